@@ -1,0 +1,69 @@
+"""Measure whether a model understands what code does when it runs."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from traceeval.errors import InputError, TraceEvalError, UnavailableError
+from traceeval.graph import CallGraph
+from traceeval.version import __version__
+
+if TYPE_CHECKING:
+    from traceeval.answering.evaluate import evaluate
+    from traceeval.answering.run import Run
+    from traceeval.building.build import build
+    from traceeval.corpus.corpus import Corpus, load
+    from traceeval.corpus.instance import Instance
+    from traceeval.sandbox import Limits
+    from traceeval.scoring import Score, score
+    from traceeval.tracing.api import trace, trace_many
+    from traceeval.tracing.result import Trace, TraceError
+
+__all__ = [
+    "CallGraph",
+    "Corpus",
+    "InputError",
+    "Instance",
+    "Limits",
+    "Run",
+    "Score",
+    "Trace",
+    "TraceError",
+    "TraceEvalError",
+    "UnavailableError",
+    "__version__",
+    "build",
+    "evaluate",
+    "load",
+    "score",
+    "trace",
+    "trace_many",
+]
+
+# Imported on first use, so that `import traceeval` stays quick.
+_HOMES = {
+    "Corpus": "corpus.corpus",
+    "Instance": "corpus.instance",
+    "Limits": "sandbox",
+    "Run": "answering.run",
+    "Score": "scoring",
+    "Trace": "tracing.result",
+    "TraceError": "tracing.result",
+    "build": "building.build",
+    "evaluate": "answering.evaluate",
+    "load": "corpus.corpus",
+    "score": "scoring",
+    "trace": "tracing.api",
+    "trace_many": "tracing.api",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'traceeval' has no attribute {name!r}")
+        value = globals()[name] = getattr(import_module(f"traceeval.{_HOMES[name]}"), name)
+        return value
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

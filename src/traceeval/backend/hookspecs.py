@@ -1,0 +1,62 @@
+"""The hooks. Each only hands over an object, and is called when that object is first needed."""
+
+# mypy: disable-error-code="empty-body"
+
+import pluggy
+
+from traceeval.backend.protocols import (
+    HarnessGenerator,
+    Indexer,
+    Rewriter,
+    Slicer,
+    SourceFetcher,
+    StaticBaseline,
+    Tracer,
+)
+from traceeval.backend.records import PromptRules
+
+HOOK_VERSION = 1
+"""A plug-in states the version that it was written for as `TRACEEVAL_HOOK_VERSION`."""
+
+hookspec = pluggy.HookspecMarker("traceeval")
+hookimpl = pluggy.HookimplMarker("traceeval")
+
+
+@hookspec
+def traceeval_tracer() -> Tracer:
+    """Runs programs and witnesses their calls."""
+
+
+@hookspec
+def traceeval_harness_generator() -> HarnessGenerator:
+    """Turns a library into programs."""
+
+
+@hookspec
+def traceeval_source_fetcher() -> SourceFetcher:
+    """Downloads libraries from the language's registry."""
+
+
+@hookspec
+def traceeval_indexer() -> Indexer:
+    """Reads nodes, call sites and classes off a program's source."""
+
+
+@hookspec
+def traceeval_slicer() -> Slicer:
+    """Cuts a library down to what a driver can reach."""
+
+
+@hookspec
+def traceeval_prompt_rules() -> PromptRules:
+    """What a prompt must say about the language."""
+
+
+@hookspec
+def traceeval_static_baseline() -> StaticBaseline:
+    """Answers as `baseline:static`."""
+
+
+@hookspec
+def traceeval_rewriter() -> Rewriter:
+    """Makes renamed copies and twins."""

@@ -1,0 +1,118 @@
+"""What a backend can know about its language. Only `Tracer` and `HarnessGenerator` are needed.
+
+These objects are shared between threads. Anything warm belongs in the `Sandbox`, which is not shared.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Protocol
+
+from traceeval.backend.records import (
+    Candidate,
+    EnvironmentOption,
+    HarnessOptions,
+    Observation,
+    Renamed,
+    RunOptions,
+    Skipped,
+    Slice,
+    Target,
+)
+from traceeval.graph import CallGraph
+from traceeval.index import ProgramIndex
+from traceeval.program import Program
+from traceeval.sandbox import Sandbox
+from traceeval.source.records import Origin, Source
+
+
+class Tracer(Protocol):
+    language: str
+    suffixes: tuple[str, ...]
+    """Of source files, with the dot."""
+    engines: tuple[str, ...]
+    """The default first, then the second witness if there is one."""
+    environment_option: EnvironmentOption | None
+
+    def runtime(self, environment: str | None) -> str:
+        """The runtime's name and version. Called for every trace, so it should remember its answer.
+
+        Raises `UnavailableError`, with what to install, or `InputError` for a bad environment.
+        """
+
+    def entry(self, program: Program) -> str:
+        """The path of the file that starts the program. Raises `InputError` if there is not exactly one."""
+
+    def run(self, program: Program, options: RunOptions, sandbox: Sandbox) -> Observation:
+        """Runs the program once. Every process that touches it must start through `sandbox`."""
+
+
+class HarnessGenerator(Protocol):
+    language: str
+    name: str
+    """Recorded in each instance that it makes."""
+    default_max_lines: int
+
+    def generate(self, source: Source, options: HarnessOptions) -> Iterator[Candidate | Skipped]:
+        """Programs made without running the source, in an order that depends only on the source.
+
+        Yields nothing for a source that has no tests in this language.
+        """
+
+
+class SourceFetcher(Protocol):
+    scheme: str
+    """What comes before the colon: `pypi`."""
+
+    def fetch(self, requirement: str, folder: Path) -> Origin:
+        """Unpacks the source named after the colon into the empty `folder`, running none of it."""
+
+
+class Indexer(Protocol):
+    language: str
+
+    def index(self, program: Program) -> ProgramIndex: ...
+
+
+class Library(Protocol):
+    """One source, parsed once."""
+
+    def targets(self) -> Sequence[Target]:
+        """The functions that a driver can call, in source order."""
+
+    def around(self, target: Target) -> Slice:
+        """What a driver of `target` can reach, to show to whoever writes one."""
+
+    def slice(self, driver: Mapping[str, bytes]) -> Slice:
+        """What the driver's files can reach, and as much more as the line budget has room for."""
+
+
+class Slicer(Protocol):
+    language: str
+    driver_path: str
+    """Where a driver's entry goes: `main.py`."""
+    driver_rules: str
+    """Tells a model how a driver starts, imports the library and checks results, and where stand-ins go."""
+
+    def read(self, source: Source, options: HarnessOptions) -> Library: ...
+
+
+class StaticBaseline(Protocol):
+    language: str
+
+    def predict(self, program: Program) -> CallGraph:
+        """The graph as far as the source tells it. The same program always gets the same answer."""
+
+
+class Rewriter(Protocol):
+    """Makes altered copies of a program. The core traces each, and drops those that went wrong."""
+
+    language: str
+
+    def rename(self, program: Program) -> Iterator[Renamed]:
+        """Copies with new identifiers, files and packages and no comments, the most thorough first.
+
+        Definitions keep their order within each file, which is how old and new nodes are paired.
+        """
+
+    def vary_inputs(self, program: Program, driver_files: frozenset[str]) -> Iterator[Program]:
+        """A few copies whose driver passes other literals and no longer checks the results."""

@@ -1,0 +1,123 @@
+"""The values that pass between the core and a backend."""
+
+from collections.abc import Mapping
+
+import attrs
+
+from traceeval.graph import Edge
+from traceeval.program import Program
+from traceeval.sandbox import Execution, Outcome
+
+
+@attrs.frozen
+class EnvironmentOption:
+    """The flag through which users hand a backend their own packages."""
+
+    flag: str
+    """Without dashes in front: `node-modules`."""
+    help: str
+
+
+@attrs.frozen(kw_only=True)
+class RunOptions:
+    engine: str | None
+    """One of `Tracer.engines`, or None to run the program untraced, as a user would."""
+    seed: int | None = None
+    """Set by the gate to 0, 1 and 2. The backend varies with it whatever a graph must not depend on."""
+    environment: str | None = None
+    """The value of the backend's `EnvironmentOption`. None means the standard library alone."""
+
+
+@attrs.frozen
+class Failure:
+    """What a backend knows better than an exit status can tell."""
+
+    outcome: Outcome
+    evidence: str
+
+
+@attrs.frozen(kw_only=True)
+class Observation:
+    """What a tracer saw of one run. The core decides the outcome, and drops a partial graph."""
+
+    execution: Execution | None
+    """None if the program never started, and then `failure` says why."""
+    failure: Failure | None = None
+    """Outranks the execution's own outcome, unless that is a limit or a signal."""
+    nodes: tuple[str, ...] = ()
+    edges: tuple[Edge, ...] = ()
+    """In first-seen order."""
+    aliases: Mapping[str, str] = attrs.Factory(dict)
+    started_process: bool = False
+    """For what the sandbox cannot see: workers, and any process where nothing is confined."""
+
+
+@attrs.frozen(kw_only=True)
+class HarnessOptions:
+    max_lines: int
+    environment: str | None = None
+
+
+@attrs.frozen(kw_only=True)
+class Candidate:
+    """A program that has yet to pass the gate."""
+
+    program: Program
+    library_files: frozenset[str]
+    """The files sliced from the library. The others are the driver."""
+    file: str
+    """The path in the source that the driver came from."""
+    test: str
+    """Its name in that file, with its parameters' id."""
+    requirements: tuple[str, ...] = ()
+    """Packages of the user's environment that it imports, as `name==version`."""
+
+
+@attrs.frozen(kw_only=True)
+class Skipped:
+    """A test, or a whole file, that gave no candidate."""
+
+    reason: str
+    """A short fixed phrase that a user can act on. Rejections are counted under it."""
+    file: str
+    test: str = ""
+    detail: str = ""
+
+
+@attrs.frozen(kw_only=True)
+class Slice:
+    """The part of a library that some code can reach, verbatim."""
+
+    files: Mapping[str, bytes]
+    requirements: tuple[str, ...] = ()
+    """As in `Candidate`."""
+    missing_imports: tuple[str, ...] = ()
+    """Third-party imports that the environment lacks."""
+
+
+@attrs.frozen(kw_only=True)
+class Target:
+    """A function of a library that a driver could be written for."""
+
+    node: str
+    """Its name in any program that holds it."""
+    file: str
+    """The path in the source."""
+
+
+@attrs.frozen(kw_only=True)
+class PromptRules:
+    """What a prompt must say about one language."""
+
+    language: str
+    title: str
+    """As people write it: `JavaScript`."""
+    rules: str
+    """How nodes are named, and the corners of what counts as an edge, with tiny examples."""
+
+
+@attrs.frozen(kw_only=True)
+class Renamed:
+    program: Program
+    paths: Mapping[str, str]
+    """Each old path to its new one."""

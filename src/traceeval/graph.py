@@ -1,0 +1,91 @@
+"""The call graph, as docs/call-graphs.md defines it."""
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Self
+
+import attrs
+
+from traceeval.errors import InputError
+from traceeval.textfiles import StrPath, read_json
+
+if TYPE_CHECKING:
+    import networkx
+
+Edge = tuple[str, str]
+
+
+@attrs.frozen(init=False, repr=False)
+class CallGraph:
+    """Who calls whom. Two graphs are equal when their nodes and edges are."""
+
+    nodes: frozenset[str]
+    edges: frozenset[Edge]
+    language: str | None = attrs.field(eq=False)
+    _aliases: tuple[tuple[str, str], ...] = attrs.field(eq=False)
+
+    def __init__(
+        self,
+        edges: Iterable[Edge] = (),
+        nodes: Iterable[str] = (),
+        *,
+        language: str | None = None,
+        aliases: Mapping[str, str] | None = None,
+    ) -> None:
+        """The ends of every edge are nodes too, so `nodes` need only add the uncalled ones."""
+        pairs = frozenset((caller, callee) for caller, callee in edges)
+        self.__attrs_init__(frozenset(nodes).union(*pairs), pairs, language, tuple((aliases or {}).items()))
+
+    @property
+    def aliases(self) -> dict[str, str]:
+        """Other spellings of nodes, such as the number of a bound arrow, each to its node."""
+        return dict(self._aliases)
+
+    @classmethod
+    def load(cls, path: StrPath) -> Self:
+        """Reads a `callgraph.json`."""
+        return cls.from_dict(read_json(path), place=str(path))
+
+    @classmethod
+    def from_dict(cls, callees_by_caller: object, *, place: str = "The graph") -> Self:
+        """Reads `{caller: [callee, ...]}`, ignoring spaces around names. `place` names it in errors."""
+        if not isinstance(callees_by_caller, Mapping):
+            raise InputError(f'{place} is not a call graph; write it as {{"caller": ["callee", ...]}}.')
+        callers: set[str] = set()
+        edges: list[Edge] = []
+        for key, callees in callees_by_caller.items():
+            caller = _name(key, f"{place} has a caller")
+            if caller in callers:
+                raise InputError(f"{place} has the key {caller!r} twice; merge the two entries.")
+            callers.add(caller)
+            if not isinstance(callees, list | tuple | set | frozenset):
+                raise InputError(
+                    f"{place} has {callees!r:.40} under {caller!r}, where a list of callees belongs; "
+                    "write a list, empty if there are none."
+                )
+            where = f"{place} has a callee of {caller!r}"
+            edges.extend((caller, _name(callee, where)) for callee in callees)
+        return cls(edges, callers)
+
+    def to_dict(self) -> dict[str, list[str]]:
+        """The layout of `callgraph.json`: every node is a key, and everything is sorted."""
+        callees: dict[str, list[str]] = {node: [] for node in sorted(self.nodes)}
+        for caller, callee in sorted(self.edges):
+            callees[caller].append(callee)
+        return callees
+
+    def to_networkx(self) -> "networkx.DiGraph[str]":
+        import networkx
+
+        graph: networkx.DiGraph[str] = networkx.DiGraph()
+        graph.add_nodes_from(sorted(self.nodes))
+        graph.add_edges_from(sorted(self.edges))
+        return graph
+
+    def __repr__(self) -> str:
+        return f"<CallGraph: {len(self.nodes)} nodes, {len(self.edges)} edges>"
+
+
+def _name(value: object, where: str) -> str:
+    if isinstance(value, str) and (name := value.strip()):
+        return name
+    raise InputError(f"{where} that is {value!r:.40}, which is no name; write each name as text.")

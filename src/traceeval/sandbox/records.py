@@ -1,0 +1,89 @@
+"""What goes into the sandbox, and what comes out."""
+
+import enum
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from traceeval.errors import InputError
+
+MIB = 1 << 20
+
+
+def _positive(_: object, limit: "attrs.Attribute[Any]", value: float) -> None:
+    if not isinstance(value, int | float) or not 0 < value < math.inf:
+        raise InputError(f"The {limit.name} limit is {value!r}; give a number above zero.")
+
+
+@attrs.frozen(kw_only=True)
+class Limits:
+    """What one run of a program may use."""
+
+    timeout: float = attrs.field(default=30.0, validator=_positive)
+    """Seconds."""
+    memory_mib: int = attrs.field(default=2048, validator=_positive)
+    processes: int = attrs.field(default=32, validator=_positive)
+    """Alive at once, the first included."""
+    file_mib: int = attrs.field(default=64, validator=_positive)
+    """The size of any one file that it writes."""
+    output_mib: int = attrs.field(default=8, validator=_positive)
+    """Standard output and standard error together."""
+
+
+class Outcome(enum.StrEnum):
+    OK = "ok"
+    INVALID_PROGRAM = "invalid_program"
+    SYNTAX_ERROR = "syntax_error"
+    COMPILE_ERROR = "compile_error"
+    CRASH = "crash"
+    SIGNAL = "signal"
+    TIMEOUT = "timeout"
+    OUT_OF_MEMORY = "out_of_memory"
+    TOO_MUCH_OUTPUT = "too_much_output"
+    TRACER_ERROR = "tracer_error"
+
+
+@attrs.frozen
+class Command:
+    """A process to start. `argv[0]` is an absolute path, and no shell is involved."""
+
+    argv: tuple[str, ...]
+    env: Mapping[str, str] = attrs.Factory(dict)
+    """Added to the scrubbed environment."""
+    readable: tuple[Path, ...] = ()
+    """What its runtime needs to read and execute, besides the system's libraries."""
+
+
+@attrs.frozen
+class Fork:
+    """A run in a fork of a warm Python interpreter, which is much quicker than a `Command`.
+
+    The interpreter starts once, with `-S`, and runs the file `module`, which may import only the
+    standard library and loads what it wants to keep warm. Each run forks it, confines the child and
+    calls the module's `run(payload)` there. When that returns or raises, the child ends as Python does.
+    """
+
+    python: str
+    module: Path
+    payload: Any
+    """Plain data, of the kinds that JSON has."""
+    env: Mapping[str, str] = attrs.Factory(dict)
+    """The interpreter's from its start, so each distinct one gets an interpreter of its own."""
+    readable: tuple[Path, ...] = ()
+
+
+@attrs.frozen
+class Execution:
+    """How a process in the sandbox ended."""
+
+    outcome: Outcome
+    """`OK`, `CRASH`, `SIGNAL`, a limit that it ran into, or `TRACER_ERROR` if its supervisor died."""
+    exit_code: int | None
+    """Negative for a signal; None if it was stopped."""
+    stdout: str
+    stderr: str
+    started_process: bool
+    confinement: str

@@ -1,0 +1,32 @@
+"""A library's files, and where they came from."""
+
+from pathlib import Path
+
+import attrs
+
+
+@attrs.frozen
+class Origin:
+    kind: str
+    """`folder`, `git`, or a fetcher's scheme such as `pypi`."""
+    name: str
+    """The package's, repository's or folder's name. Never a path."""
+    version: str | None = None
+    """A version or a commit."""
+    upstream: str | None = None
+    """The repository's URL, where it is known. Never a registry's or mirror's address."""
+    checksum: str | None = None
+    """`sha256:` and the digest of what was downloaded."""
+    declared_licence: str | None = None
+    """The licence as the package's metadata words it."""
+
+
+@attrs.frozen
+class Source:
+    root: Path
+    paths: tuple[str, ...] = attrs.field(repr=False)
+    """Its files, relative and sorted, without links that leave it, environments or caches."""
+    origin: Origin
+
+    def read(self, path: str) -> bytes:
+        return (self.root / path).read_bytes()

@@ -1,0 +1,3 @@
+"""The Java backend of traceeval."""
+
+TRACEEVAL_HOOK_VERSION = 1

@@ -1,0 +1,3 @@
+"""The JavaScript backend of traceeval."""
+
+TRACEEVAL_HOOK_VERSION = 1
