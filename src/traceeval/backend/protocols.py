@@ -29,6 +29,8 @@ class Tracer(Protocol):
     language: str
     suffixes: tuple[str, ...]
     """Of source files, with the dot."""
+    default_entry: str
+    """The path of a one-file program, and of a model-written driver: `main.py`."""
     engines: tuple[str, ...]
     """The default first, then the second witness if there is one."""
     environment_option: EnvironmentOption | None
@@ -88,8 +90,6 @@ class Library(Protocol):
 
 class Slicer(Protocol):
     language: str
-    driver_path: str
-    """Where a driver's entry goes: `main.py`."""
     driver_rules: str
     """Tells a model how a driver starts, imports the library and checks results, and where stand-ins go."""
 

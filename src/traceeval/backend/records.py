@@ -43,7 +43,8 @@ class Observation:
     execution: Execution | None
     """None if the program never started, and then `failure` says why."""
     failure: Failure | None = None
-    """Outranks the execution's own outcome, unless that is a limit or a signal."""
+    """Outranks the execution's outcome, unless the sandbox stopped the run. A signal outranks
+    `TRACER_ERROR`, since no tracer can finish its report then."""
     nodes: tuple[str, ...] = ()
     edges: tuple[Edge, ...] = ()
     """In first-seen order."""

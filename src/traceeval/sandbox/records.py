@@ -61,15 +61,16 @@ class Command:
 class Fork:
     """A run in a fork of a warm Python interpreter, which is much quicker than a `Command`.
 
-    The interpreter starts once, with `-S`, and runs the file `module`, which may import only the
-    standard library and loads what it wants to keep warm. Each run forks it, confines the child and
-    calls the module's `run(payload)` there. When that returns or raises, the child ends as Python does.
+    The interpreter starts once, with `-S`, and imports `module`: a file, or the `__init__.py` of a
+    package. That may import only the standard library and itself, and loads what it wants to keep warm.
+    Each run forks the interpreter, confines the child and calls the module's `run(payload)` there. When
+    that returns or raises, the child ends as Python does.
     """
 
     python: str
     module: Path
     payload: Any
-    """Plain data, of the kinds that JSON has."""
+    """Plain data: strings, bytes, numbers, lists and dicts."""
     env: Mapping[str, str] = attrs.Factory(dict)
     """The interpreter's from its start, so each distinct one gets an interpreter of its own."""
     readable: tuple[Path, ...] = ()

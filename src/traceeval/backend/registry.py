@@ -1,0 +1,125 @@
+"""Finds the installed backends, once, and hands out what they offer."""
+
+import functools
+import threading
+from collections.abc import Mapping
+from importlib.metadata import entry_points
+from typing import Any
+
+import pluggy
+
+from traceeval.backend import hookspecs
+from traceeval.backend.protocols import (
+    HarnessGenerator,
+    Indexer,
+    Rewriter,
+    Slicer,
+    SourceFetcher,
+    StaticBaseline,
+    Tracer,
+)
+from traceeval.backend.records import PromptRules
+from traceeval.errors import UnavailableError
+from traceeval.languages import KNOWN_BACKENDS
+
+
+class Registry:
+    def __init__(self) -> None:
+        self.problems: dict[str, str] = {}
+        """Plug-ins that could not be used, each with why."""
+        self._manager = pluggy.PluginManager("traceeval")
+        self._manager.add_hookspecs(hookspecs)
+        self._offers: dict[str, list[Any]] = {}
+        self._lock = threading.RLock()
+
+    def load_entry_points(self) -> None:
+        for entry in sorted(entry_points(group="traceeval"), key=lambda entry: entry.name):
+            try:
+                self.register(entry.name, entry.load())
+            except Exception as error:
+                self.problems[entry.name] = f"it failed to load ({type(error).__name__}: {error})"
+
+    def register(self, name: str, plugin: object) -> None:
+        version = getattr(plugin, "TRACEEVAL_HOOK_VERSION", None)
+        if version != hookspecs.HOOK_VERSION:
+            self.problems[name] = (
+                f"its TRACEEVAL_HOOK_VERSION is {version}, and this traceeval has {hookspecs.HOOK_VERSION}"
+            )
+            return
+        try:
+            self._manager.register(plugin, name)
+            self._manager.check_pending()
+        except pluggy.PluginValidationError as error:
+            self._manager.unregister(name=name)
+            self.problems[name] = f"it has a wrong hook ({error})"
+        self._offers.clear()
+
+    def offers(self, hook: str) -> list[Any]:
+        """What each plug-in hands over through a hook. One that raises is noted and left out."""
+        with self._lock:
+            if hook not in self._offers:
+                offered = []
+                for implementation in getattr(self._manager.hook, hook).get_hookimpls():
+                    try:
+                        offered.append(implementation.function())
+                    except Exception as error:
+                        self.problems[implementation.plugin_name] = (
+                            f"its {hook} failed ({type(error).__name__}: {error})"
+                        )
+                self._offers[hook] = [offer for offer in offered if offer is not None]
+            return self._offers[hook]
+
+    def _by_language(self, hook: str) -> dict[str, Any]:
+        return {offer.language: offer for offer in self.offers(hook)}
+
+    @property
+    def tracers(self) -> Mapping[str, Tracer]:
+        return self._by_language("traceeval_tracer")
+
+    @property
+    def generators(self) -> list[HarnessGenerator]:
+        return self.offers("traceeval_harness_generator")
+
+    @property
+    def fetchers(self) -> Mapping[str, SourceFetcher]:
+        return {fetcher.scheme: fetcher for fetcher in self.offers("traceeval_source_fetcher")}
+
+    @property
+    def indexers(self) -> Mapping[str, Indexer]:
+        return self._by_language("traceeval_indexer")
+
+    @property
+    def slicers(self) -> Mapping[str, Slicer]:
+        return self._by_language("traceeval_slicer")
+
+    @property
+    def prompt_rules(self) -> Mapping[str, PromptRules]:
+        return self._by_language("traceeval_prompt_rules")
+
+    @property
+    def static_baselines(self) -> Mapping[str, StaticBaseline]:
+        return self._by_language("traceeval_static_baseline")
+
+    @property
+    def rewriters(self) -> Mapping[str, Rewriter]:
+        return self._by_language("traceeval_rewriter")
+
+    def tracer(self, language: str) -> Tracer:
+        if tracer := self.tracers.get(language):
+            return tracer
+        raise self.missing(language)
+
+    def missing(self, language: str) -> UnavailableError:
+        """The error for a language whose backend is absent or broken."""
+        if problem := self.problems.get(language):
+            return UnavailableError(f"The {language} backend cannot be used: {problem}; upgrade it.")
+        fixes = {known.language: known.how_to_add for known in KNOWN_BACKENDS}
+        fix = fixes.get(language, "install the package that provides it")
+        return UnavailableError(f"No backend for {language} is installed; {fix}.")
+
+
+@functools.cache
+def installed() -> Registry:
+    registry = Registry()
+    registry.load_entry_points()
+    return registry

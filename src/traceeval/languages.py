@@ -1,0 +1,34 @@
+"""How people spell languages, and which package adds each. Data only: any other name is a language too."""
+
+from typing import NamedTuple
+
+DEFAULT_SOURCE_LANGUAGE = "python"
+"""Of a notebook cell, or of `trace(source=...)`."""
+
+_SHORT_FORMS = {
+    **dict.fromkeys(("py", "py3", "python3"), "python"),
+    **dict.fromkeys(("js", "node", "nodejs", "node.js", "ecmascript"), "javascript"),
+}
+
+
+class KnownBackend(NamedTuple):
+    language: str
+    package: str
+    scheme: str
+    suffixes: tuple[str, ...]
+
+    @property
+    def how_to_add(self) -> str:
+        return f"add it with `pip install traceeval {self.package}`"
+
+
+KNOWN_BACKENDS = (
+    KnownBackend("python", "traceeval-python", "pypi", (".py",)),
+    KnownBackend("javascript", "traceeval-js", "npm", (".js", ".mjs", ".cjs")),
+    KnownBackend("java", "traceeval-java", "maven", (".java",)),
+)
+
+
+def canonical_language(name: str) -> str:
+    folded = name.strip().lower()
+    return _SHORT_FORMS.get(folded, folded)

@@ -1,0 +1,41 @@
+"""Lends sandboxes to threads, so that their interpreters and compilers stay warm between tasks."""
+
+import atexit
+import contextlib
+import os
+from collections.abc import Iterator
+
+from traceeval.sandbox.records import Limits
+from traceeval.sandbox.sandbox import Sandbox
+
+_idle: dict[bool, list[Sandbox]] = {True: [], False: []}
+
+
+@contextlib.contextmanager
+def borrow(limits: Limits, *, confine: bool) -> Iterator[Sandbox]:
+    try:
+        sandbox = _idle[confine].pop()
+    except IndexError:
+        sandbox = Sandbox(confine=confine)
+    sandbox.limits = limits
+    try:
+        yield sandbox
+    finally:
+        _idle[confine].append(sandbox)
+
+
+def close_idle(keep: int = 0) -> None:
+    for sandboxes in _idle.values():
+        with contextlib.suppress(IndexError):
+            while len(sandboxes) > keep:
+                sandboxes.pop(0).close()
+
+
+def _forget() -> None:
+    for sandboxes in _idle.values():
+        sandboxes.clear()
+
+
+atexit.register(close_idle)
+if os.name == "posix":
+    os.register_at_fork(after_in_child=_forget)  # They are the parent's.

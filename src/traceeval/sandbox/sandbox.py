@@ -1,0 +1,184 @@
+"""The one place through which every program, compiler and engine is started."""
+
+import contextlib
+import itertools
+import os
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from traceeval.errors import TraceEvalError, UnavailableError
+from traceeval.program import Program
+from traceeval.sandbox import confinement
+from traceeval.sandbox.records import MIB, Command, Execution, Fork, Limits, Outcome
+from traceeval.sandbox.service import Service, ServiceError
+from traceeval.sandbox.warden import messages, scratch
+from traceeval.sandbox.workspace import Workspace
+
+if os.name == "posix" or TYPE_CHECKING:
+    from traceeval.sandbox.handle import BOOT, WARDEN_FOLDER, WardenDiedError, WardenHandle
+
+SCRUBBED_ENV = {"PATH": "/usr/bin:/bin", "LANG": "C.UTF-8", "LC_ALL": "C.UTF-8", "TZ": "UTC"}
+_SERVICE_LIMITS = Limits(memory_mib=4096)
+
+
+class Sandbox:
+    """Runs one thing at a time, and keeps interpreters and compilers warm between runs."""
+
+    def __init__(self, limits: Limits | None = None, *, confine: bool = True) -> None:
+        if os.name != "posix":
+            raise UnavailableError("Programs can be run only on Linux and macOS; on Windows, use WSL 2.")
+        self.limits = limits or Limits()
+        self.confinement = confinement.available() if confine else confinement.NONE
+        self.cache: dict[str, Any] = {}
+        """For a backend to remember something small between runs, such as its last compilation."""
+        self._root = Path(tempfile.mkdtemp(prefix="traceeval-")).resolve()
+        self._numbers = itertools.count()
+        self._wardens: dict[object, WardenHandle] = {}
+        self._services: dict[tuple[str, ...], Service] = {}
+
+    @contextlib.contextmanager
+    def workspace(self, program: Program) -> Iterator[Workspace]:
+        """A private copy of the program, removed afterwards."""
+        workspace = self._new_workspace()
+        try:
+            program.write_to(workspace.program)
+            yield workspace
+        finally:
+            scratch.remove(str(workspace.root))
+
+    def run(self, job: Command | Fork, workspace: Workspace) -> Execution:
+        """Runs the job in `workspace.program` until it, and all that it started, has ended."""
+        if isinstance(job, Fork) and self.confinement == confinement.MACOS:
+            job = as_cold_command(job, workspace)
+        if isinstance(job, Fork):
+            key, warden = self._warden(job.python, job.module, job.env)
+        else:
+            key, warden = self._warden(sys.executable, None, {})
+        try:
+            warden.send(self._request(job, workspace, workspace.root, self.limits))
+            reply = warden.receive()
+        except BaseException as error:
+            self._wardens.pop(key).close()
+            if not isinstance(error, WardenDiedError):
+                raise
+            return Execution(Outcome.TRACER_ERROR, None, "", str(error), False, self.confinement)
+        _raise_setup_error(reply)
+        return Execution(
+            Outcome(reply["outcome"]),
+            reply["exit_code"],
+            reply["stdout"].decode(errors="replace"),
+            reply["stderr"].decode(errors="replace"),
+            reply["started_process"],
+            self.confinement,
+        )
+
+    def ask(self, helper: Command, request: bytes, timeout: float) -> bytes:
+        """Sends one line to a helper that stays warm, and returns the line that it answers with.
+
+        The helper is confined too, but may use every workspace of this sandbox, so it must not run
+        programs. Raises `ServiceError`.
+        """
+        if helper.argv in self._services:
+            # It may have died while idle, which is no fault of this request.
+            try:
+                return self._ask(helper, request, timeout)
+            except ServiceError as error:
+                if error.timed_out:
+                    raise
+        self._services[helper.argv] = Service(lambda line: self._start_helper(helper, line))
+        return self._ask(helper, request, timeout)
+
+    def close(self) -> None:
+        while self._wardens:
+            self._wardens.popitem()[1].close()
+        while self._services:
+            self._services.popitem()[1].close()
+        scratch.remove(str(self._root))
+
+    def _new_workspace(self) -> Workspace:
+        # A cleaner of temporary files may have removed the root of a long-idle sandbox.
+        if not self._root.is_dir():
+            self._root.mkdir(mode=0o700)
+        return Workspace(self._root / f"{next(self._numbers):08}")
+
+    def _warden(
+        self, python: str, module: Path | None, env: Mapping[str, str]
+    ) -> tuple[object, "WardenHandle"]:
+        key = (python, module, tuple(env.items()))
+        if key in self._wardens and not self._wardens[key].is_alive():
+            self._wardens.pop(key).close()
+        if key not in self._wardens:
+            self._wardens[key] = WardenHandle(python, module, {**_interpreter_env(), **env}, self._root)
+        return key, self._wardens[key]
+
+    def _start_helper(self, helper: Command, line: int) -> "WardenHandle":
+        warden = WardenHandle(sys.executable, None, _interpreter_env(), self._root, line)
+        request = self._request(helper, self._new_workspace(), self._root, _SERVICE_LIMITS)
+        warden.send(request | {"timeout": None})
+        return warden
+
+    def _ask(self, helper: Command, request: bytes, timeout: float) -> bytes:
+        service = self._services[helper.argv]
+        try:
+            if (answer := service.ask(request, timeout)) is not None:
+                return answer
+            ending = service.warden.receive()
+            _raise_setup_error(ending)
+            raise ServiceError(f"It ended ({ending['outcome']}). {ending['stderr'].decode(errors='replace')}")
+        except BaseException as error:
+            self._services.pop(helper.argv).close()
+            if isinstance(error, WardenDiedError):
+                raise ServiceError(str(error)) from None
+            raise
+
+    def _request(
+        self, job: Command | Fork, workspace: Workspace, writable: Path, limits: Limits
+    ) -> dict[str, Any]:
+        readable = [str(path) for path in job.readable]
+        env = dict.fromkeys(("HOME", "TMPDIR"), str(workspace.tmp))
+        argv: Iterable[str] = ()
+        if isinstance(job, Command):
+            argv, env = job.argv, {**SCRUBBED_ENV, **env, **job.env}
+            if self.confinement == confinement.MACOS:
+                argv = confinement.under_sandbox_exec(argv, readable, str(writable))
+        return {
+            "argv": list(argv),
+            "payload": job.payload if isinstance(job, Fork) else None,
+            "env": env,
+            "cwd": str(workspace.program),
+            "confine": self.confinement == confinement.LINUX,
+            "readable": readable,
+            "writable": str(writable),
+            "timeout": limits.timeout,
+            "processes": limits.processes,
+            "memory_bytes": int(limits.memory_mib * MIB),
+            "file_bytes": int(limits.file_mib * MIB),
+            "output_bytes": int(limits.output_mib * MIB),
+        }
+
+
+def _interpreter_env() -> dict[str, str]:
+    # Pythons from a cluster's module system do not start without their library path.
+    return SCRUBBED_ENV | {name: os.environ[name] for name in ("LD_LIBRARY_PATH",) if name in os.environ}
+
+
+def _raise_setup_error(reply: dict[str, Any]) -> None:
+    if "error" not in reply:
+        return
+    if any(step in reply["error"] for step in ("seccomp:", "landlock_", "capset:", "prctl:")):
+        raise confinement.refusal(reply["error"])
+    raise TraceEvalError(f"A runtime could not be started ({reply['error']}); run `traceeval doctor`.")
+
+
+def as_cold_command(job: Fork, workspace: Workspace) -> Command:
+    """The same run in a new interpreter, for `sandbox-exec`, which cannot confine a running one."""
+    payload = workspace.root / "payload"
+    payload.write_bytes(messages.encode(job.payload))
+    return Command(
+        (job.python, *BOOT, "once", str(job.module), str(payload)),
+        job.env,
+        (*job.readable, WARDEN_FOLDER, job.module.parent),
+    )

@@ -1,0 +1,64 @@
+"""What a forked child does before it becomes the program."""
+
+import os
+import resource
+import signal
+import struct
+import sys
+from typing import Any, NoReturn
+
+from .landlock import Ruleset
+from .seccomp import Filter
+from .syscalls import prctl, syscall
+
+_SET_PARENT_DEATH_SIGNAL, _SET_NO_NEW_PRIVILEGES = 1, 38
+_CAPABILITY_HEADER = struct.pack("Ii", 0x20080522, 0)
+_READ_ANY_FILE = 1 << 2
+
+
+def isolate(request: dict[str, Any], streams: tuple[int, int, int]) -> None:
+    """What every program gets, confined or not."""
+    os.setsid()
+    if sys.platform == "linux":
+        prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
+    signal.set_wakeup_fd(-1)
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    for number, fd in enumerate(streams):
+        os.dup2(fd, number)
+    os.chdir(request["cwd"])
+    _lower(resource.RLIMIT_CORE, 0)
+    _lower(resource.RLIMIT_FSIZE, request["file_bytes"])
+    if sys.platform == "linux":
+        # Not RLIMIT_AS: V8 and the JVM reserve huge address ranges that they never use.
+        _lower(resource.RLIMIT_DATA, request["memory_bytes"])
+        _lower(resource.RLIMIT_RTTIME, request["mark"])
+
+
+def _lower(limit: int, value: int) -> None:
+    ceiling = resource.getrlimit(limit)[1]
+    if ceiling != resource.RLIM_INFINITY:
+        value = min(value, ceiling)
+    resource.setrlimit(limit, (value, value))
+
+
+def confine(ruleset: Ruleset, syscall_filter: Filter) -> int:
+    """Returns the descriptor that the warden must listen on."""
+    prctl(_SET_NO_NEW_PRIVILEGES, 1)
+    ruleset.enforce()
+    # Root may use a runtime in another user's home, and Landlock still decides what can be read.
+    for kept in (_READ_ANY_FILE, 0) if os.geteuid() == 0 else (0,):
+        try:
+            syscall("capset", _CAPABILITY_HEADER, struct.pack("6I", kept, kept, 0, 0, 0, 0))
+            break
+        except PermissionError:
+            if not kept:
+                raise
+    return syscall_filter.install()
+
+
+def execute(argv: list[str], env: dict[str, str]) -> NoReturn:
+    # Python ignores these two, and the program would inherit that.
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+    os.execve(argv[0], argv, env)

@@ -1,0 +1,59 @@
+"""Landlock: which files a process may read and write."""
+
+import os
+import stat
+import struct
+from collections.abc import Iterable
+
+from .syscalls import syscall
+
+_EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR = 1, 2, 4, 8
+_MAKE_DEVICES = 1 << 6 | 1 << 11
+_TRUNCATE, _IOCTL_DEVICE = 1 << 14, 1 << 15
+_READ = _EXECUTE | _READ_FILE | _READ_DIR
+_FILE_RIGHTS = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE | _IOCTL_DEVICE
+_RIGHTS_KNOWN_TO_ABI = {1: 13, 2: 14, 3: 15, 4: 15}
+_SCOPE_SOCKETS_AND_SIGNALS = 3
+
+# Not all of /usr or /etc: containers keep projects in /usr/src, and /etc holds secrets.
+SYSTEM_READABLE = (
+    *("/bin", "/lib", "/lib64", "/usr/bin", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/local/lib"),
+    *("/usr/share/zoneinfo", "/usr/share/locale", "/nix/store"),
+    *("/etc/ld.so.cache", "/etc/mime.types", "/etc/ssl/openssl.cnf", "/etc/crypto-policies"),
+    *("/dev/random", "/dev/urandom", "/dev/zero", "/sys/devices/system/cpu"),
+    *("/proc/cpuinfo", "/proc/meminfo", "/proc/stat"),
+)
+
+
+def abi() -> int:
+    return syscall("landlock_create_ruleset", 0, 0, 1)
+
+
+class Ruleset:
+    """Made in the warden and enforced in its child."""
+
+    def __init__(self, readable: Iterable[str], writable: str) -> None:
+        version = abi()
+        self._handled = (1 << _RIGHTS_KNOWN_TO_ABI.get(version, 16)) - 1
+        attributes = struct.pack("QQQ", self._handled, 0, _SCOPE_SOCKETS_AND_SIGNALS if version >= 6 else 0)
+        self.fd = syscall("landlock_create_ruleset", attributes, len(attributes), 0)
+        for path in (*SYSTEM_READABLE, *readable):
+            self._allow(path, _READ)
+        self._allow("/dev/null", _FILE_RIGHTS)
+        self._allow(writable, ~_MAKE_DEVICES)
+
+    def enforce(self) -> None:
+        self._allow("/proc/self", _READ)
+        syscall("landlock_restrict_self", self.fd, 0)
+
+    def _allow(self, path: str, rights: int) -> None:
+        try:
+            fd = os.open(path, os.O_PATH)
+        except (FileNotFoundError, NotADirectoryError, PermissionError):
+            return
+        try:
+            if not stat.S_ISDIR(os.fstat(fd).st_mode):
+                rights &= _FILE_RIGHTS
+            syscall("landlock_add_rule", self.fd, 1, struct.pack("=Qi", rights & self._handled, fd), 0)
+        finally:
+            os.close(fd)

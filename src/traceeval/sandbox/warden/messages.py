@@ -1,0 +1,37 @@
+"""Messages between traceeval and a warden, which may be another version of Python."""
+
+import marshal
+import os
+from typing import Any
+
+_MARSHAL_VERSION = 4
+
+
+def encode(message: Any) -> bytes:
+    return marshal.dumps(message, _MARSHAL_VERSION)
+
+
+def send(fd: int, message: Any) -> None:
+    body = encode(message)
+    rest = memoryview(len(body).to_bytes(8, "big") + body)
+    while rest:
+        rest = rest[os.write(fd, rest) :]
+
+
+def receive(fd: int) -> Any:
+    """Raises `EOFError` when the other side has gone."""
+    return marshal.loads(_read(fd, int.from_bytes(_read(fd, 8), "big")))
+
+
+def _read(fd: int, size: int) -> bytes:
+    chunks = []
+    while size:
+        try:
+            chunk = os.read(fd, size)
+        except ConnectionError:
+            chunk = b""
+        if not chunk:
+            raise EOFError
+        chunks.append(chunk)
+        size -= len(chunk)
+    return b"".join(chunks)

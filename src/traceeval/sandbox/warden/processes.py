@@ -1,0 +1,77 @@
+"""Finds and ends the processes below this one. On Linux the warden adopts orphans, so none gets away."""
+
+import contextlib
+import os
+import signal
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_PAGE = os.sysconf("SC_PAGE_SIZE")
+
+
+class Process(NamedTuple):
+    pid: int
+    parent: int
+    group: int
+    resident_bytes: int
+
+
+def inspect(pid: int) -> Process | None:
+    try:
+        with open(f"/proc/{pid}/stat", "rb", buffering=0) as stream:
+            fields = stream.read(4096).rpartition(b")")[2].split()
+        return Process(pid, int(fields[1]), int(fields[2]), int(fields[21]) * _PAGE)
+    except (OSError, IndexError):
+        return None
+
+
+def _numbered(folder: str) -> Iterator[int]:
+    with contextlib.suppress(OSError):
+        yield from (int(name) for name in os.listdir(folder) if name.isdigit())
+
+
+def all_pids() -> Iterator[int]:
+    return _numbered("/proc")
+
+
+def descendants() -> list[Process]:
+    children: dict[int, list[Process]] = {}
+    for process in filter(None, map(inspect, all_pids())):
+        children.setdefault(process.parent, []).append(process)
+    found = children.pop(os.getpid(), [])
+    for process in found:
+        found.extend(children.pop(process.pid, ()))
+    return found
+
+
+def is_descendant(pid: int) -> bool:
+    while process := inspect(pid):
+        if process.parent == os.getpid():
+            return True
+        pid = process.parent
+    return False
+
+
+def seconds_kept_waiting(pid: int) -> float:
+    """The longest that any thread of the process was ready to run but had no core."""
+    longest = 0
+    for thread in _numbered(f"/proc/{pid}/task"):
+        with contextlib.suppress(OSError), open(f"/proc/{pid}/task/{thread}/schedstat") as stream:
+            longest = max(longest, int(stream.read().split()[1]))
+    return longest / 1e9
+
+
+def kill(pid: int) -> None:
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.kill(pid, signal.SIGKILL)
+
+
+def end_all(first: int) -> None:
+    """Kills and reaps everything below this process. `first` leads the program's process group."""
+    kill(-first)
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            if os.waitpid(-1, os.WNOHANG)[0] == 0:
+                for process in descendants():
+                    kill(process.pid)
+                os.waitpid(-1, 0)

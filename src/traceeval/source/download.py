@@ -1,0 +1,66 @@
+"""Downloads one file from a registry."""
+
+import hashlib
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from traceeval.errors import InputError, TraceEvalError
+from traceeval.source.limits import check_archive_size
+
+_TIMEOUT = 120
+
+
+class NotFoundError(InputError):
+    """The registry has no such file. A fetcher rewords this with the package's name."""
+
+
+def download(
+    url: str, target: Path, *, headers: Mapping[str, str] | None = None, ca_bundle: str | None = None
+) -> str:
+    """Saves an `http`, `https` or `file` URL, and returns `sha256:` and its digest."""
+    parts = urlsplit(url)
+    shown = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"  # Without credentials.
+    if parts.scheme == "file":
+        from urllib.request import url2pathname
+
+        local = Path(url2pathname(parts.path))
+        if not local.is_file():
+            raise NotFoundError(f"{shown} does not exist; check the name and version.")
+        check_archive_size(shown, local.stat().st_size)
+        shutil.copyfile(local, target)
+    else:
+        _download_http(url, shown, target, headers, ca_bundle)
+    with target.open("rb") as stream:
+        return "sha256:" + hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def _download_http(
+    url: str, shown: str, target: Path, headers: Mapping[str, str] | None, ca_bundle: str | None
+) -> None:
+    import requests
+    from requests.adapters import HTTPAdapter, Retry
+
+    retry = Retry(2, backoff_factor=0.5, status_forcelist=(429, 500, 502, 503, 504), raise_on_status=False)
+    try:
+        with requests.Session() as session:
+            for scheme in ("http://", "https://"):
+                session.mount(scheme, HTTPAdapter(max_retries=retry))
+            reply = session.get(url, headers=headers, stream=True, timeout=_TIMEOUT, verify=ca_bundle or True)
+            if reply.status_code in (403, 404, 410):
+                raise NotFoundError(
+                    f"{shown} is not to be had (HTTP {reply.status_code}); check the name and version."
+                )
+            if not reply.ok:
+                raise TraceEvalError(
+                    f"{shown} answered HTTP {reply.status_code}; check the registry's settings and try again."
+                )
+            with target.open("wb") as stream:
+                for chunk in reply.iter_content(1 << 16):
+                    stream.write(chunk)
+                    check_archive_size(shown, stream.tell())
+    except requests.RequestException as error:
+        raise TraceEvalError(
+            f"{shown} could not be fetched ({type(error).__name__}); check the network and try again."
+        ) from None

@@ -1,0 +1,76 @@
+"""Lists and reads a folder without leaving it."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from traceeval.errors import InputError
+from traceeval.program import LABEL_FILES, Program, is_inside
+from traceeval.source.limits import Tally
+from traceeval.textfiles import StrPath
+
+_CLUTTER = frozenset(
+    {".DS_Store", "__MACOSX", ".ipynb_checkpoints", "Thumbs.db", "desktop.ini", "__pycache__"}
+    | {".git", ".hg", ".svn", ".tox", ".nox", ".mypy_cache", ".pytest_cache", ".ruff_cache"}
+)
+
+
+def is_clutter(name: str) -> bool:
+    """What tools and file managers leave behind."""
+    return name in _CLUTTER or name.startswith("._")
+
+
+def existing_folder(path: StrPath) -> Path:
+    folder = Path(path).expanduser()
+    if not os.path.isdir(folder):
+        cause = "is a file; give its folder" if os.path.exists(folder) else "does not exist; check the path"
+        raise InputError(f"{path} {cause}.")
+    return folder
+
+
+def list_source(folder: Path) -> tuple[str, ...]:
+    """The files of a library, without installed packages or corpora that were built inside it."""
+    paths = _walk(folder, "", Tally(str(folder)), is_library=True)
+    return tuple(sorted(path for path in paths if not path.endswith("/")))
+
+
+def read_program(path: StrPath) -> Program:
+    """Everything in a program's folder but its labels, virtual environments and clutter."""
+    folder = existing_folder(path)
+    try:
+        paths = list(_walk(folder, "", Tally(str(folder)), is_library=False))
+        files = {
+            path: (folder / path).read_bytes()
+            for path in paths
+            if not path.endswith("/") and path not in LABEL_FILES
+        }
+    except OSError as error:
+        raise InputError(f"{error.filename} cannot be read ({error.strerror}); check its rights.") from None
+    return Program(files, tuple(sorted(path[:-1] for path in paths if path.endswith("/"))))
+
+
+def _walk(root: Path, prefix: str, tally: Tally, *, is_library: bool) -> Iterator[str]:
+    """Relative paths. An empty folder's ends with a slash."""
+    with os.scandir(os.path.join(root, prefix)) as listing:
+        entries = {entry.name: entry for entry in listing}
+    if prefix and ("pyvenv.cfg" in entries or "conda-meta" in entries):
+        return
+    if prefix and is_library and (".traceeval" in entries or LABEL_FILES.issubset(entries)):
+        return
+    if prefix and not entries:
+        yield prefix
+    for name, entry in entries.items():
+        path = prefix + name
+        if is_clutter(name) or not is_inside(path) or (is_library and name == "node_modules"):
+            continue
+        if entry.is_dir(follow_symlinks=False):
+            tally.add(path, 0)
+            yield from _walk(root, path + "/", tally, is_library=is_library)
+        elif entry.is_file(follow_symlinks=False) or (entry.is_symlink() and _links_inside(root, path)):
+            tally.add(path, entry.stat().st_size)
+            yield path
+
+
+def _links_inside(root: Path, path: str) -> bool:
+    target = Path(os.path.realpath(root / path))
+    return target.is_relative_to(root.resolve()) and target.is_file() and target.name not in LABEL_FILES

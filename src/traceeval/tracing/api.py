@@ -1,0 +1,112 @@
+"""`trace` and `trace_many`."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import Executor
+from functools import partial
+
+from traceeval.backend import RunOptions
+from traceeval.backend.registry import installed
+from traceeval.errors import InputError, TraceEvalError, UnavailableError
+from traceeval.languages import DEFAULT_SOURCE_LANGUAGE, canonical_language
+from traceeval.parallel import ordered_map
+from traceeval.program import Program
+from traceeval.sandbox import Limits, Outcome, pool
+from traceeval.source.folder import read_program
+from traceeval.textfiles import StrPath
+from traceeval.tracing.detect import tracer_for
+from traceeval.tracing.result import Trace, TraceError
+from traceeval.tracing.settings import RunSettings
+from traceeval.tracing.witness import witness
+
+
+def trace(
+    program: StrPath | Program | None = None,
+    *,
+    source: str | None = None,
+    files: Mapping[str, str | bytes] | None = None,
+    language: str | None = None,
+    engine: str | None = None,
+    timeout: float | None = None,
+    limits: Limits | None = None,
+    confine: bool = True,
+    environments: Mapping[str, StrPath] | None = None,
+) -> Trace:
+    """Runs a private copy of a program and witnesses its call graph. Raises `TraceError` unless it is ok.
+
+    Give a folder, or the text of one file as `source` (Python unless `language` says otherwise), or
+    `files` from relative path to content. `timeout` overrides that of `limits`. `environments` says,
+    by language, where your own packages are: `{"python": ".venv/bin/python"}`.
+    """
+    if sum(given is not None for given in (program, source, files)) != 1:
+        raise InputError("Give trace() exactly one of a folder, source= and files=.")
+    if source is not None:
+        language = canonical_language(language or DEFAULT_SOURCE_LANGUAGE)
+        files = {installed().tracer(language).default_entry: source}
+    if files is not None:
+        program = Program({path: _as_bytes(content) for path, content in files.items()})
+    assert program is not None
+    result = trace_one(program, language, engine, RunSettings.of(timeout, limits, confine, environments))
+    if not result.ok:
+        raise TraceError(result)
+    return result
+
+
+def trace_many(
+    programs: Iterable[StrPath | Program],
+    *,
+    jobs: int | None = None,
+    language: str | None = None,
+    engine: str | None = None,
+    timeout: float | None = None,
+    limits: Limits | None = None,
+    confine: bool = True,
+    environments: Mapping[str, StrPath] | None = None,
+    executor: Executor | None = None,
+) -> Iterator[Trace]:
+    """Yields one `Trace` for each folder, in order. A failed program is a `Trace` that is not ok."""
+    if isinstance(programs, str):
+        raise InputError("trace_many() takes a list of folders; for one folder, use trace().")
+    settings = RunSettings.of(timeout, limits, confine, environments)
+    with pool.borrow(settings.limits, confine=confine):
+        pass  # Where nothing can be confined, refuse the batch, not each program.
+    work = partial(_trace_in_batch, language=language, engine=engine, settings=settings)
+    return _then_tidy(ordered_map(work, programs, jobs, executor))
+
+
+def trace_one(
+    program: StrPath | Program, language: str | None, engine: str | None, settings: RunSettings
+) -> Trace:
+    try:
+        if not isinstance(program, Program):
+            program = read_program(program)
+        tracer = installed().tracer(canonical_language(language)) if language else tracer_for(program)
+    except InputError as error:
+        return Trace(outcome=Outcome.INVALID_PROGRAM, evidence=str(error))
+    options = RunOptions(
+        engine=engine or tracer.engines[0], environment=settings.environments.get(tracer.language)
+    )
+    with pool.borrow(settings.limits, confine=settings.confine) as sandbox:
+        return witness(tracer, program, options, sandbox)
+
+
+def _trace_in_batch(
+    program: StrPath | Program, language: str | None, engine: str | None, settings: RunSettings
+) -> Trace:
+    try:
+        return trace_one(program, language, engine, settings)
+    except (InputError, UnavailableError) as error:
+        return Trace(outcome=Outcome.INVALID_PROGRAM, evidence=str(error))
+    except Exception as error:
+        cause = str(error) if isinstance(error, TraceEvalError) else repr(error)
+        return Trace(outcome=Outcome.TRACER_ERROR, evidence=cause)
+
+
+def _then_tidy(traces: Iterator[Trace]) -> Iterator[Trace]:
+    try:
+        yield from traces
+    finally:
+        pool.close_idle(keep=1)
+
+
+def _as_bytes(content: str | bytes) -> bytes:
+    return content.encode() if isinstance(content, str) else content

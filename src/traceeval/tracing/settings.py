@@ -1,0 +1,34 @@
+"""How programs are run, whichever command runs them."""
+
+from collections.abc import Mapping
+from typing import Self
+
+import attrs
+
+from traceeval.languages import canonical_language
+from traceeval.sandbox import Limits
+from traceeval.textfiles import StrPath
+
+
+@attrs.frozen
+class RunSettings:
+    limits: Limits = attrs.Factory(Limits)
+    confine: bool = True
+    environments: Mapping[str, str] = attrs.Factory(dict)
+    """For each language, where the user's own packages are."""
+
+    @classmethod
+    def of(
+        cls,
+        timeout: float | None,
+        limits: Limits | None,
+        confine: bool,
+        environments: Mapping[str, StrPath] | None,
+    ) -> Self:
+        """From the keyword arguments that the public functions share."""
+        limits = limits or Limits()
+        return cls(
+            limits if timeout is None else attrs.evolve(limits, timeout=timeout),
+            confine,
+            {canonical_language(language): str(place) for language, place in (environments or {}).items()},
+        )

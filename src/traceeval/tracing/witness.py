@@ -1,0 +1,88 @@
+"""Turns what a tracer observed into a `Trace`, trusting neither it nor the program too far."""
+
+import signal
+
+from traceeval.backend import Observation, RunOptions, Tracer
+from traceeval.errors import InputError
+from traceeval.graph import CallGraph
+from traceeval.program import Program
+from traceeval.sandbox import Limits, Outcome, Sandbox
+from traceeval.tracing.result import Trace
+
+_EVIDENCE_LINES = 12
+_EVIDENCE_CHARACTERS = 2000
+
+
+def witness(tracer: Tracer, program: Program, options: RunOptions, sandbox: Sandbox) -> Trace:
+    """One run. An untraced one has no graph even when it is `ok`."""
+    if options.engine is not None and options.engine not in tracer.engines:
+        raise InputError(
+            f"There is no engine {options.engine!r} for {tracer.language}; use {' or '.join(tracer.engines)}."
+        )
+    runtime = tracer.runtime(options.environment)
+    try:
+        tracer.entry(program)
+    except InputError as error:
+        return Trace(outcome=Outcome.INVALID_PROGRAM, evidence=str(error), language=tracer.language)
+    seen = tracer.run(program, options, sandbox)
+    outcome, evidence = _judge(seen, sandbox.limits)
+    graph = None
+    if outcome is Outcome.OK and options.engine is not None:
+        graph = CallGraph(seen.edges, seen.nodes, language=tracer.language, aliases=seen.aliases)
+        if strangers := graph.nodes.difference(seen.nodes):
+            outcome, graph = Outcome.TRACER_ERROR, None
+            evidence = f"the tracer reported a call of {min(strangers)}, which is not in the source."
+    execution = seen.execution
+    return Trace(
+        outcome=outcome,
+        evidence=evidence,
+        graph=graph,
+        edges=tuple(dict.fromkeys(seen.edges)) if graph else (),
+        stdout=execution.stdout if execution else "",
+        stderr=execution.stderr if execution else "",
+        exit_code=execution.exit_code if execution else None,
+        started_process=seen.started_process or bool(execution and execution.started_process),
+        language=tracer.language,
+        engine=options.engine,
+        runtime=runtime,
+        confinement=execution.confinement if execution else sandbox.confinement,
+    )
+
+
+def _judge(seen: Observation, limits: Limits) -> tuple[Outcome, str]:
+    execution, failure = seen.execution, seen.failure
+    if execution is None:
+        if failure is None:
+            return Outcome.TRACER_ERROR, "the tracer did not run it, and gave no reason."
+        return failure.outcome, failure.evidence
+    match execution.outcome:
+        case Outcome.TIMEOUT:
+            return Outcome.TIMEOUT, f"it was stopped after {limits.timeout:g} s; --timeout allows more."
+        case Outcome.OUT_OF_MEMORY:
+            return Outcome.OUT_OF_MEMORY, f"it passed {limits.memory_mib} MiB; --max-memory allows more."
+        case Outcome.TOO_MUCH_OUTPUT if execution.exit_code == -signal.SIGXFSZ:
+            return Outcome.TOO_MUCH_OUTPUT, f"a file passed {limits.file_mib} MiB; --max-file allows more."
+        case Outcome.TOO_MUCH_OUTPUT:
+            return Outcome.TOO_MUCH_OUTPUT, f"it printed {limits.output_mib} MiB; --max-output allows more."
+        case Outcome.TRACER_ERROR:
+            return Outcome.TRACER_ERROR, execution.stderr
+        case Outcome.SIGNAL if failure is None or failure.outcome is Outcome.TRACER_ERROR:
+            return Outcome.SIGNAL, f"{_signal_name(execution.exit_code)}.{_tail(execution.stderr)}"
+    if failure is not None:
+        return failure.outcome, failure.evidence
+    if execution.outcome is Outcome.CRASH:
+        return Outcome.CRASH, f"it exited with status {execution.exit_code}.{_tail(execution.stderr)}"
+    return Outcome.OK, ""
+
+
+def _signal_name(exit_code: int | None) -> str:
+    number = -(exit_code or 0)
+    return next((known.name for known in signal.Signals if known == number), f"signal {number}")
+
+
+def _tail(stderr: str) -> str:
+    lines = stderr.strip().splitlines()
+    if len(lines) > _EVIDENCE_LINES:
+        # Some runtimes put the message before the stack, and some after it.
+        lines = [*lines[: _EVIDENCE_LINES // 2], "...", *lines[-_EVIDENCE_LINES // 2 :]]
+    return "".join(f"\n{line[: _EVIDENCE_CHARACTERS // 4]}" for line in lines)[:_EVIDENCE_CHARACTERS]
