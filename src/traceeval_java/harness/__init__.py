@@ -1,0 +1,1 @@
+"""Turns JUnit tests into programs."""

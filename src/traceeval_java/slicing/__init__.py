@@ -1,0 +1,1 @@
+"""Cuts Java libraries down to the members that a driver can reach."""
