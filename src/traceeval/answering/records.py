@@ -1,0 +1,157 @@
+"""What a run holds: one `RunInfo`, and one `Answered` for each instance."""
+
+import enum
+from typing import TYPE_CHECKING, Any, Self
+
+import attrs
+
+from traceeval.graph import CallGraph, Edge
+from traceeval.version import __version__
+
+if TYPE_CHECKING:
+    from traceeval.corpus.instance import Instance
+
+
+class Failure(enum.StrEnum):
+    """Why there is no usable reply. Each scores as no edges."""
+
+    ERROR = "error"
+    """The request failed for good."""
+    EMPTY = "empty"
+    UNREADABLE = "unreadable"
+    TRUNCATED = "truncated"
+    """Cut off at the token limit."""
+    TOO_LONG = "too_long"
+    """The prompt does not fit the model."""
+    MISSING = "missing"
+    """Never asked, as the budget ran out, or absent from the replies or results that were read."""
+
+
+_RECORDED_BY_RELEASE = (None, Failure.UNREADABLE, Failure.TRUNCATED)
+
+
+@attrs.frozen(kw_only=True)
+class Answer:
+    """One sample's answer for one instance."""
+
+    sample: int = 0
+    parsed: tuple[Edge, ...] = ()
+    """What could be read, even of a reply that was cut off. Score `edges`."""
+    failure: Failure | None = None
+    detail: str = ""
+    """The error behind a failure."""
+    text: str = ""
+    """The raw reply."""
+    input_tokens: int = 0
+    output_tokens: int = 0
+    seconds: float = 0.0
+
+    @property
+    def edges(self) -> tuple[Edge, ...]:
+        """The prediction, with names as the model wrote them."""
+        return () if self.failure else self.parsed
+
+    @property
+    def release_edges(self) -> tuple[Edge, ...] | None:
+        """The prediction as the paper's release would score it, or None where it keeps no record."""
+        return self.parsed if self.failure in _RECORDED_BY_RELEASE else None
+
+
+@attrs.frozen(kw_only=True)
+class Answered:
+    """An instance with its answers, and enough of it to score them without the corpus."""
+
+    language: str
+    id: str
+    content_hash: str
+    repository: str
+    verified: bool
+    gold: CallGraph
+    """With its language and aliases."""
+    answers: tuple[Answer, ...]
+    """One for each sample, in order."""
+
+    @property
+    def key(self) -> str:
+        return f"{self.language}/{self.id}"
+
+    @classmethod
+    def of(cls, instance: "Instance", answers: tuple[Answer, ...]) -> Self:
+        return cls(
+            language=instance.language,
+            id=instance.id,
+            content_hash=instance.content_hash,
+            repository=instance.repository,
+            verified=instance.verified,
+            gold=instance.graph,
+            answers=answers,
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        gold = self.gold
+        return attrs.asdict(self, recurse=False) | {
+            "gold": gold.to_dict(),
+            "aliases": gold.aliases,
+            "answers": [attrs.asdict(answer, recurse=False) for answer in self.answers],
+        }
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        callees = stored["gold"]
+        edges = ((caller, callee) for caller in callees for callee in callees[caller])
+        return cls(
+            language=stored["language"],
+            id=stored["id"],
+            content_hash=stored["content_hash"],
+            repository=stored["repository"],
+            verified=stored["verified"],
+            gold=CallGraph(edges, callees, language=stored["language"], aliases=stored["aliases"]),
+            answers=tuple(map(_answer_from_json, stored["answers"])),
+        )
+
+
+def _answer_from_json(stored: dict[str, Any]) -> Answer:
+    return Answer(
+        sample=stored["sample"],
+        parsed=tuple((caller, callee) for caller, callee in stored["parsed"]),
+        failure=stored["failure"] and Failure(stored["failure"]),
+        detail=stored["detail"],
+        text=stored["text"],
+        input_tokens=stored["input_tokens"],
+        output_tokens=stored["output_tokens"],
+        seconds=stored["seconds"],
+    )
+
+
+@attrs.frozen(kw_only=True)
+class RunInfo:
+    """Who was asked, how, and about what."""
+
+    model: str
+    """As the user named it: `openai:gpt-5`."""
+    identity: dict[str, Any] = attrs.Factory(dict)
+    """What tells this model from others of its name: endpoint, weights."""
+    settings: dict[str, Any] = attrs.Factory(dict)
+    """As asked for."""
+    sent: list[dict[str, Any]] = attrs.Factory(list)
+    """The parameters that the replies were really made with, each distinct set once."""
+    protocol: str = "default"
+    """`default` or `paper`."""
+    prompt: dict[str, Any] = attrs.Factory(dict)
+    """The prompt's version and options. Empty for a baseline."""
+    profile: str = "resolved"
+    """The score profile that the run was made with."""
+    samples: int = 1
+    corpus: str = ""
+    """The corpus's absolute path when the run was made."""
+    corpus_hash: str = ""
+    """Of the instances that were asked about: equal for two runs on the same instances."""
+    split: str | None = None
+    selection: dict[str, Any] = attrs.Factory(dict)
+    """The other filters that chose the instances."""
+    instances: int = 0
+    seconds: float = 0.0
+    """How long the command that finished the run took."""
+    notes: list[str] = attrs.Factory(list)
+    """Sentences to show beside the scores."""
+    version: str = __version__

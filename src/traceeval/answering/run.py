@@ -1,0 +1,126 @@
+"""A finished run on disk, read one instance at a time."""
+
+import functools
+import json
+import shutil
+import tempfile
+import weakref
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import attrs
+
+from traceeval.answering.records import Answered, RunInfo
+from traceeval.errors import InputError
+from traceeval.textfiles import StrPath, check_format, json_bytes, read_json, write_whole
+
+if TYPE_CHECKING:
+    from traceeval.corpus.corpus import Corpus
+    from traceeval.corpus.instance import Instance
+
+FORMAT = 1
+INFO_FILE = "run.json"
+ANSWERS_FILE = "answers.jsonl"
+
+
+class Run:
+    """A model's answers for a corpus. Iterating gives an `Answered` for each instance, in corpus order."""
+
+    def __init__(self, folder: Path, info: RunInfo, corpus: "Corpus | StrPath | None" = None) -> None:
+        self.folder = folder
+        self.info = info
+        self._given_corpus = corpus
+
+    @classmethod
+    def load(cls, folder: StrPath, *, corpus: "Corpus | StrPath | None" = None) -> Self:
+        """Reads the folder that `eval` wrote. `corpus` says where the corpus is now, if it has moved."""
+        path = Path(folder) / INFO_FILE
+        if not path.is_file():
+            raise InputError(f"{folder} holds no finished run; make or finish one with `traceeval eval`.")
+        stored = read_json(path)
+        check_format(stored.get("format") if isinstance(stored, dict) else None, FORMAT, path)
+        try:
+            info = RunInfo(**{name: stored[name] for name in attrs.fields_dict(RunInfo)})
+        except KeyError as error:
+            raise InputError(f"{path} has no {error}; run `traceeval eval` again to write it.") from None
+        return cls(Path(folder), info, corpus)
+
+    @classmethod
+    def create(
+        cls,
+        info: RunInfo,
+        answered: Iterable[Answered],
+        folder: StrPath | None = None,
+        *,
+        corpus: "Corpus | None" = None,
+    ) -> Self:
+        """Stores answers from any origin as a run. With no folder, it lasts as long as the object."""
+        run = cls(Path(tempfile.mkdtemp(prefix="traceeval-run-") if folder is None else folder), info, corpus)
+        if folder is None:
+            weakref.finalize(run, shutil.rmtree, run.folder, ignore_errors=True)
+        run.folder.mkdir(parents=True, exist_ok=True)
+        draft = run.folder / f".{ANSWERS_FILE}.draft"
+        count = 0
+        try:
+            with draft.open("wb") as stream:
+                for record in answered:
+                    stream.write(json_bytes(record.to_json(), indent=None))
+                    count += 1
+            # A kill between the two files must not leave new answers under an old description.
+            (run.folder / INFO_FILE).unlink(missing_ok=True)
+            draft.replace(run.folder / ANSWERS_FILE)
+        finally:
+            draft.unlink(missing_ok=True)
+        run.info = attrs.evolve(info, instances=count)
+        write_whole(run.folder / INFO_FILE, json_bytes({"format": FORMAT} | attrs.asdict(run.info)))
+        return run
+
+    def __len__(self) -> int:
+        return self.info.instances
+
+    def __iter__(self) -> Iterator[Answered]:
+        path = self.folder / ANSWERS_FILE
+        fix = "run `traceeval eval` again, which reuses the stored replies"
+        if not path.is_file():
+            raise InputError(f"{path} does not exist; {fix}.")
+        count = 0
+        with path.open("rb") as stream:
+            for number, line in enumerate(stream, 1):
+                if not line.strip():
+                    continue
+                try:
+                    record = Answered.from_json(json.loads(line))
+                except (ValueError, KeyError, TypeError):
+                    raise InputError(f"{path}, line {number}, is damaged; {fix}.") from None
+                count += 1
+                yield record
+        if count != len(self):
+            raise InputError(f"{path} holds {count} instances, and the run had {len(self)}; {fix}.")
+
+    @functools.cached_property
+    def corpus(self) -> "Corpus | None":
+        """The corpus, or None if it is no longer where it was."""
+        from traceeval.corpus.corpus import Corpus, load
+
+        if isinstance(self._given_corpus, Corpus):
+            return self._given_corpus
+        if self._given_corpus is not None:
+            return load(self._given_corpus)
+        try:
+            return load(self.info.corpus) if self.info.corpus else None
+        except InputError:
+            return None
+
+    def instance(self, answered: Answered) -> "Instance | None":
+        """The instance that was asked about, or None if the corpus has moved or it has changed since."""
+        if self.corpus is None:
+            return None
+        try:
+            instance = self.corpus[answered.key]
+            return instance if instance.content_hash == answered.content_hash else None
+        except (KeyError, InputError):
+            return None
+
+    def __repr__(self) -> str:
+        return f"<Run: {self.info.model} on {len(self)} instances>"
