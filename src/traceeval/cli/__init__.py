@@ -1,0 +1,71 @@
+"""The `traceeval` command. Each subcommand is the `command` of a module here, imported when used."""
+
+import errno
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from traceeval.errors import TraceEvalError
+from traceeval.version import __version__
+
+_COMMANDS = ("run", "trace", "score", "build", "verify", "eval", "report", "doctor")
+_INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = import_module(f"traceeval.cli.{cmd_name}").command
+        command.name = cmd_name
+        return command
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except TraceEvalError as error:
+            raise _failure(str(error), error.exit_status) from error
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise _explained(error) from error
+        except KeyboardInterrupt:
+            click.echo("\nInterrupted. Run the same command again to continue.", err=True)
+            raise click.exceptions.Exit(_INTERRUPTED) from None
+
+
+def _failure(message: str, status: int) -> click.ClickException:
+    failure = click.ClickException(message)
+    failure.exit_code = status  # type: ignore[misc, unused-ignore]
+    return failure
+
+
+def _explained(error: OSError) -> click.ClickException:
+    place = error.filename or "a file"
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return _failure(f"There is no room to write {place}; free some and run the same command again.", 1)
+    return _failure(f"Could not use {place} ({error.strerror or error}); check the path and its rights.", 2)
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(__version__, prog_name="traceeval")
+def cli() -> None:
+    """Measure whether a model understands what code does when it runs."""
+
+
+def main() -> None:
+    try:
+        cli()
+    except SystemExit as ending:
+        if ending.code == _INTERRUPTED:
+            # Waiting for worker threads could take a whole timeout, and the wardens clean up without us.
+            sys.stdout.flush()
+            os._exit(_INTERRUPTED)
+        raise

@@ -1,0 +1,60 @@
+"""Options and output that several commands share."""
+
+import functools
+import json
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+jobs_option = click.option(
+    "--jobs", "-j", type=click.IntRange(min=1), help="How many at once.  [default: one for each core]"
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object on stdout.")
+
+_LIMIT_FLAGS = {
+    "timeout": ("--timeout", "S", "Seconds that one run may take"),
+    "memory_mib": ("--max-memory", "MIB", "Memory of one run"),
+    "processes": ("--max-processes", "N", "Processes alive at once"),
+    "file_mib": ("--max-file", "MIB", "Size of a file that a program writes"),
+    "output_mib": ("--max-output", "MIB", "What a program may print"),
+}
+
+
+def print_json(value: object) -> None:
+    click.echo(json.dumps(value, indent=2))
+
+
+def run_options(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The flags of every command that runs programs. They arrive as one `RunSettings`, `settings`."""
+    from traceeval.backend.registry import installed
+    from traceeval.sandbox import Limits
+    from traceeval.tracing.settings import RunSettings
+
+    offered = {
+        f"environment_{number}": (tracer.language, tracer.environment_option)
+        for number, tracer in enumerate(installed().tracers.values())
+        if tracer.environment_option
+    }
+
+    @functools.wraps(function)
+    def with_settings(unconfined: bool, **arguments: Any) -> Any:
+        limits = Limits(**{name: arguments.pop(name) for name in _LIMIT_FLAGS})
+        given = {language: arguments.pop(name) for name, (language, _) in offered.items()}
+        environments = {language: place for language, place in given.items() if place}
+        return function(settings=RunSettings(limits, not unconfined, environments), **arguments)
+
+    options = [
+        click.option(f"--{option.flag}", name, metavar="PATH", help=option.help)
+        for name, (_, option) in offered.items()
+    ]
+    for name, (flag, metavar, meaning) in _LIMIT_FLAGS.items():
+        default = getattr(Limits(), name)
+        options.append(
+            click.option(flag, name, metavar=metavar, default=default, show_default=True, help=f"{meaning}.")
+        )
+    options.append(click.option("--unconfined", is_flag=True, help="Run programs with your own rights."))
+    command: Callable[..., Any] = with_settings
+    for add in reversed(options):
+        command = add(command)
+    return command

@@ -1,0 +1,182 @@
+"""A corpus: a sorted sequence of instances that holds only their names in memory."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import overload
+
+from traceeval.corpus.instance import Instance
+from traceeval.corpus.layout import STATE, VARIANT_MARK, VARIANTS, Layout, locate, subfolders
+from traceeval.corpus.splits import Key, read_splits
+from traceeval.errors import InputError
+from traceeval.languages import canonical_language
+from traceeval.source.licence import is_allowed
+from traceeval.textfiles import StrPath, check_format, read_json
+
+FORMAT = 1
+MARKER = f"{STATE}/corpus.json"
+VARIANT_KINDS = ("renamed", "twin")
+
+
+def load(path: StrPath) -> "Corpus":
+    """Opens a corpus, or the paper's release as a folder or a zip. Instances are read on demand."""
+    place = Path(path).expanduser()
+    layout = locate(place)
+    check_marker(layout.root)
+    return Corpus(place, layout)
+
+
+def check_marker(root: Path) -> None:
+    if (root / MARKER).exists():
+        stored = read_json(root / MARKER)
+        check_format(stored.get("format") if isinstance(stored, dict) else None, FORMAT, root / MARKER)
+
+
+class Corpus(Sequence[Instance]):
+    """Index it by position, slice, `"language/id"` or id. Variants are left out unless selected."""
+
+    def __init__(self, path: Path, layout: Layout, keys: Sequence[Key] | None = None) -> None:
+        self.path = path
+        self.layout = layout
+        if keys is not None:
+            self._keys = keys
+
+    @cached_property
+    def _keys(self) -> Sequence[Key]:
+        languages = sorted(self.layout.languages.items())
+        return [(language, id) for language, folder in languages for id in sorted(subfolders(folder))]
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def __iter__(self) -> Iterator[Instance]:
+        return map(self._instance, self._keys)
+
+    @overload
+    def __getitem__(self, which: int | str) -> Instance: ...
+    @overload
+    def __getitem__(self, which: slice) -> "Corpus": ...
+    def __getitem__(self, which: int | str | slice) -> "Instance | Corpus":
+        if isinstance(which, slice):
+            return self._with(self._keys[which])
+        if not isinstance(which, str):
+            return self._instance(self._keys[which])
+        language, _, id = which.strip().rpartition("/")
+        languages = [canonical_language(language)] if language else list(self.layout.languages)
+        named = [self._instance((language, id)) for language in languages if id not in ("", ".", "..")]
+        found = [instance for instance in named if instance.folder.is_dir()]
+        if len(found) != 1:
+            cause = "several languages; write language/id" if found else "no language"
+            raise KeyError(f"{self.path} has the instance {which!r} in {cause}.")
+        return found[0]
+
+    @property
+    def languages(self) -> dict[str, int]:
+        """How many instances each has."""
+        return dict(Counter(language for language, _ in self._keys))
+
+    @property
+    def hash(self) -> str:
+        """Changes when any of these instances does."""
+        digest = hashlib.sha256()
+        for instance in self:
+            digest.update(f"{instance.key} {instance.claimed_hash}\n".encode(errors="backslashreplace"))
+        return f"sha256:{digest.hexdigest()}"
+
+    @cached_property
+    def splits(self) -> Mapping[str, frozenset[Key]]:
+        """Each split's members, as pairs of language and id. Empty before `split`."""
+        return read_splits(self.layout)
+
+    def split_of(self, instance: Instance) -> str | None:
+        return self._split_of((instance.language, instance.id))
+
+    @property
+    def unassigned(self) -> "Corpus":
+        """The instances in no split: added since `split`, or left out by it as near-duplicates."""
+        return self._with([key for key in self._keys if self._split_of(key) is None])
+
+    def select(
+        self,
+        *,
+        split: str | None = None,
+        languages: str | Iterable[str] | None = None,
+        variants: str | Iterable[str] | None = None,
+        min_hardness: float | None = None,
+        licences: str | Iterable[str] | None = None,
+    ) -> "Corpus":
+        """The instances that meet every condition, and then their `variants`: `renamed`, `twin`."""
+        keys = self._keys
+        if split is not None and (split := split.strip().lower()) != "all":
+            if split not in self.splits:
+                fix = f"choose {', '.join(self.splits)} or all" if self.splits else "run `traceeval split`"
+                raise InputError(f"{self.path} has no split {split!r}; {fix}.")
+            keys = [key for key in keys if self._split_of(key) == split]
+        if wanted := {canonical_language(language) for language in _several(languages)}:
+            if absent := wanted.difference(self.layout.languages):
+                present = ", ".join(self.layout.languages)
+                raise InputError(f"{self.path} has no {min(absent)} instances; choose from {present}.")
+            keys = [key for key in keys if key[0] in wanted]
+        chosen = self._with(keys)
+        if min_hardness is not None:
+            chosen = chosen.filter(lambda one: one.hardness is not None and one.hardness >= min_hardness)
+        if allowed := _several(licences):
+            chosen = chosen.filter(lambda one: is_allowed(one.licence, allowed))
+        return chosen._and_variants(_several(variants))
+
+    def filter(self, keep: Callable[[Instance], object]) -> "Corpus":
+        return self._with([key for key in self._keys if keep(self._instance(key))])
+
+    def sample(self, count: int, *, seed: int = 0) -> "Corpus":
+        """At most `count` originals, with their selected variants. A larger sample contains a smaller."""
+        if count < 0:
+            raise InputError(f"A sample of {count} cannot be taken; give 0 or more.")
+        originals = dict.fromkeys(map(self._original, self._keys))
+        drawn = set(sorted(originals, key=lambda key: _lot(seed, key))[:count])
+        return self._with([key for key in self._keys if self._original(key) in drawn])
+
+    def _and_variants(self, kinds: list[str]) -> "Corpus":
+        if unknown := set(kinds).difference(VARIANT_KINDS):
+            raise InputError(f"There is no variant {min(unknown)!r}; use {' or '.join(VARIANT_KINDS)}.")
+        if not kinds:
+            return self
+        possible = {(language, id + VARIANT_MARK + kind) for language, id in self._keys for kind in kinds}
+        return self._with(sorted((possible & self._variant_keys).union(self._keys)))
+
+    @cached_property
+    def _variant_keys(self) -> frozenset[Key]:
+        home = self.layout.root / VARIANTS
+        return frozenset((name, id) for name in subfolders(home) for id in subfolders(home / name))
+
+    def _is_variant(self, key: Key) -> bool:
+        return VARIANT_MARK in key[1] and key in self._variant_keys
+
+    def _original(self, key: Key) -> Key:
+        return (key[0], key[1].rpartition(VARIANT_MARK)[0]) if self._is_variant(key) else key
+
+    def _split_of(self, key: Key) -> str | None:
+        original = self._original(key)
+        return next((name for name, members in self.splits.items() if original in members), None)
+
+    def _instance(self, key: Key) -> Instance:
+        language, id = key
+        if self._is_variant(key):
+            return Instance(language, id, self.layout.root / VARIANTS / language / id)
+        return Instance(language, id, self.layout.languages.get(language, self.layout.root / language) / id)
+
+    def _with(self, keys: Sequence[Key]) -> "Corpus":
+        return Corpus(self.path, self.layout, keys)
+
+    def __repr__(self) -> str:
+        counts = ", ".join(f"{count:,} {language}" for language, count in self.languages.items())
+        return f"<Corpus {self.path}: {counts or 'empty'}>"
+
+
+def _several(names: str | Iterable[str] | None) -> list[str]:
+    return [name.strip() for name in ([names] if isinstance(names, str) else names or ())]
+
+
+def _lot(seed: int, key: Key) -> bytes:
+    return hashlib.sha256(f"{seed} {key[0]}/{key[1]}".encode(errors="backslashreplace")).digest()

@@ -1,0 +1,180 @@
+"""One program of a corpus with its label. Each part is read when it is first asked for."""
+
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from traceeval.backend.records import PromptRules
+from traceeval.corpus.record import FORMAT, InstanceRecord, VariantKind, content_hash, structured
+from traceeval.errors import InputError
+from traceeval.graph import CallGraph
+from traceeval.index import ProgramIndex
+from traceeval.languages import KNOWN_BACKENDS
+from traceeval.program import Program
+from traceeval.source.folder import read_program
+from traceeval.source.repository import repository_name
+from traceeval.textfiles import check_format, read_json, read_text
+
+_SUFFIXES = {known.language: known.suffixes for known in KNOWN_BACKENDS}
+
+
+class Instance:
+    def __init__(self, language: str, id: str, folder: Path) -> None:
+        self.language = language
+        self.id = id
+        self.folder = folder
+
+    @property
+    def key(self) -> str:
+        """`language/id`: ids alone repeat across languages."""
+        return f"{self.language}/{self.id}"
+
+    @cached_property
+    def record(self) -> InstanceRecord | None:
+        """Its `instance.json`, if it has one."""
+        return None if self._stored is None else structured(self._stored, InstanceRecord, self._record_path)
+
+    @property
+    def verified(self) -> bool:
+        return self._stored is not None
+
+    @property
+    def program(self) -> Program:
+        return self._checked[0]
+
+    @property
+    def graph(self) -> CallGraph:
+        return self._checked[1]
+
+    @property
+    def content_hash(self) -> str:
+        """Of the sources and the graph as they are on disk."""
+        return self._checked[2]
+
+    @property
+    def claimed_hash(self) -> str:
+        """The recorded content hash, which is quicker to get, as it is not checked."""
+        return self.record.content_hash if self.record else self.content_hash
+
+    @cached_property
+    def gold_as_written(self) -> Any:
+        """`callgraph.json` as it was parsed, for the paper's protocol."""
+        return read_json(self.folder / "callgraph.json")
+
+    @property
+    def gold_keys(self) -> tuple[str, ...]:
+        """In the order of the file."""
+        self._checked  # noqa: B018
+        return tuple(self.gold_as_written)
+
+    @property
+    def nodes(self) -> tuple[str, ...]:
+        """Sorted, and read from the source. An unverified instance has only the gold's keys."""
+        return self.record.nodes if self.record else tuple(sorted(key.strip() for key in self.gold_keys))
+
+    @property
+    def library_nodes(self) -> frozenset[str] | None:
+        """None if it is not known which files are the library's."""
+        return frozenset(self.record.library_nodes) if self.record else None
+
+    @cached_property
+    def texts(self) -> dict[str, str]:
+        """The source files as a reader sees them: decoded, with plain newlines, sorted by path."""
+        files = self.program.files
+        if not self.record and self.language in _SUFFIXES:
+            files = self.program.sources(_SUFFIXES[self.language])
+        encodings = (self._stored or {}).get("index", {}).get("encodings", {})
+        return {
+            path: _decode(content, encodings.get(path, "utf-8"))
+            for path, content in files.items()
+            if path != "README.md"
+        }
+
+    @cached_property
+    def index(self) -> ProgramIndex | None:
+        stored = self._stored and self._stored.get("index")
+        return structured(stored, ProgramIndex, self._record_path) if stored else None
+
+    @property
+    def prompt_rules(self) -> PromptRules | None:
+        stored = self._stored and self._stored.get("prompt_rules")
+        return structured(stored, PromptRules, self._record_path) if stored else None
+
+    @property
+    def static_baseline(self) -> CallGraph | None:
+        """What `baseline:static` answered when the instance was built."""
+        edges = (self._stored or {}).get("static_baseline")
+        return None if edges is None else CallGraph(edges, language=self.language)
+
+    @property
+    def hardness(self) -> float | None:
+        """One minus the static baseline's F1."""
+        return self.record.hardness if self.record else None
+
+    @property
+    def variant(self) -> VariantKind | None:
+        """None for an original."""
+        return self.record.variant.kind if self.record and self.record.variant else None
+
+    @property
+    def licence(self) -> str | None:
+        return self.record.licence.spdx if self.record else None
+
+    @cached_property
+    def repository(self) -> str:
+        if self.record:
+            return self.record.origin.repository
+        readme = self.folder / "README.md"
+        for line in read_text(readme).splitlines() if readme.is_file() else ():
+            if line.startswith("Source:") and (named := line.removeprefix("Source:").strip()):
+                return repository_name(named) or named
+        stem, _, number = self.id.rpartition("_")
+        return stem if stem and number.isdigit() else self.id
+
+    @property
+    def _record_path(self) -> str:
+        return f"{self.folder}/instance.json"
+
+    @cached_property
+    def _stored(self) -> dict[str, Any] | None:
+        if not (self.folder / "instance.json").exists():
+            return None
+        stored = read_json(self._record_path)
+        check_format(stored.get("format") if isinstance(stored, dict) else None, FORMAT, self._record_path)
+        return dict(stored)
+
+    @cached_property
+    def _checked(self) -> tuple[Program, CallGraph, str]:
+        record = self.record
+        gold = CallGraph.from_dict(self.gold_as_written, place=str(self.folder / "callgraph.json"))
+        program = read_program(self.folder)
+        if record:
+            # A stray note does no harm, but one more source file would change the nodes.
+            suffixes = {PurePosixPath(path).suffix for path in record.files}
+            program = Program(program.sources(tuple(suffixes)))
+        found = content_hash(program.files, gold)
+        if record and found != record.content_hash:
+            raise InputError(
+                f"{self.folder} no longer has the content hash in its instance.json, so its sources or "
+                "graph were changed; restore it, or delete it and build again."
+            )
+        indexed = (self._stored or {}).get("index", {}).get("nodes", ())
+        aliases = {alias: node["name"] for node in indexed for alias in node.get("aliases", ())}
+        return program, CallGraph(gold.edges, gold.nodes, language=self.language, aliases=aliases), found
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Instance) and self.folder == other.folder
+
+    def __hash__(self) -> int:
+        return hash(self.folder)
+
+    def __repr__(self) -> str:
+        return f"<Instance {self.key}>"
+
+
+def _decode(content: bytes, encoding: str) -> str:
+    try:
+        text = content.decode(encoding)
+    except (UnicodeDecodeError, LookupError):
+        text = content.decode("latin-1")
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

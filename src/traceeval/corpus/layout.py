@@ -1,0 +1,100 @@
+"""Where things are in a corpus: in ours, and in the paper's release."""
+
+import hashlib
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import attrs
+
+from traceeval.errors import InputError
+from traceeval.languages import canonical_language
+from traceeval.source.archive import unpack
+from traceeval.source.folder import is_clutter
+
+STATE = ".traceeval"
+VARIANTS = "_variants"
+LICENCES = "_licences"
+SPLITS = "splits.json"
+VARIANT_MARK = "--"
+"""A variant's id is its original's, this mark, and its kind."""
+
+_RELEASE_SPLITS = "traceeval_split"
+
+
+@attrs.frozen
+class Layout:
+    root: Path
+    languages: dict[str, Path]
+    release_splits: Path | None = None
+    """The folder of the release's split files."""
+
+
+def locate(path: Path) -> Layout:
+    if not path.exists():
+        raise InputError(f"The corpus {path} does not exist; check the path, or make one with `build`.")
+    top = _unpacked(path) if path.is_file() else path
+    for root in (top / "benchmark", top / "data" / "benchmark", top):
+        if (root / STATE).is_dir() or _language_folders(root):
+            return Layout(root, _language_folders(root), _release_splits(path, top))
+    if _holds_instances(top):
+        return Layout(top.parent, {canonical_language(top.resolve().name): top}, _release_splits(top.parent))
+    for archive in (top / "traceeval.zip", top / "data" / "traceeval.zip"):
+        if archive.is_file():
+            return locate(archive)
+    raise InputError(f"{path} is not a corpus; it should hold <language>/<id>/callgraph.json.")
+
+
+def subfolders(folder: Path) -> Iterator[str]:
+    if folder.is_dir():
+        with os.scandir(folder) as listing:
+            for entry in listing:
+                if not entry.name.startswith(".") and not is_clutter(entry.name) and entry.is_dir():
+                    yield entry.name
+
+
+def _holds_instances(folder: Path) -> bool:
+    labels = ("callgraph.json", "instance.json")
+    return any((folder / name / label).is_file() for name in subfolders(folder) for label in labels)
+
+
+def _language_folders(root: Path) -> dict[str, Path]:
+    found: dict[str, Path] = {}
+    for name in sorted(subfolders(root)):
+        if not name.startswith("_") and _holds_instances(root / name):
+            language = canonical_language(name)
+            if language in found:
+                raise InputError(f"{root} has two folders for {language}; merge {name} into the other.")
+            found[language] = root / name
+    return found
+
+
+def _release_splits(*places: Path) -> Path | None:
+    for place in map(Path.resolve, places):
+        nearby = (place, place / "data", place.parent, place.parent / "data")
+        for folder in (near / _RELEASE_SPLITS for near in nearby):
+            if folder.is_dir():
+                return folder
+    return None
+
+
+def _unpacked(archive: Path) -> Path:
+    """Unpacks once, into the user's cache."""
+    with archive.open("rb") as stream:
+        digest = hashlib.file_digest(stream, "sha256").hexdigest()
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "traceeval" / "corpora"
+    folder = cache / digest[:24]
+    if not folder.is_dir():
+        cache.mkdir(parents=True, exist_ok=True)
+        draft = Path(tempfile.mkdtemp(dir=cache))
+        try:
+            unpack(archive, draft, name=str(archive))
+            if not folder.is_dir():
+                draft.rename(folder)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+    inside = list(subfolders(folder))
+    is_wrapped = len(inside) == 1 and not _holds_instances(folder / inside[0])
+    return folder / inside[0] if is_wrapped else folder

@@ -1,0 +1,124 @@
+"""`instance.json`. docs/formats.md describes each field."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Any, Literal, TypeVar
+
+import attrs
+import cattrs
+
+from traceeval.backend.records import PromptRules
+from traceeval.errors import InputError
+from traceeval.graph import CallGraph
+from traceeval.index import ProgramIndex
+
+FORMAT = 1
+
+Role = Literal["library", "driver", "stand_in"]
+VariantKind = Literal["renamed", "twin"]
+Part = TypeVar("Part")
+
+
+@attrs.frozen(kw_only=True)
+class InstanceOrigin:
+    kind: str
+    name: str
+    version: str | None = None
+    upstream: str | None = None
+    checksum: str | None = None
+    repository: str
+    """What `split` keeps on one side."""
+    file: str
+    test: str
+
+
+@attrs.frozen
+class Licence:
+    spdx: str
+    notices: tuple[str, ...] = ()
+    """The source's own licence files, as paths in the corpus."""
+
+
+@attrs.frozen
+class Harness:
+    generator: str
+    model: str | None = None
+    model_written: tuple[str, ...] = ()
+
+
+@attrs.frozen(kw_only=True)
+class Witness:
+    engine: str | None
+    """None for the untraced run."""
+    seed: int | None
+    runtime: str
+    confinement: str
+
+
+@attrs.frozen
+class Variant:
+    kind: VariantKind
+    original: str
+    """The id of the instance that it was made from."""
+    node_map: dict[str, str] = attrs.Factory(dict)
+    """Each node of the original to its name here. Empty for a twin, whose names are the same."""
+
+
+@attrs.frozen(kw_only=True)
+class InstanceRecord:
+    language: str
+    content_hash: str
+    origin: InstanceOrigin
+    licence: Licence
+    harness: Harness
+    files: dict[str, Role]
+    requirements: tuple[str, ...] = ()
+    witnesses: tuple[Witness, ...]
+    hardness: float | None = None
+    variant: Variant | None = None
+    nodes: tuple[str, ...]
+    library_nodes: tuple[str, ...]
+
+
+_converter = cattrs.Converter(detailed_validation=False, omit_if_default=True)
+
+
+def plain(value: object) -> Any:
+    return _converter.unstructure(value)
+
+
+def structured(data: object, kind: type[Part], place: str) -> Part:
+    try:
+        return _converter.structure(data, kind)
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise InputError(f"{place} is damaged ({cause}); restore it, or build it again.") from None
+
+
+def instance_json(
+    record: InstanceRecord, index: ProgramIndex, rules: PromptRules | None, baseline: CallGraph | None
+) -> bytes:
+    """One line for each field, since an indented index would run to thousands."""
+    fields = {
+        "format": FORMAT,
+        **plain(record),
+        "index": plain(index),
+        "prompt_rules": plain(rules),
+        "static_baseline": baseline and sorted(baseline.edges),
+    }
+    lines = (f'  "{name}": {json.dumps(value, ensure_ascii=False)}' for name, value in fields.items())
+    return ("{\n" + ",\n".join(lines) + "\n}\n").encode("utf-8", "backslashreplace")
+
+
+def hash_files(files: Mapping[str, bytes]) -> str:
+    digest = hashlib.sha256()
+    for path in sorted(files):
+        digest.update(f"{json.dumps(path)} {len(files[path])}\n".encode())
+        digest.update(files[path])
+    return digest.hexdigest()
+
+
+def content_hash(files: Mapping[str, bytes], graph: CallGraph) -> str:
+    """Covers the sources' bytes and what the graph says, not how its file is laid out."""
+    return "sha256:" + hashlib.sha256((hash_files(files) + json.dumps(graph.to_dict())).encode()).hexdigest()
