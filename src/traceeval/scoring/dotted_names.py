@@ -1,0 +1,73 @@
+"""Which nodes a dotted name can mean: the rules for Python, JavaScript and any language we do not know."""
+
+import re
+from collections.abc import Collection, Mapping, Set
+
+FEW_LOOKUPS = 12
+"""Up to here, going through the nodes for each name is quicker than indexing them."""
+
+_SEGMENT_START = re.compile(r"\.|(?=\[)")
+
+
+class DottedNames:
+    def __init__(
+        self, nodes: Set[str], aliases: Mapping[str, str], constructors: tuple[str, ...], lookups: int
+    ) -> None:
+        """`constructors` are the endings that make a class's name that of its constructor."""
+        self._nodes = nodes
+        self._aliases = {alias: node for alias, node in aliases.items() if node in nodes} if aliases else {}
+        self._spellings = nodes | self._aliases.keys() if aliases else nodes
+        self._constructors = constructors
+        self._by_ending: dict[str, set[str]] | None = None
+        self._scopes: set[str] | None = None
+        if lookups > FEW_LOOKUPS:
+            self._index()
+
+    def _index(self) -> None:
+        self._by_ending, self._scopes = {}, set()
+        for spelling in self._spellings:
+            for form in self._forms(spelling):
+                starts = [0, *(match.end() for match in _SEGMENT_START.finditer(form))]
+                for start in starts:
+                    fitting = self._by_ending.setdefault(form[start:], set())
+                    if len(fitting) < 2:
+                        fitting.add(self._node(spelling))
+        for node in self._nodes:
+            self._scopes.update(node.split(".")[:-1])
+
+    def _forms(self, spelling: str) -> tuple[str, ...]:
+        if spelling.endswith(self._constructors):
+            return spelling, spelling.rpartition(".")[0]
+        return (spelling,)
+
+    def _node(self, spelling: str) -> str:
+        return spelling if spelling in self._nodes else self._aliases[spelling]
+
+    def fits(self, name: str) -> tuple[str, Collection[str]]:
+        """The plain spelling of a name, and the nodes that it fits (of many, at least two)."""
+        name = name.removesuffix("()")
+        if "<locals>" in name:
+            name = name.replace(".<locals>.", ".").removeprefix("<locals>.")
+        if name in self._nodes:
+            return name, (name,)
+        # A dot inside a computed key starts no segment.
+        if not name or ("]" in name and name.count("]") > name.count("[")):
+            return name, ()
+        if self._by_ending is not None:
+            return name, self._by_ending.get(name, ())
+        endings = (f".{name}", name) if name[0] == "[" else f".{name}"
+        return name, {
+            self._node(spelling)
+            for spelling in self._spellings
+            if name in spelling
+            for form in self._forms(spelling)
+            if form == name or form.endswith(endings)
+        }
+
+    def defines(self, identifier: str) -> bool:
+        """Whether a module or class of the program has this simple name."""
+        if identifier in self._nodes:
+            return True
+        if self._scopes is not None:
+            return identifier in self._scopes
+        return any(identifier in node.split(".")[:-1] for node in self._nodes if identifier in node)

@@ -1,0 +1,61 @@
+"""Reads the forms in which a graph can be handed to `score`."""
+
+import os
+from collections.abc import Iterable, Mapping, Set
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from traceeval.errors import InputError
+from traceeval.graph import CallGraph, Edge
+from traceeval.textfiles import StrPath
+
+if TYPE_CHECKING:
+    import networkx
+
+GraphLike: TypeAlias = (
+    "CallGraph | Mapping[str, Iterable[str]] | Iterable[Edge] | networkx.DiGraph[str] | StrPath"
+)
+
+_LISTS = (list, tuple, set, frozenset)
+_FORMS = "give a CallGraph, a dict of caller to callees, pairs, a networkx graph or the path of a graph file"
+
+
+def loaded(graph: object) -> object:
+    """The graph in a file, if a path was given."""
+    return CallGraph.load(graph) if isinstance(graph, str | os.PathLike) else graph
+
+
+def read_graph(graph: Any, role: str) -> tuple[Set[Edge], Set[str], bool]:
+    """The edges and nodes as written, and whether the form can list nodes that no edge touches."""
+    if isinstance(graph, CallGraph):
+        return graph.edges, graph.nodes, True
+    try:
+        if isinstance(graph, dict | Mapping):
+            for caller, callees in graph.items():
+                if not isinstance(callees, _LISTS):
+                    raise InputError(
+                        f"The {role} has {callees!r:.40} under {caller!r}, where a list of callees belongs; "
+                        "write a list, empty if there are none."
+                    )
+            edges = {(caller, callee) for caller, callees in graph.items() for callee in callees}
+            nodes, listed = set(graph).union(*graph.values()), True
+        elif hasattr(graph, "is_directed"):
+            if not graph.is_directed():
+                raise InputError(f"The {role} is undirected, so it does not say who calls; give a DiGraph.")
+            edges, nodes, listed = set(graph.edges()), set(graph.nodes), True
+        else:
+            edges = _pairs(graph, role)
+            nodes, listed = set().union(*edges), False
+        "".join(nodes)  # The quickest check that every name is text.
+    except TypeError:
+        raise InputError(f"The {role} has a name that is not text; write each name as text.") from None
+    return edges, nodes, listed
+
+
+def _pairs(graph: object, role: str) -> set[Edge]:
+    if not isinstance(graph, Iterable) or isinstance(graph, bytes):
+        raise InputError(f"The {role} is {graph!r:.40}, which is no graph; {_FORMS}.")
+    pairs = list(graph)
+    for pair in pairs:
+        if not isinstance(pair, (tuple, list)) or len(pair) != 2:
+            raise InputError(f"The {role} holds {pair!r:.40}, which is no (caller, callee) pair; {_FORMS}.")
+    return set(map(tuple, pairs))

@@ -1,0 +1,79 @@
+"""`score`, under each of its profiles."""
+
+import re
+from collections.abc import Set
+from functools import lru_cache
+
+from traceeval.errors import InputError
+from traceeval.graph import CallGraph
+from traceeval.languages import canonical_language
+from traceeval.scoring import paper, stdlib
+from traceeval.scoring.inputs import GraphLike, loaded, read_graph
+from traceeval.scoring.resolving import PYTHON_OR_JAVASCRIPT, resolve_edges
+from traceeval.scoring.result import Comparison, Score, Settings
+
+PROFILES = ("resolved", "exact", "paper")
+DEFAULT_PROFILE = "resolved"
+
+_JAVA_MEMBER = re.compile(r":[\w$<>]+\(")
+_JAVASCRIPT_MARKS = ("<arrow", "<function", "<class", ".#", "[", ".constructor\n")
+
+
+def score(
+    pred: GraphLike, gold: GraphLike, *, language: str | None = None, profile: str = DEFAULT_PROFILE
+) -> Score:
+    """Compares predicted edges with the gold's. docs/scoring.md says how each profile matches names."""
+    if profile not in PROFILES:
+        raise InputError(f"There is no profile {profile!r}; choose one of {', '.join(PROFILES)}.")
+    given = pred if type(pred) is dict else loaded(pred)
+    truth = gold if type(gold) is dict else loaded(gold)
+    origin = "argument"
+    if not language and isinstance(truth, CallGraph):
+        language, origin = truth.language, "gold"
+
+    if profile == "paper":
+        comparison = paper.compare(given, truth, canonical_language(language or ""))
+        settings = _settings(profile, language, origin)
+    else:
+        predicted, names, _ = read_graph(given, "prediction")
+        edges, nodes, listed = read_graph(truth, "gold")
+        if profile == "exact":
+            comparison, settings = Comparison(predicted, edges), _settings(profile)
+        else:
+            if not language:
+                language, origin = _language_by_shape(nodes), "shape"
+            if strangers := names - nodes:
+                aliases = truth.aliases if isinstance(truth, CallGraph) else {}
+                predicted, set_aside = resolve_edges(
+                    predicted, strangers, nodes, aliases, canonical_language(language)
+                )
+                comparison = Comparison(predicted, edges, set_aside)
+            else:
+                comparison = Comparison(predicted, edges)
+            settings = _settings(profile, language, origin, listed)
+
+    tp = len(comparison.predicted & comparison.gold)
+    return Score(tp, len(comparison.predicted) - tp, len(comparison.gold) - tp, settings, comparison)
+
+
+def _language_by_shape(nodes: Set[str]) -> str:
+    """Only the gold's names have a say, so that a prediction cannot pick the rules that suit it."""
+    text = "\n".join(nodes) + "\n"
+    if ":" in text and _JAVA_MEMBER.search(text):
+        return "java"
+    if "__\n" in text or "<lambda" in text:
+        return "python"
+    for mark in _JAVASCRIPT_MARKS:
+        if mark in text:
+            return "javascript"
+    return PYTHON_OR_JAVASCRIPT
+
+
+@lru_cache(maxsize=256)
+def _settings(profile: str, language: str | None = None, origin: str = "", listed: bool = True) -> Settings:
+    settings = {"profile": profile}
+    if language:
+        settings["language"] = f"{canonical_language(language)}({origin})"
+    if profile == "resolved":
+        settings |= {"nodes": "listed" if listed else "edges-only", "stdlib": str(stdlib.VERSION)}
+    return frozenset(settings.items())

@@ -1,0 +1,71 @@
+"""The `resolved` profile: a predicted name counts as the one gold node that it can only mean.
+
+Nothing here sees the gold's edges.
+"""
+
+from collections.abc import Mapping, Set
+
+from traceeval.graph import Edge
+from traceeval.scoring import stdlib
+from traceeval.scoring.dotted_names import DottedNames
+from traceeval.scoring.java_names import JavaNames
+from traceeval.scoring.markup import peelings
+
+PYTHON_OR_JAVASCRIPT = "python-or-javascript"
+"""Stands for the language where the shape of the names does not tell the two apart."""
+
+_CONSTRUCTORS = {
+    "python": (".__init__", ".__new__"),
+    "javascript": (".constructor",),
+}
+
+
+def resolve_edges(
+    predicted: Set[Edge], strangers: Set[str], nodes: Set[str], aliases: Mapping[str, str], language: str
+) -> tuple[set[Edge], set[Edge]]:
+    """The edges that count and those set aside. `strangers` are the predicted names that are no node."""
+    names = names_of(nodes, aliases, language, len(strangers))
+    meanings: dict[str, str] = {}
+    library: set[str] = set()
+    wrong: dict[str, str] = {}
+    for stranger in sorted(strangers):
+        name = stranger
+        if (
+            not name[:1].isalpha()
+            or not (name[-1].isalnum() or name[-1] == ")")
+            or "\\" in name
+            or "&" in name
+        ):
+            for name in peelings(stranger):
+                if name in nodes:
+                    break
+        if name in nodes:
+            meanings[stranger] = name
+            continue
+        plain, fitting = names.fits(name)
+        if len(fitting) == 1:
+            (meanings[stranger],) = fitting
+            continue
+        # Spellings of one wrong name make one false positive.
+        meaning = meanings[stranger] = wrong.setdefault(plain, name)
+        if not fitting and _is_library(plain, language) and not names.defines(plain.partition(".")[0]):
+            library.add(meaning)
+    meant = meanings.get
+    edges = {(meant(caller, caller), meant(callee, callee)) for caller, callee in predicted}
+    set_aside = {edge for edge in edges if edge[1] in library} if library else set()
+    edges -= set_aside
+    return edges, set_aside
+
+
+def names_of(
+    nodes: Set[str], aliases: Mapping[str, str], language: str, lookups: int
+) -> DottedNames | JavaNames:
+    if language == "java":
+        return JavaNames(nodes, aliases, lookups)
+    return DottedNames(nodes, aliases, _CONSTRUCTORS.get(language, ()), lookups)
+
+
+def _is_library(name: str, language: str) -> bool:
+    if language == PYTHON_OR_JAVASCRIPT:
+        return stdlib.has("python", name) or stdlib.has("javascript", name)
+    return stdlib.has(language, name)

@@ -1,0 +1,138 @@
+"""A score, and the settings that it was computed under."""
+
+from collections.abc import Iterator, Set
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import attrs
+
+from traceeval.errors import InputError
+from traceeval.graph import Edge
+from traceeval.version import __version__
+
+Settings = frozenset[tuple[str, str]]
+"""Pairs of setting and value. A sum of scores may have several values for one setting."""
+
+_SIGNATURE_ORDER = ("profile", "language", "nodes", "stdlib")
+
+
+class Comparison(NamedTuple):
+    """One program's edges, after the profile has rewritten their names."""
+
+    predicted: Set[Edge]
+    gold: Set[Edge]
+    set_aside: Set[Edge] = frozenset()
+
+
+@attrs.frozen(repr=False)
+class Score:
+    """How a prediction compares with the gold.
+
+    Scores of one profile add up, and the sum is the micro average. A sum counts an edge once for each
+    program, while its sets of edges (`missed` and the like) hold each spelling once.
+    """
+
+    tp: int
+    fp: int
+    fn: int
+    _settings: Settings
+    # A Comparison, or a tuple of such trees: adding two scores copies no edges.
+    _programs: tuple[Any, ...] = attrs.field(eq=False)
+
+    @property
+    def profile(self) -> str:
+        return dict(self._settings)["profile"]
+
+    @property
+    def precision(self) -> float:
+        return self._share(self.tp, self.tp + self.fp)
+
+    @property
+    def recall(self) -> float:
+        return self._share(self.tp, self.tp + self.fn)
+
+    @property
+    def f1(self) -> float:
+        return self._share(2 * self.tp, 2 * self.tp + self.fp + self.fn)
+
+    def _share(self, part: int, whole: int) -> float:
+        if whole:
+            return part / whole
+        # Predicting no edges is right where there are none, but the paper's table gives it 0.
+        return float(self.fp == self.fn == 0 and self.profile != "paper")
+
+    @property
+    def matched(self) -> frozenset[Edge]:
+        return frozenset().union(*(one.gold & one.predicted for one in self._comparisons()))
+
+    @property
+    def missed(self) -> frozenset[Edge]:
+        """Gold edges that were not predicted."""
+        return frozenset().union(*(one.gold - one.predicted for one in self._comparisons()))
+
+    @property
+    def invented(self) -> frozenset[Edge]:
+        """Predicted edges that are not in the gold, each end spelt as its node where it has one."""
+        return frozenset().union(*(one.predicted - one.gold for one in self._comparisons()))
+
+    @property
+    def set_aside(self) -> frozenset[Edge]:
+        """Predicted edges that count neither way, because they name the standard library."""
+        return frozenset().union(*(one.set_aside for one in self._comparisons()))
+
+    @property
+    def signature(self) -> str:
+        """The settings behind the figures, to be quoted with them."""
+        return _signature(self._settings)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The figures and their signature, ready for JSON."""
+        names = ("tp", "fp", "fn", "precision", "recall", "f1", "signature")
+        return {name: getattr(self, name) for name in names}
+
+    def _comparisons(self) -> Iterator[Comparison]:
+        pending = [self._programs]
+        while pending:
+            tree = pending.pop()
+            if isinstance(tree, Comparison):
+                yield tree
+            else:
+                pending.extend(tree)
+
+    def __add__(self, other: "Score") -> "Score":
+        if not isinstance(other, Score):
+            return NotImplemented
+        settings = self._settings
+        if not other._settings <= settings:
+            if other.profile != self.profile:
+                raise InputError(
+                    f"Scores under {self.profile!r} and {other.profile!r} do not add up; "
+                    "score every program under one profile."
+                )
+            settings |= other._settings
+        programs = (self._programs, other._programs)
+        return Score(self.tp + other.tp, self.fp + other.fp, self.fn + other.fn, settings, programs)
+
+    def __radd__(self, other: int) -> "Score":
+        """Lets `sum` start from 0."""
+        return self if other == 0 else NotImplemented
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Flat, since the tree of a long sum is deeper than pickle can go.
+        return Score, (self.tp, self.fp, self.fn, self._settings, tuple(self._comparisons()))
+
+    def __repr__(self) -> str:
+        return (
+            f"<Score: precision {self.precision:.3f}, recall {self.recall:.3f}, F1 {self.f1:.3f} "
+            f"(tp {self.tp}, fp {self.fp}, fn {self.fn}) {self.signature}>"
+        )
+
+
+@lru_cache(maxsize=256)
+def _signature(settings: Settings) -> str:
+    fields = [
+        f"{name}:{'+'.join(values)}"
+        for name in _SIGNATURE_ORDER
+        if (values := sorted(value for setting, value in settings if setting == name))
+    ]
+    return "|".join([*fields, "average:micro", f"version:{__version__}"])
