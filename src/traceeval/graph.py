@@ -81,6 +81,26 @@ class CallGraph:
         graph.add_edges_from(sorted(self.edges))
         return graph
 
+    def to_dot(self) -> str:
+        from traceeval.drawing.formats import to_dot
+
+        return to_dot(self)
+
+    def to_mermaid(self) -> str:
+        from traceeval.drawing.formats import to_mermaid
+
+        return to_mermaid(self)
+
+    def to_graphml(self) -> str:
+        from traceeval.drawing.formats import to_graphml
+
+        return to_graphml(self)
+
+    def _repr_html_(self) -> str:
+        from traceeval.drawing.notebook import graph_html
+
+        return graph_html(self)
+
     def __repr__(self) -> str:
         return f"<CallGraph: {len(self.nodes)} nodes, {len(self.edges)} edges>"
 

@@ -119,7 +119,19 @@ class Score:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Flat, since the tree of a long sum is deeper than pickle can go.
-        return Score, (self.tp, self.fp, self.fn, self._settings, tuple(self._comparisons()))
+        programs = self._programs if isinstance(self._programs, Comparison) else tuple(self._comparisons())
+        return Score, (self.tp, self.fp, self.fn, self._settings, programs)
+
+    def _repr_html_(self) -> str:
+        from traceeval.drawing.notebook import card, comparison_html
+
+        heading = f"Precision {self.precision:.3f}, recall {self.recall:.3f}, F1 {self.f1:.3f}"
+        if isinstance(self._programs, Comparison):
+            body = comparison_html(self.matched, self.missed, self.invented)
+        else:
+            # Programs share names, so one picture of several would show calls that none of them made.
+            body = f"<div>{self.tp:,} matched, {self.fn:,} missed and {self.fp:,} invented in all.</div>"
+        return card(heading, body, footer=self.signature)
 
     def __repr__(self) -> str:
         return (

@@ -47,6 +47,16 @@ class Trace:
         happened = f"The program {_WHAT_HAPPENED[self.outcome]}"
         return f"{happened}: {self.evidence}" if self.evidence else f"{happened}."
 
+    def _repr_html_(self) -> str:
+        from traceeval.drawing.notebook import card, graph_html
+
+        return card(
+            f"The program {_WHAT_HAPPENED[self.outcome]}.",
+            graph_html(self.graph) if self.graph else "",
+            texts={"evidence": self.evidence, "stdout": self.stdout, "stderr": self.stderr},
+            footer=f"{self.engine} on {self.runtime}; confinement: {self.confinement}" if self.engine else "",
+        )
+
     def __repr__(self) -> str:
         detail = f"{len(self.edges)} edges" if self.ok else repr(self.evidence[:80])
         return f"<Trace {self.outcome}: {detail}; {self.engine} on {self.runtime}>"
