@@ -28,14 +28,14 @@ def read_text(path: StrPath) -> str:
     except OSError as error:
         raise InputError(f"{path} cannot be read ({error.strerror}); give a readable file.") from None
     try:
-        text = data.decode(_encoding_of(data))
+        text = data.decode(encoding_of(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}, line {line}, is not valid {error.encoding}; save it as UTF-8.") from None
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _encoding_of(data: bytes) -> str:
+def encoding_of(data: bytes) -> str:
     for mark, encoding in _MARKS:
         if data.startswith(mark):
             return encoding

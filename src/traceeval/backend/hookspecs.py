@@ -2,6 +2,8 @@
 
 # mypy: disable-error-code="empty-body"
 
+from typing import TYPE_CHECKING
+
 import pluggy
 
 from traceeval.backend.protocols import (
@@ -14,6 +16,9 @@ from traceeval.backend.protocols import (
     Tracer,
 )
 from traceeval.backend.records import PromptRules
+
+if TYPE_CHECKING:
+    from traceeval.models import ModelProvider
 
 HOOK_VERSION = 1
 """A plug-in states the version that it was written for as `TRACEEVAL_HOOK_VERSION`."""
@@ -60,3 +65,8 @@ def traceeval_static_baseline() -> StaticBaseline:
 @hookspec
 def traceeval_rewriter() -> Rewriter:
     """Makes renamed copies and twins."""
+
+
+@hookspec
+def traceeval_model_provider() -> "ModelProvider":
+    """Adds a kind of model, named `scheme:NAME`."""

@@ -1,0 +1,74 @@
+"""Any Python callable from chat messages to text, as a model."""
+
+import inspect
+import os
+import threading
+from collections.abc import Awaitable, Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from traceeval.errors import TraceEvalError
+from traceeval.models.model import Model, TransientError
+from traceeval.models.records import Ending, Message, Reply, Request, Settings
+
+if TYPE_CHECKING:
+    import asyncio
+
+
+class FunctionModel(Model):
+    default_jobs = 1
+    """Nothing says that a callable is thread-safe."""
+
+    def __init__(
+        self, function: Callable[[list[Message]], Any], name: str | None, settings: Settings
+    ) -> None:
+        super().__init__(
+            name or f"callable:{getattr(function, '__name__', type(function).__name__)}", settings
+        )
+        self._function = function
+        # A function's own name says nothing of what it does today, so unnamed ones never match.
+        self._identity = {} if name else {"unnamed": os.urandom(8).hex()}
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._lock = threading.Lock()
+
+    @property
+    def identity(self) -> Mapping[str, Any]:
+        return self._identity
+
+    def complete(self, request: Request) -> Reply:
+        try:
+            result = self._function([dict(message) for message in request.messages])
+            if inspect.isawaitable(result):
+                result = self._wait_for(result)
+        except (TransientError, TraceEvalError):
+            raise
+        except Exception as error:
+            return Reply(ending=Ending.ERROR, detail=f"{type(error).__name__}: {error}")
+        if isinstance(result, Reply):
+            return result
+        if result is None or isinstance(result, str):
+            return Reply(result or "")
+        return Reply(ending=Ending.ERROR, detail=f"The callable returned {type(result).__name__}, not text.")
+
+    def _wait_for(self, pending: Awaitable[Any]) -> Any:
+        """Awaits on a loop of our own, since the caller's may be the one that is waiting for us."""
+        import asyncio
+
+        async def result() -> Any:
+            return await pending
+
+        def serve(loop: asyncio.AbstractEventLoop) -> None:
+            loop.run_forever()
+            loop.close()
+
+        with self._lock:
+            if self._loop is None:
+                self._loop = asyncio.new_event_loop()
+                threading.Thread(target=serve, args=(self._loop,), daemon=True).start()
+            future = asyncio.run_coroutine_threadsafe(result(), self._loop)
+        return future.result()
+
+    def close(self) -> None:
+        with self._lock:
+            if self._loop is not None:
+                self._loop.call_soon_threadsafe(self._loop.stop)
+                self._loop = None

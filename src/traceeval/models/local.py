@@ -1,0 +1,194 @@
+"""`hf:` models: run in this process with transformers, in batches, on a GPU where there is one."""
+
+import functools
+import threading
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from traceeval.errors import InputError
+from traceeval.models.checkpoints import Checkpoint, find_checkpoint, first_line
+from traceeval.models.model import Model, import_extra
+from traceeval.models.records import Ending, Message, Reply, Request, Settings, without_system_role
+
+_THINKING_MARKS = ("<think>", "</think>", "[THINK]", "[/THINK]")
+"""Kept in a reply even where they are special tokens, since they tell drafts from the answer."""
+_FROM_CHECKPOINT = ("repetition_penalty", "no_repeat_ngram_size", "num_beams")
+_SAMPLING = ("top_k", "top_p", "min_p")
+
+
+class LocalModel(Model):
+    batches = True
+
+    def __init__(self, name: str, settings: Settings) -> None:
+        super().__init__(f"hf:{name}", settings)
+        self.location = name
+        self._generator: _Generator | None = None
+        self._lock = threading.Lock()
+
+    @functools.cached_property
+    def checkpoint(self) -> Checkpoint:
+        return find_checkpoint(self.location)
+
+    @property
+    def identity(self) -> Mapping[str, Any]:
+        return {"weights": self.checkpoint.fingerprint}
+
+    def complete(self, request: Request) -> Reply:
+        return self.complete_batch([request])[0]
+
+    def complete_batch(self, requests: Sequence[Request]) -> list[Reply]:
+        with self._lock:
+            self._generator = self._generator or _Generator(self.checkpoint, self.settings)
+            return self._generator.replies(requests)
+
+    def close(self) -> None:
+        self._generator = None
+
+
+def fit_to_template(tokenizer: Any, messages: Sequence[Message]) -> list[Message]:
+    """The messages, less the system role if the chat template refuses it or silently drops it."""
+    from jinja2 import TemplateError
+
+    mark = "a system message"
+    probe = [{"role": "system", "content": mark}, {"role": "user", "content": "a question"}]
+    try:
+        kept = not tokenizer.chat_template or mark in tokenizer.apply_chat_template(probe, tokenize=False)
+    except TemplateError:
+        kept = False
+    return list(messages) if kept else without_system_role(messages)
+
+
+class _Generator:
+    def __init__(self, checkpoint: Checkpoint, settings: Settings) -> None:
+        self._torch = import_extra("torch", "hf")
+        self._settings = settings
+        try:
+            self._tokenizer, self._network = _load(checkpoint)
+        except (OSError, ValueError, RuntimeError) as error:
+            raise InputError(
+                f"{checkpoint.location} cannot be loaded ({first_line(error)}); "
+                "give a causal language model that transformers supports and that fits in memory."
+            ) from None
+        extra = dict(settings.extra)
+        self._template_options = extra.pop("chat_template_kwargs", None) or {}
+        if settings.reasoning_effort:
+            self._template_options = {"reasoning_effort": settings.reasoning_effort} | self._template_options
+        defaults = self._network.generation_config
+        sampling = settings.temperature > 0
+        inherited = (*_FROM_CHECKPOINT, *(_SAMPLING if sampling else ()))
+        options = {name: getattr(defaults, name, None) for name in inherited}
+        options |= {"do_sample": sampling, "temperature": settings.temperature if sampling else None} | extra
+        self._options = {name: value for name, value in options.items() if value is not None}
+        ends = defaults.eos_token_id if isinstance(defaults.eos_token_id, list) else [defaults.eos_token_id]
+        self._ends = sorted({*ends, self._tokenizer.eos_token_id} - {None})
+        self._padding = next(
+            token for token in (self._tokenizer.pad_token_id, *self._ends, 0) if token is not None
+        )
+        self._hidden = {
+            token
+            for token, added in self._tokenizer.added_tokens_decoder.items()
+            if added.special and added.content not in _THINKING_MARKS
+        }
+        self._context = getattr(self._network.config.get_text_config(), "max_position_embeddings", None)
+
+    def replies(self, requests: Sequence[Request]) -> list[Reply]:
+        fitted = [fit_to_template(self._tokenizer, request.messages) for request in requests]
+        prompts = dict(enumerate(map(self._encode, fitted)))
+        replies = {
+            number: Reply(
+                ending=Ending.TOO_LONG,
+                detail=f"The prompt has {len(prompt)} tokens, and the model's context holds {self._context}.",
+            )
+            for number, prompt in prompts.items()
+            if self._room(prompt) < 1
+        }
+        sent = self._options | self._template_options | {
+            "max_new_tokens": self._settings.max_tokens,
+            "system_role": fitted[0] == list(requests[0].messages),
+            "device": self._network.device.type,
+            "dtype": str(self._network.dtype).removeprefix("torch."),
+        }  # fmt: skip
+        left = [number for number in prompts if number not in replies]
+        size = len(left)
+        while left:
+            batch = left[:size]
+            room = min(self._room(prompts[number]) for number in batch)
+            try:
+                rows = self._generate([prompts[number] for number in batch], room, requests[batch[0]].id)
+            except self._torch.cuda.OutOfMemoryError as error:
+                if len(batch) == 1:
+                    replies[left.pop(0)] = Reply(ending=Ending.ERROR, detail=first_line(error))
+                size = max(len(batch) // 2, 1)
+                continue
+            for number, row in zip(batch, rows, strict=True):
+                end = next((place for place, token in enumerate(row) if token in self._ends), None)
+                cut_off = end is None and len(row) >= room
+                # One that was cut off only because a longer neighbour filled the context goes again.
+                if not cut_off or self._room(prompts[number]) == room:
+                    left.remove(number)
+                    replies[number] = Reply(
+                        self._tokenizer.decode([token for token in row[:end] if token not in self._hidden]),
+                        Ending.TRUNCATED if cut_off else Ending.DONE,
+                        input_tokens=len(prompts[number]),
+                        output_tokens=len(row) if end is None else end + 1,
+                        sent=sent,
+                    )
+        return [replies[number] for number in prompts]
+
+    def _encode(self, messages: list[Message]) -> list[int]:
+        templated = bool(self._tokenizer.chat_template)
+        if templated:
+            text = self._tokenizer.apply_chat_template(
+                messages, tokenize=False, add_generation_prompt=True, **self._template_options
+            )
+        else:
+            text = "".join(message["content"] + "\n\n" for message in messages)
+        return list(self._tokenizer(text, add_special_tokens=not templated, verbose=False)["input_ids"])
+
+    def _room(self, prompt: list[int]) -> int:
+        limit = self._settings.max_tokens
+        return min(limit, self._context - len(prompt)) if self._context else limit
+
+    def _generate(self, prompts: list[list[int]], room: int, seed: str) -> list[list[int]]:
+        torch, device = self._torch, self._network.device
+        width = max(map(len, prompts))
+        tokens = [[self._padding] * (width - len(prompt)) + prompt for prompt in prompts]
+        mask = [[0] * (width - len(prompt)) + [1] * len(prompt) for prompt in prompts]
+        options = {"eos_token_id": self._ends or None, "pad_token_id": self._padding} | self._options
+        with torch.inference_mode(), torch.random.fork_rng():
+            torch.manual_seed(int(seed[:15], 16))
+            try:
+                output = self._network.generate(
+                    input_ids=torch.tensor(tokens, device=device),
+                    attention_mask=torch.tensor(mask, device=device),
+                    **options | {"max_new_tokens": room},
+                )
+            except ValueError as error:
+                raise InputError(
+                    f"transformers refused a setting ({first_line(error)}); change it."
+                ) from None
+        rows: list[list[int]] = output[:, width:].tolist()
+        return rows
+
+
+def _load(checkpoint: Checkpoint) -> tuple[Any, Any]:
+    torch, transformers = import_extra("torch", "hf"), import_extra("transformers", "hf")
+    if checkpoint.base:
+        tokenizer, network = _load(checkpoint.base)
+        adapted = import_extra("peft", "hf").PeftModel.from_pretrained(
+            network, checkpoint.location, revision=checkpoint.revision
+        )
+        network = adapted.merge_and_unload()
+        if transformers.utils.has_file(
+            checkpoint.location, "tokenizer_config.json", revision=checkpoint.revision
+        ):
+            tokenizer = transformers.AutoTokenizer.from_pretrained(
+                checkpoint.location, revision=checkpoint.revision
+            )
+        return tokenizer, network.eval()
+    on_gpu = torch.cuda.is_available() or torch.backends.mps.is_available()
+    # Half precision is slow on most CPUs.
+    placing = {"device_map": "auto", "dtype": "auto"} if on_gpu else {"dtype": torch.float32}
+    source = {"pretrained_model_name_or_path": checkpoint.location, "revision": checkpoint.revision}
+    network = transformers.AutoModelForCausalLM.from_pretrained(**source, **placing)
+    return transformers.AutoTokenizer.from_pretrained(**source), network.eval()
