@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import attrs
 
 from traceeval.graph import Edge
+from traceeval.index import ProgramIndex
 from traceeval.program import Program
 from traceeval.sandbox import Execution, Outcome
 
@@ -51,6 +52,8 @@ class Observation:
     aliases: Mapping[str, str] = attrs.Factory(dict)
     started_process: bool = False
     """For what the sandbox cannot see: workers, and any process where nothing is confined."""
+    index: ProgramIndex | None = None
+    """Used in place of the `Indexer`'s. To build a corpus, a backend needs one or the other."""
 
 
 @attrs.frozen(kw_only=True)

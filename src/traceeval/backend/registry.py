@@ -69,6 +69,11 @@ class Registry:
                 self._offers[hook] = [offer for offer in offered if offer is not None]
             return self._offers[hook]
 
+    def load_everything(self) -> None:
+        """Calls every hook, so that `problems` is complete."""
+        for hook in vars(self._manager.hook):
+            self.offers(hook)
+
     def _by_language(self, hook: str) -> dict[str, Any]:
         return {offer.language: offer for offer in self.offers(hook)}
 

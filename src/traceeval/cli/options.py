@@ -3,9 +3,12 @@
 import functools
 import json
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
+
+if TYPE_CHECKING:
+    from traceeval.sandbox import Limits
 
 jobs_option = click.option(
     "--jobs", "-j", type=click.IntRange(min=1), help="How many at once.  [default: one for each core]"
@@ -25,8 +28,12 @@ def print_json(value: object) -> None:
     click.echo(json.dumps(value, indent=2))
 
 
-def run_options(function: Callable[..., Any]) -> Callable[..., Any]:
+def run_options(defaults: "Limits | None" = None) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """The flags of every command that runs programs. They arrive as one `RunSettings`, `settings`."""
+    return functools.partial(_with_run_options, defaults)
+
+
+def _with_run_options(defaults: "Limits | None", function: Callable[..., Any]) -> Callable[..., Any]:
     from traceeval.backend.registry import installed
     from traceeval.sandbox import Limits
     from traceeval.tracing.settings import RunSettings
@@ -49,7 +56,7 @@ def run_options(function: Callable[..., Any]) -> Callable[..., Any]:
         for name, (_, option) in offered.items()
     ]
     for name, (flag, metavar, meaning) in _LIMIT_FLAGS.items():
-        default = getattr(Limits(), name)
+        default = getattr(defaults or Limits(), name)
         options.append(
             click.option(flag, name, metavar=metavar, default=default, show_default=True, help=f"{meaning}.")
         )

@@ -15,7 +15,7 @@ from traceeval.tracing.settings import RunSettings
 @click.argument("folder", metavar="DIR")
 @click.option("--engine", metavar="E", help="probe (the default), or the language's second witness.")
 @click.option("--language", metavar="L", help="Needed only if the folder has entries in several.")
-@run_options
+@run_options()
 def command(folder: str, engine: str | None, language: str | None, settings: RunSettings) -> None:
     """Run a program and print its call graph."""
     result = trace_one(read_program(folder), language, engine, settings)

@@ -45,11 +45,8 @@ _BY_NAME = (
     ("BSD-2-Clause", r"(the )?(bsd 2( clause)?|2 clause bsd|simplified bsd)( licen[cs]e)?"),
     ("ISC", r"isc( licen[cs]e)?( iscl)?"),
 )
-_KNOWN_IDS = {spdx.lower(): spdx for spdx, _ in _BY_TEXT} | {
-    spdx.lower(): spdx
-    for spdx in ("MIT-0", "WTFPL", "Python-2.0", "BlueOak-1.0.0", "Artistic-2.0")
-    + tuple(spdx.replace("-only", "-or-later") for spdx, _ in _BY_TEXT if spdx.endswith("-only"))
-}
+_IDS = [*(spdx for spdx, _ in _BY_TEXT), "MIT-0", "WTFPL", "Python-2.0", "BlueOak-1.0.0", "Artistic-2.0"]
+_KNOWN_IDS = {spdx.lower(): spdx for id in _IDS for spdx in (id, id.replace("-only", "-or-later"))}
 _OPERATOR = re.compile(r"\s+(AND|OR)\s+")
 
 

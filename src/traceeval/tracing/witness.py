@@ -5,6 +5,7 @@ import signal
 from traceeval.backend import Observation, RunOptions, Tracer
 from traceeval.errors import InputError
 from traceeval.graph import CallGraph
+from traceeval.index import ProgramIndex
 from traceeval.program import Program
 from traceeval.sandbox import Limits, Outcome, Sandbox
 from traceeval.tracing.result import Trace
@@ -15,6 +16,12 @@ _EVIDENCE_CHARACTERS = 2000
 
 def witness(tracer: Tracer, program: Program, options: RunOptions, sandbox: Sandbox) -> Trace:
     """One run. An untraced one has no graph even when it is `ok`."""
+    return witness_with_index(tracer, program, options, sandbox)[0]
+
+
+def witness_with_index(
+    tracer: Tracer, program: Program, options: RunOptions, sandbox: Sandbox
+) -> tuple[Trace, ProgramIndex | None]:
     if options.engine is not None and options.engine not in tracer.engines:
         raise InputError(
             f"There is no engine {options.engine!r} for {tracer.language}; use {' or '.join(tracer.engines)}."
@@ -23,7 +30,7 @@ def witness(tracer: Tracer, program: Program, options: RunOptions, sandbox: Sand
     try:
         tracer.entry(program)
     except InputError as error:
-        return Trace(outcome=Outcome.INVALID_PROGRAM, evidence=str(error), language=tracer.language)
+        return Trace(outcome=Outcome.INVALID_PROGRAM, evidence=str(error), language=tracer.language), None
     seen = tracer.run(program, options, sandbox)
     outcome, evidence = _judge(seen, sandbox.limits)
     graph = None
@@ -33,7 +40,7 @@ def witness(tracer: Tracer, program: Program, options: RunOptions, sandbox: Sand
             outcome, graph = Outcome.TRACER_ERROR, None
             evidence = f"the tracer reported a call of {min(strangers)}, which is not in the source."
     execution = seen.execution
-    return Trace(
+    trace = Trace(
         outcome=outcome,
         evidence=evidence,
         graph=graph,
@@ -47,6 +54,7 @@ def witness(tracer: Tracer, program: Program, options: RunOptions, sandbox: Sand
         runtime=runtime,
         confinement=execution.confinement if execution else sandbox.confinement,
     )
+    return trace, seen.index
 
 
 def _judge(seen: Observation, limits: Limits) -> tuple[Outcome, str]:

@@ -1,0 +1,1 @@
+"""Fills a corpus: takes harnesses through the gate and stores those that pass."""

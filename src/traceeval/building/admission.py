@@ -1,0 +1,127 @@
+"""Decides which candidates become instances. The result never depends on how many jobs there are."""
+
+import heapq
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+
+import attrs
+
+from traceeval.backend import Candidate, Skipped
+from traceeval.backend.reasons import TOO_LONG
+from traceeval.building import reasons
+from traceeval.building.checker import Checker
+from traceeval.building.gate import Rejection, Screened, library_signature
+from traceeval.building.shelf import Describe, Shelf
+from traceeval.building.storing import functions_reached
+from traceeval.program import count_lines
+
+_BATCH = 256
+_CHOICES_PER_PLACE, _FEWEST_CHOICES = 4, 48
+"""Under a cap, this many candidates are screened before the most novel are chosen."""
+
+Listener = Callable[[Candidate | Skipped, Rejection | None], None]
+"""Hears each verdict. None means accepted."""
+
+
+@attrs.frozen
+class Rules:
+    suffixes: tuple[str, ...]
+    support_files: tuple[str, ...]
+    max_lines: int
+
+
+@attrs.frozen(eq=False)
+class _Contender:
+    candidate: Candidate
+    seen: Screened
+    signature: str
+    reaches: frozenset[str]
+
+
+class Admission:
+    def __init__(self, checker: Checker, shelf: Shelf, rules: Rules, limit: int | None) -> None:
+        self.shelf = shelf
+        self._checker = checker
+        self._rules = rules
+        self._limit = limit
+
+    @property
+    def room(self) -> int:
+        return _BATCH if self._limit is None else max(self._limit - len(self.shelf.ids), 0)
+
+    def offer(self, offered: Iterable[Candidate | Skipped], describe: Describe, hear: Listener) -> None:
+        """Reads candidates until they run out or the cap is reached."""
+        candidates = self._worth_running(offered, hear)
+        while self.room:
+            size = _BATCH if self._limit is None else max(_CHOICES_PER_PLACE * self.room, _FEWEST_CHOICES)
+            contenders, screened = [], 0
+            for candidate, seen in self._checker.screen(islice(candidates, size)):
+                screened += 1
+                if isinstance(seen, Rejection):
+                    hear(candidate, seen)
+                    continue
+                library = frozenset(seen.library_nodes)
+                signature = library_signature(seen.edges, library)
+                contenders.append(
+                    _Contender(candidate, seen, signature, library & functions_reached(seen.graph))
+                )
+            while contenders := self._admit_some(contenders, describe, hear):
+                pass
+            if screened < size:
+                return
+
+    def _worth_running(self, offered: Iterable[Candidate | Skipped], hear: Listener) -> Iterator[Candidate]:
+        for one in offered:
+            if isinstance(one, Skipped):
+                hear(one, Rejection(one.reason, one.detail))
+            elif strays := [path for path in one.program.files if not self._is_source(path)]:
+                hear(one, Rejection(reasons.NOT_SOURCE, strays[0]))
+            elif (lines := count_lines(one.program.files)) > self._rules.max_lines:
+                hear(one, Rejection(TOO_LONG, f"{lines} lines"))
+            elif not self.shelf.holds(one):
+                yield one
+
+    def _is_source(self, path: str) -> bool:
+        return path.endswith(self._rules.suffixes) or path.rpartition("/")[2] in self._rules.support_files
+
+    def _admit_some(
+        self, contenders: list[_Contender], describe: Describe, hear: Listener
+    ) -> list[_Contender]:
+        """Confirms one contender for each new signature. Returns those that may yet be needed."""
+        duplicate = Rejection(reasons.DUPLICATE)
+        firsts: dict[str, _Contender] = {}
+        for one in contenders:
+            if one.signature in self.shelf.signatures:
+                hear(one.candidate, duplicate)
+            else:
+                firsts.setdefault(one.signature, one)
+        waiting = [one for one in contenders if one.signature in firsts]
+        chosen = _most_novel(list(firsts.values()), self.shelf.reached, self.room)
+        verdicts = self._checker.confirm((one.candidate, one.seen) for one in chosen)
+        for one, (_, verdict) in zip(chosen, verdicts, strict=True):
+            if isinstance(verdict, Rejection):
+                hear(one.candidate, verdict)
+            else:
+                is_new = self.shelf.add(one.candidate, one.seen, verdict, describe)
+                hear(one.candidate, None if is_new else duplicate)
+        tried = set(chosen)
+        return [one for one in waiting if one not in tried] if chosen else []
+
+
+def _most_novel(contenders: list[_Contender], already: set[str], count: int) -> list[_Contender]:
+    """Again and again, the one that reaches most functions that no other does; of equals, the first."""
+    if len(contenders) <= count:
+        return contenders
+    reached = set(already)
+    heap = [(-len(one.reaches - reached), position) for position, one in enumerate(contenders)]
+    heapq.heapify(heap)
+    chosen: list[_Contender] = []
+    while len(chosen) < count:
+        stale_gain, position = heapq.heappop(heap)
+        gain = -len(contenders[position].reaches - reached)
+        if gain == stale_gain:
+            chosen.append(contenders[position])
+            reached |= contenders[position].reaches
+        else:
+            heapq.heappush(heap, (gain, position))
+    return chosen

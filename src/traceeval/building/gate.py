@@ -1,0 +1,176 @@
+"""The one gate for every language and generator, in two steps so that duplicates cost one run.
+
+`screen` and `confirm` take and return plain values, so they can run in any process on any machine.
+"""
+
+import errno
+import shutil
+import tempfile
+from collections.abc import Collection, Iterable
+
+import attrs
+
+from traceeval.backend import Candidate, RunOptions, Tracer
+from traceeval.backend.registry import installed
+from traceeval.building import reasons
+from traceeval.corpus.record import Witness
+from traceeval.corpus.writer import short_hash
+from traceeval.errors import TraceEvalError
+from traceeval.graph import CallGraph, Edge
+from traceeval.index import ProgramIndex
+from traceeval.sandbox import Outcome, pool
+from traceeval.tracing.result import Trace
+from traceeval.tracing.settings import RunSettings
+from traceeval.tracing.witness import witness_with_index
+
+SEEDS = (0, 1, 2)
+_SECOND_ENGINE_PATIENCE = 3
+_NEARLY_FULL = 1 << 20
+
+
+@attrs.frozen
+class Task:
+    language: str
+    candidate: Candidate
+    settings: RunSettings
+
+
+@attrs.frozen
+class Rejection:
+    reason: str
+    detail: str = ""
+
+
+@attrs.frozen
+class Screened:
+    """What the first run saw."""
+
+    nodes: tuple[str, ...]
+    edges: tuple[Edge, ...]
+    library_nodes: tuple[str, ...]
+
+    @property
+    def graph(self) -> CallGraph:
+        return CallGraph(self.edges, self.nodes)
+
+
+@attrs.frozen
+class Confirmed:
+    witnesses: tuple[Witness, ...]
+    index: ProgramIndex
+    baseline: tuple[Edge, ...] | None
+
+
+class _RejectedError(Exception):
+    def __init__(self, reason: str, detail: str = "") -> None:
+        self.rejection = Rejection(reason, detail)
+
+
+def library_signature(edges: Iterable[Edge], library: Collection[str]) -> str:
+    """The edges that touch library code. All driver nodes count as one: a test's name is no novelty."""
+    touching = {
+        (caller if caller in library else "", callee if callee in library else "") for caller, callee in edges
+    }
+    return short_hash(sorted(touching - {("", "")}))
+
+
+def screen(task: Task) -> Screened | Rejection:
+    """One traced run, and the checks that need no more."""
+    try:
+        tracer = installed().tracer(task.language)
+        trace, index = _run(task, tracer, tracer.engines[0], SEEDS[0])
+        assert trace.graph is not None
+        index = index or _index(task)
+        if strangers := trace.graph.nodes.difference(node.name for node in index.nodes):
+            raise _RejectedError(reasons.NOT_INDEXED, min(strangers))
+        library = {node.name for node in index.nodes if node.file in task.candidate.library_files}
+        _check_library_edges(trace.graph.edges, library)
+        return Screened(*(tuple(sorted(part)) for part in (trace.graph.nodes, trace.graph.edges, library)))
+    except (TraceEvalError, OSError):
+        raise
+    except Exception as error:
+        return _as_rejection(error)
+
+
+def confirm(screened_task: tuple[Task, Screened]) -> Confirmed | Rejection:
+    """The remaining runs, stopping at the first that fails."""
+    task, screened = screened_task
+    try:
+        tracer = installed().tracer(task.language)
+        probe = tracer.engines[0]
+        runs: list[tuple[str | None, int]] = [(probe, seed) for seed in SEEDS[1:]]
+        runs += [(None, SEEDS[0]), *((second, SEEDS[0]) for second in tracer.engines[1:2])]
+        index = None
+        for engine, seed in runs:
+            trace, seen_index = _run(task, tracer, engine, seed)
+            index = index or seen_index
+            if trace.graph is not None and trace.graph != screened.graph:
+                reason = reasons.UNSTABLE if engine == probe else reasons.ENGINES_DISAGREE
+                raise _RejectedError(reason, difference(screened.graph, trace.graph))
+        witnesses = tuple(
+            Witness(engine=engine, seed=seed, runtime=str(trace.runtime), confinement=str(trace.confinement))
+            for engine, seed in [(probe, SEEDS[0]), *runs]
+        )
+        baseline = installed().static_baselines.get(task.language)
+        guessed = tuple(sorted(baseline.predict(task.candidate.program).edges)) if baseline else None
+        return Confirmed(witnesses, index or _index(task), guessed)
+    except (TraceEvalError, OSError):
+        raise
+    except Exception as error:
+        return _as_rejection(error)
+
+
+def difference(first: CallGraph, second: CallGraph) -> str:
+    changes = [f"-{caller} -> {callee}" for caller, callee in sorted(first.edges - second.edges)]
+    changes += [f"+{caller} -> {callee}" for caller, callee in sorted(second.edges - first.edges)]
+    return "; ".join((changes or sorted(first.nodes ^ second.nodes))[:10])
+
+
+def _as_rejection(error: Exception) -> Rejection:
+    if isinstance(error, _RejectedError):
+        return error.rejection
+    return Rejection(reasons.BACKEND_ERROR, repr(error))
+
+
+def _run(task: Task, tracer: Tracer, engine: str | None, seed: int) -> tuple[Trace, ProgramIndex | None]:
+    limits = task.settings.limits
+    is_second_engine = engine not in (None, tracer.engines[0])
+    if is_second_engine:
+        limits = attrs.evolve(limits, timeout=limits.timeout * _SECOND_ENGINE_PATIENCE)
+    # Only a program that records requirements may see the user's packages.
+    environment = task.settings.environments.get(task.language) if task.candidate.requirements else None
+    options = RunOptions(engine=engine, seed=seed, environment=environment)
+    with pool.borrow(limits, confine=task.settings.confine) as sandbox:
+        trace, index = witness_with_index(tracer, task.candidate.program, options, sandbox)
+        if trace.outcome is Outcome.TRACER_ERROR and trace.exit_code is None:
+            # A warm worker was killed from outside, which says nothing about the program.
+            trace, index = witness_with_index(tracer, task.candidate.program, options, sandbox)
+    if trace.started_process:
+        raise _RejectedError(reasons.STARTS_PROCESS)
+    if trace.ok:
+        return trace, index
+    if shutil.disk_usage(tempfile.gettempdir()).free < _NEARLY_FULL:
+        raise OSError(errno.ENOSPC, "No space left on device", tempfile.gettempdir())
+    if engine is None:
+        raise _RejectedError(reasons.FAILS_UNTRACED, trace.describe())
+    if is_second_engine:
+        raise _RejectedError(reasons.SECOND_ENGINE_FAILED, trace.describe())
+    reason = reasons.OF_OUTCOME[trace.outcome] if seed == SEEDS[0] else reasons.UNSTABLE
+    raise _RejectedError(reason, trace.describe())
+
+
+def _index(task: Task) -> ProgramIndex:
+    if indexer := installed().indexers.get(task.language):
+        return indexer.index(task.candidate.program)
+    raise TraceEvalError(
+        f"The {task.language} backend does not say which file each node is in, so library code cannot be "
+        "told from drivers; it needs an Indexer, or an index in each Observation."
+    )
+
+
+def _check_library_edges(edges: Iterable[Edge], library: Collection[str]) -> None:
+    touching = [edge for edge in edges if edge[0] != edge[1] and (edge[0] in library or edge[1] in library)]
+    if len(touching) < 2:
+        raise _RejectedError(reasons.TOO_FEW_EDGES)
+    if not any(caller in library for caller, _ in touching):
+        raise _RejectedError(reasons.NO_EDGE_FROM_LIBRARY)

@@ -1,0 +1,38 @@
+"""The verdicts of an unfinished build, so that running it again repeats none of them."""
+
+import contextlib
+import json
+from pathlib import Path
+from typing import Any
+
+from traceeval.textfiles import check_format, json_bytes
+
+FORMAT = 1
+
+
+class Journal:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._earlier: dict[str, Any] = {}
+        lines = path.read_bytes().split(b"\n") if path.exists() else []
+        for line in lines:
+            try:
+                entry = json.loads(line)
+            except ValueError:
+                continue  # Blank, or cut short by a kill or a full disk.
+            check_format(entry.get("format"), FORMAT, path)
+            self._earlier[entry["key"]] = entry["value"]
+
+    def recall(self, key: str) -> Any:
+        """What an earlier run noted under the key, or None."""
+        return self._earlier.get(key)
+
+    def note(self, key: str, value: object) -> None:
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        with self._path.open("ab") as stream:
+            # The newline in front keeps this entry apart from one that was cut short.
+            stream.write(b"\n" + json_bytes({"format": FORMAT, "key": key, "value": value}, indent=None))
+
+    def discard(self) -> None:
+        with contextlib.suppress(FileNotFoundError):
+            self._path.unlink()

@@ -1,0 +1,27 @@
+"""Why the gate turns a program away. docs/building.md says what to do about each."""
+
+from traceeval.sandbox import Outcome
+
+NOT_SOURCE = "needs files that are not source"
+STARTS_PROCESS = "starts another process"
+TOO_FEW_EDGES = "fewer than two edges touch library code"
+NO_EDGE_FROM_LIBRARY = "no edge starts in library code"
+UNSTABLE = "graph differs between runs"
+FAILS_UNTRACED = "fails when run untraced"
+SECOND_ENGINE_FAILED = "second engine could not trace it"
+ENGINES_DISAGREE = "engines disagree"
+NOT_INDEXED = "traced nodes are not those read from the source"
+DUPLICATE = "duplicate: same library edges as an accepted program"
+BACKEND_ERROR = "error in the backend (please report it)"
+
+OF_OUTCOME = {
+    Outcome.INVALID_PROGRAM: "has no single entry",
+    Outcome.SYNTAX_ERROR: "has a syntax error",
+    Outcome.COMPILE_ERROR: "does not compile",
+    Outcome.CRASH: "fails when run (see --log)",
+    Outcome.SIGNAL: "killed by a signal",
+    Outcome.TIMEOUT: "timed out (raise --timeout)",
+    Outcome.OUT_OF_MEMORY: "out of memory (raise --max-memory)",
+    Outcome.TOO_MUCH_OUTPUT: "too much output (raise --max-output)",
+    Outcome.TRACER_ERROR: "could not be traced (see --log)",
+}

@@ -1,0 +1,107 @@
+"""The instances that one source has in a corpus, in one language."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+from traceeval.backend import Candidate, Source
+from traceeval.building.gate import Confirmed, Screened, library_signature
+from traceeval.building.journal import Journal
+from traceeval.building.storing import Provenance, functions_reached, instance_files
+from traceeval.corpus.instance import Instance
+from traceeval.corpus.layout import subfolders
+from traceeval.corpus.record import Harness, InstanceOrigin, Licence, Role, content_hash, hash_files
+from traceeval.corpus.writer import Writer, slug
+from traceeval.errors import InputError
+from traceeval.graph import CallGraph
+from traceeval.source.licence import identify, notice_files
+from traceeval.source.repository import repository_name
+
+Describe = Callable[[Candidate], tuple[Harness, dict[str, Role]]]
+"""Says how a candidate was made, and what each of its files is."""
+
+
+class Shelf:
+    def __init__(
+        self,
+        writer: Writer,
+        source: Source,
+        language: str,
+        repository: str | None,
+        journal: Journal,
+        fingerprint: str,
+    ) -> None:
+        self.ids: list[str] = []
+        self.signatures: set[str] = set()
+        self.reached: set[str] = set()
+        """The library's functions that some instance runs."""
+        self._programs: set[str] = set()
+        self._writer, self._source, self._language = writer, source, language
+        self._journal, self._fingerprint = journal, fingerprint
+        origin = source.origin
+        self._repository = (
+            (repository and (repository_name(repository) or repository))
+            or repository_name(origin.upstream or "")
+            or origin.name
+        )
+        self._prefix = f"{slug(origin.name)}_"
+        for id in sorted(subfolders(writer.root / language)):
+            # What an interrupted run of this very build wrote is chosen again, so that it ends the same.
+            if id.startswith(self._prefix) and not journal.recall(f"{fingerprint} {id}"):
+                instance = self.instance(id)
+                if self._is_ours(instance):
+                    files, library = instance.program.files, instance.library_nodes or frozenset()
+                    self._count(id, hash_files(files), instance.graph, library)
+
+    def instance(self, id: str) -> Instance:
+        return Instance(self._language, id, self._writer.root / self._language / id)
+
+    def holds(self, candidate: Candidate) -> bool:
+        return hash_files(candidate.program.files) in self._programs
+
+    def add(self, candidate: Candidate, seen: Screened, confirmed: Confirmed, describe: Describe) -> bool:
+        """False if another version of the source has already given the very same instance."""
+        digest = content_hash(candidate.program.files, seen.graph)
+        id = self._prefix + digest.removeprefix("sha256:")[:12]
+        existing = self.instance(id)
+        if not existing.folder.exists():
+            self._journal.note(f"{self._fingerprint} {id}", True)
+            provenance = Provenance(self._origin(candidate), self._licence, *describe(candidate))
+            files = instance_files(self._language, candidate, seen, confirmed, provenance)
+            self._writer.add_folder(f"{self._language}/{id}", files)
+        elif not existing.verified or existing.content_hash != digest:
+            raise InputError(f"{existing.folder} is in the way, and build did not write it; move it.")
+        elif not self._is_ours(existing):
+            return False
+        self._count(id, hash_files(candidate.program.files), seen.graph, frozenset(seen.library_nodes))
+        return True
+
+    def _count(self, id: str, program_hash: str, graph: CallGraph, library: frozenset[str]) -> None:
+        self.ids.append(id)
+        self._programs.add(program_hash)
+        self.signatures.add(library_signature(graph.edges, library))
+        self.reached |= functions_reached(graph) & library
+
+    def _is_ours(self, instance: Instance) -> bool:
+        if instance.record is None:
+            return False
+        theirs, ours = instance.record.origin, self._source.origin
+        return (theirs.kind, theirs.name, theirs.version) == (ours.kind, ours.name, ours.version)
+
+    def _origin(self, candidate: Candidate) -> InstanceOrigin:
+        origin = self._source.origin
+        return InstanceOrigin(
+            kind=origin.kind,
+            name=origin.name,
+            version=origin.version,
+            upstream=origin.upstream,
+            checksum=origin.checksum,
+            repository=self._repository,
+            file=candidate.file,
+            test=candidate.test,
+        )
+
+    @cached_property
+    def _licence(self) -> Licence:
+        notices, origin = notice_files(self._source), self._source.origin
+        spdx = identify(origin.declared_licence, notices.values())
+        return Licence(spdx, self._writer.add_notices(origin.name, notices))

@@ -1,0 +1,75 @@
+"""Writes a program that passed the gate as an instance."""
+
+from collections.abc import Mapping
+
+import attrs
+
+from traceeval.backend import Candidate
+from traceeval.backend.registry import installed
+from traceeval.building.gate import Confirmed, Screened
+from traceeval.corpus.instance import Instance
+from traceeval.corpus.record import (
+    Harness,
+    InstanceOrigin,
+    InstanceRecord,
+    Licence,
+    Role,
+    Variant,
+    content_hash,
+    instance_json,
+)
+from traceeval.graph import CallGraph
+from traceeval.textfiles import json_bytes
+
+
+@attrs.frozen
+class Provenance:
+    origin: InstanceOrigin
+    licence: Licence
+    harness: Harness
+    roles: Mapping[str, Role]
+    variant: Variant | None = None
+
+
+def instance_files(
+    language: str, candidate: Candidate, seen: Screened, confirmed: Confirmed, provenance: Provenance
+) -> dict[str, bytes]:
+    graph = seen.graph
+    baseline = None if confirmed.baseline is None else CallGraph(confirmed.baseline)
+    record = InstanceRecord(
+        language=language,
+        content_hash=content_hash(candidate.program.files, graph),
+        origin=provenance.origin,
+        licence=provenance.licence,
+        harness=provenance.harness,
+        files=dict(sorted(provenance.roles.items())),
+        requirements=tuple(sorted(candidate.requirements)),
+        witnesses=confirmed.witnesses,
+        hardness=baseline and hardness(baseline, graph),
+        variant=provenance.variant,
+        nodes=tuple(sorted({node.name for node in confirmed.index.nodes})),
+        library_nodes=seen.library_nodes,
+    )
+    rules = installed().prompt_rules.get(language)
+    return {
+        **candidate.program.files,
+        "callgraph.json": json_bytes(graph.to_dict()),
+        "instance.json": instance_json(record, confirmed.index, rules, baseline),
+    }
+
+
+def hardness(baseline: CallGraph, gold: CallGraph) -> float:
+    """One minus the baseline's F1."""
+    return round(len(baseline.edges ^ gold.edges) / (len(baseline.edges) + len(gold.edges)), 4)
+
+
+def functions_reached(graph: CallGraph) -> set[str]:
+    """The nodes that the graph shows to have run."""
+    return {node for edge in graph.edges for node in edge}
+
+
+def count_idle(instance: Instance) -> tuple[int, int]:
+    """How many of its functions never ran, and how many it has. Top-level code is neither."""
+    assert instance.index is not None
+    functions = {node.name for node in instance.index.nodes if node.kind != "top_level"}
+    return len(functions - functions_reached(instance.graph)), len(functions)

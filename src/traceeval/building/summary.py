@@ -1,0 +1,108 @@
+"""What a build did."""
+
+from collections import Counter
+from typing import Any
+
+import attrs
+
+from traceeval.errors import TraceEvalError
+
+
+@attrs.frozen(kw_only=True)
+class ModelYield:
+    """How a model's harnesses fared."""
+
+    model: str
+    asked: tuple[int, ...]
+    """For each round; the first is the first try, the rest are repairs."""
+    accepted: tuple[int, ...]
+    tokens: int
+    stopped_by_budget: bool = False
+
+    @property
+    def tokens_per_accepted(self) -> float | None:
+        return self.tokens / sum(self.accepted) if sum(self.accepted) else None
+
+
+@attrs.frozen(kw_only=True)
+class SourceSummary:
+    """One source in one language. It is stored with the corpus, so it has no clock and no path."""
+
+    kind: str
+    name: str
+    version: str | None
+    checksum: str | None
+    language: str
+    runtime: str
+    fingerprint: str
+    """Of the source and the options. If it is unchanged, so is the result."""
+    ids: tuple[str, ...]
+    rejected: dict[str, int]
+    functions: int
+    functions_idle: int
+    model: ModelYield | None = None
+
+
+@attrs.define
+class BuildSummary:
+    sources: list[SourceSummary] = attrs.Factory(list)
+    failures: list[TraceEvalError] = attrs.Factory(list)
+    added: int = 0
+    """Instances that were not there before."""
+
+    @property
+    def accepted(self) -> int:
+        return sum(len(source.ids) for source in self.sources)
+
+    @property
+    def rejected(self) -> dict[str, int]:
+        return dict(sum((Counter(source.rejected) for source in self.sources), Counter()).most_common())
+
+    @property
+    def share_never_ran(self) -> float | None:
+        functions = sum(source.functions for source in self.sources)
+        return sum(source.functions_idle for source in self.sources) / functions if functions else None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "accepted": self.accepted,
+            "added": self.added,
+            "rejected": self.rejected,
+            "share_never_ran": self.share_never_ran,
+            "sources": [_source_dict(source) for source in self.sources],
+            "failures": [str(failure) for failure in self.failures],
+        }
+
+    def __str__(self) -> str:
+        lines = []
+        for source in self.sources:
+            title = " ".join(filter(None, (source.name, source.version)))
+            lines.append(f"{title} ({source.language}): {len(source.ids)} accepted")
+            if source.model:
+                lines.append(f"  {_model_line(source.model)}")
+        lines.append(f"Accepted {self.accepted} ({self.added} new), rejected {sum(self.rejected.values())}")
+        lines += [f"{count:>7}  {reason}" for reason, count in self.rejected.items()]
+        if self.share_never_ran is not None:
+            lines.append(f"{self.share_never_ran:.0%} of the function nodes in these programs never ran.")
+        return "\n".join(lines)
+
+
+def _source_dict(source: SourceSummary) -> dict[str, Any]:
+    fields = {name: getattr(source, name) for name in ("kind", "name", "version", "language", "rejected")}
+    if source.model:
+        fields["model"] = attrs.asdict(source.model) | {
+            "tokens_per_accepted": source.model.tokens_per_accepted
+        }
+    return {**fields, "accepted": len(source.ids)}
+
+
+def _model_line(model: ModelYield) -> str:
+    rounds = [
+        f"{f'repair {number}' if number else 'first try'} {accepted} of {asked}"
+        for number, (asked, accepted) in enumerate(zip(model.asked, model.accepted, strict=True))
+    ]
+    cost = f"{model.tokens:,} tokens"
+    if model.tokens_per_accepted is not None:
+        cost += f", {model.tokens_per_accepted:,.0f} for each accepted"
+    stopped = "; stopped by the budget" if model.stopped_by_budget else ""
+    return f"{model.model}: {', '.join(rounds) or 'nothing to ask'}; {cost}{stopped}"

@@ -1,0 +1,122 @@
+"""`verify`: traces every instance again and compares."""
+
+from concurrent.futures import Executor
+from typing import Any
+
+import attrs
+
+from traceeval.backend import RunOptions
+from traceeval.backend.registry import installed
+from traceeval.building.gate import SEEDS
+from traceeval.building.workers import Workers
+from traceeval.corpus.corpus import VARIANT_KINDS, Corpus
+from traceeval.corpus.instance import Instance
+from traceeval.errors import InputError
+from traceeval.graph import CallGraph, Edge
+from traceeval.program import Program
+from traceeval.progress import progress
+from traceeval.sandbox import pool
+from traceeval.tracing.settings import RunSettings
+from traceeval.tracing.witness import witness
+
+
+@attrs.frozen(kw_only=True)
+class Difference:
+    instance: str
+    problem: str = ""
+    """Why it could not be compared edge by edge, or what differs besides edges."""
+    only_stored: tuple[Edge, ...] = ()
+    only_traced: tuple[Edge, ...] = ()
+
+    def __str__(self) -> str:
+        lines = [f"{self.instance}: {self.problem}".rstrip()]
+        lines += [f"  stored, not witnessed: {caller} -> {callee}" for caller, callee in self.only_stored]
+        lines += [f"  witnessed, not stored: {caller} -> {callee}" for caller, callee in self.only_traced]
+        return "\n".join(lines)
+
+
+@attrs.frozen
+class Verification:
+    instances: int
+    variants: int
+    differences: tuple[Difference, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "instances": self.instances,
+            "variants": self.variants,
+            "differing": [difference.instance for difference in self.differences],
+            "differences": [attrs.asdict(difference) for difference in self.differences],
+        }
+
+    def __str__(self) -> str:
+        variants = f" and {self.variants} variants" if self.variants else ""
+        total = f"Traced {self.instances} instances{variants} again: {len(self.differences)} differ."
+        return "\n".join([*map(str, self.differences), total])
+
+
+@attrs.frozen
+class _Check:
+    key: str
+    language: str
+    program: Program
+    gold: CallGraph
+    is_verified: bool
+    options: RunOptions
+    settings: RunSettings
+    advice: str
+
+
+def verify_corpus(
+    corpus: Corpus,
+    settings: RunSettings,
+    *,
+    engine: str | None = None,
+    jobs: int | None = None,
+    executor: Executor | None = None,
+) -> Verification:
+    for language in corpus.languages:
+        installed().tracer(language).runtime(settings.environments.get(language))
+    everything = corpus.select(variants=VARIANT_KINDS)
+    checks = (_prepare(instance, engine, settings) for instance in everything)
+    with Workers(jobs, executor) as workers:
+        results = progress(workers.map(_compare, checks), "verify", total=len(everything))
+        differences = tuple(filter(None, results))
+    return Verification(len(corpus), len(everything) - len(corpus), differences)
+
+
+def _prepare(instance: Instance, engine: str | None, settings: RunSettings) -> _Check | Difference:
+    tracer = installed().tracer(instance.language)
+    record = instance.record  # A newer format is refused outright, and is no difference.
+    try:
+        program, gold = instance.program, instance.graph
+    except InputError as error:
+        return Difference(instance=instance.key, problem=str(error))
+    environment = settings.environments.get(instance.language) if not record or record.requirements else None
+    advice = ""
+    if record and record.requirements and not environment and tracer.environment_option:
+        advice = f" It requires {', '.join(record.requirements)}; give --{tracer.environment_option.flag}."
+    elif record and record.witnesses and record.witnesses[0].runtime != tracer.runtime(environment):
+        advice = f" It was built on {record.witnesses[0].runtime}, and this is {tracer.runtime(environment)}."
+    options = RunOptions(engine=engine or tracer.engines[0], seed=SEEDS[0], environment=environment)
+    return _Check(instance.key, instance.language, program, gold, bool(record), options, settings, advice)
+
+
+def _compare(check: _Check | Difference) -> Difference | None:
+    if isinstance(check, Difference):
+        return check
+    with pool.borrow(check.settings.limits, confine=check.settings.confine) as sandbox:
+        trace = witness(installed().tracer(check.language), check.program, check.options, sandbox)
+    if trace.graph is None:
+        return Difference(instance=check.key, problem=trace.describe() + check.advice)
+    # Other tracers leave out nodes that never ran, so only our own labels must list them all.
+    odd_nodes = sorted(trace.graph.nodes ^ check.gold.nodes) if check.is_verified else []
+    if trace.graph.edges == check.gold.edges and not odd_nodes:
+        return None
+    problem = f"The nodes differ: {', '.join(odd_nodes)}." if odd_nodes else ""
+    return Difference(
+        instance=check.key,
+        problem=(problem + check.advice).strip(),
+        only_stored=tuple(sorted(check.gold.edges - trace.graph.edges)),
+        only_traced=tuple(sorted(trace.graph.edges - check.gold.edges)),
+    )

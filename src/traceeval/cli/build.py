@@ -1,0 +1,60 @@
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from traceeval.building.build import build_sources, raise_failures
+from traceeval.building.options import BUILD_LIMITS, BuildOptions
+from traceeval.building.workers import Workers
+from traceeval.cli.options import jobs_option, json_option, print_json, run_options
+from traceeval.tracing.settings import RunSettings
+
+
+def build_options(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The flags that `build` and `run` share. They arrive as one `BuildOptions`, `options`."""
+
+    @click.option("--limit", type=click.IntRange(min=1), metavar="N", help="At most N for each source.")
+    @click.option("--max-lines", type=click.IntRange(min=1), metavar="N", help="The size of a program.")
+    @click.option("--language", "languages", multiple=True, metavar="L", help="Only these languages.")
+    @click.option(
+        "--repository", metavar="NAME", help="The repository that `split` counts the sources under."
+    )
+    @click.option(
+        "--log",
+        type=click.Path(dir_okay=False, path_type=Path),
+        help="Append each rejection, with its evidence and program, to this JSON Lines file.",
+    )
+    @run_options(BUILD_LIMITS)
+    @functools.wraps(function)
+    def with_options(settings: RunSettings, **arguments: Any) -> Any:
+        chosen = {
+            name: arguments.pop(name) for name in ("limit", "max_lines", "languages", "repository", "log")
+        }
+        return function(options=BuildOptions(settings=settings, **chosen), **arguments)
+
+    return with_options
+
+
+@click.command()
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+@click.option("--output", "-o", required=True, metavar="CORPUS", help="The corpus to make or add to.")
+@jobs_option
+@json_option
+@build_options
+def command(
+    sources: tuple[str, ...], output: str, jobs: int | None, as_json: bool, options: BuildOptions
+) -> None:
+    """Turn libraries into verified programs.
+
+    A SOURCE is a folder, a git URL (with @revision if you like), pypi:name==1.0, npm:name@1.0 or
+    maven:group:artifact:1.0.
+    """
+    with Workers(jobs) as workers:
+        summary = build_sources(sources, output, options, workers)
+    if as_json:
+        print_json(summary.to_dict())
+    elif summary.sources:
+        click.echo(summary)
+    raise_failures(summary)

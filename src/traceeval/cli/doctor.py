@@ -1,0 +1,45 @@
+import platform
+
+import click
+
+from traceeval.backend.registry import installed
+from traceeval.errors import TraceEvalError
+from traceeval.languages import KNOWN_BACKENDS
+from traceeval.program import Program
+from traceeval.sandbox import Command, Limits, Outcome, pool
+from traceeval.version import __version__
+
+
+@click.command()
+def command() -> None:
+    """Show the backends, runtimes and confinement found, and how to get what is missing."""
+    registry = installed()
+    rows = {
+        "traceeval": f"{__version__} on Python {platform.python_version()}",
+        "confinement": _confinement(),
+    }
+    for language, tracer in registry.tracers.items():
+        try:
+            rows[language] = f"{tracer.runtime(None)}; engines: {', '.join(tracer.engines)}"
+        except TraceEvalError as error:
+            rows[language] = f"unavailable. {error}"
+    registry.load_everything()
+    for name, problem in registry.problems.items():
+        rows[name] = f"broken: {problem}; upgrade it."
+    for known in KNOWN_BACKENDS:
+        rows.setdefault(known.language, f"not installed; {known.how_to_add}.")
+    width = max(map(len, rows))
+    for name, finding in rows.items():
+        click.echo(f"{name:<{width}}  {finding}")
+
+
+def _confinement() -> str:
+    """Tried for real, since a container may forbid what its kernel has."""
+    try:
+        with pool.borrow(Limits(), confine=True) as sandbox, sandbox.workspace(Program({})) as workspace:
+            execution = sandbox.run(Command(("/bin/sh", "-c", "exit 0")), workspace)
+    except TraceEvalError as error:
+        return f"unavailable. {error}"
+    if execution.outcome is not Outcome.OK:
+        return f"broken: a trivial program ended with {execution.outcome}. {execution.stderr}"
+    return execution.confinement

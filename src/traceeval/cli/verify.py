@@ -1,0 +1,34 @@
+import click
+
+from traceeval.building.verify import verify_corpus
+from traceeval.cli.options import jobs_option, json_option, print_json, run_options
+from traceeval.corpus.corpus import load
+from traceeval.tracing.settings import RunSettings
+
+
+@click.command()
+@click.argument("corpus")
+@click.option("--language", "languages", multiple=True, metavar="L", help="Only these languages.")
+@click.option("--split", metavar="S", help="Only this split.")
+@click.option("--engine", metavar="E", help="Trace with this engine instead of the default.")
+@jobs_option
+@json_option
+@run_options()
+def command(
+    corpus: str,
+    languages: tuple[str, ...],
+    split: str | None,
+    engine: str | None,
+    jobs: int | None,
+    as_json: bool,
+    settings: RunSettings,
+) -> None:
+    """Trace every instance again and list those that differ."""
+    chosen = load(corpus).select(split=split, languages=languages)
+    verification = verify_corpus(chosen, settings, engine=engine, jobs=jobs)
+    if as_json:
+        print_json(verification.to_dict())
+    else:
+        click.echo(verification)
+    if verification.differences:
+        raise click.exceptions.Exit(1)

@@ -1,0 +1,111 @@
+"""Changes a corpus: one writer at a time, and everything appears whole or not at all."""
+
+import contextlib
+import hashlib
+import os
+import re
+import shutil
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from traceeval.corpus.corpus import FORMAT, MARKER, check_marker
+from traceeval.corpus.layout import LICENCES, STATE
+from traceeval.corpus.record import hash_files
+from traceeval.errors import InputError, TraceEvalError
+from traceeval.textfiles import StrPath, check_format, json_bytes, read_json
+
+
+def slug(name: str) -> str:
+    """A name that is safe in a path on any system."""
+    letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+    return re.sub(r"[^a-z0-9]+", "-", letters.lower())[-48:].strip("-") or "source"
+
+
+def short_hash(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode(errors="backslashreplace")).hexdigest()[:16]
+
+
+@contextlib.contextmanager
+def writing(path: StrPath) -> Iterator["Writer"]:
+    root = Path(path).expanduser()
+    if root.exists() and not root.is_dir():
+        raise InputError(f"{root} is a file; give a folder for the corpus.")
+    check_marker(root)
+    (root / STATE).mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(root / STATE / "lock")
+    try:
+        lock.acquire(blocking=False)
+    except filelock.Timeout:
+        raise TraceEvalError(
+            f"Another traceeval is writing to {root}; wait for it to finish, then run this again."
+        ) from None
+    writer = Writer(root)
+    try:
+        if not (root / MARKER).exists():
+            writer.replace_file(MARKER, json_bytes({"format": FORMAT}))
+        yield writer
+    finally:
+        writer.tidy()
+        lock.release()
+
+
+class Writer:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.work = root / STATE / "work"
+        """For unfinished work. A finished corpus has no such folder."""
+        self.folders_added: Counter[str] = Counter()
+        """By top folder, which for an instance is its language."""
+        self._draft = self.work / "draft"
+
+    def add_folder(self, relative: str, files: Mapping[str, bytes]) -> None:
+        """The folder must not exist yet."""
+        self._stage(files)
+        target = self.root / relative
+        target.parent.mkdir(parents=True, exist_ok=True)
+        self._draft.rename(target)
+        self.folders_added[relative.partition("/")[0]] += 1
+
+    def replace_file(self, relative: str, content: bytes) -> None:
+        self._stage({"file": content})
+        target = self.root / relative
+        target.parent.mkdir(parents=True, exist_ok=True)
+        (self._draft / "file").replace(target)
+
+    def add_notices(self, source_name: str, notices: Mapping[str, bytes]) -> tuple[str, ...]:
+        """Returns their paths in the corpus."""
+        folder = f"{LICENCES}/{slug(source_name)}_{hash_files(notices)[:8]}"
+        if notices and not (self.root / folder).exists():
+            self.add_folder(folder, notices)
+        return tuple(f"{folder}/{path}" for path in notices)
+
+    def write_state(self, name: str, fields: Mapping[str, Any]) -> None:
+        self.replace_file(f"{STATE}/{name}", json_bytes({"format": FORMAT, **fields}))
+
+    def tidy(self) -> None:
+        shutil.rmtree(self._draft, ignore_errors=True)
+        with contextlib.suppress(OSError):
+            self.work.rmdir()
+
+    def _stage(self, files: Mapping[str, bytes]) -> None:
+        shutil.rmtree(self._draft, ignore_errors=True)
+        for path, content in files.items():
+            (self._draft / path).parent.mkdir(parents=True, exist_ok=True)
+            with (self._draft / path).open("wb") as stream:
+                stream.write(content)
+                stream.flush()
+                os.fsync(stream.fileno())
+
+
+def read_state(root: Path, name: str) -> dict[str, Any] | None:
+    path = root / STATE / name
+    if not path.exists():
+        return None
+    stored = read_json(path)
+    check_format(stored.get("format") if isinstance(stored, dict) else None, FORMAT, path)
+    return dict(stored)

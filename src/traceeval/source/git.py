@@ -1,0 +1,91 @@
+"""Fetches one revision of a git repository. Nothing is checked out, so no hook or filter runs."""
+
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from traceeval.errors import InputError, UnavailableError
+from traceeval.source.archive import unpack
+from traceeval.source.records import Origin
+from traceeval.source.repository import repository_name
+
+_HOST = re.compile(r"(?:git\+)?((?:https?|ssh|git|file)://[^/]*|\w[\w.-]*@\w[\w.-]*:)(.*)", re.DOTALL)
+# Repositories often keep their tests out of archives, and git's settings must not change the bytes.
+_VERBATIM = "* -export-ignore -export-subst -text -eol -ident -filter -working-tree-encoding\n"
+
+
+def is_git_url(spec: str) -> bool:
+    return _HOST.match(spec) is not None
+
+
+def without_credentials(text: str) -> str:
+    return re.sub(r"(?<=://)[^/\s]*@", "", text)
+
+
+def fetch_git(spec: str, folder: Path) -> Origin:
+    """`spec` is a URL, then perhaps `@` or `#` and a branch, tag or commit."""
+    parts = _HOST.match(spec)
+    assert parts is not None
+    path, _, revision = parts[2].partition("#" if "#" in parts[2] else "@")
+    url, shown = parts[1] + path, without_credentials(parts[1] + path)
+    if revision and not re.fullmatch(r"\w[\w./+@-]*", revision):
+        raise InputError(f"{revision!r} is no git revision; give a branch, tag or commit after the @.")
+    with tempfile.TemporaryDirectory(prefix="traceeval-git-") as scratch:
+        store = Path(scratch)
+        _git(store, "init", "--bare", "--template=")
+        commit = _fetch_commit(store, url, shown, revision or "HEAD")
+        (store / "info").mkdir(exist_ok=True)
+        (store / "info" / "attributes").write_text(_VERBATIM)
+        archived = _git(store, "archive", "--format=tar", f"--output={store / 'tree.tar'}", commit)
+        if archived.returncode:
+            raise InputError(f"{shown} could not be read ({_complaint(archived)}); check the repository.")
+        unpack(store / "tree.tar", folder, name=shown)
+    name = path.rstrip("/").removesuffix("/.git").rpartition("/")[2].removesuffix(".git")
+    return Origin("git", name or "repository", commit, upstream=shown if repository_name(url) else None)
+
+
+def remote_of(folder: Path) -> str | None:
+    """Where a folder was cloned from, if it is the top of a clone of a remote repository."""
+    if not (folder / ".git" / "config").is_file() or not shutil.which("git"):
+        return None
+    config = str(folder.resolve() / ".git" / "config")
+    command = ["git", "config", "--file", config, "--get", "remote.origin.url"]
+    url = subprocess.run(command, capture_output=True, text=True, cwd="/", check=False).stdout.strip()
+    return without_credentials(url) if repository_name(url) else None
+
+
+def _fetch_commit(store: Path, url: str, shown: str, revision: str) -> str:
+    wanted = "FETCH_HEAD"
+    if _git(store, "fetch", "--depth=1", "--no-tags", "--", url, revision).returncode:
+        # A shortened commit id can be found only in the whole history.
+        fetched = _git(store, "fetch", "--tags", "--", url, "+refs/heads/*:refs/heads/*")
+        if fetched.returncode:
+            raise InputError(f"{shown} could not be fetched ({_complaint(fetched)}); check the URL.")
+        wanted = revision
+    resolved = _git(store, "rev-parse", "--verify", "--quiet", f"{wanted}^{{commit}}")
+    if resolved.returncode:
+        raise InputError(f"{shown} has no revision {revision}; give a branch, tag or commit that it has.")
+    return resolved.stdout.strip()
+
+
+def _git(store: Path, *arguments: str) -> "subprocess.CompletedProcess[str]":
+    if not shutil.which("git"):
+        raise UnavailableError("A git URL needs git, which was not found; install it, or give a folder.")
+    return subprocess.run(
+        ["git", f"--git-dir={store}", "-c", "protocol.ext.allow=never", *arguments],
+        env={**os.environ, "GIT_TERMINAL_PROMPT": "0"},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        check=False,
+    )
+
+
+def _complaint(result: "subprocess.CompletedProcess[str]") -> str:
+    lines = result.stderr.strip().splitlines() or ["git gave no reason"]
+    first = next((line for line in lines if line.startswith("fatal: ")), lines[0])
+    return without_credentials(first.removeprefix("fatal: "))
