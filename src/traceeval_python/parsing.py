@@ -1,0 +1,62 @@
+"""A program's files as syntax trees, with every definition named. Nothing here runs any of it."""
+
+import ast
+import io
+import threading
+import tokenize
+import warnings
+
+import attrs
+
+from traceeval.backend import Program
+from traceeval_python.runner.naming import Definition, Namer, module_name
+
+SUFFIXES = (".py",)
+ENTRY = "main.py"
+
+# Warning filters are global, and Python 3.11 shares the parser's depth count between threads.
+_PARSING = threading.Lock()
+
+
+@attrs.frozen(eq=False)
+class Module:
+    name: str
+    path: str
+    source: bytes
+    tree: ast.Module
+    """Empty if the file does not parse."""
+    parses: bool
+    definitions: list[Definition]
+
+    @property
+    def package(self) -> str:
+        """What its relative imports start from."""
+        return self.path.rpartition("/")[0].replace("/", ".")
+
+
+def parse(source: str | bytes) -> ast.Module | None:
+    with _PARSING, warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        warnings.simplefilter("ignore", SyntaxWarning)
+        try:
+            return ast.parse(source)
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            return None
+
+
+def parse_program(program: Program) -> list[Module]:
+    namer, modules = Namer(), []
+    for path, source in program.sources(SUFFIXES).items():
+        parsed = parse(source)
+        tree = parsed or ast.Module([], [])
+        definitions = namer.definitions(path, source, tree)
+        modules.append(Module(module_name(path), path, source, tree, parsed is not None, definitions))
+    return modules
+
+
+def encoding_of(source: bytes) -> str:
+    """The codec that the file declares; `utf-8` with or without a byte-order mark."""
+    try:
+        encoding = tokenize.detect_encoding(io.BytesIO(source).readline)[0]
+    except SyntaxError:
+        return "utf-8"
+    return encoding.removesuffix("-sig")

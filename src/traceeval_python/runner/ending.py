@@ -1,0 +1,113 @@
+"""Ends the process as Python would, but without taking the interpreter apart where nobody could tell."""
+
+import _signal  # type: ignore[import-not-found]
+import sys
+from _weakref import CallableProxyType, ProxyType, ReferenceType
+from atexit import _run_exitfuncs
+from gc import get_objects, get_referents
+from os import P_ALL, WEXITED, WNOHANG, WNOWAIT, getpid, kill
+from resource import RUSAGE_CHILDREN, getrusage
+from types import BuiltinFunctionType, CoroutineType, FunctionType, GeneratorType
+
+if sys.platform == "linux":
+    from os import waitid
+
+# Through these, no hook of a program's metaclass runs.
+_ancestors = type.__dict__["__mro__"].__get__
+_namespace = type.__dict__["__dict__"].__get__
+_WEAK = (ReferenceType, ProxyType, CallableProxyType)
+_STREAMS = (sys.stdout, sys.stderr)
+
+
+def status_of(request: SystemExit) -> int:
+    code = request.code
+    if code is None:
+        return 0
+    if isinstance(code, int):
+        return int.__and__(code, 0xFF)
+    print(code, file=sys.stderr or _STREAMS[1])
+    return 1
+
+
+def show_uncaught(error: BaseException) -> int:
+    """Returns the exit status."""
+    trace = error.__traceback__
+    while trace is not None and trace.tb_frame.f_globals.get("__package__") == __package__:
+        trace = trace.tb_next
+    error.__traceback__ = trace
+    sys.last_type, sys.last_value, sys.last_traceback = type(error), error, trace
+    try:
+        sys.excepthook(type(error), error, trace)
+    except SystemExit as request:
+        return status_of(request)
+    except BaseException as second:
+        sys.__excepthook__(type(second), second, second.__traceback__)
+    return -int(_signal.SIGINT) if type(error) is KeyboardInterrupt else 1
+
+
+def die_of(number: int) -> None:
+    _signal.signal(number, _signal.SIG_DFL)
+    kill(getpid(), number)
+
+
+def run_exit_hooks() -> None:
+    """Waits for threads first."""
+    shutdown = getattr(sys.modules.get("threading"), "_shutdown", None)
+    if shutdown is not None:
+        shutdown()
+    _run_exitfuncs()
+
+
+def has_had_children() -> bool:
+    if getrusage(RUSAGE_CHILDREN).ru_minflt:
+        return True
+    if sys.platform != "linux":
+        return False
+    try:
+        waitid(P_ALL, 0, WEXITED | WNOHANG | WNOWAIT)
+    except ChildProcessError:
+        return False
+    return True
+
+
+def flush() -> bool:
+    """False if the streams need more than that."""
+    if getattr(sys, "stdout", None) is not _STREAMS[0] or getattr(sys, "stderr", None) is not _STREAMS[1]:
+        return False
+    try:
+        for stream in _STREAMS:
+            stream.flush()
+    except (OSError, ValueError):
+        return False
+    return True
+
+
+def finalizers_are_pending() -> bool:
+    """Whether freeing what the program made could run code. What was frozen before it is not listed."""
+    objects = get_objects()
+    kinds = list(map(type, objects))
+    for kind in dict(zip(map(id, kinds), kinds, strict=True)).values():
+        if kind is GeneratorType:
+            if any(type(item) is kind and item.gi_suspended for item in objects):
+                return True
+        elif kind is CoroutineType:
+            if any(type(item) is kind and item.cr_frame is not None for item in objects):
+                return True
+        elif _has_finalizer(kind):
+            return True
+        elif issubclass(kind, _WEAK):
+            references = [item for item in objects if type(item) is kind]
+            if not all(map(_is_bookkeeping, get_referents(*references))):
+                return True
+    return False
+
+
+def _has_finalizer(kind: type) -> bool:
+    return any("__del__" in _namespace(ancestor) for ancestor in _ancestors(kind))
+
+
+def _is_bookkeeping(callback: object) -> bool:
+    """The callbacks with which abstract classes and weak sets forget a member."""
+    if type(callback) is BuiltinFunctionType:
+        return callback.__name__ == "_destroy"
+    return type(callback) is FunctionType and callback.__globals__.get("__name__") == "_weakrefset"

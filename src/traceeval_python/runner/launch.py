@@ -1,0 +1,111 @@
+"""One traced run, from the fork to the end of the process."""
+
+import gc
+import os
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from . import ending, interpreter
+from .loading import Engine, Loader, SourceFile
+from .naming import Namer
+from .probe import Probe
+from .report import FILE_NAME, OUT_OF_MEMORY, STARTED_PROCESS, SYNTAX_ERROR, Report
+from .settrace import SetTrace
+
+_ENGINES: dict[str, Callable[[dict[str, int], Report], Engine]] = {"probe": Probe, "settrace": SetTrace}
+_ROOM_TO_COMPILE = 5000
+"""A tree takes more depth to compile than its text does."""
+_exit = os._exit
+
+_WITH_PACKAGES = interpreter.take_setting("TRACEEVAL_WITH_PACKAGES")
+interpreter.warm_up(heavy=interpreter.take_setting("TRACEEVAL_HEAVY"), with_packages=_WITH_PACKAGES)
+
+
+class _Run:
+    def __init__(self, payload: dict[str, Any]) -> None:
+        namer = Namer()
+        self.files = [SourceFile(payload["folder"], *item) for item in payload["sources"].items()]
+        limit = sys.getrecursionlimit()
+        sys.setrecursionlimit(_ROOM_TO_COMPILE)
+        for file in self.files:
+            file.parse(namer)
+        nodes = list(dict.fromkeys([name for file in self.files for name in file.names()]))
+        self.report = Report(f"{payload['root']}/{FILE_NAME}", nodes, payload["file_bytes"])
+        self.engine = _ENGINES[payload["engine"]]({name: n for n, name in enumerate(nodes)}, self.report)
+        for file in self.files:
+            file.compile(self.engine)
+        sys.setrecursionlimit(limit)
+        self.loader = Loader(self.files, self.report)
+        self.loader.install()
+        self._watch_process()
+
+    def _watch_process(self) -> None:
+        def note_process() -> None:
+            self.report.note(STARTED_PROCESS)
+
+        os.register_at_fork(after_in_parent=note_process, after_in_child=self.report.detach)
+        for name in ("_exit", "execv", "execve"):
+            setattr(os, name, self._finishing_first(getattr(os, name)))
+
+    def _finishing_first(self, leave: Callable[..., Any]) -> Callable[..., Any]:
+        def finish_and_leave(*arguments: Any, **keywords: Any) -> Any:
+            if leave is not _exit:
+                self.report.note(STARTED_PROCESS)
+            self.finish()
+            return leave(*arguments, **keywords)
+
+        return finish_and_leave
+
+    def finish(self) -> None:
+        if ending.has_had_children():
+            self.report.note(STARTED_PROCESS)
+        self.engine.finish()
+
+    def explain(self, error: BaseException) -> None:
+        """Notes what an exit status cannot tell about an uncaught error."""
+        if self.loader.syntax_error is not None and self.loader.syntax_error[0] == id(error):
+            self.report.note(SYNTAX_ERROR, self.loader.syntax_error[1])
+        elif issubclass(type(error), MemoryError):
+            paths = {file.filename: file.path for file in self.files}
+            place, trace = "", error.__traceback__
+            while trace is not None:
+                if path := paths.get(trace.tb_frame.f_code.co_filename):
+                    place = f" at {path}, line {trace.tb_lineno}"
+                trace = trace.tb_next
+            self.report.note(OUT_OF_MEMORY, f"MemoryError{place}")
+
+
+def run(payload: dict[str, Any]) -> None:
+    gc.disable()
+    traced = _Run(payload)
+    entry = next(file for file in traced.files if file.path == payload["entry"])
+    sources = [file.source for file in traced.files]
+    if payload["seed"] is not None:
+        sys.modules["random"].seed(payload["seed"])
+    interpreter.hide_modules(payload["own_names"])
+    namespace = interpreter.become_script(payload["folder"], entry.path)
+    # Also restarts the collector's counts, so that when it runs depends on the program alone.
+    gc.freeze()
+    gc.enable()
+    status = 0
+    try:
+        code = traced.loader.code_of(entry, entry.source, entry.filename)
+        traced.engine.start(sources)
+        exec(code, namespace)
+    except SystemExit as request:
+        status = ending.status_of(request)
+    except BaseException as error:
+        traced.explain(error)
+        status = ending.show_uncaught(error)
+    del namespace
+    ending.run_exit_hooks()
+    traced.finish()
+    if status < 0:
+        ending.flush()
+        ending.die_of(-status)
+    # Native code may have buffers and exit handlers of its own.
+    is_native = _WITH_PACKAGES or any(b"ctypes" in source for source in sources)
+    if not is_native and not ending.finalizers_are_pending() and ending.flush():
+        _exit(status)
+    raise SystemExit(status)

@@ -1,0 +1,152 @@
+"""The default engine: a check inserted where each body starts, which looks at the real stack.
+
+The check reaches everything it needs through the constants of its code object, so the program's
+globals, locals and built-ins gain nothing, and patching them breaks nothing.
+"""
+
+import ast
+import sys
+from types import CodeType
+from typing import Any
+
+from . import observers
+from .naming import Definition
+from .report import WHOLE, Report
+
+_frame = sys._getframe
+_PLACEHOLDER = b"\0traceeval\0"
+_HELPERS = {_PLACEHOLDER + b"frame": _frame, _PLACEHOLDER + b"id": id, _PLACEHOLDER + b"bottom": ValueError}
+_LOAD = ast.Load()
+
+
+class Mark:
+    """Stands for one node, as the last constant of each code object that belongs to it.
+
+    So a copy of the code, such as `types.coroutine` makes, still belongs to the node.
+    """
+
+    __slots__ = ("callers", "number", "report", "settled")
+
+    def __init__(self, number: int, report: Report) -> None:
+        self.number = number
+        self.report = report
+        self.callers: set[int] = set()
+        self.settled: dict[int, CodeType] = {}
+        """By identity, the code whose direct calls can show nothing new."""
+
+    def enter(self) -> None:
+        """Records the edge into the body that calls this.
+
+        Near the recursion limit this may raise, and then the body does not start, as if its call had.
+        """
+        try:
+            frame: Any = _frame(2)
+        except ValueError:
+            return
+        if id(frame.f_code) in self.settled:
+            return
+        direct = frame
+        while frame is not None:
+            constants = frame.f_code.co_consts
+            if constants and type(mark := constants[-1]) is Mark:
+                if mark.number not in self.callers:
+                    self.report.edge(mark.number, self.number)
+                    self.callers.add(mark.number)
+                if frame is direct:
+                    self.settled[id(frame.f_code)] = frame.f_code
+                return
+            frame = frame.f_back
+
+
+class Probe:
+    def __init__(self, numbers: dict[str, int], report: Report) -> None:
+        self._report = report
+        self._marks = {name: Mark(number, report) for name, number in numbers.items()}
+
+    def compile(self, tree: ast.Module, filename: str, module: str, functions: list[Definition]) -> CodeType:
+        values: dict[bytes, object] = dict(_HELPERS)
+        has_lambda = any(isinstance(function.syntax, ast.Lambda) for function in functions)
+        quoted = _lambdas_in_quoted_annotations(tree) if has_lambda else set()
+        for function in functions:
+            mark, syntax = self._marks[function.name], function.syntax
+            placeholder = _PLACEHOLDER + b"%d" % mark.number
+            values[placeholder] = mark
+            if not isinstance(syntax, ast.Lambda):
+                _insert_check(syntax.body, placeholder)
+            elif syntax not in quoted:
+                at = _place(syntax.body)
+                syntax.body = ast.BoolOp(
+                    ast.Or(), [_enter(ast.Constant(placeholder, **at), at), syntax.body], **at
+                )
+        return _bind(compile(tree, filename, "exec", dont_inherit=True), self._marks[module], values)
+
+    def start(self, sources: list[bytes]) -> None:
+        if any(b"settrace" in source or b"setprofile" in source for source in sources):
+            observers.hide_runner()
+        self._report.note(WHOLE)
+
+    def finish(self) -> None:
+        """Nothing can turn a probe off, so there is nothing to check."""
+
+
+def _place(node: ast.stmt | ast.expr) -> dict[str, Any]:
+    """Inserted code stands on the line of what follows it, so that it adds no line of its own."""
+    line, column = node.lineno, node.col_offset
+    return {"lineno": line, "col_offset": column, "end_lineno": line, "end_col_offset": column}
+
+
+def _enter(mark: ast.expr, at: dict[str, Any]) -> ast.expr:
+    return ast.Call(ast.Attribute(mark, "enter", _LOAD, **at), [], [], **at)
+
+
+def _call(helper: bytes, argument: ast.expr, at: dict[str, Any]) -> ast.expr:
+    # The compiler warns about calling a constant, but not through an `or`, which it then drops.
+    callee = ast.BoolOp(ast.Or(), [ast.Constant(None, **at), ast.Constant(_PLACEHOLDER + helper, **at)], **at)
+    return ast.Call(callee, [argument], [], **at)
+
+
+def _insert_check(body: list[ast.stmt], placeholder: bytes) -> None:
+    """Inserts, after any docstring:
+
+    try:
+        if id(frame(1).f_code) not in mark.settled:
+            mark.enter()
+    except ValueError:  # No frame beneath.
+        pass
+    """
+    first = body[0]
+    position = int(
+        isinstance(first, ast.Expr)
+        and isinstance(first.value, ast.Constant)
+        and type(first.value.value) is str
+    )
+    at = _place(body[min(position, len(body) - 1)])
+    mark = ast.Constant(placeholder, **at)
+    caller = ast.Attribute(_call(b"frame", ast.Constant(1, **at), at), "f_code", _LOAD, **at)
+    is_new = ast.Compare(
+        _call(b"id", caller, at), [ast.NotIn()], [ast.Attribute(mark, "settled", _LOAD, **at)], **at
+    )
+    check = ast.If(is_new, [ast.Expr(_enter(mark, at), **at)], [], **at)
+    bottom = ast.ExceptHandler(ast.Constant(_PLACEHOLDER + b"bottom", **at), None, [ast.Pass(**at)], **at)
+    body.insert(position, ast.Try([check], [bottom], [], [], **at))
+
+
+def _lambdas_in_quoted_annotations(tree: ast.Module) -> set[ast.AST]:
+    """These become text that the program can print, and never run."""
+    futures = (s for s in tree.body if isinstance(s, ast.ImportFrom) and s.module == "__future__")
+    if not any(alias.name == "annotations" for statement in futures for alias in statement.names):
+        return set()
+    annotations = (
+        getattr(node, "annotation", None) or getattr(node, "returns", None) for node in ast.walk(tree)
+    )
+    return {part for node in annotations if node for part in ast.walk(node) if isinstance(part, ast.Lambda)}
+
+
+def _bind(code: CodeType, owner: Mark, values: dict[bytes, object]) -> CodeType:
+    """Swaps placeholders for their values. Code with no probe of its own belongs to the code around it."""
+    constants = [values.get(value, value) if type(value) is bytes else value for value in code.co_consts]
+    for value in constants:
+        if type(value) is Mark:
+            owner = value
+    constants = [_bind(value, owner, values) if type(value) is CodeType else value for value in constants]
+    return code.replace(co_consts=(*constants, owner))

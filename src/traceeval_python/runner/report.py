@@ -1,0 +1,65 @@
+"""The channel on which the graph leaves the program's process.
+
+It is a mapped file, so each record is safe once written, whatever the program then does to its
+descriptors and however it exits. Records are a kind, a text and a zero byte.
+"""
+
+import mmap
+import os
+
+FILE_NAME = "report"
+
+NODE = "n"
+EDGE = "e"
+"""Two numbers, counted along the `NODE` records."""
+WHOLE = "w"
+"""The engine vouches that it misses nothing."""
+LOST = "l"
+"""It takes that back, and says why."""
+SYNTAX_ERROR = "s"
+OUT_OF_MEMORY = "m"
+STARTED_PROCESS = "p"
+
+FULL = b"!"
+"""Replaces the first byte when a record did not fit."""
+
+_EDGE_BYTES = 16
+_SPARE_BYTES = 4096
+_MOST_BYTES = 64 << 20
+
+
+def _record(kind: str, text: str) -> bytes:
+    return (kind + text.replace("\0", " ") + "\0").encode("utf-8", "surrogatepass")
+
+
+class Report:
+    def __init__(self, path: str, nodes: list[str], file_limit: int) -> None:
+        head = b"".join([_record(NODE, node) for node in nodes])
+        size = min(len(head) + _EDGE_BYTES * len(nodes) ** 2 + _SPARE_BYTES, file_limit, _MOST_BYTES)
+        fd = os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
+        os.ftruncate(fd, size)
+        # The map keeps a copy of the descriptor, which would shift the numbers that the program gets.
+        copy = os.dup(fd)
+        os.close(copy)
+        self._attached = True
+        self._map = mmap.mmap(fd, size)
+        os.close(copy)
+        os.close(fd)
+        self._write(head)
+
+    def note(self, kind: str, text: str = "") -> None:
+        self._write(_record(kind, text[:1000]))
+
+    def edge(self, caller: int, callee: int) -> None:
+        self._write(b"e%d %d\0" % (caller, callee))
+
+    def detach(self) -> None:
+        """For a forked child, whose calls are no part of the graph."""
+        self._attached = False
+
+    def _write(self, record: bytes) -> None:
+        if self._attached:
+            try:
+                self._map.write(record)
+            except ValueError:
+                self._map[:1] = FULL
