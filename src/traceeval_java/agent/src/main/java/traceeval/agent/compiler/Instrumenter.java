@@ -1,0 +1,160 @@
+package traceeval.agent.compiler;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.objectweb.asm.ClassReader;
+import org.objectweb.asm.ClassTooLargeException;
+import org.objectweb.asm.ClassWriter;
+import org.objectweb.asm.MethodTooLargeException;
+import org.objectweb.asm.Opcodes;
+import org.objectweb.asm.Type;
+import org.objectweb.asm.tree.AbstractInsnNode;
+import org.objectweb.asm.tree.ClassNode;
+import org.objectweb.asm.tree.InsnList;
+import org.objectweb.asm.tree.LdcInsnNode;
+import org.objectweb.asm.tree.LineNumberNode;
+import org.objectweb.asm.tree.MethodInsnNode;
+import org.objectweb.asm.tree.MethodNode;
+import traceeval.agent.runtime.RealStack;
+import traceeval.agent.runtime.Report;
+
+/**
+ * Makes the files of every kind of run: the classes under "untraced/", "probe/" and "stackwalk/",
+ * or for one of those a "-failure" file; "nodes", a name a line; and "frames", for RealStack.
+ */
+final class Instrumenter {
+  private static final Set<String> STARTS_PROCESS =
+      Set.of(
+          "java/lang/ProcessBuilder.start",
+          "java/lang/ProcessBuilder.startPipeline",
+          "java/lang/Runtime.exec");
+
+  private final Javac.Compiled program;
+  private final Map<String, byte[]> files = new HashMap<>();
+  private final StringBuilder frames = new StringBuilder();
+
+  private Instrumenter(Javac.Compiled program) {
+    this.program = program;
+  }
+
+  static Map<String, byte[]> instrument(Javac.Compiled program) {
+    Instrumenter instrumenter = new Instrumenter(program);
+    program.classes().keySet().forEach(instrumenter::add);
+    instrumenter.files.put("nodes", String.join("\n", program.nodes().names()).getBytes(UTF_8));
+    instrumenter.files.put("frames", instrumenter.frames.toString().getBytes(UTF_8));
+    return instrumenter.files;
+  }
+
+  private void add(String name) {
+    SourceClass source = program.nodes().classNamed(name);
+    write("untraced", name, source, unchanged -> {});
+    Map<String, Integer> nodes;
+    try {
+      nodes = source == null ? Map.of() : matchNodes(name, source);
+    } catch (IllegalStateException | IllegalArgumentException error) {
+      fail("probe", source, error.getMessage());
+      fail("stackwalk", source, error.getMessage());
+      return;
+    }
+    write("probe", name, source, compiled -> insertProbes(compiled, nodes));
+    write("stackwalk", name, source, compiled -> insertWalks(compiled, nodes));
+  }
+
+  private Map<String, Integer> matchNodes(String name, SourceClass source) {
+    ClassNode compiled = read(name);
+    Map<String, Integer> nodes = NodeMatcher.match(compiled, source);
+    Map<String, Integer> namesakes = new HashMap<>();
+    compiled.methods.forEach(method -> namesakes.merge(method.name, 1, Integer::sum));
+    for (MethodNode method : compiled.methods) {
+      Integer node = nodes.get(NodeMatcher.key(method));
+      if (node != null) {
+        String descriptor = namesakes.get(method.name) > 1 ? method.desc : "";
+        frames.append(String.join("\t", name, method.name, descriptor, node + "\n"));
+      }
+    }
+    return nodes;
+  }
+
+  private void insertProbes(ClassNode compiled, Map<String, Integer> nodes) {
+    for (MethodNode method : compiled.methods) {
+      int node = nodes.getOrDefault(NodeMatcher.key(method), Report.NO_NODE);
+      if (node != Report.NO_NODE || method.name.equals("<init>")) {
+        new ProbeInserter(method, node, program.classes().keySet()).insert();
+      }
+      reportProcesses(method);
+    }
+  }
+
+  private static void insertWalks(ClassNode compiled, Map<String, Integer> nodes) {
+    for (MethodNode method : compiled.methods) {
+      Integer node = nodes.get(NodeMatcher.key(method));
+      if (node != null && !method.name.equals("<clinit>")) {
+        InsnList entry = new InsnList();
+        entry.add(new LdcInsnNode(node));
+        entry.add(call(RealStack.class, "enter", "(I)V"));
+        method.instructions.insert(entry);
+      }
+      reportProcesses(method);
+    }
+  }
+
+  private static void reportProcesses(MethodNode method) {
+    for (AbstractInsnNode instruction : method.instructions.toArray()) {
+      if (instruction instanceof MethodInsnNode call
+          && STARTS_PROCESS.contains(call.owner + "." + call.name)) {
+        method.instructions.insert(call, call(Report.class, "startedProcess", "()V"));
+      }
+    }
+  }
+
+  private static MethodInsnNode call(Class<?> owner, String name, String descriptor) {
+    return new MethodInsnNode(Opcodes.INVOKESTATIC, Type.getInternalName(owner), name, descriptor);
+  }
+
+  private void write(String run, String name, SourceClass source, Consumer<ClassNode> change) {
+    String path = run + "/" + name.replace('.', '/') + ".class";
+    if (source == null) {
+      files.put(path, program.classes().get(name));
+      return;
+    }
+    try {
+      ClassNode compiled = read(name);
+      restoreLines(compiled, source.file);
+      change.accept(compiled);
+      ClassWriter writer = new ClassWriter(ClassWriter.COMPUTE_MAXS);
+      compiled.accept(writer);
+      files.put(path, writer.toByteArray());
+    } catch (MethodTooLargeException error) {
+      fail(run, source, "its method " + error.getMethodName() + " would pass the limit of 64 KB");
+    } catch (ClassTooLargeException | IllegalArgumentException error) {
+      fail(run, source, error.getMessage());
+    }
+  }
+
+  private ClassNode read(String name) {
+    ClassNode compiled = new ClassNode();
+    new ClassReader(program.classes().get(name)).accept(compiled, ClassReader.EXPAND_FRAMES);
+    return compiled;
+  }
+
+  private static void restoreLines(ClassNode compiled, SourceFile file) {
+    for (MethodNode method : compiled.methods) {
+      for (AbstractInsnNode instruction : method.instructions) {
+        if (instruction instanceof LineNumberNode number) {
+          number.line = file.writtenLine(number.line);
+        }
+      }
+    }
+  }
+
+  private void fail(String run, SourceClass source, String cause) {
+    String message =
+        "%s: the class %s cannot be instrumented: %s."
+            .formatted(source.file.getName(), source.name, cause);
+    files.putIfAbsent(run + "-failure", message.getBytes(UTF_8));
+  }
+}

@@ -1,0 +1,34 @@
+package traceeval.agent.runtime;
+
+import java.io.File;
+import java.io.IOException;
+
+/**
+ * Starts in the traced JVM before the program does.
+ *
+ * <p>It installs no class transformer: the classes come instrumented from the compiler. The JVM
+ * ignores a transformer that fails, as one must near a stack overflow, and calls would go unseen.
+ */
+public final class Agent {
+  private static final int HASHES_PER_SEED = 101;
+
+  private Agent() {}
+
+  /** The argument is the seed, the engine and the folder of the tracer's files, with commas. */
+  public static void premain(String argument) throws IOException {
+    String[] settings = argument.split(",", 3);
+    File folder = new File(settings[2]);
+    RealStack.load(new File(folder, "frames"));
+    Report.open(new File(folder, "report"));
+    if (settings[1].equals("probe")) {
+      Probe.ofThisThread();
+    } else {
+      // Its classes could not be initialized later, if the stack were nearly full.
+      RealStack.nearestCaller();
+    }
+    // Identity hashes repeat from run to run, which would hide a graph's dependence on them.
+    for (int i = Integer.parseInt(settings[0]) * HASHES_PER_SEED; i > 0; i--) {
+      System.identityHashCode(new Object());
+    }
+  }
+}

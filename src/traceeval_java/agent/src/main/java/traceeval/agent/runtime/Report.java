@@ -1,0 +1,96 @@
+package traceeval.agent.runtime;
+
+import java.io.File;
+import java.io.FileDescriptor;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.util.HashSet;
+import java.util.Set;
+
+/**
+ * The tracer's channel: a file of pairs of big-endian ints, caller and callee, numbered from 1. A
+ * pair whose caller is 0 is an event. Each is written at once, since the JVM may halt at any time.
+ */
+public final class Report {
+  /** Stands for the caller of a node that has none. */
+  public static final int NO_NODE = 0;
+
+  private static final int OPENED = 1;
+  private static final int STARTED_PROCESS = 2;
+  private static final int FAILED = 3;
+  private static final int FAILURE_STATUS = 70;
+
+  private static final int RECENT_SIZE = 1 << 14;
+  private static final int SPREAD = 181;
+
+  /** Spares most calls the lock. A race can only cause a second look at WRITTEN. */
+  private static final long[] RECENT = new long[RECENT_SIZE];
+
+  private static final Set<Long> WRITTEN = new HashSet<>();
+  private static final byte[] PAIR = new byte[Long.BYTES];
+
+  /** Null in a JVM that the program started. A stream, since an interrupt closes a channel. */
+  private static FileOutputStream out;
+
+  private Report() {}
+
+  static void open(File file) throws IOException {
+    out = new FileOutputStream(file, true);
+    writeOnce(OPENED);
+  }
+
+  static void edge(int caller, int callee) {
+    long pair = (long) caller << Integer.SIZE | callee;
+    int slot = (caller * SPREAD + callee) & (RECENT_SIZE - 1);
+    if (RECENT[slot] != pair) {
+      if (caller != NO_NODE) {
+        writeOnce(pair);
+      }
+      RECENT[slot] = pair;
+    }
+  }
+
+  /** Inserted after the calls that start a process. */
+  public static void startedProcess() {
+    writeOnce(STARTED_PROCESS);
+  }
+
+  /** Ends the JVM, because the program could catch anything thrown and go on unseen. */
+  static Error fail(Throwable cause) {
+    try {
+      new FileOutputStream(FileDescriptor.err)
+          .write(("\ntraceeval agent failed: " + cause + "\n").getBytes(StandardCharsets.UTF_8));
+    } catch (IOException | SecurityException unavailable) {
+      cause.addSuppressed(unavailable);
+    }
+    try {
+      write(FAILED);
+    } catch (IOException unavailable) {
+      cause.addSuppressed(unavailable);
+    }
+    Runtime.getRuntime().halt(FAILURE_STATUS);
+    return new AssertionError(cause);
+  }
+
+  private static synchronized void writeOnce(long pair) {
+    if (!WRITTEN.contains(pair)) {
+      try {
+        write(pair);
+      } catch (IOException error) {
+        throw fail(error);
+      }
+      // Only now: a stack overflow may have cut the writing short.
+      WRITTEN.add(pair);
+    }
+  }
+
+  private static synchronized void write(long pair) throws IOException {
+    for (int i = 0; i < Long.BYTES; i++) {
+      PAIR[i] = (byte) (pair >>> (Long.SIZE - Byte.SIZE * (i + 1)));
+    }
+    if (out != null) {
+      out.write(PAIR);
+    }
+  }
+}

@@ -1,0 +1,113 @@
+"""Builds the agent jar from `agent/`. The wheel's build hook loads this file alone, without the core."""
+
+import contextlib
+import functools
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+SOURCES = Path(__file__).resolve().parent / "agent"
+BUILT = SOURCES.parent / "built"
+JAR = "agent.jar"
+JDK_API = "jdk-api.zip"
+
+_TIMEOUT_SECONDS = 900
+_OUTPUT_LINES = 8
+
+
+class BuildError(Exception):
+    """Its message names the cause and the fix, to follow a colon."""
+
+
+def _source_files() -> list[Path]:
+    return [SOURCES / "pom.xml", *sorted(path for path in (SOURCES / "src").rglob("*") if path.is_file())]
+
+
+@functools.cache
+def fingerprint() -> str:
+    """Names the folder of a build, so that changed sources never meet an old jar."""
+    digest = hashlib.sha256()
+    for path in _source_files():
+        digest.update(path.relative_to(SOURCES).as_posix().encode() + b"\0" + path.read_bytes() + b"\0")
+    return digest.hexdigest()[:16]
+
+
+def is_built(folder: Path) -> bool:
+    return (folder / JAR).is_file() and (folder / JDK_API).is_file()
+
+
+def build(folder: Path, java_home: Path | None = None) -> None:
+    """Fills `folder`, whole or not at all. Any number of processes may try at once."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with _lock(folder.parent):
+        if is_built(folder):
+            return
+        with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".draft-") as scratch:
+            products = _build_in(Path(scratch), java_home)
+            shutil.rmtree(folder, ignore_errors=True)
+            products.rename(folder)
+
+
+def _build_in(scratch: Path, java_home: Path | None) -> Path:
+    environment = dict(os.environ)
+    if java_home:
+        environment["JAVA_HOME"] = str(java_home)
+    home = environment.get("JAVA_HOME")
+    java = shutil.which("java", path=os.path.join(home, "bin") if home else None)
+    maven = shutil.which("mvn")
+    if java is None:
+        raise BuildError("no JDK was found; install one, 17 or later")
+    if maven is None:
+        raise BuildError("Maven was not found; install it (`apt install maven`, `brew install maven`)")
+    for path in _source_files():
+        copy = scratch / path.relative_to(SOURCES)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(path, copy)
+    environment["MAVEN_OPTS"] = f"-XX:TieredStopAtLevel=1 {environment.get('MAVEN_OPTS', '')}"
+    _run([maven, "--batch-mode", "--quiet", "package"], scratch, environment)
+    products = scratch / "products"
+    products.mkdir()
+    (scratch / "target" / JAR).rename(products / JAR)
+    _run(
+        [java, "-XX:TieredStopAtLevel=1", "-cp", JAR, "traceeval.agent.api.JdkApi", JDK_API],
+        products,
+        environment,
+    )
+    return products
+
+
+def _run(argv: list[str], folder: Path, environment: dict[str, str]) -> None:
+    tool = Path(argv[0]).name
+    try:
+        ended = subprocess.run(
+            argv,
+            cwd=folder,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            timeout=_TIMEOUT_SECONDS,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise BuildError(f"{tool} did not run to its end ({error}); check that it works") from None
+    if ended.returncode:
+        said = "\n".join(ended.stdout.decode(errors="replace").strip().splitlines()[:_OUTPUT_LINES])
+        raise BuildError(
+            f"{tool} failed; check that the JDK is 17 or later and that Maven reaches its repository. "
+            f"It said:\n{said}"
+        )
+
+
+@contextlib.contextmanager
+def _lock(folder: Path) -> Iterator[None]:
+    with open(folder / ".lock", "wb") as lock:
+        if sys.platform != "win32":
+            import fcntl
+
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        yield

@@ -1,0 +1,45 @@
+"""Finds the agent jar and its list of the JDK's signatures, and builds them if the install could not."""
+
+import os
+from pathlib import Path
+
+from traceeval.errors import UnavailableError
+from traceeval_java import agent_build
+from traceeval_java.jdk import find_jdk
+
+
+def agent_jar() -> Path:
+    return _products() / agent_build.JAR
+
+
+def jdk_api_zip() -> Path:
+    return _products() / agent_build.JDK_API
+
+
+def _products() -> Path:
+    in_package = agent_build.BUILT / agent_build.fingerprint()
+    if agent_build.is_built(in_package):
+        return in_package
+    in_cache = _user_cache() / agent_build.fingerprint()
+    if agent_build.is_built(in_cache):
+        return in_cache
+    folder = in_package if _can_write(agent_build.BUILT) else in_cache
+    try:
+        agent_build.build(folder, find_jdk().home)
+    except agent_build.BuildError as error:
+        raise UnavailableError(f"The Java agent has yet to be built, and {error}") from None
+    except OSError as error:
+        raise UnavailableError(
+            f"The Java agent cannot be built in {folder.parent} ({error.strerror}); "
+            "set XDG_CACHE_HOME to a folder that you can write."
+        ) from None
+    return folder
+
+
+def _user_cache() -> Path:
+    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return Path(cache, "traceeval", "java-agent").resolve()
+
+
+def _can_write(folder: Path) -> bool:
+    return os.access(folder if folder.exists() else folder.parent, os.W_OK)

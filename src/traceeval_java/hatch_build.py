@@ -1,0 +1,27 @@
+"""Puts the agent jar into the wheel."""
+
+import os
+import runpy
+from pathlib import Path
+from typing import Any
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+
+class AgentHook(BuildHookInterface):
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        agent = runpy.run_path(str(Path(self.root, "agent_build.py")))
+        folder = agent["BUILT"] / agent["fingerprint"]()
+        try:
+            if not agent["is_built"](folder):
+                agent["build"](folder)
+        except (agent["BuildError"], OSError) as error:
+            if os.environ.get("TRACEEVAL_REQUIRE_AGENT") == "1":
+                raise SystemExit(f"The Java agent could not be built: {error}") from None
+            self.app.display_warning(f"The Java agent will be built on first use, since {error}")
+            return
+        if version != "editable":
+            for product in folder.iterdir():
+                build_data["force_include"][str(product)] = (
+                    f"traceeval_java/built/{folder.name}/{product.name}"
+                )

@@ -1,0 +1,90 @@
+"""Finds the user's JDK, or says what to install."""
+
+import functools
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import attrs
+
+from traceeval.errors import UnavailableError
+
+OLDEST = 17
+_INSTALL = f"install a JDK, {OLDEST} or later (`apt install default-jdk-headless`, `brew install openjdk`)"
+
+
+@attrs.frozen
+class Jdk:
+    home: Path
+    version: str
+    readable: tuple[Path, ...]
+    """Its folder, and what it links to elsewhere: distributions keep its settings in /etc."""
+
+    @property
+    def java(self) -> str:
+        return str(self.home / "bin" / "java")
+
+
+def find_jdk() -> Jdk:
+    """The one that `JAVA_HOME` names, else the one on the `PATH`."""
+    return _find(os.environ.get("JAVA_HOME", ""), os.environ.get("PATH", os.defpath))
+
+
+@functools.cache
+def _find(java_home: str, path: str) -> Jdk:
+    if java_home:
+        fix = f"{_INSTALL} and point JAVA_HOME at it, or unset JAVA_HOME"
+        launcher = shutil.which("java", path=os.path.join(java_home, "bin"))
+        if launcher is None:
+            raise UnavailableError(f"JAVA_HOME is {java_home}, which has no bin/java; {fix}.")
+    else:
+        fix = f"{_INSTALL}, or point JAVA_HOME at one"
+        launcher = shutil.which("javac", path=path) or shutil.which("java", path=path)
+        if launcher is None:
+            raise UnavailableError(f"No JDK was found; {fix}.")
+    described = _from_release_file(Path(launcher).resolve().parent.parent) or _by_asking(Path(launcher))
+    if described is None:
+        raise UnavailableError(f"{launcher} belongs to no working JDK; {fix}.")
+    home, version = described
+    if int(re.findall(r"\d+", version.removeprefix("1."))[0]) < OLDEST:
+        raise UnavailableError(f"The Java in {home} is version {version}, which is too old; {fix}.")
+    if not (home / "bin" / "javac").is_file():
+        raise UnavailableError(f"The Java in {home} is only a JRE, with no compiler; {fix}.")
+    return Jdk(home, version, (home, *_linked_from(home)))
+
+
+def _from_release_file(home: Path) -> tuple[Path, str] | None:
+    try:
+        found = re.search(r'^JAVA_VERSION="(\d[^"]*)"', (home / "release").read_text(errors="replace"), re.M)
+    except OSError:
+        return None
+    return (home, found[1]) if found else None
+
+
+def _by_asking(launcher: Path) -> tuple[Path, str] | None:
+    """For the stand-ins that macOS and version managers put on the `PATH`."""
+    try:
+        said = subprocess.run(
+            [launcher.with_name("java"), "-XshowSettings:properties", "-version"],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=60,
+        ).stderr.decode(errors="replace")
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    home = re.search(r"^\s*java\.home = (.+)$", said, re.M)
+    version = re.search(r'version "(\d[^"]*)"', said)
+    if version is None:
+        return None
+    return (Path(home[1]) if home else launcher.parent.parent).resolve(), version[1]
+
+
+def _linked_from(home: Path) -> list[Path]:
+    targets = set()
+    for part in (home / "conf", home / "lib"):
+        for path in (part, *part.rglob("*")):
+            if path.is_symlink() and not path.resolve().is_relative_to(home):
+                targets.add(path.resolve())
+    return sorted(targets)

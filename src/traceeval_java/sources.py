@@ -1,0 +1,30 @@
+"""A program's Java files, as the compiler and the analyses all read them."""
+
+import codecs
+
+from traceeval.backend import Program
+from traceeval_java.syntax import SUFFIXES
+
+
+def encoding_of(content: bytes) -> str:
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    try:
+        content.decode()
+    except UnicodeDecodeError:
+        return "latin-1"
+    return "utf-8"
+
+
+def java_sources(program: Program) -> dict[str, bytes]:
+    """In UTF-8, with plain newlines and no byte-order mark. Programs run on the class path, not as modules."""
+    return {
+        path: _plain(content)
+        for path, content in program.sources(SUFFIXES).items()
+        if path.rpartition("/")[2] != "module-info.java"
+    }
+
+
+def _plain(content: bytes) -> bytes:
+    text = content.decode(encoding_of(content), "replace").removeprefix("\ufeff")
+    return text.replace("\r\n", "\n").replace("\r", "\n").encode()
