@@ -1,0 +1,181 @@
+"""The functions and classes of a program, named once for the tracers, the index and the baseline."""
+
+import bisect
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+import attrs
+from tree_sitter import Node, Query, QueryCursor
+
+from traceeval.backend import Program
+from traceeval.errors import InputError
+from traceeval_js import names, syntax
+from traceeval_js.syntax import field, has_token
+
+_LANDMARKS = Query(
+    syntax.LANGUAGE,
+    f"[{' '.join(f'({kind})' for kind in sorted(syntax.FUNCTIONS | syntax.CLASSES))}] @definition"
+    """
+    [(await_expression) (yield_expression) (for_in_statement) (catch_clause) (finally_clause)
+     (return_statement) (with_statement) (using_declaration)] @flow
+    """,
+)
+_NUMBERED_AS = {
+    "arrow_function": "arrow",
+    "function_expression": "function",
+    "generator_function": "function",
+    "class": "class",
+}
+# Node 20 still reads `import x from "y" assert {...}`; the grammar knows only its successor.
+_IMPORT_ASSERTION = re.compile(rb"""(?<=["'])([ \t]*)assert(?=\s*\{\s*["']?type\b)""")
+
+
+@attrs.define(eq=False)
+class Definition:
+    """One function or class in the source. Several may bear one name."""
+
+    node: Node
+    name: str
+    key: str
+    """The last segment of the name, without its dot. Empty if it goes by its number."""
+    alias: str | None
+    parent: "Definition | None"
+    """The function or class that it is written in."""
+    constructor: "Definition | None" = None
+    """Of a class that declares one."""
+
+    @property
+    def is_class(self) -> bool:
+        return self.node.type in syntax.CLASSES
+
+    @property
+    def is_async(self) -> bool:
+        return has_token(self.node, "async")
+
+    @property
+    def is_generator(self) -> bool:
+        return has_token(self.node, "*")
+
+    @property
+    def parameters(self) -> list[Node]:
+        if (lone := self.node.child_by_field_name("parameter")) is not None:
+            return [lone]
+        return syntax.parts(field(self.node, "parameters"))
+
+    @property
+    def body(self) -> Node:
+        return field(self.node, "body")
+
+
+@attrs.define(eq=False)
+class Module:
+    path: str
+    name: str
+    source: bytes
+    """As Node reads it: valid UTF-8, without a byte-order mark."""
+    root: Node
+    definitions: list[Definition] = attrs.Factory(list)
+    """In source order. None are read from a file that has an `error`."""
+    flow: list[Node] = attrs.Factory(list)
+    """The statements and expressions at which a function may be left or entered again."""
+
+    @property
+    def error(self) -> Node | None:
+        return syntax.first_error(self.root)
+
+    @property
+    def functions(self) -> Iterator[Definition]:
+        return (definition for definition in self.definitions if not definition.is_class)
+
+    def around(self, node: Node) -> Iterator[Definition]:
+        """The definitions that hold a piece of code, innermost first. A method does not hold its key."""
+        start, end = node.start_byte, node.end_byte
+        position = bisect.bisect_right(self.definitions, start, key=lambda found: found.node.start_byte)
+        definition = self.definitions[position - 1] if position else None
+        while definition is not None:
+            if end <= definition.node.end_byte and not _in_key(definition.node, start):
+                yield definition
+            definition = definition.parent
+
+    def function_around(self, node: Node) -> Definition | None:
+        return next((definition for definition in self.around(node) if not definition.is_class), None)
+
+
+@attrs.frozen
+class Outline:
+    modules: tuple[Module, ...]
+
+    @property
+    def nodes(self) -> tuple[str, ...]:
+        functions = (function.name for module in self.modules for function in module.functions)
+        return tuple(dict.fromkeys((*(module.name for module in self.modules), *functions)))
+
+    @property
+    def aliases(self) -> dict[str, str]:
+        functions = (function for module in self.modules for function in module.functions)
+        return {function.alias: function.name for function in functions if function.alias}
+
+
+def find_entry(program: Program) -> str:
+    found = [path for suffix in syntax.SUFFIXES if (path := f"main{suffix}") in program.files]
+    if len(found) > 1:
+        raise InputError(f"It has several entries, {' and '.join(found)}; keep one.")
+    if not found:
+        raise InputError("It has no main.js, main.mjs or main.cjs; add one that starts the program.")
+    return found[0]
+
+
+def outline(program: Program) -> Outline:
+    counts: Counter[tuple[str, str]] = Counter()
+    sources = program.sources(syntax.SUFFIXES)
+    return Outline(tuple(_read(path, source, counts) for path, source in sources.items()))
+
+
+def fields_of(definition: Definition, *, static: bool) -> Iterator[Node]:
+    """The fields of a class that have an initializer."""
+    for member in definition.body.named_children:
+        is_initialized = member.type == "field_definition" and member.child_by_field_name("value")
+        if is_initialized and has_token(member, "static") == static:
+            yield member
+
+
+def _read(path: str, content: bytes, counts: Counter[tuple[str, str]]) -> Module:
+    source = content.decode("utf-8-sig", "replace").encode()
+    root = syntax.parse(source)
+    if root.has_error:
+        root = syntax.parse(_IMPORT_ASSERTION.sub(rb"\1with  ", source))
+    module = Module(path, names.module_name(path), source, root)
+    if not root.has_error:
+        found = QueryCursor(_LANDMARKS).captures(root)
+        module.flow = sorted(found.get("flow", ()), key=_source_order)
+        for node in sorted(found.get("definition", ()), key=_source_order):
+            module.definitions.append(_define(node, module, counts))
+    return module
+
+
+def _source_order(node: Node) -> tuple[int, int]:
+    return node.start_byte, -node.end_byte
+
+
+def _in_key(definition: Node, offset: int) -> bool:
+    return definition.type == "method_definition" and offset < field(definition, "name").end_byte
+
+
+def _define(node: Node, module: Module, counts: Counter[tuple[str, str]]) -> Definition:
+    parent = next(module.around(node), None)
+    scope = (parent or module).name
+    path = names.segments(node)
+    name, alias = scope + "".join(path), None
+    if node.type in _NUMBERED_AS and names.own_name(node) is None:
+        kind = _NUMBERED_AS[node.type]
+        counts[scope, kind] += 1
+        numbered = f"{scope}.<{kind}{counts[scope, kind]}>"
+        name, alias = (name, numbered) if path else (numbered, None)
+    definition = Definition(node, name, path[-1].removeprefix(".") if path else "", alias, parent)
+    if parent is not None and parent.is_class and node.parent == parent.body:
+        definition.alias = parent.alias and parent.alias + path[-1]
+        is_computed = field(node, "name").type == "computed_property_name"
+        if definition.key == "constructor" and not is_computed and not has_token(node, "static"):
+            parent.constructor = definition
+    return definition

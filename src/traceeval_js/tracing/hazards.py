@@ -1,0 +1,128 @@
+"""The places where code that the probe adds could change a program, or could not run in time."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from traceeval_js import names, syntax
+from traceeval_js.outline import Definition, Outline
+from traceeval_js.syntax import field, parts, text
+
+_INERT = {"number", "string", "true", "false", "null", "undefined", "regex", "this", "identifier"}
+# Closing an iterator or a resource can come before a resumed function has taken the register back.
+_CALLED_WHILE_UNWINDING = frozenset({"return", "throw", "[Symbol.dispose]", "[Symbol.asyncDispose]"})
+_STEPS_ITERATOR = frozenset({"next", "[Symbol.iterator]"})
+_ANY_KEY = "[]"
+
+
+def may_call(expression: Node) -> bool:
+    """False for what runs no code, and for what would lose its inferred name inside a wrapper."""
+    expression = syntax.unparenthesized(expression)
+    if expression.type in ("array", "object"):
+        return bool(parts(expression))
+    return expression.type not in _INERT | syntax.FUNCTIONS | syntax.CLASSES
+
+
+def pattern_parts(patterns: list[Node]) -> Iterator[Node]:
+    """The nodes of binding patterns, without the expressions in them."""
+    pending = list(patterns)
+    while pending:
+        node = pending.pop()
+        yield node
+        if node.type in ("assignment_pattern", "object_assignment_pattern"):
+            pending.append(field(node, "left"))
+        elif node.type == "pair_pattern":
+            pending.append(field(node, "value"))
+        else:
+            pending.extend(parts(node))
+
+
+def bound_names(patterns: list[Node]) -> Iterator[str]:
+    for node in pattern_parts(patterns):
+        if node.type in ("identifier", "shorthand_property_identifier_pattern"):
+            yield syntax.unescape(text(node))
+
+
+def can_stand_in_block(function: Definition) -> bool:
+    """Whether the body means the same inside `try`, where function declarations are block-scoped."""
+    body = function.body
+    if body.type != "statement_block":
+        return True
+    declared: Counter[str] = Counter()
+    lexical: list[Node] = []
+    for statement in body.named_children:
+        while statement.type == "labeled_statement":
+            statement = field(statement, "body")
+        if statement.type in syntax.FUNCTION_DECLARATIONS:
+            declared[syntax.unescape(text(field(statement, "name")))] += 1
+        elif statement.type == "lexical_declaration":
+            lexical.extend(field(declarator, "name") for declarator in parts(statement))
+    if not set(bound_names(function.parameters)).isdisjoint((*declared, *bound_names(lexical))):
+        return False
+    if not declared:
+        return True
+    hoisted = _hoisted(body, declared)
+    return "eval" not in hoisted and max(hoisted.values()) == 1
+
+
+def _hoisted(body: Node, declared: Counter[str]) -> Counter[str]:
+    """How often each of the declared names is hoisted, and `eval` if that could hoist one more."""
+    counts: Counter[str] = Counter()
+    pending = list(body.named_children)
+    while pending:
+        node = pending.pop()
+        found: list[Node] = []
+        if node.type in syntax.FUNCTION_DECLARATIONS:
+            found = [field(node, "name")]
+        elif node.type == "variable_declaration":
+            found = [field(declarator, "name") for declarator in parts(node)]
+        elif node.type == "for_in_statement" and syntax.has_token(node, "var"):
+            found = [field(node, "left")]
+        elif node.type == "call_expression" and field(node, "function").text == b"eval":
+            counts["eval"] += 1
+        counts.update(name for name in bound_names(found) if name in declared)
+        if node.type not in syntax.FUNCTIONS:
+            pending.extend(node.named_children)
+    return counts
+
+
+class EarlyCallees:
+    """The functions that may be called while the register still names someone else.
+
+    A parameter's pattern runs getters, traps and iterators before any inserted code can. The probe
+    checks every new edge against the stack anyway; for these functions it checks every call.
+    """
+
+    def __init__(self, program: Outline) -> None:
+        self._keys: set[str] = set()
+        self._iterates = False
+        self._has_proxies = any(b"Proxy" in module.source for module in program.modules)
+        for module in program.modules:
+            for function in module.functions:
+                for node in pattern_parts(function.parameters):
+                    self._iterates |= node.type == "array_pattern"
+                    if node.type == "object_pattern":
+                        self._keys.update(map(_key_read_by, parts(node)))
+
+    def __contains__(self, function: Definition) -> bool:
+        key = function.key
+        if key in _CALLED_WHILE_UNWINDING:
+            return True
+        if self._iterates and (key in _STEPS_ITERATOR or function.is_generator):
+            return True
+        if syntax.has_token(function.node, "get"):
+            reads_it = key in self._keys or _ANY_KEY in self._keys or (self._keys and key.startswith("["))
+            return bool(reads_it) or key == "then"
+        if not self._keys or key not in ("get", "ownKeys", "getOwnPropertyDescriptor"):
+            return False
+        is_descriptor = key == "get" and not function.parameters
+        return is_descriptor or self._has_proxies
+
+
+def _key_read_by(member: Node) -> str:
+    if member.type == "rest_pattern":
+        return _ANY_KEY
+    key = member.child_by_field_name("key") or member.child_by_field_name("left") or member
+    segment = names.key_segment(key)
+    return segment[1:] if segment.startswith(".") else _ANY_KEY

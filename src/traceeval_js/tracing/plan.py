@@ -1,0 +1,135 @@
+"""What the shim is told about a program. shim/types.d.ts describes the same layout from its side."""
+
+import itertools
+import json
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import attrs
+
+from traceeval.backend import Program
+from traceeval_js import syntax
+from traceeval_js.outline import Definition, Module, Outline
+from traceeval_js.tracing.breakpoints import breakpoint_of
+from traceeval_js.tracing.hazards import EarlyCallees
+from traceeval_js.tracing.probe import Probe
+
+_MODULE_SYNTAX = re.compile(rb"\b(?:import|export|await)\b|\b(?:const|let)\s+(?:module|exports|require|__)")
+_UNITS_PER_BYTE = bytes(0 if 0x80 <= byte < 0xC0 else 2 if byte >= 0xF0 else 1 for byte in range(256))
+
+
+@attrs.frozen
+class Plan:
+    encoded: bytes
+    handle: str
+    nodes: tuple[str, ...]
+    """The shim numbers them from 1."""
+    aliases: Mapping[str, str]
+    texts: Mapping[str, str]
+    """What V8 is to compile for each file that parsed."""
+    unparsed: Mapping[str, int]
+    """The line of the first error in each of the others."""
+
+
+def make_plan(program: Program, outline: Outline, engine: str) -> Plan:
+    nodes = outline.nodes
+    numbers = {name: number for number, name in enumerate(nodes, 1)}
+    handle = _unused_name(outline)
+    parsed = [module for module in outline.modules if not module.root.has_error]
+    if engine == "probe":
+        early = EarlyCallees(outline)
+        files = [_probed(module, numbers, Probe(module, numbers, handle, early)) for module in parsed]
+    else:
+        files = [_watched(module, numbers) for module in parsed]
+    plan = {
+        "handle": handle,
+        "nodeCount": len(nodes),
+        "files": files,
+        "mayImport": any(_may_import(path, content) for path, content in program.files.items()),
+        "maySpawn": any(b"child_process" in module.source for module in outline.modules),
+    }
+    return Plan(
+        json.dumps(plan).encode(),
+        handle,
+        nodes,
+        outline.aliases,
+        {file["path"]: file["text"] for file in files},
+        {module.path: syntax.line(error) for module in outline.modules if (error := module.error)},
+    )
+
+
+def _unused_name(outline: Outline) -> str:
+    names = (f"$te{number}$" for number in itertools.count())
+    return next(name for name in names if all(name.encode() not in found.source for found in outline.modules))
+
+
+def _may_import(path: str, content: bytes) -> bool:
+    """False only where the loader of ES modules cannot come into play, which saves hooking it."""
+    if path.endswith((".mjs", "package.json")):
+        return True
+    return path.endswith(syntax.SUFFIXES) and _MODULE_SYNTAX.search(content) is not None
+
+
+def _probed(module: Module, numbers: Mapping[str, int], probe: Probe) -> dict[str, Any]:
+    source, moved = probe.insertions.apply(module.source)
+    # An arrow's last byte may be followed by more of its added body, so an end is where the next byte went.
+    spans = [(moved(found.node.start_byte), moved(found.node.end_byte)) for found in module.definitions]
+    units = _in_code_units(source, itertools.chain.from_iterable(spans))
+    regions = [(units[start], units[end]) for start, end in spans]
+    return _file(module, source, regions, numbers, probe.keeps_register)
+
+
+def _watched(module: Module, numbers: Mapping[str, int]) -> dict[str, Any]:
+    spans = [found.node.byte_range for found in module.definitions]
+    stops = [(function, breakpoint_of(function)) for function in module.functions]
+    units = _in_code_units(module.source, itertools.chain(*spans, (stop.offset for _, stop in stops)))
+    regions = [(units[start], units[end]) for start, end in spans]
+    return _file(module, module.source, regions, numbers, lambda _: False) | {
+        "breakpoints": [
+            {
+                "offset": units[stop.offset],
+                "node": numbers[function.name],
+                "passedOnResuming": stop.in_loop and function.is_generator,
+            }
+            for function, stop in stops
+        ]
+    }
+
+
+def _file(
+    module: Module,
+    source: bytes,
+    spans: list[tuple[int, int]],
+    numbers: Mapping[str, int],
+    keeps_register: Callable[[Definition | None], bool],
+) -> dict[str, Any]:
+    regions = []
+    for definition, (start, end) in zip(module.definitions, spans, strict=True):
+        function = definition.constructor if definition.is_class else definition
+        regions.append(
+            {
+                "start": start,
+                "end": end,
+                "node": numbers[function.name] if function else 0,
+                "isClass": definition.is_class,
+                "keepsRegister": not definition.is_class and keeps_register(definition),
+            }
+        )
+    return {
+        "path": module.path,
+        "text": source.decode(),
+        "node": numbers[module.name],
+        "keepsRegister": keeps_register(None),
+        "regions": regions,
+    }
+
+
+def _in_code_units(source: bytes, offsets: Iterable[int]) -> dict[int, int]:
+    """tree-sitter counts bytes, and V8 counts UTF-16 units."""
+    if source.isascii():
+        return {offset: offset for offset in offsets}
+    units = {0: 0}
+    for start, end in itertools.pairwise(sorted({0, *offsets})):
+        units[end] = units[start] + sum(source[start:end].translate(_UNITS_PER_BYTE))
+    return units

@@ -1,0 +1,135 @@
+'use strict';
+// What both engines need in the program's own context. Code that runs after the program has started
+// uses only built-ins that were saved before.
+
+/** @import { Witness } from './types' */
+
+const fs = require('node:fs');
+const vm = require('node:vm');
+
+const { closeSync, openSync, unlinkSync, writeSync } = fs;
+const { apply } = Reflect;
+const { RangeError } = globalThis;
+const APPEND = fs.constants.O_WRONLY | fs.constants.O_APPEND;
+
+/** @type {WeakMap<Function, Function>} Each function that we put in, to the one that it stands for. */
+const replaced = new WeakMap();
+const originalOf = replaced.get.bind(replaced);
+
+/**
+ * Puts a look-alike in the place of a built-in method.
+ * @param {any} holder
+ * @param {string} key
+ * @param {(original: Function, receiver: any, args: any[], self: Function) => unknown} behaviour
+ */
+function replaceMethod(holder, key, behaviour) {
+  const original = holder[key];
+  const { method } = {
+    /** @type {(...args: unknown[]) => unknown} */
+    method(...args) {
+      return behaviour(original, this, args, method);
+    },
+  };
+  for (const name of Reflect.ownKeys(original)) {
+    const descriptor = Reflect.getOwnPropertyDescriptor(original, name);
+    if (descriptor && name !== 'prototype') Reflect.defineProperty(method, name, descriptor);
+  }
+  replaced.set(method, original);
+  holder[key] = method;
+}
+
+/**
+ * The file is opened for each line, so the program can neither close it nor get its descriptor.
+ * @param {string} report
+ * @param {string} line
+ */
+function append(report, line) {
+  try {
+    const descriptor = openSync(report, APPEND);
+    try {
+      writeSync(descriptor, line);
+    } finally {
+      closeSync(descriptor);
+    }
+  } catch (error) {
+    // A full stack stops the call itself. After any other error, no report is better than a partial one.
+    if (error instanceof RangeError) throw error;
+    try {
+      unlinkSync(report);
+    } catch {
+      // It is gone already.
+    }
+  }
+}
+
+/** The realm's own error would fail the program's `instanceof`. */
+function stackOverflow() {
+  return new RangeError('Maximum call stack size exceeded');
+}
+
+/** @param {Witness} witness */
+function watchForProcesses(witness) {
+  const note = () => witness.write('process');
+  const channels = require('node:diagnostics_channel');
+  channels.subscribe('worker_threads', note);
+  channels.subscribe('child_process', note);
+  if (!witness.plan.maySpawn) return;
+  for (const key of ['spawnSync', 'execSync', 'execFileSync']) {
+    replaceMethod(require('node:child_process'), key, (original, receiver, args) => {
+      note();
+      return apply(original, receiver, args);
+    });
+  }
+}
+
+/**
+ * Functions and stacks print as they would untraced.
+ * @param {Witness} witness
+ */
+function disguise(witness) {
+  replaceMethod(Function.prototype, 'toString', (toString, receiver) =>
+    witness.withoutInsertions(apply(toString, originalOf(receiver) ?? receiver, [])),
+  );
+  if (typeof Error.prepareStackTrace === 'function') {
+    replaceMethod(Error, 'prepareStackTrace', (prepare, receiver, args) =>
+      apply(prepare, receiver, [args[0], witness.asUntraced(args[1])]),
+    );
+  }
+}
+
+/** @param {string} root */
+function createWitness(root) {
+  const path = `${__dirname}/realm.cjs`;
+  const realm = { exports: /** @type {typeof import('./realm.cjs')} */ (/** @type {unknown} */ (null)) };
+  const options = { filename: path, parsingContext: vm.createContext() };
+  vm.compileFunction(fs.readFileSync(path, 'utf8'), ['module'], options)(realm);
+  return realm.exports({
+    planText: fs.readFileSync(`${root}/plan.json`, 'utf8'),
+    folder: `${root}/program/`,
+    shimFolder: `${__dirname}/`,
+    append: (line) => append(`${root}/report`, line),
+  });
+}
+
+/**
+ * Starts an engine, unless this is a worker, which inherits Node's flags but is not traced.
+ * @param {(witness: Witness) => object} engine Returns what the program's code is to reach.
+ */
+function start(engine) {
+  const root = process.env.TRACEEVAL_WORKSPACE;
+  if (root === undefined) return;
+  const witness = createWitness(root);
+  witness.plan.mayImport ||= 'TRACEEVAL_PACKAGES' in process.env;
+  delete process.env.TRACEEVAL_WORKSPACE;
+  delete process.env.TRACEEVAL_PACKAGES;
+  process.execArgv.length = 0;
+  watchForProcesses(witness);
+  disguise(witness);
+  // A script's `const` is visible from every module, and is no property of the global object.
+  Reflect.set(globalThis, witness.plan.handle + 'shim', engine(witness));
+  vm.runInThisContext(`const ${witness.plan.handle} = ${witness.plan.handle}shim;`);
+  Reflect.deleteProperty(globalThis, witness.plan.handle + 'shim');
+  for (const path of Object.keys(require.cache)) delete require.cache[path];
+}
+
+module.exports = { replaceMethod, stackOverflow, start };

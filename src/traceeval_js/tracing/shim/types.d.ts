@@ -1,0 +1,50 @@
+// What plan.py writes. Offsets count UTF-16 units, and nodes are numbered from 1.
+
+export interface Plan {
+  /** The name of the global through which inserted code and breakpoints reach the shim. */
+  handle: string;
+  nodeCount: number;
+  files: SourceFile[];
+  mayImport: boolean;
+  maySpawn: boolean;
+}
+
+/** What a stack frame stands for. */
+export interface Owner {
+  node: number;
+  /** Whether its code is sure to hand the probe's register back. */
+  keepsRegister: boolean;
+}
+
+export interface SourceFile extends Owner {
+  path: string;
+  /** What V8 is to compile. */
+  text: string;
+  /** Sorted by their start. */
+  regions: Region[];
+  breakpoints?: Breakpoint[];
+}
+
+/** A function, or a class, whose `node` is its declared constructor or else 0. */
+export interface Region extends Owner {
+  start: number;
+  end: number;
+  isClass: boolean;
+}
+
+export interface Breakpoint {
+  offset: number;
+  node: number;
+  passedOnResuming: boolean;
+}
+
+/** What the private realm may use of the program's. */
+export interface Host {
+  planText: string;
+  /** The program's folder, with a final slash. */
+  folder: string;
+  shimFolder: string;
+  append(line: string): void;
+}
+
+export type Witness = ReturnType<typeof import('./realm.cjs')>;

@@ -1,0 +1,139 @@
+"""The `Tracer` for JavaScript."""
+
+import attrs
+
+from traceeval.backend import (
+    Command,
+    EnvironmentOption,
+    Execution,
+    Failure,
+    Observation,
+    Outcome,
+    Program,
+    RunOptions,
+    Sandbox,
+    Workspace,
+)
+from traceeval_js import syntax
+from traceeval_js.outline import find_entry, outline
+from traceeval_js.tracing import diagnosis
+from traceeval_js.tracing.diagnosis import SHIM
+from traceeval_js.tracing.insertions import restore_excerpts
+from traceeval_js.tracing.plan import Plan, make_plan
+from traceeval_js.tracing.report import HEADER, read_report
+from traceeval_js.tracing.runtime import NodeRuntime, find_node, find_packages
+
+
+class JavaScriptTracer:
+    language = "javascript"
+    suffixes: tuple[str, ...] = syntax.SUFFIXES
+    default_entry = "main.js"
+    engines: tuple[str, ...] = ("probe", "inspector")
+    environment_option: EnvironmentOption | None = EnvironmentOption(
+        "node-modules", "A node_modules folder whose packages JavaScript programs may import."
+    )
+
+    def runtime(self, environment: str | None) -> str:
+        node = find_node()
+        if environment is not None:
+            find_packages(environment)
+        return str(node)
+
+    def entry(self, program: Program) -> str:
+        return find_entry(program)
+
+    def run(self, program: Program, options: RunOptions, sandbox: Sandbox) -> Observation:
+        node = find_node()
+        plan = None if options.engine is None else _plan(program, options.engine, sandbox)
+        if plan is not None and (failure := _unreadable(program, plan, node, sandbox)):
+            return Observation(execution=None, failure=failure)
+        with sandbox.workspace(program) as workspace:
+            execution = sandbox.run(_prepare(self.entry(program), options, plan, node, workspace), workspace)
+            stderr = restore_excerpts(execution.stderr, plan.handle) if plan else execution.stderr
+            execution = attrs.evolve(execution, stderr=workspace.scrub(stderr))
+            written = workspace.read("report")
+        failure = diagnosis.out_of_memory(execution, sandbox) or diagnosis.syntax_error(execution)
+        if plan is None:
+            return Observation(execution=execution, failure=failure)
+        if failure is not None and failure.outcome is Outcome.SYNTAX_ERROR and options.engine == "probe":
+            failure = _broken_by_probe(program, plan, failure, node, sandbox) or failure
+        report = read_report(written, plan, self.entry(program))
+        return Observation(
+            execution=execution,
+            failure=failure or _tracer_failure(report.trouble, report.saw_entry, execution),
+            nodes=plan.nodes,
+            edges=report.edges,
+            aliases=plan.aliases,
+            started_process=report.started_process,
+        )
+
+
+def _plan(program: Program, engine: str, sandbox: Sandbox) -> Plan:
+    """The gate runs one program several times in a row."""
+    remembered = sandbox.cache.get("javascript")
+    if remembered is None or remembered[0] != program:
+        remembered = sandbox.cache["javascript"] = (program, outline(program), {})
+    _, parsed, plans = remembered
+    if engine not in plans:
+        plans[engine] = make_plan(program, parsed, engine)
+    plan: Plan = plans[engine]
+    return plan
+
+
+def _prepare(
+    entry: str, options: RunOptions, plan: Plan | None, node: NodeRuntime, workspace: Workspace
+) -> Command:
+    flags, env, readable = list(node.flags), {}, list(node.readable)
+    if options.seed is not None:
+        # V8 takes zero for "any seed".
+        flags.append(f"--random-seed={options.seed + 1}")
+    if options.environment is not None:
+        packages = find_packages(options.environment)
+        (workspace.root / "node_modules").symlink_to(packages)
+        readable.append(packages)
+    if plan is not None:
+        (workspace.root / "plan.json").write_bytes(plan.encoded)
+        (workspace.root / "report").write_bytes(HEADER)
+        flags += ("--require", str(SHIM / f"{options.engine}.cjs"))
+        env["TRACEEVAL_WORKSPACE"] = str(workspace.root)
+        if options.environment is not None:
+            env["TRACEEVAL_PACKAGES"] = "1"
+        readable.append(SHIM)
+    return Command((str(node.executable), *flags, entry), env, tuple(readable))
+
+
+def _original(program: Program, path: str) -> str:
+    return program.files[path].decode("utf-8-sig", "replace")
+
+
+def _unreadable(program: Program, plan: Plan, node: NodeRuntime, sandbox: Sandbox) -> Failure | None:
+    """A file that Node rejects too has no functions. One that it accepts has some that we cannot name."""
+    if not plan.unparsed:
+        return None
+    valid = diagnosis.compiling({path: _original(program, path) for path in plan.unparsed}, node, sandbox)
+    if valid is not None and not valid:
+        return None
+    path = min(valid or plan.unparsed)
+    return Failure(
+        Outcome.TRACER_ERROR,
+        f"{path}:{plan.unparsed[path]} has syntax that cannot be instrumented; write it another way.",
+    )
+
+
+def _broken_by_probe(
+    program: Program, plan: Plan, failure: Failure, node: NodeRuntime, sandbox: Sandbox
+) -> Failure | None:
+    place = failure.evidence.partition(": SyntaxError")[0]
+    path = place.rpartition(":")[0]
+    if path in plan.texts:
+        texts = {"original": _original(program, path), "probed": plan.texts[path]}
+        if diagnosis.compiling(texts, node, sandbox) == {"original"}:
+            evidence = f"{place} has syntax that cannot be instrumented; write it another way."
+            return Failure(Outcome.TRACER_ERROR, evidence)
+    return None
+
+
+def _tracer_failure(trouble: str | None, saw_entry: bool, execution: Execution) -> Failure | None:
+    if trouble is None and not saw_entry and execution.outcome is Outcome.OK:
+        trouble = "the tracer did not see the entry being loaded."
+    return None if trouble is None else Failure(Outcome.TRACER_ERROR, trouble)
