@@ -72,7 +72,8 @@ class SourceFetcher(Protocol):
 class Indexer(Protocol):
     language: str
 
-    def index(self, program: Program) -> ProgramIndex: ...
+    def index(self, program: Program) -> ProgramIndex:
+        """Within a file, nodes of one kind come in an order that does not depend on their names."""
 
 
 class Library(Protocol):

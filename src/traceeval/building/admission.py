@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
+from typing import Self
 
 import attrs
 
@@ -37,36 +38,47 @@ class _Contender:
     signature: str
     reaches: frozenset[str]
 
+    @classmethod
+    def of(cls, candidate: Candidate, seen: Screened) -> Self:
+        library = frozenset(seen.library_nodes)
+        return cls(
+            candidate, seen, library_signature(seen.edges, library), library & functions_reached(seen.graph)
+        )
+
 
 class Admission:
-    def __init__(self, checker: Checker, shelf: Shelf, rules: Rules, limit: int | None) -> None:
+    def __init__(self, checker: Checker, shelf: Shelf, rules: Rules) -> None:
         self.shelf = shelf
+        self.limit: int | None = None
         self._checker = checker
         self._rules = rules
-        self._limit = limit
 
     @property
     def room(self) -> int:
-        return _BATCH if self._limit is None else max(self._limit - len(self.shelf.ids), 0)
+        return _BATCH if self.limit is None else max(self.limit - len(self.shelf.ids), 0)
 
-    def offer(self, offered: Iterable[Candidate | Skipped], describe: Describe, hear: Listener) -> None:
-        """Reads candidates until they run out or the cap is reached."""
+    def wait_for_room(self) -> Iterator[bool]:
+        while not self.room:
+            yield True
+
+    def offer(
+        self, offered: Iterable[Candidate | Skipped], describe: Describe, hear: Listener
+    ) -> Iterator[bool]:
+        """Works through the candidates as it is advanced, and pauses whenever the limit is reached."""
         candidates = self._worth_running(offered, hear)
-        while self.room:
-            size = _BATCH if self._limit is None else max(_CHOICES_PER_PLACE * self.room, _FEWEST_CHOICES)
+        while True:
+            yield from self.wait_for_room()
+            size = _BATCH if self.limit is None else max(_CHOICES_PER_PLACE * self.room, _FEWEST_CHOICES)
             contenders, screened = [], 0
             for candidate, seen in self._checker.screen(islice(candidates, size)):
                 screened += 1
                 if isinstance(seen, Rejection):
                     hear(candidate, seen)
-                    continue
-                library = frozenset(seen.library_nodes)
-                signature = library_signature(seen.edges, library)
-                contenders.append(
-                    _Contender(candidate, seen, signature, library & functions_reached(seen.graph))
-                )
-            while contenders := self._admit_some(contenders, describe, hear):
-                pass
+                else:
+                    contenders.append(_Contender.of(candidate, seen))
+            while contenders := self._without_duplicates(contenders, hear):
+                yield from self.wait_for_room()
+                contenders = self._admit_some(contenders, describe, hear)
             if screened < size:
                 return
 
@@ -84,18 +96,19 @@ class Admission:
     def _is_source(self, path: str) -> bool:
         return path.endswith(self._rules.suffixes) or path.rpartition("/")[2] in self._rules.support_files
 
+    def _without_duplicates(self, contenders: list[_Contender], hear: Listener) -> list[_Contender]:
+        for one in contenders:
+            if one.signature in self.shelf.signatures:
+                hear(one.candidate, Rejection(reasons.DUPLICATE))
+        return [one for one in contenders if one.signature not in self.shelf.signatures]
+
     def _admit_some(
         self, contenders: list[_Contender], describe: Describe, hear: Listener
     ) -> list[_Contender]:
-        """Confirms one contender for each new signature. Returns those that may yet be needed."""
-        duplicate = Rejection(reasons.DUPLICATE)
+        """Confirms at most one contender for each signature. Returns those not yet tried."""
         firsts: dict[str, _Contender] = {}
         for one in contenders:
-            if one.signature in self.shelf.signatures:
-                hear(one.candidate, duplicate)
-            else:
-                firsts.setdefault(one.signature, one)
-        waiting = [one for one in contenders if one.signature in firsts]
+            firsts.setdefault(one.signature, one)
         chosen = _most_novel(list(firsts.values()), self.shelf.reached, self.room)
         verdicts = self._checker.confirm((one.candidate, one.seen) for one in chosen)
         for one, (_, verdict) in zip(chosen, verdicts, strict=True):
@@ -103,9 +116,9 @@ class Admission:
                 hear(one.candidate, verdict)
             else:
                 is_new = self.shelf.add(one.candidate, one.seen, verdict, describe)
-                hear(one.candidate, None if is_new else duplicate)
+                hear(one.candidate, None if is_new else Rejection(reasons.DUPLICATE))
         tried = set(chosen)
-        return [one for one in waiting if one not in tried] if chosen else []
+        return [one for one in contenders if one not in tried]
 
 
 def _most_novel(contenders: list[_Contender], already: set[str], count: int) -> list[_Contender]:

@@ -6,16 +6,15 @@ from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 from pathlib import Path
 
-from traceeval.backend import Source
-from traceeval.backend.registry import installed
-from traceeval.building.options import BUILD_LIMITS, BuildOptions
-from traceeval.building.source_build import SourceBuild, hash_source
+from traceeval.building.options import BUILD_LIMITS, DEFAULT_REPAIRS, BuildOptions
+from traceeval.building.source_build import SourceBuild
 from traceeval.building.summary import BuildSummary
 from traceeval.building.workers import Workers
 from traceeval.corpus.corpus import Corpus, load
+from traceeval.corpus.layout import STATE
 from traceeval.corpus.writer import Writer, writing
-from traceeval.errors import InputError, TraceEvalError, UnavailableError
-from traceeval.languages import KNOWN_BACKENDS, canonical_language
+from traceeval.errors import InputError, TraceEvalError
+from traceeval.models import Asker, Budget, ModelLike, ReplyStore, Settings, open_model
 from traceeval.progress import note
 from traceeval.sandbox import Limits, confinement
 from traceeval.source.opening import open_source
@@ -31,6 +30,12 @@ def build(
     max_lines: int | None = None,
     languages: str | Iterable[str] = (),
     repository: str | None = None,
+    model: ModelLike | None = None,
+    model_name: str | None = None,
+    base_url: str | None = None,
+    repairs: int = DEFAULT_REPAIRS,
+    request_budget: int | None = None,
+    token_budget: int | None = None,
     jobs: int | None = None,
     executor: Executor | None = None,
     timeout: float | None = None,
@@ -42,7 +47,7 @@ def build(
     """Adds verified instances of one source or several to the corpus `output`, and returns that corpus.
 
     The arguments are those of `traceeval build`. If a source fails or gives nothing, the others are
-    built all the same, and then its error is raised.
+    built all the same, and then its error is raised. A callable's replies are reused only under a `model_name`.
     """
     options = BuildOptions(
         limit=limit,
@@ -50,6 +55,9 @@ def build(
         languages=(languages,) if isinstance(languages, str) else tuple(languages),
         repository=repository,
         settings=RunSettings.of(timeout, limits or BUILD_LIMITS, confine, environments),
+        model=None if model is None else open_model(model, Settings(base_url=base_url), name=model_name),
+        repairs=repairs,
+        budget=Budget(tokens=token_budget, requests=request_budget),
         log=Path(log) if log else None,
     )
     sources = [source] if isinstance(source, str | os.PathLike) else list(source)
@@ -70,7 +78,7 @@ def build_sources(
         options.log.touch()
     summary = BuildSummary()
     with contextlib.ExitStack() as stack:
-        writer = None
+        writer, asker = None, None
         for spec in dict.fromkeys(specs):
             with contextlib.ExitStack() as fetched:
                 try:
@@ -78,9 +86,10 @@ def build_sources(
                 except TraceEvalError as error:
                     summary.failures.append(error)
                     continue
-                # Only now, so that a mistyped source leaves no empty corpus behind.
-                writer = writer or stack.enter_context(writing(output))
-                build_source(source, writer, options, workers, summary)
+                if writer is None:  # Only now, so that a mistyped source leaves no empty corpus behind.
+                    writer = stack.enter_context(writing(output))
+                    asker = _asker(options, writer, stack)
+                summary.include(SourceBuild(source, options, writer, workers, asker).run())
     return summary
 
 
@@ -95,42 +104,9 @@ def raise_failures(summary: BuildSummary) -> None:
         raise InputError("No source was given; give a folder, a git URL or a package.")
 
 
-def build_source(
-    source: Source, writer: Writer, options: BuildOptions, workers: Workers, summary: BuildSummary
-) -> None:
-    registry = installed()
-    languages = [canonical_language(language) for language in options.languages] or list(registry.tracers)
-    source_hash = hash_source(source)
-    built, failures = [], []
-    for language in languages:
-        before = writer.folders_added[language]
-        try:
-            if one := SourceBuild(source, source_hash, language, options).run(writer, workers):
-                built.append(one)
-        except UnavailableError as error:
-            failures.append(error)
-        summary.added += writer.folders_added[language] - before
-    summary.sources += built
-    summary.failures += failures
-    lacking = [
-        registry.missing(known.language)
-        for known in KNOWN_BACKENDS
-        if known.language not in registry.tracers and any(p.endswith(known.suffixes) for p in source.paths)
-    ]
-    if failures or any(one.ids for one in built):
-        for error in lacking:
-            note(f"Part of {source.origin.name} was not looked at. {error}")
-    elif built:
-        summary.failures.append(
-            TraceEvalError(f"No program of {source.origin.name} was accepted; --log FILE gives the evidence.")
-        )
-    else:
-        summary.failures.append(lacking[0] if lacking else _no_tests(source))
-
-
-def _no_tests(source: Source) -> TraceEvalError:
-    origin = source.origin
-    fix = "give a folder that has some"
-    if origin.kind not in ("folder", "git"):
-        fix = f"try its repository, {origin.upstream}" if origin.upstream else "try its repository's git URL"
-    return TraceEvalError(f"{origin.name} has no tests to make programs from; {fix}, or use --model.")
+def _asker(options: BuildOptions, writer: Writer, stack: contextlib.ExitStack) -> Asker | None:
+    if options.model is None:
+        return None
+    stack.callback(options.model.close)
+    store = stack.enter_context(ReplyStore(writer.root / STATE / "replies.jsonl"))
+    return Asker(options.model, store, jobs=options.concurrent_requests, budget=options.budget)

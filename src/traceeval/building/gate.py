@@ -85,7 +85,9 @@ def screen(task: Task) -> Screened | Rejection:
             raise _RejectedError(reasons.NOT_INDEXED, min(strangers))
         library = {node.name for node in index.nodes if node.file in task.candidate.library_files}
         _check_library_edges(trace.graph.edges, library)
-        return Screened(*(tuple(sorted(part)) for part in (trace.graph.nodes, trace.graph.edges, library)))
+        return Screened(
+            tuple(sorted(trace.graph.nodes)), tuple(sorted(trace.graph.edges)), tuple(sorted(library))
+        )
     except (TraceEvalError, OSError):
         raise
     except Exception as error:

@@ -5,11 +5,13 @@ from pathlib import Path
 import attrs
 
 from traceeval.errors import InputError
+from traceeval.models import Budget, Model
 from traceeval.sandbox import Limits
 from traceeval.tracing.settings import RunSettings
 
 BUILD_LIMITS = Limits(timeout=10.0)
 """Less patient than `trace`, since a library's tests include a few that never end."""
+DEFAULT_REPAIRS = 2
 
 
 @attrs.frozen(kw_only=True)
@@ -18,10 +20,16 @@ class BuildOptions:
     max_lines: int | None = None
     languages: tuple[str, ...] = ()
     repository: str | None = None
-    settings: RunSettings = RunSettings(BUILD_LIMITS)
+    settings: RunSettings = attrs.Factory(lambda: RunSettings(BUILD_LIMITS))
+    model: Model | None = None
+    repairs: int = DEFAULT_REPAIRS
+    budget: Budget = attrs.Factory(Budget)
+    concurrent_requests: int | None = None
     log: Path | None = None
 
     def __attrs_post_init__(self) -> None:
         for name in ("limit", "max_lines"):
             if getattr(self, name) is not None and getattr(self, name) < 1:
                 raise InputError(f"{name} is {getattr(self, name)}; give 1 or more.")
+        if self.repairs < 0:
+            raise InputError(f"repairs is {self.repairs}; give 0 or more.")

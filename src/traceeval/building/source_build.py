@@ -1,147 +1,133 @@
-"""Builds one source in one language."""
+"""Builds one source in all its languages, unless it has been built in just this way before."""
 
 import hashlib
-from collections import Counter
-from collections.abc import Iterator
-from itertools import chain
+import math
 
-import attrs
-
-from traceeval.backend import Candidate, HarnessGenerator, HarnessOptions, Skipped, Source
+from traceeval.backend import Source
 from traceeval.backend.registry import installed
-from traceeval.building.admission import Admission, Rules
-from traceeval.building.checker import Checker
-from traceeval.building.gate import Rejection
 from traceeval.building.journal import Journal
+from traceeval.building.lane import Lane
 from traceeval.building.options import BuildOptions
-from traceeval.building.shelf import Describe, Shelf
-from traceeval.building.storing import count_idle
-from traceeval.building.summary import SourceSummary
+from traceeval.building.summary import BuildSummary, SourceSummary, read_summaries, write_summaries
 from traceeval.building.workers import Workers
-from traceeval.corpus.record import Harness, Role, plain, structured
-from traceeval.corpus.writer import Writer, read_state, short_hash, slug
-from traceeval.progress import progress
-from traceeval.textfiles import json_bytes
+from traceeval.corpus.writer import Writer, short_hash, slug
+from traceeval.errors import TraceEvalError, UnavailableError
+from traceeval.languages import KNOWN_BACKENDS, canonical_language
+from traceeval.models import Asker
+from traceeval.progress import note
 from traceeval.version import __version__
-
-DEFAULT_MAX_LINES = 400
-
-
-def hash_source(source: Source) -> str:
-    digest = hashlib.sha256()
-    for path in source.paths:
-        digest.update(f"{path!a}".encode() + hashlib.sha256(source.read(path)).digest())
-    return digest.hexdigest()
 
 
 class SourceBuild:
-    def __init__(self, source: Source, source_hash: str, language: str, options: BuildOptions) -> None:
-        self._source, self._source_hash, self._language, self._options = (
-            source,
-            source_hash,
-            language,
-            options,
-        )
-        self._tracer = installed().tracer(language)
-        self._generators = [one for one in installed().generators if one.language == language]
-        default_lines = next((one.default_max_lines for one in self._generators), DEFAULT_MAX_LINES)
-        self._harness_options = HarnessOptions(
-            max_lines=options.max_lines or default_lines,
-            environment=options.settings.environments.get(language),
-        )
+    def __init__(
+        self, source: Source, options: BuildOptions, writer: Writer, workers: Workers, asker: Asker | None
+    ) -> None:
+        self._source, self._options, self._writer = source, options, writer
+        self._workers, self._asker = workers, asker
         origin = source.origin
-        self._name = f"{slug(origin.name)}_{short_hash(origin.kind, origin.name, origin.version, language)}"
-        self._rejected: Counter[str] = Counter()
+        self._name = f"{slug(origin.name)}_{short_hash(origin.kind, origin.name, origin.version)}"
+        self._languages = sorted(set(map(canonical_language, options.languages)) or installed().tracers)
+        self._fingerprint = self._take_fingerprint()
+        self._failures: list[TraceEvalError] = []
 
-    def run(self, writer: Writer, workers: Workers) -> SourceSummary | None:
-        """None if the source has nothing to offer in this language."""
-        stored = read_state(writer.root, f"sources/{self._name}.json")
-        journal = Journal(writer.work / f"{self._name}.jsonl")
-        if stored and (summary := self._if_unchanged(stored, writer)):
+    def run(self) -> BuildSummary:
+        earlier = read_summaries(self._writer.root, self._name)
+        journal = Journal(self._writer.work / f"{self._name}.jsonl")
+        added_before = self._added()
+        built = self._if_unchanged(earlier) or self._build(journal)
+        if built:
+            others = [one for one in earlier if one.language not in {new.language for new in built}]
+            write_summaries(self._writer, self._name, [*others, *built])
+        if all(one.fingerprint for one in built):
             journal.discard()
-            return summary
-        offers = list(self._offers())
-        if not offers:
-            return None
-        runtime = self._tracer.runtime(self._harness_options.environment)
-        fingerprint = self._fingerprint(runtime)
-        options = self._options
-        shelf = Shelf(writer, self._source, self._language, options.repository, journal, fingerprint)
-        checker = Checker(self._language, runtime, options.settings, workers, journal)
-        support = tuple(name for one in self._generators for name in getattr(one, "support_files", ()))
-        rules = Rules(self._tracer.suffixes, support, self._harness_options.max_lines)
-        admission = Admission(checker, shelf, rules, options.limit)
-        with progress(None, f"{self._source.origin.name} ({self._language})", unit="test") as self._bar:
-            for generator, offered in offers:
-                admission.offer(offered, _made_by(generator), self._hear)
-        summary = self._summarize(shelf, runtime, fingerprint)
-        writer.write_state(f"sources/{self._name}.json", plain(summary))
-        journal.discard()
-        return summary
+        self._explain_gaps(built)
+        return BuildSummary(built, self._failures, self._added() - added_before)
 
-    def _offers(self) -> Iterator[tuple[HarnessGenerator, Iterator[Candidate | Skipped]]]:
-        for generator in self._generators:
-            offered = iter(generator.generate(self._source, self._harness_options))
-            if (first := next(offered, None)) is not None:
-                yield generator, chain([first], offered)
+    def _added(self) -> int:
+        return sum(self._writer.folders_added[language] for language in self._languages)
 
-    def _fingerprint(self, runtime: str) -> str:
-        options, names = self._options, [generator.name for generator in self._generators]
-        chosen = options.limit, self._harness_options.max_lines, options.repository, options.settings.limits
-        has_environment = self._harness_options.environment is not None
-        conditions = runtime, options.settings.confine, has_environment
-        return short_hash(__version__, self._source_hash, names, chosen, conditions)
-
-    def _if_unchanged(self, stored: object, writer: Writer) -> SourceSummary | None:
-        # An environment's packages may have changed, and a log needs the rejections' evidence.
-        if self._harness_options.environment or self._options.log:
-            return None
-        summary = structured(stored, SourceSummary, f"The record of {self._source.origin.name}")
-        is_whole = all((writer.root / self._language / id).is_dir() for id in summary.ids)
-        is_same = summary.fingerprint == self._fingerprint(self._tracer.runtime(None))
-        return summary if is_whole and is_same else None
-
-    def _hear(self, offered: Candidate | Skipped, rejection: Rejection | None) -> None:
-        self._bar.update()
-        if rejection is None:
-            return
-        self._rejected[rejection.reason] += 1
-        if self._options.log:
-            files = offered.program.files if isinstance(offered, Candidate) else {}
-            entry = {
-                "format": 1,
-                "source": self._source.origin.name,
-                "file": offered.file,
-                "test": offered.test,
-                **attrs.asdict(rejection),
-                "program": {path: content.decode(errors="replace") for path, content in files.items()},
-            }
-            with self._options.log.open("ab") as log:
-                log.write(json_bytes(entry, indent=None))
-
-    def _summarize(self, shelf: Shelf, runtime: str, fingerprint: str) -> SourceSummary:
-        counts = [count_idle(shelf.instance(id)) for id in shelf.ids]
-        origin = self._source.origin
-        return SourceSummary(
-            kind=origin.kind,
-            name=origin.name,
-            version=origin.version,
-            checksum=origin.checksum,
-            language=self._language,
-            runtime=runtime,
-            fingerprint=fingerprint,
-            ids=tuple(sorted(shelf.ids)),
-            rejected=dict(sorted(self._rejected.items())),
-            functions=sum(functions for _, functions in counts),
-            functions_idle=sum(idle for idle, _ in counts),
+    def _take_fingerprint(self) -> str:
+        options, digest = self._options, hashlib.sha256()
+        for path in self._source.paths:
+            digest.update(f"{path!a}".encode() + hashlib.sha256(self._source.read(path)).digest())
+        model = self._asker and self._asker.model
+        return short_hash(
+            (__version__, digest.hexdigest(), self._languages),
+            (options.limit, options.max_lines, options.repository),
+            (options.settings.limits, options.settings.confine, sorted(options.settings.environments)),
+            model and (model.name, dict(model.identity), model.settings.shaping, options.repairs),
         )
 
+    def _if_unchanged(self, earlier: list[SourceSummary]) -> list[SourceSummary]:
+        # An environment's packages may have changed, and a log needs the rejections' evidence.
+        if self._options.settings.environments or self._options.log:
+            return []
+        same = [one for one in earlier if one.fingerprint == self._fingerprint]
+        return same if all(map(self._still_holds, same)) else []
 
-def _made_by(generator: HarnessGenerator) -> Describe:
-    def describe(candidate: Candidate) -> tuple[Harness, dict[str, Role]]:
-        library = candidate.library_files
-        return Harness(generator.name), {
-            path: "library" if path in library else "driver" for path in candidate.program.files
-        }
+    def _still_holds(self, summary: SourceSummary) -> bool:
+        try:
+            runtime = summary.runtime and installed().tracer(summary.language).runtime(None)
+        except UnavailableError:
+            return False
+        folder = self._writer.root / summary.language
+        return runtime == summary.runtime and all((folder / id).is_dir() for id in summary.ids)
 
-    return describe
+    def _build(self, journal: Journal) -> list[SourceSummary]:
+        lanes = []
+        for language in self._languages:
+            try:
+                lane = Lane(self._source, language, self._options, self._asker)
+                if lane.has_candidates or lane.has_verdicts:
+                    lane.open(self._writer, self._workers, journal, self._fingerprint)
+                    lanes.append(lane)
+            except UnavailableError as error:
+                self._failures.append(error)
+        self._fill(lanes)
+        if errors := [error for lane in lanes for error in lane.failed_requests]:
+            message = (
+                f"{len(errors)} requests failed ({errors[0]}); run the same command again to retry them."
+            )
+            self._failures.append(TraceEvalError(message))
+        summaries = [lane.summarize(self._fingerprint) for lane in lanes]
+        if self._failures or any(one.model and one.model.stopped_by_budget for one in summaries):
+            return [one.unfinished() for one in summaries]
+        return summaries
+
+    def _fill(self, lanes: list[Lane]) -> None:
+        """Languages share the cap evenly, and what one cannot use goes to the others."""
+        limit = self._options.limit
+        while active := [lane for lane in lanes if not lane.is_exhausted]:
+            for position, lane in enumerate(active):
+                if limit is None:
+                    lane.fill(None)
+                elif (room := limit - sum(one.count for one in lanes)) > 0:
+                    lane.fill(math.ceil(room / (len(active) - position)))
+                else:
+                    return
+
+    def _explain_gaps(self, built: list[SourceSummary]) -> None:
+        registry, origin = installed(), self._source.origin
+        lacking = [
+            registry.missing(known.language)
+            for known in KNOWN_BACKENDS
+            if known.language not in registry.tracers
+            and any(path.endswith(known.suffixes) for path in self._source.paths)
+        ]
+        if self._failures or any(one.ids for one in built):
+            for error in lacking:
+                note(f"Part of {origin.name} was not looked at. {error}")
+        elif built:
+            message = f"No program of {origin.name} was accepted; --log FILE gives the evidence."
+            self._failures.append(TraceEvalError(message))
+        else:
+            self._failures.append(lacking[0] if lacking else self._nothing_to_try())
+
+    def _nothing_to_try(self) -> TraceEvalError:
+        origin = self._source.origin
+        if self._asker:
+            return TraceEvalError(f"{origin.name} has no functions to write drivers for; check the source.")
+        fix = "give a folder that has some"
+        if origin.kind not in ("folder", "git"):
+            fix = f"try its repository, {origin.upstream}" if origin.upstream else "try its repository's URL"
+        return TraceEvalError(f"{origin.name} has no tests to make programs from; {fix}, or use --model.")

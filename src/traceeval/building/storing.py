@@ -45,7 +45,7 @@ def instance_files(
         files=dict(sorted(provenance.roles.items())),
         requirements=tuple(sorted(candidate.requirements)),
         witnesses=confirmed.witnesses,
-        hardness=baseline and hardness(baseline, graph),
+        hardness=hardness(baseline, graph) if baseline else None,
         variant=provenance.variant,
         nodes=tuple(sorted({node.name for node in confirmed.index.nodes})),
         library_nodes=seen.library_nodes,

@@ -1,11 +1,16 @@
 """What a build did."""
 
 from collections import Counter
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 import attrs
 
+from traceeval.corpus.layout import STATE
+from traceeval.corpus.record import plain, structured
+from traceeval.corpus.writer import Writer, read_state
 from traceeval.errors import TraceEvalError
+from traceeval.source.folder import is_clutter
 
 
 @attrs.frozen(kw_only=True)
@@ -42,6 +47,24 @@ class SourceSummary:
     functions_idle: int
     model: ModelYield | None = None
 
+    def unfinished(self) -> Self:
+        """Without a fingerprint, so that the same command goes on with it."""
+        return attrs.evolve(self, fingerprint="")
+
+
+def read_summaries(root: Path, name: str = "*") -> list[SourceSummary]:
+    """Of one source, or of all."""
+    summaries = []
+    for path in sorted((root / STATE / "sources").glob(f"{name}.json")):
+        if not is_clutter(path.name) and (stored := read_state(root, f"sources/{path.name}")):
+            summaries += structured(stored.get("languages"), list[SourceSummary], str(path))
+    return summaries
+
+
+def write_summaries(writer: Writer, name: str, summaries: list[SourceSummary]) -> None:
+    ordered = sorted(summaries, key=lambda summary: summary.language)
+    writer.write_state(f"sources/{name}.json", {"languages": plain(ordered)})
+
 
 @attrs.define
 class BuildSummary:
@@ -49,6 +72,11 @@ class BuildSummary:
     failures: list[TraceEvalError] = attrs.Factory(list)
     added: int = 0
     """Instances that were not there before."""
+
+    def include(self, other: "BuildSummary") -> None:
+        self.sources += other.sources
+        self.failures += other.failures
+        self.added += other.added
 
     @property
     def accepted(self) -> int:

@@ -10,7 +10,10 @@ import click
 from traceeval.errors import TraceEvalError
 from traceeval.version import __version__
 
-_COMMANDS = ("run", "trace", "score", "build", "verify", "eval", "report", "doctor")
+_COMMANDS = (
+    *("run", "trace", "score", "build", "verify", "vary", "split", "datasheet", "rebuild"),
+    *("eval", "report", "doctor"),
+)
 _INTERRUPTED = 130
 
 

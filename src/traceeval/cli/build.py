@@ -3,12 +3,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import attrs
 import click
 
 from traceeval.building.build import build_sources, raise_failures
-from traceeval.building.options import BUILD_LIMITS, BuildOptions
+from traceeval.building.options import BUILD_LIMITS, DEFAULT_REPAIRS, BuildOptions
 from traceeval.building.workers import Workers
 from traceeval.cli.options import jobs_option, json_option, print_json, run_options
+from traceeval.models import Budget, Settings, open_model
+from traceeval.models.records import DEFAULT_MAX_TOKENS
 from traceeval.tracing.settings import RunSettings
 
 
@@ -40,17 +43,45 @@ def build_options(function: Callable[..., Any]) -> Callable[..., Any]:
 @click.command()
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
 @click.option("--output", "-o", required=True, metavar="CORPUS", help="The corpus to make or add to.")
+@click.option("--model", "-m", metavar="M", help="Writes drivers for the functions that tests do not reach.")
+@click.option("--base-url", metavar="URL", help="Of a compatible server.")
+@click.option("--temperature", default=0.0, show_default=True, metavar="T", help="Of sampling.")
+@click.option(
+    "--max-tokens", default=DEFAULT_MAX_TOKENS, show_default=True, metavar="N", help="Of one reply."
+)
+@click.option("--reasoning-effort", metavar="E", help="Such as low or high.")
+@click.option("--repairs", default=DEFAULT_REPAIRS, show_default=True, metavar="N", help="Of each driver.")
+@click.option("--request-budget", type=int, metavar="N", help="Stop asking after N requests.")
+@click.option("--token-budget", type=int, metavar="N", help="Stop asking after N tokens.")
+@click.option("--requests", type=click.IntRange(min=1), metavar="N", help="Requests at once.  [default: 8]")
 @jobs_option
 @json_option
 @build_options
 def command(
-    sources: tuple[str, ...], output: str, jobs: int | None, as_json: bool, options: BuildOptions
+    sources: tuple[str, ...],
+    output: str,
+    model: str | None,
+    repairs: int,
+    request_budget: int | None,
+    token_budget: int | None,
+    requests: int | None,
+    jobs: int | None,
+    as_json: bool,
+    options: BuildOptions,
+    **asking: Any,
 ) -> None:
     """Turn libraries into verified programs.
 
     A SOURCE is a folder, a git URL (with @revision if you like), pypi:name==1.0, npm:name@1.0 or
     maven:group:artifact:1.0.
     """
+    options = attrs.evolve(
+        options,
+        model=open_model(model, Settings(**asking)) if model else None,
+        repairs=repairs,
+        budget=Budget(tokens=token_budget, requests=request_budget),
+        concurrent_requests=requests,
+    )
     with Workers(jobs) as workers:
         summary = build_sources(sources, output, options, workers)
     if as_json:

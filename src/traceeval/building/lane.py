@@ -1,0 +1,174 @@
+"""Builds one source in one language: first from its tests, then, if there is a model, from that."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain
+
+import attrs
+
+from traceeval.backend import Candidate, HarnessGenerator, HarnessOptions, Skipped, Source
+from traceeval.backend.registry import installed
+from traceeval.building.admission import Admission, Rules
+from traceeval.building.checker import Checker
+from traceeval.building.gate import Rejection
+from traceeval.building.journal import Journal
+from traceeval.building.options import BuildOptions
+from traceeval.building.shelf import Describe, Shelf
+from traceeval.building.storing import count_idle
+from traceeval.building.summary import ModelYield, SourceSummary
+from traceeval.building.workers import Workers
+from traceeval.corpus.record import Harness, Role
+from traceeval.corpus.writer import Writer
+from traceeval.harness.generator import WAVE, ModelHarnessGenerator
+from traceeval.models import Asker
+from traceeval.progress import progress
+from traceeval.textfiles import json_bytes
+
+DEFAULT_MAX_LINES = 400
+LOG_FORMAT = 1
+
+
+class Lane:
+    def __init__(self, source: Source, language: str, options: BuildOptions, asker: Asker | None) -> None:
+        registry = installed()
+        self.language = language
+        self.is_exhausted = False
+        self._source, self._options, self._asker = source, options, asker
+        self._tracer = registry.tracer(language)
+        generators = [one for one in registry.generators if one.language == language]
+        max_lines = options.max_lines or next(
+            (one.default_max_lines for one in generators), DEFAULT_MAX_LINES
+        )
+        support = tuple(name for one in generators for name in getattr(one, "support_files", ()))
+        self._rules = Rules(self._tracer.suffixes, support, max_lines)
+        self._harness = HarnessOptions(
+            max_lines=max_lines, environment=options.settings.environments.get(language)
+        )
+        self._rejected: Counter[str] = Counter()
+        self._offers = [offer for offer in map(self._first_offer, generators) if offer]
+        self._writing: ModelHarnessGenerator | None = None
+        if asker and (slicer := registry.slicers.get(language)):
+            writing = ModelHarnessGenerator(self._tracer, slicer, asker, options.repairs, max_lines)
+            self._writing = writing if writing.has_work(source, self._harness) else None
+
+    @property
+    def has_candidates(self) -> bool:
+        return bool(self._offers or self._writing)
+
+    @property
+    def has_verdicts(self) -> bool:
+        return bool(self._rejected)
+
+    @property
+    def failed_requests(self) -> list[str]:
+        return self._writing.errors if self._writing else []
+
+    @property
+    def count(self) -> int:
+        return len(self._admission.shelf.ids)
+
+    def open(self, writer: Writer, workers: Workers, journal: Journal, fingerprint: str) -> None:
+        """Raises `UnavailableError` if there is something to run and no runtime for it."""
+        self._runtime = self._tracer.runtime(self._harness.environment) if self.has_candidates else ""
+        shelf = Shelf(writer, self._source, self.language, self._options.repository, journal, fingerprint)
+        checker = Checker(self.language, self._runtime, self._options.settings, workers, journal)
+        self._admission = Admission(checker, shelf, self._rules)
+        self._steps = self._work()
+        self.is_exhausted = not self.has_candidates
+
+    def fill(self, more: int | None) -> None:
+        """Goes on until `more` instances are added, or there is nothing left to try."""
+        self._admission.limit = None if more is None else self.count + more
+        with progress(None, f"{self._source.origin.name} ({self.language})", unit="test") as self._bar:
+            self.is_exhausted = not next(self._steps, False)
+
+    def summarize(self, fingerprint: str) -> SourceSummary:
+        shelf, origin, writing = self._admission.shelf, self._source.origin, self._writing
+        counts = [count_idle(shelf.instance(id)) for id in shelf.ids]
+        model = None
+        if writing and self._asker:
+            model = ModelYield(
+                model=self._asker.model.name,
+                asked=tuple(writing.asked),
+                accepted=tuple(writing.accepted),
+                tokens=writing.tokens,
+                stopped_by_budget=writing.stopped_by_budget,
+            )
+        return SourceSummary(
+            kind=origin.kind,
+            name=origin.name,
+            version=origin.version,
+            checksum=origin.checksum,
+            language=self.language,
+            runtime=self._runtime,
+            fingerprint=fingerprint,
+            ids=tuple(sorted(shelf.ids)),
+            rejected=dict(sorted(self._rejected.items())),
+            functions=sum(functions for _, functions in counts),
+            functions_idle=sum(idle for idle, _ in counts),
+            model=model,
+        )
+
+    def _first_offer(self, generator: HarnessGenerator) -> tuple[str, Iterator[Candidate | Skipped]] | None:
+        offered = iter(generator.generate(self._source, self._harness))
+        for one in offered:
+            if isinstance(one, Candidate):
+                return generator.name, chain([one], offered)
+            self._reject(one, Rejection(one.reason, one.detail))
+        return None
+
+    def _work(self) -> Iterator[bool]:
+        """Pauses whenever the cap is reached."""
+        admission = self._admission
+        for name, offered in self._offers:
+            yield from admission.offer(offered, _made_by(name), self._hear)
+        while (writing := self._writing) and writing.has_work(self._source, self._harness):
+            yield from admission.wait_for_room()
+            writing.reached, writing.wave = admission.shelf.reached, min(WAVE, admission.room)
+            wave = writing.generate(self._source, self._harness)
+            yield from admission.offer(wave, self._written_by_model, self._hear_for_model)
+
+    def _written_by_model(self, candidate: Candidate) -> tuple[Harness, dict[str, Role]]:
+        assert self._asker is not None
+        written = tuple(path for path in candidate.program.files if path not in candidate.library_files)
+        roles: dict[str, Role] = dict.fromkeys(candidate.library_files, "library")
+        roles |= dict.fromkeys(written, "stand_in")
+        if (entry := self._tracer.entry(candidate.program)) in written:
+            roles[entry] = "driver"
+        return Harness(ModelHarnessGenerator.name, self._asker.model.name, written), roles
+
+    def _hear(self, offered: Candidate | Skipped, rejection: Rejection | None) -> None:
+        self._bar.update()
+        if rejection:
+            self._reject(offered, rejection)
+
+    def _hear_for_model(self, offered: Candidate | Skipped, rejection: Rejection | None) -> None:
+        assert self._writing is not None
+        reason, evidence = (rejection.reason, rejection.detail) if rejection else (None, "")
+        self._writing.hear(offered, reason, evidence)
+        self._hear(offered, rejection)
+
+    def _reject(self, offered: Candidate | Skipped, rejection: Rejection) -> None:
+        self._rejected[rejection.reason] += 1
+        if self._options.log:
+            files = offered.program.files if isinstance(offered, Candidate) else {}
+            entry = {
+                "format": LOG_FORMAT,
+                "source": self._source.origin.name,
+                "file": offered.file,
+                "test": offered.test,
+                **attrs.asdict(rejection),
+                "program": {path: content.decode(errors="replace") for path, content in files.items()},
+            }
+            with self._options.log.open("ab") as log:
+                log.write(json_bytes(entry, indent=None))
+
+
+def _made_by(generator: str) -> Describe:
+    def describe(candidate: Candidate) -> tuple[Harness, dict[str, Role]]:
+        library = candidate.library_files
+        return Harness(generator), {
+            path: "library" if path in library else "driver" for path in candidate.program.files
+        }
+
+    return describe

@@ -1,0 +1,67 @@
+"""A corpus as a recipe: pinned sources, and what each must come out as."""
+
+from pathlib import Path
+
+import attrs
+
+from traceeval.corpus.record import plain, structured
+from traceeval.errors import InputError
+from traceeval.languages import canonical_language
+from traceeval.textfiles import check_format, json_bytes, read_json, write_whole
+
+FORMAT = 1
+REFERENCE = Path(__file__).with_name("reference.json")
+
+
+@attrs.frozen(kw_only=True)
+class Entry:
+    source: str
+    language: str | None = None
+    limit: int | None = None
+    max_lines: int | None = None
+    checksum: str | None = None
+    """Of the download. A source that has another is not built."""
+    instances: int | None = None
+    hash: str | None = None
+    """Of its instances' content hashes."""
+
+
+@attrs.frozen(kw_only=True)
+class Manifest:
+    runtimes: dict[str, str] = attrs.Factory(dict)
+    split: dict[str, float] | None = None
+    """The `test`, `val` and `seed` to split with."""
+    sources: tuple[Entry, ...]
+
+
+def read_manifest(path: Path) -> Manifest:
+    stored = read_json(path)
+    check_format(stored.get("format") if isinstance(stored, dict) else None, FORMAT, path)
+    _check_fields(stored, {"format", *attrs.fields_dict(Manifest)}, str(path))
+    _check_fields(stored.get("split") or {}, {"test", "val", "seed"}, f"{path}, under 'split',")
+    if not isinstance(stored.get("sources"), list) or not stored["sources"]:
+        raise InputError(f'{path} needs a list under "sources"; write [{{"source": "pypi:name==1.0"}}].')
+    for number, entry in enumerate(stored["sources"], 1):
+        place = f"{path}, in source {number},"
+        _check_fields(entry, set(attrs.fields_dict(Entry)), place)
+        for name, value in entry.items():
+            kind = int if name in ("limit", "max_lines", "instances") else str
+            if type(value) is not kind and (value is not None or name == "source"):
+                raise InputError(f"{place} has {value!r:.40} as its {name}; write a {kind.__name__}.")
+            entry[name] = value.strip() if isinstance(value, str) else value
+    manifest = structured(stored, Manifest, str(path))
+    runtimes = {
+        canonical_language(language): runtime.strip() for language, runtime in manifest.runtimes.items()
+    }
+    return attrs.evolve(manifest, runtimes=runtimes)
+
+
+def write_manifest(path: Path, manifest: Manifest) -> None:
+    write_whole(path, json_bytes({"format": FORMAT, **plain(manifest)}))
+
+
+def _check_fields(stored: object, known: set[str], place: str) -> None:
+    if not isinstance(stored, dict):
+        raise InputError(f"{place} has {stored!r:.40} where an object belongs; see docs/formats.md.")
+    if unknown := sorted(stored.keys() - known):
+        raise InputError(f"{place} has the unknown field {unknown[0]!r}; use {', '.join(sorted(known))}.")

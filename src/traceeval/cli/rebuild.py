@@ -1,0 +1,45 @@
+from pathlib import Path
+
+import click
+
+from traceeval.building.manifest import REFERENCE, read_manifest, write_manifest
+from traceeval.building.options import BUILD_LIMITS
+from traceeval.building.rebuild import rebuild
+from traceeval.building.workers import Workers
+from traceeval.cli.options import jobs_option, json_option, print_json, run_options
+from traceeval.curation.split import split_corpus
+from traceeval.errors import InputError
+from traceeval.progress import note
+from traceeval.tracing.settings import RunSettings
+
+
+@click.command()
+@click.argument("manifest", required=False, type=click.Path(path_type=Path))
+@click.option("--output", "-o", required=True, metavar="CORPUS", help="The corpus to make.")
+@click.option("--update", is_flag=True, help="Record in MANIFEST what came out.")
+@jobs_option
+@json_option
+@run_options(BUILD_LIMITS)
+def command(
+    manifest: Path | None, output: str, update: bool, jobs: int | None, as_json: bool, settings: RunSettings
+) -> None:
+    """Build the reference corpus, or another MANIFEST's, and check it."""
+    if update and manifest is None:
+        raise InputError("--update changes a manifest; name the file.")
+    path = manifest or REFERENCE
+    recipe = read_manifest(path)
+    with Workers(jobs) as workers:
+        rebuilt = rebuild(recipe, path.parent, output, settings, workers)
+    # A split is kept once made, so one of half the corpus would never become the manifest's.
+    if recipe.split is not None and not rebuilt.failures:
+        chosen = {**recipe.split, "seed": int(recipe.split.get("seed", 0))}
+        note(str(split_corpus(output, chosen)))
+    if update and not rebuilt.failures:
+        write_manifest(path, rebuilt.found)
+        rebuilt.differences.clear()
+    if as_json:
+        print_json(rebuilt.to_dict())
+    else:
+        click.echo(rebuilt)
+    if rebuilt.failures or rebuilt.differences:
+        raise click.exceptions.Exit(1)

@@ -1,0 +1,56 @@
+import click
+
+from traceeval.building.options import BUILD_LIMITS
+from traceeval.building.variants import MADE, add_variants
+from traceeval.building.workers import Workers
+from traceeval.cli.options import jobs_option, json_option, print_json, run_options
+from traceeval.corpus.corpus import VARIANT_KINDS, load
+from traceeval.corpus.record import VariantKind
+from traceeval.errors import TraceEvalError
+from traceeval.tracing.settings import RunSettings
+
+
+@click.command()
+@click.argument("corpus")
+@click.option(
+    "--kind",
+    "kinds",
+    multiple=True,
+    type=click.Choice(VARIANT_KINDS),
+    default=VARIANT_KINDS,
+    help="Only this.",
+)
+@click.option("--split", metavar="S", help="Only this split.")
+@click.option("--language", "languages", multiple=True, metavar="L", help="Only these languages.")
+@click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Only a seeded sample of N instances.")
+@jobs_option
+@json_option
+@run_options(BUILD_LIMITS)
+def command(
+    corpus: str,
+    kinds: tuple[VariantKind, ...],
+    split: str | None,
+    languages: tuple[str, ...],
+    limit: int | None,
+    jobs: int | None,
+    as_json: bool,
+    settings: RunSettings,
+) -> None:
+    """Add renamed copies and twins, each traced again."""
+    chosen = load(corpus).select(split=split, languages=languages)
+    chosen = chosen.sample(limit) if limit else chosen
+    with Workers(jobs) as workers:
+        counts = add_variants(chosen, kinds, settings, workers)
+    results = {kind: (counted.pop(MADE, 0), dict(counted.most_common())) for kind, counted in counts.items()}
+    if as_json:
+        kinds_made = {
+            kind: {"made": made, "rejected": rejected} for kind, (made, rejected) in results.items()
+        }
+        print_json({"instances": len(chosen), **kinds_made})
+    else:
+        for kind, (made, rejected) in results.items():
+            click.echo(f"{kind}: {made} of {len(chosen)}")
+            for reason, count in rejected.items():
+                click.echo(f"{count:>7}  {reason}")
+    if not any(made for made, _ in results.values()):
+        raise TraceEvalError("No variant could be made; try more instances.")

@@ -1,0 +1,1 @@
+"""What is done to a corpus once it is built: splitting it and describing it. Needs no backend."""

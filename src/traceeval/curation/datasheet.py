@@ -1,0 +1,92 @@
+"""`datasheet`: what a corpus holds, counted from the corpus itself."""
+
+from collections import Counter, defaultdict
+from typing import Any
+
+import numpy as np
+
+from traceeval.building.summary import read_summaries
+from traceeval.corpus.corpus import VARIANT_KINDS, Corpus
+from traceeval.corpus.instance import Instance
+from traceeval.curation.split import left_out_of
+from traceeval.program import count_lines
+from traceeval.progress import progress
+
+FORMAT = 1
+
+
+class _Counts:
+    def __init__(self) -> None:
+        self.sizes: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+        self.splits: dict[str, Counter[str]] = defaultdict(Counter)
+        self.repositories: dict[str, set[str]] = defaultdict(set)
+        self.sources: Counter[tuple[str, str, str, str, str]] = Counter()
+        self.labels: Counter[tuple[str, str, str, str, str]] = Counter()
+        self.with_requirements = 0
+
+    def add(self, instance: Instance, split: str | None) -> None:
+        language, record, graph = instance.language, instance.record, instance.graph
+        sizes = self.sizes[language]
+        sizes["lines"].append(count_lines(instance.program.files))
+        sizes["nodes"].append(len(instance.nodes))
+        sizes["edges"].append(len(graph.edges))
+        if instance.hardness is not None:
+            sizes["hardness"].append(instance.hardness)
+        self.splits[language][split or "unassigned"] += 1
+        self.repositories[language].add(instance.repository)
+        if record is None:
+            self.sources[language, instance.repository, "", instance.repository, "unknown"] += 1
+            self.labels[language, "unknown", "none: not verified by traceeval", "unknown", "unknown"] += 1
+            return
+        origin, harness, first = record.origin, record.harness, record.witnesses[0]
+        self.sources[language, origin.name, origin.version or "", origin.repository, record.licence.spdx] += 1
+        runs = Counter(witness.engine or "untraced" for witness in record.witnesses)
+        witnesses = ", ".join(f"{count} {engine}" for engine, count in runs.items())
+        made_by = f"{harness.generator} ({harness.model})" if harness.model else harness.generator
+        self.labels[language, made_by, witnesses, first.runtime, first.confinement] += 1
+        self.with_requirements += bool(record.requirements)
+
+
+def describe(corpus: Corpus) -> dict[str, Any]:
+    """Every instance is read, so every content hash is checked."""
+    counts = _Counts()
+    for instance in progress(corpus, "datasheet"):
+        counts.add(instance, corpus.split_of(instance))
+    licences: Counter[str] = Counter()
+    for (*_, licence), count in counts.sources.items():
+        licences[licence] += count
+    built = [one for one in read_summaries(corpus.layout.root) if one.language in counts.sizes]
+    rejected: dict[str, Counter[str]] = defaultdict(Counter)
+    for one in built:
+        rejected[one.language].update(one.rejected)
+    functions = sum(one.functions for one in built)
+    return {
+        "format": FORMAT,
+        "hash": corpus.hash,
+        "instances": len(corpus),
+        "variants": {kind: len(corpus.select(variants=kind)) - len(corpus) for kind in VARIANT_KINDS},
+        "with_requirements": counts.with_requirements,
+        "left_out_as_near_duplicates": len(left_out_of(corpus)),
+        "share_never_ran": sum(one.functions_idle for one in built) / functions if functions else None,
+        "languages": {
+            language: {
+                "instances": len(sizes["lines"]),
+                "repositories": len(counts.repositories[language]),
+                "splits": dict(sorted(counts.splits[language].items())),
+                "sizes": {measure: _spread(values) for measure, values in sizes.items()},
+                "rejected": dict(rejected[language].most_common()),
+            }
+            for language, sizes in counts.sizes.items()
+        },
+        "sources": _rows(counts.sources, ("language", "name", "version", "repository", "licence")),
+        "licences": dict(licences.most_common()),
+        "labels": _rows(counts.labels, ("language", "harness", "runs", "runtime", "confinement")),
+    }
+
+
+def _spread(values: list[float]) -> dict[str, float]:
+    return {"least": min(values), "median": round(float(np.median(values)), 4), "most": max(values)}
+
+
+def _rows(counts: Counter[tuple[str, str, str, str, str]], fields: tuple[str, ...]) -> list[dict[str, Any]]:
+    return [{**dict(zip(fields, key, strict=True)), "instances": counts[key]} for key in sorted(counts)]

@@ -1,0 +1,89 @@
+"""A datasheet as Markdown."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from traceeval.markup import markdown_table
+
+_LIMITS = """\
+- An edge that is absent was not witnessed on this input, no more. Another input may take it.
+- Drivers that come from a library's tests favour what its authors tested.
+- Programs are slices that fit a line budget and need no files, so large and I/O-heavy code is rare.
+- The libraries are public, and a model may have been trained on them. Renamed copies measure the effect.
+- Library code that depends on the runtime's version may give another graph under another version.
+- Licences are identified by rule from metadata and notice files, which travel in `_licences/`. \
+Single files may bear other terms."""
+
+
+def as_markdown(sheet: dict[str, Any]) -> str:
+    languages = sheet["languages"]
+    splits = sorted({split for counts in languages.values() for split in counts["splits"]})
+    composition = (
+        [language, one["instances"], one["repositories"], *(one["splits"].get(split, 0) for split in splits)]
+        for language, one in languages.items()
+    )
+    measures = ("lines", "nodes", "edges", "hardness")
+    sizes = (
+        [language, *(_spread(one["sizes"].get(measure)) for measure in measures)]
+        for language, one in languages.items()
+    )
+    sections = {
+        "Composition": f"{_table(['language', 'instances', 'repositories', *splits], composition)}\n\n"
+        + _asides(sheet),
+        "Sizes": "The median, then the range. Hardness is one minus the static baseline's F1.\n\n"
+        + _table(["language", *measures], sizes),
+        "Sources": _records(sheet["sources"]),
+        "Licences": _table(["licence", "instances"], sheet["licences"].items()),
+        "Funnel": _funnel(languages),
+        "How the labels were made": "A verified label is the graph that a tracer witnessed when the program "
+        f"ran, the same in every traced run below.\n\n{_records(sheet['labels'])}",
+        "Known limits": _LIMITS,
+    }
+    head = f"# Datasheet\n\n{sheet['instances']:,} instances, with the corpus hash `{sheet['hash']}`."
+    return "\n\n".join([head, *(f"## {title}\n\n{body}" for title, body in sections.items())]) + "\n"
+
+
+def _table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
+    cells = [[f"{cell:,}" if isinstance(cell, int) else str(cell) for cell in row] for row in rows]
+    return markdown_table([name.capitalize() for name in header], cells)
+
+
+def _records(records: list[dict[str, Any]]) -> str:
+    return _table(list(records[0]), (record.values() for record in records)) if records else "None."
+
+
+def _spread(spread: dict[str, float] | None) -> str:
+    if spread is None:
+        return "unknown"
+    median, least, most = (f"{round(spread[name], 2):g}" for name in ("median", "least", "most"))
+    return f"{median} ({least} to {most})"
+
+
+def _asides(sheet: dict[str, Any]) -> str:
+    variants = sheet["variants"]
+    lines = [
+        f"- Not counted above: {variants['renamed']:,} renamed copies and {variants['twin']:,} twins.",
+        f"- Left out of the split as near-duplicates: {sheet['left_out_as_near_duplicates']:,}.",
+        f"- In need of third-party packages: {sheet['with_requirements']:,}.",
+    ]
+    if sheet["share_never_ran"] is not None:
+        lines.append(f"- Function nodes that never ran: {sheet['share_never_ran']:.0%}.")
+    return "\n".join(lines)
+
+
+def _funnel(languages: dict[str, Any]) -> str:
+    totals = sum((Counter(one["rejected"]) for one in languages.values()), Counter[str]())
+    if not totals:
+        return "No rejections are on record."
+    rows = [
+        ["tried", *(one["instances"] + sum(one["rejected"].values()) for one in languages.values())],
+        *(
+            [why, *(one["rejected"].get(why, 0) for one in languages.values())]
+            for why, _ in totals.most_common()
+        ),
+        ["accepted", *(one["instances"] for one in languages.values())],
+    ]
+    return "A capped build stops early, so not every test is counted.\n\n" + _table(
+        ["tests", *languages], rows
+    )

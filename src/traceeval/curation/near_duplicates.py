@@ -1,0 +1,99 @@
+"""Finds vendored, forked and renamed code by MinHash, without comparing all pairs."""
+
+import re
+import zlib
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from networkx.utils import UnionFind
+from numpy.typing import NDArray
+
+SIMILAR = 0.6
+"""The share of token runs that two programs must have in common."""
+
+_RUN = 10
+_BANDS, _ROWS = 32, 4
+SKETCH_SIZE = _BANDS * _ROWS
+_WINDOW = 128
+"""A crowded bucket is sorted, and compared in overlapping windows of this size."""
+
+# Deliberately the same for all languages: a wrong guess at a comment is wrong in both copies alike.
+_TOKEN = re.compile(
+    r"""\"\"\".*?\"\"\"|'''.*?'''|/\*.*?\*/|(?://|\#)[^\n]*
+    |([^\W\d][\w$]*|\d[\w.]*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\S)""",
+    re.VERBOSE | re.DOTALL,
+)
+_generator = np.random.RandomState(0)
+_MULTIPLIERS, _OFFSETS, _POWERS = (
+    _generator.randint(0, 2**63, size, dtype=np.uint64) * np.uint64(2) + np.uint64(1)
+    for size in (SKETCH_SIZE, SKETCH_SIZE, _RUN)
+)
+
+Sketches = NDArray[np.uint32]
+
+
+def sketch(texts: Iterable[str]) -> Sketches:
+    """Blind to names, comments, docstrings, layout and the order of files."""
+    runs = np.unique(np.concatenate([np.zeros(1, np.uint64), *map(_hashed_runs, texts)]))
+    if len(runs) > 1:
+        runs = runs[1:]
+    least = np.full(SKETCH_SIZE, np.iinfo(np.uint64).max, np.uint64)
+    for start in range(0, len(runs), 4096):
+        least = np.minimum(least, (runs[start : start + 4096, None] * _MULTIPLIERS + _OFFSETS).min(axis=0))
+    return (least >> np.uint64(24)).astype(np.uint32)
+
+
+def _hashed_runs(text: str) -> NDArray[np.uint64]:
+    """A name stands for how far back it was last used, which renaming does not change."""
+    last_seen: dict[str, int] = {}
+    codes = []
+    for position, token in enumerate(filter(None, _TOKEN.findall(text))):
+        if token[0].isalpha() or token[0] == "_":
+            distance = position - last_seen.get(token, position)
+            last_seen[token] = position
+            codes.append(1 + (distance if distance < 4 * _RUN else 0))
+        else:
+            codes.append(zlib.crc32(token.strip("\"'").encode(errors="replace")))
+    if not codes:
+        return np.zeros(0, np.uint64)
+    padded = np.array(codes + [0] * (_RUN - len(codes)), np.uint64)
+    runs: NDArray[np.uint64] = np.lib.stride_tricks.sliding_window_view(padded, _RUN) @ _POWERS
+    return runs ^ (runs >> np.uint64(29))
+
+
+def clusters(sketches: Sketches, owners: NDArray[np.intp]) -> list[list[int]]:
+    """Groups of rows that are linked by near-duplicates between different owners."""
+    linked = UnionFind()  # type: ignore[no-untyped-call, unused-ignore]
+    seen: set[int] = set()
+    for rows in _shared_buckets(sketches, owners):
+        if (identity := hash(rows.tobytes())) in seen:
+            continue
+        seen.add(identity)
+        rows = rows[np.lexsort(sketches[rows].T)]
+        for start in range(0, max(len(rows) - _WINDOW // 2, 1), _WINDOW // 2):
+            for row, other in _links(rows[start : start + _WINDOW], sketches, owners):
+                linked.union(row, other)
+    return sorted(sorted(members) for members in linked.to_sets())
+
+
+def _shared_buckets(sketches: Sketches, owners: NDArray[np.intp]) -> Iterator[NDArray[np.intp]]:
+    """Rows that agree on a whole band and do not all have one owner."""
+    for band in range(_BANDS):
+        keys = sketches[:, band * _ROWS : (band + 1) * _ROWS].astype(np.uint64) @ _POWERS[:_ROWS]
+        order = np.argsort(keys, kind="stable")
+        starts = np.flatnonzero(np.r_[True, keys[order][1:] != keys[order][:-1]])
+        ends = np.r_[starts[1:], len(order)]
+        mixed = np.minimum.reduceat(owners[order], starts) != np.maximum.reduceat(owners[order], starts)
+        for start, end in zip(starts[mixed], ends[mixed], strict=True):
+            yield order[start:end]
+
+
+def _links(rows: NDArray[np.intp], sketches: Sketches, owners: NDArray[np.intp]) -> Iterator[tuple[int, int]]:
+    part = sketches[rows]
+    similar = (part[:, None] == part[None]).mean(axis=2) >= SIMILAR
+    similar &= owners[rows][:, None] != owners[rows][None]
+    labels = np.arange(len(rows))
+    while ((lowered := np.minimum(labels, np.where(similar, labels, len(rows)).min(axis=1))) != labels).any():
+        labels = lowered
+    for position in np.flatnonzero(labels != np.arange(len(rows))):
+        yield int(rows[position]), int(rows[labels[position]])

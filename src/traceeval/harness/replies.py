@@ -1,0 +1,74 @@
+"""Reads the files out of a model's reply."""
+
+import re
+from collections.abc import Iterator
+
+from traceeval.program import is_inside
+
+_FENCE = re.compile(r"( *)(`{3,}|~{3,})([^`]*)")
+_LONGEST_PART = 200
+_NOT_CODE = frozenset({"bash", "sh", "shell", "console", "text", "output", "plaintext"})
+
+
+class BadReplyError(Exception):
+    def __init__(self, reason: str, detail: str = "") -> None:
+        self.reason = reason
+        self.detail = detail
+
+
+def files_in(reply: str, entry: str, suffixes: tuple[str, ...]) -> dict[str, bytes]:
+    """A block is named on the line before it, on its fence, or in its first comment; else it is the entry."""
+    blocks = list(_blocks(reply)) or [("", "", reply)]
+    named: dict[str, str] = {}
+    unnamed = []
+    for heading, info, code in blocks:
+        first_line = code.partition("\n")[0]
+        comment = first_line if first_line.startswith(("#", "//")) else ""
+        labels = (_path_in(line, suffixes) for line in (info, heading, comment))
+        if info.lower() in _NOT_CODE:
+            continue
+        if path := next(filter(None, labels), None):
+            named[path] = code
+        elif code.strip():
+            unnamed.append(code)
+    if unnamed and entry not in named:
+        named[entry] = max(unnamed, key=len)
+    if not any(code.strip() for code in named.values()):
+        raise BadReplyError("the reply has no code")
+    for path in named:
+        parts = path.split("/")
+        is_usable = all(len(part.encode(errors="replace")) < _LONGEST_PART for part in parts) and not any(
+            part.endswith(suffixes) or part.startswith((".", "~", "__pycache__")) for part in parts[:-1]
+        )
+        if not is_inside(path) or ":" in path or not is_usable:
+            raise BadReplyError("the reply has a path outside the program's folder", path)
+    return {path: (code.rstrip() + "\n").encode(errors="replace") for path, code in named.items()}
+
+
+def _blocks(reply: str) -> Iterator[tuple[str, str, str]]:
+    """Each fenced block's preceding line, info string and code."""
+    lines = iter(reply.replace("\r\n", "\n").split("\n"))
+    heading = ""
+    for line in lines:
+        if not (opening := _FENCE.fullmatch(line)):
+            heading = line.strip() or heading
+            continue
+        indent, fence, info = opening.groups()
+        code = []
+        for inner in lines:
+            if inner.strip().startswith(fence) and not inner.strip().strip(fence[0]):
+                break
+            code.append(inner.removeprefix(indent))
+        yield heading, info.strip(), "\n".join(code)
+        heading = ""
+
+
+def _path_in(line: str, suffixes: tuple[str, ...]) -> str | None:
+    """Only from a label: a sentence that mentions a file does not name the block."""
+    words = [
+        word.strip(":")
+        for word in re.split(r"""[\s*`"'=()]+""", line.lstrip("#/ ") if line[:2] == "//" else line)
+    ]
+    words = [word for word in words if word.strip("#")]
+    paths = [word.removeprefix("./") for word in words if word.endswith(suffixes)]
+    return paths[0] if len(paths) == 1 and len(words) <= 3 else None

@@ -1,0 +1,23 @@
+"""Markdown in which users' text stays text."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from traceeval.drawing.text import printable
+
+_SPECIAL = re.compile(r"[\\`*_\[\]|~$#!@]|:(?=//)|(?<=www)\.")
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+
+
+def markdown_text(value: str) -> str:
+    return _SPECIAL.sub(r"\\\g<0>", printable(value)).translate(_ENTITIES)
+
+
+def markdown_table(
+    header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int | None = None
+) -> str:
+    """Columns after the first `text_columns` are aligned to the right."""
+    lines = [list(map(markdown_text, row)) for row in (header, *rows)]
+    left = len(header) if text_columns is None else text_columns
+    lines.insert(1, ["---" if column < left else "---:" for column in range(len(header))])
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
