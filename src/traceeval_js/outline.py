@@ -64,6 +64,12 @@ class Definition:
         return syntax.parts(field(self.node, "parameters"))
 
     @property
+    def heritage(self) -> Node | None:
+        """What a class extends."""
+        clause = next((part for part in self.node.named_children if part.type == "class_heritage"), None)
+        return clause and syntax.parts(clause)[0]
+
+    @property
     def body(self) -> Node:
         return field(self.node, "body")
 

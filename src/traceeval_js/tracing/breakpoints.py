@@ -7,7 +7,8 @@ from traceeval_js import syntax
 from traceeval_js.outline import Definition
 from traceeval_js.syntax import field, parts
 
-_RUNS_NOTHING = syntax.FUNCTION_DECLARATIONS | {"empty_statement"}
+# A class has no place of its own to stop at, and calls in its heritage or fields are seen anyway.
+_RUNS_NOTHING = syntax.FUNCTION_DECLARATIONS | {"empty_statement", "class_declaration"}
 
 
 @attrs.frozen
@@ -23,6 +24,14 @@ def breakpoint_of(function: Definition) -> Breakpoint:
     if body.type != "statement_block":
         return _before(body)
     return _first_in(parts(body)) or Breakpoint(body.end_byte - 1)
+
+
+def needs_pause(function: Definition) -> bool:
+    """Evaluating a condition before `super()` makes V8 take `this` for bound, and the call then fails."""
+    while function.node.type == "arrow_function" and function.parent is not None:
+        function = function.parent
+    owner = function.parent
+    return owner is not None and owner.constructor is function and owner.heritage is not None
 
 
 def _before(expression: Node) -> Breakpoint:
@@ -49,10 +58,6 @@ def _first(statement: Node) -> Breakpoint | None:
         case "lexical_declaration" | "variable_declaration" | "using_declaration":
             values = (declarator.child_by_field_name("value") for declarator in parts(statement))
             return next((_before(value) for value in values if value is not None), None)
-        case "class_declaration":
-            heritage = next((part for part in parts(statement) if part.type == "class_heritage"), None)
-            calls = heritage is not None and parts(heritage)[0].type == "call_expression"
-            return Breakpoint(statement.start_byte) if calls else None
         case "for_in_statement":
             return _before(field(statement, "right"))
         case "for_statement":

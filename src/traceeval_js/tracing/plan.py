@@ -11,7 +11,7 @@ import attrs
 from traceeval.backend import Program
 from traceeval_js import syntax
 from traceeval_js.outline import Definition, Module, Outline
-from traceeval_js.tracing.breakpoints import breakpoint_of
+from traceeval_js.tracing.breakpoints import breakpoint_of, needs_pause
 from traceeval_js.tracing.hazards import EarlyCallees
 from traceeval_js.tracing.probe import Probe
 
@@ -90,6 +90,8 @@ def _watched(module: Module, numbers: Mapping[str, int]) -> dict[str, Any]:
             {
                 "offset": units[stop.offset],
                 "node": numbers[function.name],
+                "functionStart": units[function.node.start_byte],
+                "needsPause": needs_pause(function),
                 "passedOnResuming": stop.in_loop and function.is_generator,
             }
             for function, stop in stops

@@ -1,8 +1,8 @@
 'use strict';
 // The second engine. The source runs unmodified, with a breakpoint at the start of each body whose
-// condition reads the real stack and answers false, so nothing ever pauses.
+// condition reads the real stack and answers false, so the program does not pause.
 
-/** @import { SourceFile, Witness } from './types' */
+/** @import { Breakpoint, SourceFile, Witness } from './types' */
 /** @import { Debugger } from 'node:inspector' */
 
 const { Session } = require('node:inspector');
@@ -39,29 +39,45 @@ function watchGeneratorStarts() {
   };
 }
 
-/** @param {Witness} witness */
-function watchScripts(witness) {
+/**
+ * @param {Witness} witness
+ * @param {(node: number) => void} enter
+ */
+function watchScripts(witness, enter) {
   const session = new Session();
   const post = session.post.bind(session);
+  /** @type {Record<string, number>} The node of each breakpoint that pauses. */
+  const pausing = Object.create(null);
+
+  /** @type {(file: SourceFile, scriptId: string, breakpoint: Breakpoint, offset: number) => void} */
+  function watch(file, scriptId, breakpoint, offset) {
+    const location = { scriptId, ...witness.locate(file, offset) };
+    const call = `${witness.plan.handle}.${breakpoint.passedOnResuming ? 'pass' : 'enter'}(${breakpoint.node})`;
+    post('Debugger.setBreakpoint', { location, condition: breakpoint.needsPause ? '' : call }, (error, set) => {
+      if (error) return witness.write('lost', `${file.path}:${location.lineNumber + 1} takes no breakpoint.`);
+      if (breakpoint.needsPause) pausing[set.breakpointId] = breakpoint.node;
+      // Where a statement has no code of its own, V8 slides on, even into an inner function.
+      const end = witness.endOfInner(file, breakpoint.functionStart, set.actualLocation);
+      if (end !== undefined) watch(file, scriptId, breakpoint, end > offset ? end : offset + 1);
+    });
+  }
 
   /** @type {(file: SourceFile, script: Debugger.ScriptParsedEventDataType) => void} */
-  function setBreakpoints(file, { scriptId, length }) {
+  function watchScript(file, { scriptId, length }) {
     if (length === file.text.length + 1) witness.noteByteOrderMark(file);
     post('Debugger.getScriptSource', { scriptId }, (_, answer) => witness.expects(file, answer.scriptSource));
-    file.breakpoints?.forEach(({ offset, node, passedOnResuming }) => {
-      const location = { scriptId, ...witness.locate(file, offset) };
-      const condition = `${witness.plan.handle}.${passedOnResuming ? 'pass' : 'enter'}(${node})`;
-      post('Debugger.setBreakpoint', { location, condition }, (error) => {
-        if (error) witness.write('lost', `${file.path}:${location.lineNumber + 1} takes no breakpoint.`);
-      });
-    });
+    file.breakpoints?.forEach((breakpoint) => watch(file, scriptId, breakpoint, breakpoint.offset));
   }
 
   // Not a listener, since the program may patch `EventEmitter`.
   session.emit = (/** @type {string | symbol} */ event, /** @type {any} */ message) => {
     const file = event === 'Debugger.scriptParsed' && witness.fileAt(message.params.url);
-    if (file) setBreakpoints(file, message.params);
-    if (event === 'Debugger.paused') post('Debugger.resume');
+    if (file) watchScript(file, message.params);
+    if (event === 'Debugger.paused') {
+      const hit = message.params.hitBreakpoints ?? [];
+      for (let index = 0; index < hit.length; index++) if (hit[index] in pausing) enter(pausing[hit[index]]);
+      post('Debugger.resume');
+    }
     return true;
   };
   session.connect();
@@ -77,13 +93,14 @@ start((witness) => {
 
   /** @type {(node: number) => false} */
   function enter(node) {
-    const caller = witness.findCaller(enter);
+    // V8 drops a function that nothing refers to, and its breakpoint lands in other code.
+    const caller = witness.findCaller(enter, node);
     if (caller !== undefined) witness.addEdge(caller.node, node);
     return false;
   }
 
   return {
-    session: watchScripts(witness),
+    session: watchScripts(witness, enter),
     enter,
     pass: (/** @type {number} */ node) => isStarting() && enter(node),
   };

@@ -132,18 +132,21 @@ module.exports = function createWitness(host) {
     /**
      * The node beneath the one that called `above`.
      * @param {Function} above
+     * @param {number} [callee] If given, there is no answer unless that node called `above`.
      * @returns {Owner | undefined}
      */
-    findCaller(above) {
+    findCaller(above, callee) {
       for (let limit = 3; ; limit *= 8) {
         const stack = capture(above, limit);
         const sites = typeof stack === 'string' ? stack.split('\n').slice(1) : stack;
         let passedCallee = false;
         for (const site of sites) {
           const frame = typeof site === 'string' ? frameOfLine(site) : frameOfSite(site);
-          const owner = frame && passedCallee ? ownerOf(frame) : undefined;
-          if (owner !== undefined) return owner;
-          passedCallee ||= frame !== undefined;
+          if (frame === undefined) continue;
+          const owner = ownerOf(frame);
+          if (passedCallee && owner !== undefined) return owner;
+          if (!passedCallee && callee !== undefined && owner?.node !== callee) return undefined;
+          passedCallee = true;
         }
         if (sites.length < limit) return undefined;
       }
@@ -188,6 +191,19 @@ module.exports = function createWitness(host) {
       const lineNumber = floorIndex(lineStarts(file), offset);
       const shift = lineNumber === 0 && marked.has(file) ? 1 : 0;
       return { lineNumber, columnNumber: offset - lineStarts(file)[lineNumber] + shift };
+    },
+
+    /**
+     * The end of the function or class inside the one at `start` that holds a location, if any does.
+     * @param {SourceFile} file
+     * @param {number} start
+     * @param {{ lineNumber: number, columnNumber?: number }} location
+     */
+    endOfInner(file, start, { lineNumber, columnNumber = 0 }) {
+      const offset = offsetOf(file, lineNumber + 1, columnNumber + 1);
+      const [outer, inner] = [regionAt(file, start), regionAt(file, offset)];
+      const isInside = outer && inner && outer.start < inner.start && inner.end < outer.end;
+      return isInside && inner.start < offset ? inner.end : undefined;
     },
 
     /** @param {Function} above */

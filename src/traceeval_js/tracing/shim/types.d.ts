@@ -35,6 +35,8 @@ export interface Region extends Owner {
 export interface Breakpoint {
   offset: number;
   node: number;
+  functionStart: number;
+  needsPause: boolean;
   passedOnResuming: boolean;
 }
 
