@@ -1,0 +1,127 @@
+"""Finds the tests of a file, as JUnit 3, 4 and 5 would."""
+
+from collections.abc import Iterator
+
+import attrs
+
+from traceeval.backend import reasons
+from traceeval_java import syntax
+from traceeval_java.harness import frameworks
+from traceeval_java.harness.frameworks import SkipError, marks
+from traceeval_java.slicing.catalog import remembered
+from traceeval_java.slicing.declarations import Declaration, File, Member, Type
+from traceeval_java.slicing.typenames import lineage, parameter_types
+
+_TEST_MARKS = frozenset(
+    {"Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "TestTemplate", "Theory"}
+)
+_UNDERSTOOD = frozenset(
+    {"Test", "ParameterizedTest", "Nested", "DisplayName", "DisplayNameGeneration", "Tag", "Tags", "Category"}
+    | {"Order", "TestMethodOrder", "FixMethodOrder", "TestInstance", "ResourceLock", "Execution", "Isolated"}
+    | {"ValueSource", "CsvSource", "EnumSource", "MethodSource", "NullSource", "EmptySource"}
+    | {"NullAndEmptySource", "RunWith"}
+)
+_RUNNERS = ("JUnit4", "BlockJUnit4ClassRunner", "Parameterized", "Enclosed")
+_PASSIVE_RULES = ("ExpectedException", "TemporaryFolder", "TestName")
+
+
+@attrs.frozen
+class Test:
+    __test__ = False
+
+    classes: tuple[Type, ...]
+    """The class to instantiate, after those that a `@Nested` one needs an instance of."""
+    method: Member
+
+    @property
+    def name(self) -> str:
+        return f"{self.classes[-1].nested_name}.{self.method.name}"
+
+
+def tests_in(file: File) -> Iterator[Test]:
+    for declared in file.types:
+        yield from _tests_of((declared,))
+
+
+def _tests_of(classes: tuple[Type, ...]) -> Iterator[Test]:
+    declared = classes[-1]
+    is_concrete = declared.kind == "class" and "abstract" not in declared.modifiers
+    if is_concrete:
+        yield from (Test(classes, method) for method in methods_of(declared) if _is_test(method, declared))
+    for nested in declared.nested.values():
+        if "static" in nested.modifiers:
+            yield from _tests_of((nested,))
+    for ancestor in lineage(declared) if is_concrete else ():
+        for nested in ancestor.nested.values():
+            if "static" not in nested.modifiers and "Nested" in marks(nested) and nested not in classes:
+                yield from _tests_of((*classes, nested))
+
+
+@remembered
+def methods_of(declared: Type) -> list[Member]:
+    """Its own and then those that it inherits and does not override."""
+    found: dict[object, Member] = {}
+    for ancestor in lineage(declared):
+        for member in ancestor.members:
+            if member.is_method:
+                found.setdefault((member.name, parameter_types(member)), member)
+    return list(found.values())
+
+
+def is_junit3(declared: Type) -> bool:
+    return frameworks.inherited_base(declared).endswith(".TestCase")
+
+
+def _is_test(method: Member, declared: Type) -> bool:
+    if method.is_static or "private" in method.modifiers:
+        return False
+    if not _TEST_MARKS.isdisjoint(marks(method)):
+        return True
+    looks_like_one = method.name.startswith("test") and "public" in method.modifiers and not method.parameters
+    return looks_like_one and is_junit3(declared)
+
+
+def check_supported(test: Test) -> None:
+    """Raises for anything around the test that would change how it runs or what it must meet."""
+    _check_annotations(test.method)
+    for declared in test.classes:
+        for ancestor in lineage(declared):
+            if problem := _problem_of_class(ancestor):
+                raise SkipError(problem.detail, problem.reason)
+
+
+@remembered
+def _problem_of_class(declared: Type) -> SkipError | None:
+    try:
+        _check_annotations(declared)
+        for member in declared.members:
+            is_rule = not marks(member).keys().isdisjoint(("Rule", "ClassRule", "RegisterExtension"))
+            kind = syntax.text(member.node.child_by_field_name("type"))
+            if is_rule and kind not in _PASSIVE_RULES:
+                raise SkipError(f"the rule or extension {kind}")
+            if member.name in ("runTest", "runBare") and not member.parameters and is_junit3(declared):
+                raise SkipError(f"an override of {member.name}")
+    except SkipError as error:
+        return error
+    return None
+
+
+def _check_annotations(declaration: Declaration) -> None:
+    found = list(frameworks.annotations(declaration))
+    if any(name.endswith((".Disabled", ".Ignore")) for name, _ in found):
+        raise SkipError("", reasons.MARKED_SKIP)
+    for qualified, annotation in found:
+        name, settings = qualified.rpartition(".")[2], frameworks.settings(annotation)
+        if qualified.startswith("org.testng."):
+            raise SkipError("TestNG")
+        if not frameworks.is_framework(qualified) or name not in _UNDERSTOOD:
+            raise SkipError(f"@{name}")
+        if name == "Test" and "timeout" in settings:
+            raise SkipError("a time limit")
+        if name == "RunWith" and runner(declaration) not in _RUNNERS:
+            raise SkipError(f"the runner {runner(declaration)}")
+
+
+def runner(declaration: Declaration) -> str:
+    annotation = marks(declaration).get("RunWith")
+    return syntax.dotted(frameworks.settings(annotation)["value"][0])[-1] if annotation else ""

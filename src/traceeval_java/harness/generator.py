@@ -1,0 +1,119 @@
+"""Makes one program of each JUnit test."""
+
+import functools
+from collections.abc import Iterator
+
+from traceeval.backend import Candidate, HarnessOptions, Program, Skipped, Source, count_lines, reasons
+from traceeval.backend.turns import in_turns
+from traceeval_java.harness import discovery, driver, frameworks
+from traceeval_java.harness.cleaning import clean
+from traceeval_java.harness.discovery import Test
+from traceeval_java.harness.frameworks import SkipError
+from traceeval_java.harness.parameters import Case
+from traceeval_java.slicing import cutting
+from traceeval_java.slicing.declarations import File, Member, Part
+from traceeval_java.slicing.layout import Layout, read_layout
+from traceeval_java.slicing.padding import padded
+from traceeval_java.slicing.reach import Reach
+
+OTHER_ENTRY = "needs another main method, which hides the driver's"
+TOO_INTRICATE = "has code that the slicer cannot follow"
+
+
+class TestsGenerator:
+    __test__ = False
+
+    language = "java"
+    name = "tests"
+    default_max_lines = 800
+
+    def generate(self, source: Source, options: HarnessOptions) -> Iterator[Candidate | Skipped]:
+        layout = read_layout(source, options.environment)
+        suite = _Suite(layout, options.max_lines)
+        yield from in_turns(suite.of_file(file) for file in layout.tests)
+
+
+class _Suite:
+    def __init__(self, layout: Layout, max_lines: int) -> None:
+        self._library = layout.catalog
+        self._max_lines = max_lines
+        self._obstacles: dict[Part, SkipError] = {}
+        self._cleaned = layout.catalog.layer()
+        self._loaders = {file: functools.cache(functools.partial(self._clean, file)) for file in layout.tests}
+        for file, load in self._loaders.items():
+            self._cleaned.add(file, load)
+
+    def _clean(self, file: File) -> File:
+        cleaned = clean(file, self._cleaned)
+        self._obstacles.update(cleaned.obstacles)
+        return cleaned.file
+
+    def of_file(self, file: File) -> Iterator[Candidate | Skipped]:
+        if file.problem:
+            yield Skipped(reason=reasons.DOES_NOT_PARSE, file=file.path, detail=file.problem)
+        else:
+            yield from in_turns(self._of_test(test, file) for test in discovery.tests_in(file))
+
+    def _of_test(self, test: Test, file: File) -> Iterator[Candidate | Skipped]:
+        try:
+            discovery.check_supported(test)
+            cases = driver.cases_of(test)
+        except Exception as error:
+            yield _skipped(error, file, test.name)
+            return
+        for number, case in enumerate(cases, 1):
+            name = f"{test.name}[{number}]" if len(cases) > 1 else test.name
+            try:
+                outcome: Candidate | Skipped = self._candidate(test, case, file, name)
+            except Exception as error:
+                outcome = _skipped(error, file, name)
+            yield outcome
+
+    def _candidate(self, test: Test, case: Case, file: File, name: str) -> Candidate:
+        class_name = "Main"
+        while self._cleaned.top_level(file.qualify(class_name)):
+            class_name = "Test" + class_name
+        layer = self._cleaned.layer()
+        # Of several modules' classes with one name, this test means its own.
+        layer.add(file, self._loaders[file])
+        main = File(f"{class_name}.java", driver.write_main(test, case, class_name), layer, whole=True)
+        room = self._max_lines - count_lines({main.path: main.source})
+        reach = Reach()
+        fits = reach.grow(cutting.every_part([main]), room)
+        self._check(reach, main, fits)
+        sliced = cutting.cut(padded(reach, self._library, room), layer)
+        driver_files = {kept.program_path for kept in reach.files if kept.catalog is not self._library}
+        return Candidate(
+            program=Program({**sliced.files, main.program_path: main.source}),
+            library_files=frozenset(sliced.files.keys() - driver_files),
+            file=file.path,
+            test=name,
+            requirements=sliced.requirements,
+        )
+
+    def _check(self, reach: Reach, main: File, fits: bool) -> None:
+        for part in reach.kept:
+            if obstacle := self._obstacles.get(part):
+                raise SkipError(obstacle.detail, obstacle.reason)
+        for file in reach.files:
+            if file.problem:
+                raise SkipError(file.problem, reasons.DOES_NOT_PARSE)
+        if left := sorted(filter(frameworks.is_framework, reach.foreign)):
+            raise SkipError(left[0])
+        if missing := cutting.third_party(reach, main.catalog)[1]:
+            raise SkipError(", ".join(missing), reasons.THIRD_PARTY)
+        if not fits:
+            raise SkipError(f"more than {self._max_lines} lines", reasons.TOO_LONG)
+        if not any(isinstance(part, Member) and part.file.catalog is self._library for part in reach.kept):
+            raise SkipError("", reasons.NO_LIBRARY_CODE)
+        for part in reach.kept:
+            is_rival = isinstance(part, Member) and part.is_main and part.file is not main
+            if is_rival and part.parent and (main.path != "Main.java" or part.parent.name == "Main"):
+                raise SkipError(part.file.path, OTHER_ENTRY)
+
+
+def _skipped(error: Exception, file: File, test: str) -> Skipped:
+    """One odd test must not end the build, whatever it raises."""
+    if isinstance(error, SkipError):
+        return Skipped(reason=error.reason, file=file.path, test=test, detail=error.detail)
+    return Skipped(reason=TOO_INTRICATE, file=file.path, test=test, detail=f"{type(error).__name__}: {error}")

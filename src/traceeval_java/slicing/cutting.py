@@ -1,0 +1,46 @@
+"""From a driver's files to the text of its slice."""
+
+from collections.abc import Iterable, Iterator
+
+from traceeval.backend import Slice
+from traceeval_java.slicing import typenames
+from traceeval_java.slicing.catalog import Catalog
+from traceeval_java.slicing.declarations import File, Part
+from traceeval_java.slicing.expressions import field_named, methods_named
+from traceeval_java.slicing.reach import Reach
+from traceeval_java.slicing.render import render
+
+
+def every_part(files: Iterable[File]) -> Iterator[Part]:
+    """Of files that are kept whole, with what their static imports name, used or not."""
+    for file in files:
+        for line in file.imports:
+            yield line
+            if line.is_static and (target := typenames.imported_type(line)):
+                name = line.names[-1]
+                named = [field_named(target, name), *methods_named(target, name), target.nested.get(name)]
+                yield from [part for part in named if part and not line.is_wildcard][:1]
+        for top in file.types:
+            for declared in top.with_nested():
+                yield declared
+                yield from declared.members
+
+
+def cut(reach: Reach, catalog: Catalog) -> Slice:
+    """The kept parts of every file that is not whole. `catalog` is the driver's, stand-ins included."""
+    requirements, missing = third_party(reach, catalog)
+    files = {file.program_path: render(file, reach.kept) for file in reach.files if not file.whole}
+    return Slice(files=dict(sorted(files.items())), requirements=requirements, missing_imports=missing)
+
+
+def third_party(reach: Reach, catalog: Catalog) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The requirements that the classpath meets, and the imports that nothing meets."""
+    requirements, missing = set(), set()
+    for name in reach.foreign:
+        if catalog.find(name.split(".")) or catalog.has_package(name.removesuffix(".*")):
+            continue
+        if provider := catalog.classpath.provider(name):
+            requirements.add(provider)
+        else:
+            missing.add(name)
+    return tuple(sorted(requirements)), tuple(sorted(missing))

@@ -1,0 +1,72 @@
+"""Reads a source's Java files, and tells the library from its tests by where they lie."""
+
+import codecs
+import re
+
+import attrs
+
+from traceeval.backend import Source
+from traceeval_java.slicing.catalog import Catalog
+from traceeval_java.slicing.classpath import Classpath
+from traceeval_java.slicing.declarations import File
+
+_NOT_CODE = re.compile(
+    r"(^|/)(module-info|package-info)\.java$|(^|/)src/\w+/resources/|(^|/)META-INF/"
+    r"|(^|/)(target|build)/(generated[\w-]*|classes|test-classes|tmp)/"
+)
+_MAIN_ROOT = re.compile(r"(^|/)src/main/")
+_TEST_FOLDER = re.compile(r"(java)?tests?|testFixtures|it|\w+Tests?|tests?[-_]\w+|\w+[-_]tests?")
+_TEST_FRAMEWORK = re.compile(rb"(?m)^\s*import\s+(static\s+)?(org\.junit|junit\.framework|org\.testng)\.")
+_PACKAGE = re.compile(rb"(?m)^\s*package\s+[\w.]+\s*;")
+
+
+@attrs.frozen
+class Layout:
+    catalog: Catalog
+    """Of the library alone."""
+    library: list[File]
+    tests: list[File]
+    """With their helpers, in a layer over the library."""
+
+
+def read_layout(source: Source, environment: str | None) -> Layout:
+    layout = Layout(Catalog(Classpath(environment)), [], [])
+    test_layer = layout.catalog.layer()
+    for path in source.paths:
+        if path.endswith(".java") and not _NOT_CODE.search(path):
+            file = _read(path, as_utf8(source.read(path)), layout.catalog)
+            is_test = _is_test(file)
+            if is_test:
+                file.catalog = test_layer
+            file.catalog.add(file)
+            (layout.tests if is_test else layout.library).append(file)
+    return layout
+
+
+def as_utf8(data: bytes) -> bytes:
+    """Programs are compiled as UTF-8, and javac takes no byte-order mark."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", "replace").encode()
+    try:
+        return data.decode("utf-8-sig").encode()
+    except UnicodeDecodeError:
+        return data.decode("latin-1").encode()  # What older projects declare.
+
+
+def _read(path: str, content: bytes, catalog: Catalog) -> File:
+    file = File(path, content, catalog)
+    if not file.problem:
+        return file
+    # An empty class of the file's name, so that whatever needs it is skipped for the right reason.
+    package = _PACKAGE.search(content)
+    name = path.rpartition("/")[2].removesuffix(".java")
+    stub = File(path, (package[0] if package else b"") + f"class {name} {{}}".encode(), catalog)
+    stub.problem = file.problem
+    return stub
+
+
+def _is_test(file: File) -> bool:
+    root = file.path.removesuffix(file.program_path) if file.path.endswith(file.program_path) else file.path
+    if _MAIN_ROOT.search(root):
+        return False
+    return any(map(_TEST_FOLDER.fullmatch, root.split("/")[:-1])) or bool(_TEST_FRAMEWORK.search(file.source))

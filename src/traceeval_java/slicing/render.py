@@ -1,0 +1,67 @@
+"""Writes the kept parts of a file: each byte for byte, without the comments between them."""
+
+from collections.abc import Container, Iterator
+
+from traceeval_java import syntax
+from traceeval_java.slicing.catalog import remembered
+from traceeval_java.slicing.declarations import File, Member, Part, Type
+
+
+def file_lines(file: File) -> int:
+    """What a file costs before any part: its package, and the blank line after that."""
+    return len(_package(file).splitlines()) + 1 if file.package else 0
+
+
+@remembered
+def part_lines(part: Part) -> int:
+    """At most how many lines `render` spends on the part, without those of the parts inside it."""
+    own = len(_text(part).splitlines())
+    if isinstance(part, Type):
+        return own + 2 + (part.kind == "enum")
+    return own + _stands_apart(part)
+
+
+def render(file: File, kept: Container[Part]) -> bytes:
+    lines = [_package(file), b""] if file.package else []
+    lines += [_text(line) for line in file.imports if line in kept]
+    for declared in file.types:
+        if declared in kept:
+            lines += [b""] if lines and lines[-1] else []
+            lines += _type_lines(declared, kept)
+    newline = b"\r\n" if b"\r\n" in file.source else b"\n"
+    return newline.join([*lines, b""])
+
+
+def _type_lines(declared: Type, kept: Container[Part]) -> Iterator[bytes]:
+    yield _text(declared)
+    contents = [part for part in declared.contents if part in kept]
+    constants = [part for part in contents if isinstance(part, Member) and part.is_constant]
+    for constant in constants:
+        yield _text(constant) + (b";" if constant is constants[-1] else b",")
+    if declared.kind == "enum" and not constants:
+        yield _indent(declared) + b"    ;"
+    for index, part in enumerate(contents[len(constants) :], len(constants)):
+        if index and _stands_apart(part):
+            yield b""
+        yield from _type_lines(part, kept) if isinstance(part, Type) else [_text(part)]
+    yield _indent(declared) + b"}"
+
+
+def _stands_apart(part: Part) -> bool:
+    return isinstance(part, Type) or (isinstance(part, Member) and not (part.is_field or part.is_constant))
+
+
+def _package(file: File) -> bytes:
+    node = syntax.child_of_type(file.root, "package_declaration")
+    return file.source[node.start_byte : node.end_byte] if node else b""
+
+
+def _indent(part: Part) -> bytes:
+    before = part.file.source[part.start - part.node.start_point[1] : part.start]
+    return before if not before.strip() else b"    " * (part.parent is not None)
+
+
+def _text(part: Part) -> bytes:
+    """Of a type, up to its opening brace."""
+    end = part.body.start_byte + 1 if isinstance(part, Type) else part.node.end_byte
+    return _indent(part) + part.file.source[part.start : end]
