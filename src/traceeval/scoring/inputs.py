@@ -15,13 +15,23 @@ GraphLike: TypeAlias = (
     "CallGraph | Mapping[str, Iterable[str]] | Iterable[Edge] | networkx.DiGraph[str] | StrPath"
 )
 
+GRAPH_FILE = "callgraph.json"
+
 _LISTS = (list, tuple, set, frozenset)
 _FORMS = "give a CallGraph, a dict of caller to callees, pairs, a networkx graph or the path of a graph file"
 
 
 def loaded(graph: object) -> object:
-    """The graph in a file, if a path was given."""
-    return CallGraph.load(graph) if isinstance(graph, str | os.PathLike) else graph
+    """The graph at a path, if a path was given: a file, or a program's folder."""
+    if not isinstance(graph, (str, os.PathLike)):
+        return graph
+    if is_folder_of_graphs(graph):
+        raise InputError(f"{graph} is a folder with no {GRAPH_FILE}; give two graph files or two folders.")
+    return CallGraph.load(os.path.join(graph, GRAPH_FILE) if os.path.isdir(graph) else graph)
+
+
+def is_folder_of_graphs(path: StrPath) -> bool:
+    return os.path.isdir(path) and not os.path.isfile(os.path.join(path, GRAPH_FILE))
 
 
 def read_graph(graph: Any, role: str) -> tuple[Set[Edge], Set[str], bool]:

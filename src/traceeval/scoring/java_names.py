@@ -8,7 +8,7 @@ from traceeval.scoring.dotted_names import FEW_LOOKUPS
 
 # A space between two words stays: `new Item` is not `newItem`.
 _LOOSE_SPACE = re.compile(r"(?<![\w$]) | (?![\w$])")
-_OUR_BRACKETS = re.compile(r"(?<![^.:$])<(?:init|clinit|lambda\d+|anon\d+)>|[<>]")
+_OUR_BRACKETS = re.compile(r"<(?:init|clinit|lambda\d+|anon\d+)>|[<>]")
 
 
 class _Name(NamedTuple):

@@ -1,9 +1,9 @@
 """Takes the quotes and markup off a name."""
 
 import re
-from collections.abc import Iterator
 
 _MARKS = "`*\"'\u2018\u2019\u201c\u201d"
+_INNER_MARKUP = frozenset(_MARKS + "\\&")
 _TAGGED = re.compile(r"<(code|b|i|em|strong|tt)>(.*)</\1>")
 _EMPHASIZED = re.compile(r"(__?)([^\W_][^.:]*[.:].*[^_])\1")
 _ESCAPED = re.compile(r"\\([_*<>\[\]$#])")
@@ -11,13 +11,14 @@ _ESCAPED = re.compile(r"\\([_*<>\[\]$#])")
 _MOST_LAYERS = 16
 
 
-def peelings(name: str) -> Iterator[str]:
-    """Ever barer spellings, a layer at a time, since a node's own name may end in a quote or a star."""
-    for _ in range(_MOST_LAYERS):
-        barer = _peel(name)
-        if barer == name or not barer:
-            return
-        yield (name := barer)
+def peelings(name: str) -> list[str]:
+    """The name, then ever barer spellings: what looks like markup may be part of a node's name."""
+    spellings = [name]
+    if name[:1].isalpha() and (name[-1].isalnum() or name[-1] == ")") and _INNER_MARKUP.isdisjoint(name):
+        return spellings
+    while len(spellings) <= _MOST_LAYERS and (barer := _peel(name)) and barer != name:
+        spellings.append(name := barer)
+    return spellings
 
 
 def _peel(name: str) -> str:

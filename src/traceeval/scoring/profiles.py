@@ -1,20 +1,24 @@
 """`score`, under each of its profiles."""
 
+import os
 import re
 from collections.abc import Set
 from functools import lru_cache
+from pathlib import Path
 
 from traceeval.errors import InputError
 from traceeval.graph import CallGraph
 from traceeval.languages import canonical_language
 from traceeval.scoring import paper, stdlib
-from traceeval.scoring.inputs import GraphLike, loaded, read_graph
+from traceeval.scoring.inputs import GraphLike, is_folder_of_graphs, loaded, read_graph
 from traceeval.scoring.resolving import PYTHON_OR_JAVASCRIPT, resolve_edges
 from traceeval.scoring.result import Comparison, Score, Settings
+from traceeval.textfiles import StrPath
 
 PROFILES = ("resolved", "exact", "paper")
 DEFAULT_PROFILE = "resolved"
 
+_PATHS = (str, os.PathLike)
 _JAVA_MEMBER = re.compile(r":[\w$<>]+\(")
 _JAVASCRIPT_MARKS = ("<arrow", "<function", "<class", ".#", "[", ".constructor\n")
 
@@ -22,9 +26,14 @@ _JAVASCRIPT_MARKS = ("<arrow", "<function", "<class", ".#", "[", ".constructor\n
 def score(
     pred: GraphLike, gold: GraphLike, *, language: str | None = None, profile: str = DEFAULT_PROFILE
 ) -> Score:
-    """Compares predicted edges with the gold's. docs/scoring.md says how each profile matches names."""
+    """Compares predicted edges with the gold's. docs/scoring.md says how each profile matches names.
+
+    A folder of graph files and a corpus give the sum of their scores.
+    """
     if profile not in PROFILES:
         raise InputError(f"There is no profile {profile!r}; choose one of {', '.join(PROFILES)}.")
+    if isinstance(pred, _PATHS) and isinstance(gold, _PATHS) and is_folder_of_graphs(pred):
+        return _score_folder(Path(pred), gold, language, profile)
     given = pred if type(pred) is dict else loaded(pred)
     truth = gold if type(gold) is dict else loaded(gold)
     origin = "argument"
@@ -54,6 +63,20 @@ def score(
 
     tp = len(comparison.predicted & comparison.gold)
     return Score(tp, len(comparison.predicted) - tp, len(comparison.gold) - tp, settings, comparison)
+
+
+def _score_folder(folder: Path, gold: StrPath, language: str | None, profile: str) -> Score:
+    from traceeval.scoring.folders import Predictions, open_gold
+
+    corpus = open_gold(gold, language)
+    predictions = Predictions(folder, corpus)
+    scores = [
+        score(predictions.graph_for(instance) or (), instance.graph, profile=profile)
+        for instance in corpus.select(languages=language)
+    ]
+    if not scores:
+        raise InputError(f"{gold} has no instances; add some with `traceeval build`.")
+    return sum(scores[1:], scores[0])
 
 
 def _language_by_shape(nodes: Set[str]) -> str:

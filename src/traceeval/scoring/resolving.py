@@ -29,20 +29,14 @@ def resolve_edges(
     library: set[str] = set()
     wrong: dict[str, str] = {}
     for stranger in sorted(strangers):
-        name = stranger
-        if (
-            not name[:1].isalpha()
-            or not (name[-1].isalnum() or name[-1] == ")")
-            or "\\" in name
-            or "&" in name
-        ):
-            for name in peelings(stranger):
-                if name in nodes:
-                    break
-        if name in nodes:
-            meanings[stranger] = name
+        spellings = peelings(stranger)
+        if exact := next(filter(nodes.__contains__, spellings), None):
+            meanings[stranger] = exact
             continue
+        name = spellings.pop()
         plain, fitting = names.fits(name)
+        while spellings and not fitting:
+            fitting = names.fits(spellings.pop())[1]
         if len(fitting) == 1:
             (meanings[stranger],) = fitting
             continue

@@ -140,6 +140,11 @@ class Score:
         )
 
 
+def without_edges(score: Score) -> Score:
+    """Just the counts, for a sum over more programs than fit in memory."""
+    return attrs.evolve(score, programs=())
+
+
 @lru_cache(maxsize=256)
 def _signature(settings: Settings) -> str:
     fields = [

@@ -1,0 +1,178 @@
+"""Times `score` against a bare set comparison, and `report` at two sizes.
+
+python benchmarks/scoring.py [--report [INSTANCES]]
+"""
+
+import argparse
+import gc
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from traceeval import score
+from traceeval.scoring import PROFILES
+
+Graph = dict[str, list[str]]
+Pair = tuple[Graph, Graph]
+
+PROGRAMS = 2129
+EDGES = 20
+NAMES = {
+    "python": ("lib{0}.core.Type{1}.step{2}", "lib{0}.core.Type{1}.__init__", "len"),
+    "javascript": ("lib{0}.core.Type{1}.step{2}", "lib{0}.core.Type{1}.constructor", "console.log"),
+    "java": (
+        "org.lib{0}.Type{1}:step{2}(java.lang.String,int)",
+        "org.lib{0}.Type{1}:<init>(int)",
+        "java.util.List:add(java.lang.Object)",
+    ),
+}
+
+
+def make_pair(language: str, number: int, edges: int, *, untidy: bool) -> Pair:
+    """A quarter of the prediction is wrong. An untidy one also shortens, invents and adds library names."""
+    draw = random.Random(number)
+    method, constructor, library = NAMES[language]
+    nodes = [method.format(number, each // 5, each) for each in range(edges * 3 // 4)]
+    nodes[::15] = [constructor.format(number, each // 5) for each in range(0, len(nodes), 15)]
+    gold: Graph = {node: [] for node in nodes}
+    pred: Graph = {node: [] for node in nodes}
+    for each in range(edges):
+        caller, callee = draw.choices(nodes, k=2)
+        gold[caller].append(callee)
+        if each % 4 == 0:
+            callee = draw.choice(nodes)
+        if untidy and each % 20 < 4:
+            short = callee.partition(".")[2]
+            callee = (library, short, f"`{callee}`", method.format(number, "X", each))[each % 20]
+        pred[caller].append(callee)
+    return pred, gold
+
+
+def bare(pred: Graph, gold: Graph) -> tuple[int, int, int]:
+    predicted = {(caller, callee) for caller, callees in pred.items() for callee in callees}
+    true = {(caller, callee) for caller, callees in gold.items() for callee in callees}
+    return len(predicted & true), len(predicted - true), len(true - predicted)
+
+
+def best_times(
+    tasks: dict[str, Callable[[], object]], rounds: int, clock=time.process_time
+) -> dict[str, float]:
+    """The tasks take turns, so that a busy machine slows them alike."""
+    best = dict.fromkeys(tasks, float("inf"))
+    for _ in range(rounds):
+        for name, task in tasks.items():
+            gc.collect()
+            start = clock()
+            task()
+            best[name] = min(best[name], clock() - start)
+    return best
+
+
+def compare_all(compare: Callable[[Graph, Graph], object], pairs: list[Pair]) -> None:
+    for pred, gold in pairs:
+        compare(pred, gold)
+
+
+def time_profiles(language: str, pairs: list[Pair], rounds: int) -> dict[str, float]:
+    ways = {"bare": bare} | {each: partial(score, language=language, profile=each) for each in PROFILES}
+    return best_times({name: partial(compare_all, way, pairs) for name, way in ways.items()}, rounds)
+
+
+def many_programs() -> None:
+    print(f"{PROGRAMS:,} programs of {EDGES} edges, as times a bare set comparison (target: at most 8)")
+    for untidy in (False, True):
+        for language in NAMES:
+            pairs = [make_pair(language, number, EDGES, untidy=untidy) for number in range(PROGRAMS)]
+            times = time_profiles(language, pairs, 5)
+            ratios = "  ".join(f"{name} {times[name] / times['bare']:4.1f}" for name in PROFILES)
+            print(
+                f"  {language:<11}{'untidy' if untidy else 'tidy':<8}{ratios}  (bare {times['bare']:.3f} s)"
+            )
+
+
+def one_large_graph() -> None:
+    print("One untidy graph: seconds for a million edges, and times those for 100,000")
+    for language in ("python", "java"):
+        small, large = (
+            time_profiles(language, [make_pair(language, 0, edges, untidy=True)], rounds)
+            for edges, rounds in ((100_000, 2), (1_000_000, 1))
+        )
+        figures = "  ".join(f"{name} {large[name]:.1f} s ({large[name] / small[name]:.1f})" for name in large)
+        print(f"  {language:<11}{figures}")
+
+
+def start_up() -> None:
+    scripts = {
+        "bare": "pass",
+        "score": "import traceeval; traceeval.score({'m': ['f', 'len']}, {'m': ['m.f']})",
+    }
+    tasks = {
+        name: partial(subprocess.run, [sys.executable, "-c", code], check=True)
+        for name, code in scripts.items()
+    }
+    times = best_times(tasks, 7, time.perf_counter)
+    print(f"Import and one score: {times['score'] - times['bare']:.3f} s over bare Python (target: 0.15)")
+
+
+def write_run(folder: Path, instances: int) -> None:
+    """With a corpus of programs that have no instance.json."""
+    from traceeval import load
+    from traceeval.answering.records import Answer, Answered, RunInfo
+    from traceeval.answering.run import Run
+    from traceeval.textfiles import json_bytes
+
+    predictions = {}
+    for number in range(instances):
+        language = list(NAMES)[number % 3]
+        program = folder / "corpus" / language / f"lib{number % 100}_{number:06}"
+        program.mkdir(parents=True)
+        suffix = {"python": "py", "javascript": "js", "java": "java"}[language]
+        (program / f"main.{suffix}").write_text("".join(f"line_{number}_{line}()\n" for line in range(150)))
+        (program / "callgraph.json").write_bytes(
+            json_bytes(make_pair(language, number, EDGES, untidy=True)[1])
+        )
+        predictions[program.name] = number
+
+    def answered(instance):
+        pred, _ = make_pair(instance.language, predictions[instance.id], EDGES, untidy=True)
+        return Answered.of(instance, (Answer(parsed=tuple((a, b) for a in pred for b in pred[a])),))
+
+    info = RunInfo(model="synthetic", corpus=str(folder / "corpus"))
+    Run.create(info, map(answered, load(folder / "corpus")), folder / "run")
+
+
+def reports(instances: int) -> None:
+    print("report with its HTML page (target: ten times the instances in 12 times the time, under 1 GB)")
+    earlier = None
+    for size in (instances // 10, instances):
+        with tempfile.TemporaryDirectory() as name:
+            write_run(Path(name), size)
+            command = [sys.executable, "-m", "traceeval", "report", "run", "-o", "report.html"]
+            child = subprocess.Popen(command, cwd=name, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+            _, status, usage = os.wait4(child.pid, 0)
+            if status:
+                raise SystemExit("report failed")
+            seconds = usage.ru_utime + usage.ru_stime
+            peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+            page = (Path(name) / "report.html").stat().st_size / 2**20
+            growth = f" ({seconds / earlier:.1f} times)" if earlier else ""
+            print(f"  {size:>7,} instances: {seconds:.1f} CPU s{growth}, {peak:.0f} MiB, page {page:.1f} MiB")
+            earlier = seconds
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--report", type=int, nargs="?", const=105_830, metavar="INSTANCES")
+    arguments = parser.parse_args()
+    if arguments.report:
+        reports(arguments.report)
+    else:
+        many_programs()
+        start_up()
+        one_large_graph()

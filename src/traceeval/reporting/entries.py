@@ -1,0 +1,151 @@
+"""Reads a run once, and works out the figures of its model and of the baselines beside it."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import attrs
+
+from traceeval.answering.run import Run
+from traceeval.corpus.instance import Instance
+from traceeval.errors import InputError
+from traceeval.graph import Edge
+from traceeval.progress import progress
+from traceeval.reporting import figures
+from traceeval.reporting.figures import Difference, Figures
+from traceeval.reporting.kinds import Kind
+from traceeval.reporting.marking import Marker
+from traceeval.reporting.statistics import COUNTED, RESAMPLES
+from traceeval.reporting.tally import Counts, Tally
+
+Role = Literal["run", "release", "baseline"]
+"""`release` is a run again, counted as the paper's release does: without instances that have no record."""
+
+BASELINES = ("baseline:static", "baseline:names", "baseline:blind")
+_LONG_RUN = 2000
+
+
+@attrs.frozen(kw_only=True)
+class Entry:
+    """One row of the leaderboard."""
+
+    name: str
+    role: Role
+    signature: str
+    samples: int
+    languages: dict[str, Figures]
+    macro: Figures
+    failed: dict[str, int]
+    """Answers with no usable reply, by cause."""
+    set_aside: int
+    kinds: dict[str, dict[str, int]]
+    """How many edges of each kind were `missed` and `invented`."""
+    breakdowns: dict[str, dict[str, Figures]]
+    renamed: Difference | None
+    """Originals less their renamed copies."""
+    twins: Figures | None
+    notes: list[str]
+    counts: Counts = attrs.field(eq=False, repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        return attrs.asdict(self, filter=lambda field, _: field.name != "counts")
+
+
+def entries_of(run: Run, name: str, profile: str, baselines: Sequence[str]) -> list[Entry]:
+    """The run's own entry comes first. A baseline is left out unless it can answer every instance."""
+    own = Tally()
+    release = Tally() if run.info.protocol == "paper" else None
+    beside = {baseline: Tally() for baseline in baselines}
+    failed: Counter[str] = Counter()
+    hashes = hashlib.sha256()
+    sourceless = unindexed = unverified = 0
+    for answered in progress(run, "Scoring", total=len(run)) if len(run) > _LONG_RUN else run:
+        instance = run.instance(answered)
+        marker = Marker(answered, instance, profile)
+        own.add(marker, [marker.mark(None if each.failure else each.edges) for each in answered.answers])
+        if release:
+            recorded = (each.release_edges for each in answered.answers)
+            release.add(marker, [None if edges is None else marker.mark(edges) for edges in recorded])
+        for baseline in list(beside):
+            if instance is None or (edges := _baseline_edges(baseline, instance)) is None:
+                del beside[baseline]
+            else:
+                beside[baseline].add(marker, [marker.mark(edges)])
+        if not marker.variant:
+            failed.update(str(each.failure) for each in answered.answers if each.failure)
+            identity = f"{answered.key} {answered.content_hash or sorted(answered.gold.edges)}\n"
+            hashes.update(identity.encode(errors="backslashreplace"))
+            sourceless += instance is None
+            unindexed += instance is not None and not instance.verified
+            unverified += not answered.verified
+    total = len(own.counts.programs)
+    if not total:
+        raise InputError(f"The run of {name} has no original instances, so there is nothing to report.")
+
+    notes = list(run.info.notes)
+    if sourceless:
+        notes.append(
+            f"The source of {sourceless:,} of {total:,} instances has moved or changed, so they "
+            "have no baselines, size or library score, and fewer failure kinds; give it with --corpus."
+        )
+    if unindexed:
+        notes.append(
+            f"{unindexed:,} of {total:,} instances have no instance.json, so they have no library score, "
+            "and only the failure kinds that names reveal."
+        )
+    if own.unpaired_variants:
+        notes.append(f"Variants left out, as their original is not in the run: {own.unpaired_variants:,}.")
+    corpus = f"corpus:{hashes.hexdigest()[:12]}|labels:{'unverified' if unverified else 'verified'}"
+    asked = f"{corpus}|protocol:{run.info.protocol}"
+    entries = []
+    if release:
+        unrecorded = total - int(release.counts.array()[:, :, COUNTED].any(axis=1).sum())
+        if unrecorded or not sourceless:
+            notes.append(
+                f"{unrecorded:,} of {total:,} instances have no record. The release's denominator leaves "
+                "those out; ours scores them as no edges."
+            )
+        if unrecorded < total:
+            label = f"{name} [release's denominator]"
+            entries.append(_entry(release, label, "release", profile, f"{asked}|denominator:release"))
+    for baseline, tally in beside.items():
+        entries.append(_entry(tally, baseline, "baseline", profile, f"{corpus}|denominator:all"))
+    return [_entry(own, name, "run", profile, f"{asked}|denominator:all", failed, notes), *entries]
+
+
+def _baseline_edges(name: str, instance: Instance) -> Sequence[Edge] | None:
+    graph = instance.static_baseline if name == "baseline:static" else None
+    return None if graph is None else list(graph.edges)
+
+
+def _entry(
+    tally: Tally,
+    name: str,
+    role: Role,
+    profile: str,
+    context: str,
+    failed: Counter[str] | None = None,
+    notes: list[str] | None = None,
+) -> Entry:
+    averages = figures.averages(tally.counts, profile)
+    samples = tally.counts.array().shape[1]
+    settings, _, version = tally.signature.partition("|average:micro|")
+    bootstrap = f"{RESAMPLES}({averages.macro.resampled})" if averages.macro.resampled else "none"
+    return Entry(
+        name=name,
+        role=role,
+        signature=f"{settings}|average:micro-in-language,macro-across|{context}|samples:{samples}"
+        f"|bootstrap:{bootstrap}|{version}",
+        samples=samples,
+        languages=averages.languages,
+        macro=averages.macro,
+        failed=dict(sorted((failed or {}).items())),
+        set_aside=tally.set_aside,
+        kinds={str(kind): {"missed": tally.missed[kind], "invented": tally.invented[kind]} for kind in Kind},
+        breakdowns=figures.breakdowns(tally.counts, profile),
+        renamed=figures.difference(*tally.renamed, profile),
+        twins=figures.averages(tally.twins, profile).macro if tally.twins.programs else None,
+        notes=notes or [],
+        counts=tally.counts,
+    )

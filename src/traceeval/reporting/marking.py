@@ -1,0 +1,99 @@
+"""Marks the answers for one program."""
+
+from collections.abc import Callable, Iterable, Set
+from functools import cached_property
+from typing import NamedTuple
+
+from traceeval.answering.records import Answered
+from traceeval.corpus.instance import Instance
+from traceeval.corpus.layout import VARIANT_MARK
+from traceeval.drawing.layout import depths
+from traceeval.graph import Edge
+from traceeval.reporting.kinds import Classifier, Kind
+from traceeval.scoring import Score, paper, score
+
+
+class Program(NamedTuple):
+    """What figures are grouped and paired by."""
+
+    key: str
+    language: str
+    repository: str
+    fingerprint: int
+    """Equal, within one process, where two runs were asked about the same sources and gold."""
+    lines: int | None
+    depth: int
+
+
+class Mark(NamedTuple):
+    """One answer, with names as the profile spells them."""
+
+    score: Score
+    matched: Set[Edge]
+    missed: Set[Edge]
+    invented: Set[Edge]
+    kinds: dict[Edge, Kind]
+    answered: bool
+
+    def counts(self, keep: Callable[[Edge], bool]) -> tuple[int, int, int]:
+        """tp, fp and fn of some of the edges."""
+        return sum(map(keep, self.matched)), sum(map(keep, self.invented)), sum(map(keep, self.missed))
+
+
+class Marker:
+    def __init__(self, answered: Answered, instance: Instance | None, profile: str) -> None:
+        """Without the instance, which holds the source, some rules and groupings do not apply."""
+        self.answered = answered
+        self.instance = instance
+        self._profile = profile
+
+    def mark(self, edges: Iterable[Edge] | None) -> Mark:
+        """`edges` is None where there was no usable reply."""
+        gold = self.answered.gold
+        result = score(edges or (), gold, profile=self._profile)
+        matched, missed, invented = result.matched, result.missed, result.invented
+        if edges is None:
+            kinds = dict.fromkeys(missed, Kind.NO_REPLY)
+        else:
+            kinds = self._classifier.classify(missed, invented) if missed or invented else {}
+        return Mark(result, matched, missed, invented, kinds, edges is not None)
+
+    @cached_property
+    def program(self) -> Program:
+        answered, instance = self.answered, self.instance
+        return Program(
+            answered.key,
+            answered.language,
+            answered.repository,
+            hash((answered.content_hash, answered.gold.edges)),
+            sum(len(text.splitlines()) for text in instance.texts.values()) if instance else None,
+            max(depths(answered.gold.edges).values(), default=0),
+        )
+
+    @cached_property
+    def nodes(self) -> set[str]:
+        return set(map(self._spelt, self.answered.gold.nodes))
+
+    @cached_property
+    def library_nodes(self) -> set[str]:
+        """Empty where they are not known."""
+        return set(map(self._spelt, (self.instance and self.instance.library_nodes) or ()))
+
+    @cached_property
+    def variant(self) -> tuple[str, str] | None:
+        """The kind of a renamed copy or twin, and the key of its original."""
+        answered = self.answered
+        if self.instance:
+            variant = self.instance.record and self.instance.record.variant
+            return (variant.kind, f"{answered.language}/{variant.original}") if variant else None
+        original, _, kind = answered.key.rpartition(VARIANT_MARK)
+        return (kind, original) if answered.verified and kind in ("renamed", "twin") else None
+
+    def _spelt(self, node: str) -> str:
+        return (paper.rewriter(self.answered.language)(node) or node) if self._profile == "paper" else node
+
+    @cached_property
+    def _classifier(self) -> Classifier:
+        gold = self.answered.gold
+        edges = {(self._spelt(caller), self._spelt(callee)) for caller, callee in gold.edges}
+        return Classifier(edges, gold.nodes, self.instance.index if self.instance else None, self._spelt)

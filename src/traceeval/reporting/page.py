@@ -1,0 +1,120 @@
+"""A report as one HTML file that needs no network."""
+
+import base64
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from string import Template
+
+from traceeval.drawing.svg import STYLES, legend
+from traceeval.drawing.text import counted, escaped
+from traceeval.reporting import tables
+from traceeval.reporting.assembly import Report
+from traceeval.reporting.entries import Entry
+from traceeval.reporting.exhibits import exhibits
+from traceeval.reporting.kinds import LABELS
+from traceeval.reporting.tables import Table, percent, span
+from traceeval.textfiles import read_text
+
+MOST_PROGRAMS = 3000
+
+_ASSETS = Path(__file__).with_name("assets")
+
+
+def page(report: Report, most_programs: int) -> str:
+    shown = exhibits(report, most_programs)
+    script = read_text(_ASSETS / "page.js")
+    data = {"runs": list(report.runs), "programs": shown.programs}
+    scope = counted(shown.total, "program")
+    sampled = f"An evenly spaced {most_programs:,} of {scope}. " if most_programs < shown.total else ""
+    if any(entry.samples > 1 for entry in report.entries):
+        sampled += "Of several samples, the first is shown."
+    return Template(read_text(_ASSETS / "page.html")).substitute(
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        style=read_text(_ASSETS / "page.css"),
+        subtitle=escaped(f"{counted(len(report.runs), 'run')}, {scope}, profile {report.profile}"),
+        warnings=_paragraphs(tables.warnings(report), "warning"),
+        leaderboard=_leaderboard(report.entries),
+        notes=_paragraphs(tables.notes(report), "note"),
+        kinds="".join(_kinds_plot(entry) for entry in report.entries if entry.role != "release"),
+        legend="".join(f'<span>{legend(kind)} <b id="{kind}"></b> {kind}</span>' for kind in STYLES),
+        kind_options="".join(f"<option>{label}</option>" for label in LABELS.values()),
+        sampled=sampled,
+        tables="".join(map(_table, tables.tables(report))),
+        signatures=_paragraphs(tables.signatures(report), "signature"),
+        data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
+        pieces="\n".join(shown.pieces),
+    )
+
+
+def _paragraphs(lines: Iterable[str], style: str) -> str:
+    return "".join(f'<p class="{style}">{escaped(line)}</p>' for line in lines)
+
+
+def _row(cells: Iterable[str], text_columns: int, tag: str = "td") -> str:
+    """The cells are HTML."""
+    return "".join(
+        f'<{tag} class="text">{cell}</{tag}>' if column < text_columns else f"<{tag}>{cell}</{tag}>"
+        for column, cell in enumerate(cells)
+    )
+
+
+def _table(table: Table) -> str:
+    header = _row(map(escaped, table.header), table.text_columns, "th")
+    rows = "".join(f"<tr>{_row(map(escaped, row), table.text_columns)}</tr>" for row in table.rows)
+    return (
+        f'<section class="card"><h3>{escaped(table.title)}</h3><div class="scroll">'
+        f"<table><thead><tr>{header}</tr></thead><tbody>{rows}</tbody></table></div>"
+        f'<p class="note">{escaped(table.note)}</p></section>'
+    )
+
+
+def _leaderboard(entries: Sequence[Entry]) -> str:
+    languages = sorted({language for entry in entries for language in entry.languages})
+    header = [
+        "Model",
+        "",
+        "Macro F1",
+        "95% interval",
+        *languages,
+        "Precision",
+        "Recall",
+        "Exact",
+        "Library F1",
+    ]
+    rows = []
+    for entry in entries:
+        macro = entry.macro
+        interval = macro.intervals.get("f1")
+        plot = f'<i class="bar" style="width:{macro.f1:.1%}"></i>'
+        if interval:
+            plot += f'<i class="whisker" style="left:{interval[0]:.1%};right:{1 - interval[1]:.1%}"></i>'
+        scores = [entry.languages[name].f1 if name in entry.languages else None for name in languages]
+        scores += [macro.precision, macro.recall, macro.exact_match, macro.library_f1]
+        cells = [escaped(entry.name), f'<div class="track">{plot}</div>', f"<b>{percent(macro.f1)}</b>"]
+        rows.append(
+            f'<tr class="{entry.role}">{_row([*cells, span(interval), *map(percent, scores)], 2)}</tr>'
+        )
+    return f"<thead><tr>{_row(map(escaped, header), 2, 'th')}</tr></thead><tbody>{''.join(rows)}</tbody>"
+
+
+def _kinds_plot(entry: Entry) -> str:
+    wrong = entry.macro.fp + entry.macro.fn
+    rows = []
+    for kind, label in LABELS.items():
+        counts = entry.kinds[kind]
+        bars = "".join(
+            f'<i title="{count:,} {side}" '
+            f'style="width:{count / wrong:.2%};background:{STYLES[side].colour}"></i>'
+            for side, count in counts.items()
+            if count
+        )
+        rows.append(
+            f'<span>{label}</span><div class="stack">{bars}</div><span>{sum(counts.values()):,}</span>'
+        )
+    return (
+        f'<figure class="card"><figcaption><b>{escaped(entry.name)}</b> '
+        f'{counted(wrong, "wrong edge")}</figcaption><div class="plot">{"".join(rows)}</div></figure>'
+    )

@@ -1,0 +1,179 @@
+"""A report for a terminal, and as Markdown, LaTeX and CSV. Names stay text in each."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from traceeval.drawing.text import printable
+from traceeval.reporting import tables
+from traceeval.reporting.assembly import Report
+from traceeval.reporting.figures import Difference, Figures
+from traceeval.reporting.tables import Table
+
+_MOST_TERMINAL_ROWS = 40
+_MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]|~$#!@]|:(?=//)|(?<=www)\.")
+_HTML_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+_LATEX_SPECIAL = str.maketrans(
+    {
+        **{char: f"\\{char}" for char in "&%$#_{}"},
+        # After `\\`, a bracket or a star would be read as its argument.
+        **{char: f"{{{char}}}" for char in "[]*"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}\allowbreak{}",
+    }
+)
+_CSV_COLUMNS = (
+    *(
+        "model",
+        "group",
+        "name",
+        "instances",
+        "tp",
+        "fp",
+        "fn",
+        "precision",
+        "recall",
+        "f1",
+        "f1_low",
+        "f1_high",
+    ),
+    *("f1_spread", "exact_match", "library_f1", "difference", "difference_low", "difference_high", "p_value"),
+    *("resampled", "not_comparable", "signature"),
+)
+
+
+def terminal(report: Report, *, brief: bool = False) -> str:
+    """`brief` keeps just the table of scores."""
+    blocks = [_terminal_table(table) for table in tables.tables(report)[: 1 if brief else None]]
+    remarks = tables.warnings(report) + tables.notes(report)
+    blocks += [
+        "\n".join(map(printable, lines)) for lines in (remarks, ["Signatures", *tables.signatures(report)])
+    ]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _terminal_table(table: Table) -> str:
+    shown = table.rows[:_MOST_TERMINAL_ROWS] if table.header[0] == "Repository" else table.rows
+    rows = [list(map(printable, row)) for row in (table.header, *shown)]
+    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+    rows.insert(1, ["-" * width for width in widths])
+    lines = [table.title]
+    for row in rows:
+        gaps = (" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True))
+        cells = (
+            cell + gap if column < table.text_columns else gap + cell
+            for column, (cell, gap) in enumerate(zip(row, gaps, strict=True))
+        )
+        lines.append("  ".join(cells).rstrip())
+    if hidden := len(table.rows) - len(shown):
+        lines.append(f"{hidden:,} more rows are in the other formats.")
+    return "\n".join(filter(None, [*lines, table.note]))
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    visible = (char for char in text if not unicodedata.combining(char))
+    return sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in visible)
+
+
+def markdown(report: Report) -> str:
+    def text(value: str) -> str:
+        return _MARKDOWN_SPECIAL.sub(r"\\\g<0>", printable(value)).translate(_HTML_ENTITIES)
+
+    blocks = [f"**{text(warning)}**" for warning in tables.warnings(report)]
+    for table in tables.tables(report):
+        rows = [list(map(text, row)) for row in (table.header, *table.rows)]
+        rows.insert(
+            1, ["---" if column < table.text_columns else "---:" for column in range(len(table.header))]
+        )
+        blocks += [f"## {table.title}", "\n".join(f"| {' | '.join(row)} |" for row in rows), text(table.note)]
+    for title, lines in (("Notes", tables.notes(report)), ("Signatures", tables.signatures(report))):
+        if lines:
+            blocks += [f"## {title}", "\n".join(f"- {text(line)}" for line in lines)]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def latex(report: Report) -> str:
+    """A fragment for `\\input`, which needs no package."""
+
+    def text(value: str) -> str:
+        return printable(value).translate(_LATEX_SPECIAL)
+
+    lines = []
+    for table in tables.tables(report):
+        header, *rows = (" & ".join(map(text, row)) + r" \\" for row in (table.header, *table.rows))
+        columns = ("l" * table.text_columns).ljust(len(table.header), "r")
+        lines += [
+            r"\begin{table}[htbp]",
+            r"\centering\small",
+            rf"\caption{{{text(f'{table.title}. {table.note}'.strip())}}}",
+            rf"\begin{{tabular}}{{{columns}}}",
+            *(r"\hline", header, r"\hline", *rows, r"\hline"),
+            r"\end{tabular}",
+            r"\end{table}",
+            "",
+        ]
+    remarks = tables.warnings(report) + tables.notes(report) + tables.signatures(report)
+    lines += [r"{\footnotesize\raggedright", *(text(remark) + r"\par" for remark in remarks), "}"]
+    return "\n".join(lines) + "\n"
+
+
+def comma_separated(report: Report) -> str:
+    """One table: a row for each figure, with its signature. Shares run from 0 to 1."""
+    stream = io.StringIO()
+    writer = csv.DictWriter(stream, _CSV_COLUMNS, lineterminator="\n")
+    writer.writeheader()
+    for row in _csv_rows(report):
+        writer.writerow({name: _inert(cell) if isinstance(cell, str) else cell for name, cell in row.items()})
+    return stream.getvalue()
+
+
+def _inert(cell: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    cell = printable(cell)
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def _csv_rows(report: Report) -> Iterator[dict[str, object]]:
+    for entry in report.entries:
+        objections = [
+            f"{each.second if each.first == entry.name else each.first}: {objection}"
+            for each in report.comparisons
+            if entry.name in (each.first, each.second)
+            for objection in each.not_comparable
+        ]
+        about = {"model": entry.name, "not_comparable": "; ".join(objections), "signature": entry.signature}
+        groups = {"language": entry.languages, "macro": {"": entry.macro}, **entry.breakdowns}
+        if entry.twins:
+            groups["twins"] = {"": entry.twins}
+        for group, members in groups.items():
+            for name, figures in members.items():
+                yield {**about, "group": group, "name": name, **_figure_cells(figures)}
+        for kind, counts in entry.kinds.items():
+            yield {**about, "group": "kind", "name": kind, "fp": counts["invented"], "fn": counts["missed"]}
+        for cause, count in entry.failed.items():
+            yield {**about, "group": "failed", "name": cause, "instances": count}
+        if entry.renamed:
+            yield {**about, "group": "renamed", **_difference_cells(entry.renamed)}
+        for each in report.comparisons:
+            if each.first == entry.name and each.paired:
+                pair = {"name": each.second, "not_comparable": "; ".join(each.not_comparable)}
+                yield {**about, "group": "versus", **pair, **_difference_cells(each.paired)}
+
+
+def _figure_cells(figures: Figures) -> dict[str, object]:
+    cells = {name: getattr(figures, name) for name in _CSV_COLUMNS if hasattr(figures, name)}
+    return cells | dict(zip(("f1_low", "f1_high"), figures.intervals.get("f1", ()), strict=False))
+
+
+def _difference_cells(paired: Difference) -> dict[str, object]:
+    cells = {name: getattr(paired, name) for name in _CSV_COLUMNS if hasattr(paired, name)}
+    ends = dict(zip(("difference_low", "difference_high"), paired.interval or (), strict=False))
+    return {**cells, **ends, "f1": paired.first_f1}
