@@ -25,3 +25,31 @@ def traceeval_prompt_rules() -> backend.PromptRules:
     from traceeval_python.prompt import RULES
 
     return RULES
+
+
+@hookimpl
+def traceeval_source_fetcher() -> backend.SourceFetcher:
+    from traceeval_python.fetch import PyPIFetcher
+
+    return PyPIFetcher()
+
+
+@hookimpl
+def traceeval_harness_generator() -> backend.HarnessGenerator:
+    from traceeval_python.harness.generator import TestsGenerator
+
+    return TestsGenerator()
+
+
+@hookimpl
+def traceeval_slicer() -> backend.Slicer:
+    from traceeval_python.slicing.library import PythonSlicer
+
+    return PythonSlicer()
+
+
+@hookimpl
+def traceeval_static_baseline() -> backend.StaticBaseline:
+    from traceeval_python.baseline import PythonBaseline
+
+    return PythonBaseline()

@@ -1,0 +1,1 @@
+"""Turns pytest tests, unittest cases and doctests into plain scripts."""

@@ -1,0 +1,188 @@
+"""The harness generator: each test of a source becomes a program, or a reason why it did not."""
+
+import ast
+import functools
+import re
+from collections.abc import Callable, Iterator
+
+from traceeval.backend import Candidate, HarnessOptions, Program, Skipped, Source, reasons
+from traceeval.backend.turns import in_turns
+from traceeval.errors import TraceEvalError
+from traceeval_python.harness import doctest_driver, doctest_finder, parameters, skipping
+from traceeval_python.harness.collection import Case, collect
+from traceeval_python.harness.conversion import convert
+from traceeval_python.harness.doctest_finder import Session
+from traceeval_python.harness.runner import Runner
+from traceeval_python.harness.skipping import SkipError
+from traceeval_python.harness.suite import Suite
+from traceeval_python.harness.writing import Writer, unparse
+from traceeval_python.parsing import ENTRY
+from traceeval_python.slicing.implicit import is_standard
+from traceeval_python.slicing.library import Imports, PythonLibrary
+from traceeval_python.slicing.project import describe_error
+from traceeval_python.slicing.reach import Reach
+from traceeval_python.slicing.units import PARSE_ERRORS, Module, parse
+from traceeval_python.slicing.usage import usage_of_script
+
+Offer = Candidate | Skipped
+
+_FRAMEWORK_USE = re.compile(rb"\b(?:pytest|unittest|doctest)(?:_\d+)?\.(?!mock)[\w.]+")
+_MAY_EXIT = re.compile(rb"\b(?:exit|quit)\(|\bSystemExit\b|\bargparse\b|\boptparse\b")
+_NO_EARLY_EXIT = """
+try:
+    BODY
+except SystemExit as _exit:
+    raise AssertionError('the test did not reach its end') from _exit
+"""
+
+
+class TestsGenerator:
+    language = "python"
+    name = "tests"
+    default_max_lines = 400
+
+    def generate(self, source: Source, options: HarnessOptions) -> Iterator[Offer]:
+        return _Generation(source, options).offers()
+
+
+class _Generation:
+    def __init__(self, source: Source, options: HarnessOptions) -> None:
+        self._source = source
+        self._max_lines = options.max_lines
+        self._converted = functools.cache(lambda path: convert(self._suite.file(path), self._project))
+        self._library = PythonLibrary(source, options, self._converted)
+        self._project = self._library.project
+        self._layout = self._project.layout
+        self._suite = Suite(source, self._layout)
+
+    def offers(self) -> Iterator[Offer]:
+        if not self._layout.library:
+            return iter(())
+        texts = [path for path in self._source.paths if path.endswith(doctest_finder.TEXT_SUFFIXES)]
+        readers = [
+            *((path, self._tests) for path in self._layout.test_files()),
+            *((path, self._docstrings) for path in self._layout.library),
+            *((path, self._text) for path in texts if ".egg-info/" not in path),
+        ]
+        return in_turns(_guarded(path, "", functools.partial(read, path)) for path, read in readers)
+
+    def _tests(self, path: str) -> Iterator[Offer]:
+        try:
+            file = self._suite.file(path)
+        except PARSE_ERRORS as error:
+            raise SkipError(reasons.DOES_NOT_PARSE, describe_error(path, error)) from None
+        if cases := list(collect(file)):
+            main = Module("__main__", ENTRY, self._converted(path), is_library=False)
+            yield from in_turns(
+                _guarded(path, case.name, functools.partial(self._case, main, case)) for case in cases
+            )
+
+    def _case(self, main: Module, case: Case) -> Iterator[Offer]:
+        path = case.file.path
+        combinations, left_over = parameters.spread(case)
+        for rows in combinations:
+            name = f"{case.name}[{'-'.join(row.id for row in rows)}]" if rows else case.name
+            try:
+                yield self._candidate(path, name, Runner(self._project, main, case, rows).statements(), main)
+            except SkipError as skip:
+                yield Skipped(reason=skip.reason, file=path, test=name, detail=skip.detail)
+        if left_over:
+            yield Skipped(
+                reason=skipping.TOO_MANY_CASES, file=path, test=case.name, detail=f"{left_over} more"
+            )
+
+    def _docstrings(self, path: str) -> Iterator[Offer]:
+        if b">>>" in self._source.read(path):
+            name = self._layout.names[path]
+            module = self._project.module(name)
+            if module is None:
+                raise SkipError(reasons.DOES_NOT_PARSE, self._project.errors[name])
+            yield from self._sessions(path, doctest_finder.in_docstrings(module), module)
+
+    def _text(self, path: str) -> Iterator[Offer]:
+        return self._sessions(path, doctest_finder.in_text(self._source.read(path)), None)
+
+    def _sessions(self, path: str, sessions: Iterator[Session], module: Module | None) -> Iterator[Offer]:
+        for session in sessions:
+            name = f"doctest {session.name}".strip()
+            yield from _guarded(path, name, functools.partial(self._session, path, name, session, module))
+
+    @functools.cached_property
+    def _doctest_flags(self) -> int:
+        return doctest_finder.configured_flags(self._source)
+
+    def _session(self, path: str, name: str, session: Session, module: Module | None) -> Iterator[Offer]:
+        if session.problem:
+            raise SkipError(skipping.BAD_DOCTEST, session.problem)
+        conftests = self._suite.conftests(path)
+        script = doctest_driver.driver(
+            self._project, session.examples, self._doctest_flags, module, conftests
+        )
+        yield self._candidate(path, name, script, None)
+
+    def _candidate(self, path: str, test: str, script: list[ast.stmt], main: Module | None) -> Candidate:
+        """`script` ends `main.py`, after what it needs of the test's own file, `main`."""
+        text = unparse(script)
+        reach = self._library.reach()
+        reach.start(usage_of_script(parse(text).body), main)
+        fits = reach.settle(self._max_lines - _length(text))
+        imports = self._library.imports(reach)
+        _check_imports(imports, reach, text)
+        # Under a test runner, exiting with status 0 before the checks is a failure.
+        if fits and any(
+            _MAY_EXIT.search(content) for content in [text.encode(), *(part for _, part in reach.files())]
+        ):
+            text = unparse(Writer({}).statements(_NO_EARLY_EXIT, BODY=script))
+        if not fits or reach.lines + _length(text) > self._max_lines:
+            raise SkipError(reasons.TOO_LONG, f"more than {self._max_lines} lines")
+        if not any(unit.module.is_library for unit in reach.kept):
+            raise SkipError(reasons.NO_LIBRARY_CODE)
+        reach = self._library.fill(reach, self._max_lines - _length(text))
+        files = {module.program_path: content for module, content in reach.files() if module is not main}
+        if ENTRY in files or "main/__init__.py" in files:
+            raise SkipError(skipping.NAME_CLASH)
+        for module in reach.modules:
+            # The standard library's `test` would win over a plain folder of that name.
+            if not module.path and is_standard(module.name):
+                files[f"{module.name.replace('.', '/')}/__init__.py"] = b""
+        opening = main.render(reach.kept) if main else b""
+        files[ENTRY] = (opening + b"\n" if opening else b"") + text.encode()
+        return Candidate(
+            program=Program(files),
+            library_files=frozenset(module.program_path for module in reach.modules if module.is_library),
+            file=path,
+            test=test,
+            requirements=tuple(sorted(imports.requirements)),
+        )
+
+
+def _length(script: str) -> int:
+    """With the blank line that sets it apart."""
+    return len(script.encode().splitlines()) + 1
+
+
+def _check_imports(imports: Imports, reach: Reach, script: str) -> None:
+    if imports.unreadable:
+        raise SkipError(reasons.DOES_NOT_PARSE, imports.unreadable[0])
+    if imports.missing:
+        raise SkipError(reasons.THIRD_PARTY, ", ".join(imports.missing))
+    if imports.not_source:
+        raise SkipError(skipping.NOT_SOURCE, ", ".join(imports.not_source))
+    if imports.frameworks:
+        texts = [script.encode(), *(content for _, content in reach.files())]
+        uses = sorted({use.decode() for text in texts for use in _FRAMEWORK_USE.findall(text)})
+        raise SkipError(reasons.UNSUPPORTED, ", ".join(uses or imports.frameworks))
+
+
+def _guarded(path: str, test: str, offers: Callable[[], Iterator[Offer]]) -> Iterator[Offer]:
+    """One odd test or file costs only itself."""
+    try:
+        yield from offers()
+    except SkipError as skip:
+        yield Skipped(reason=skip.reason, file=path, test=test, detail=skip.detail)
+    except TraceEvalError:
+        raise
+    except Exception as error:
+        yield Skipped(
+            reason=skipping.INTERNAL, file=path, test=test, detail=f"{type(error).__name__}: {error}"
+        )

@@ -1,0 +1,87 @@
+"""Says what each Python file of a source is called when imported, and whether it is library or test."""
+
+import re
+from pathlib import PurePosixPath
+
+from traceeval.backend import Source
+
+_TEST_FOLDERS = frozenset({"test", "tests", "unittests", "unit_tests", "testsuite"})
+_TEST_FILE = re.compile(r"(test_.*|.*_tests?|tests?|tests_.*|test[A-Z].*)\.py")
+_SIDE_FOLDERS = frozenset(
+    {"bench", "benchmark", "benchmarks", "build", "ci", "demo", "demos", "dist", "doc", "docs", "example"}
+    | {"examples", "misc", "samples", "scripts", "tools"}
+)
+_SIDE_FILES = frozenset({"setup.py", "noxfile.py", "versioneer.py", "ez_setup.py", "fabfile.py", "tasks.py"})
+_PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
+
+
+class Layout:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._all = frozenset(source.paths)
+        self._namespaces: dict[str, bool] = {}
+        python = [path for path in source.paths if path.endswith(".py")]
+        self.names = {path: self._name(path) for path in python}
+        """Each file's module name."""
+        self.test_side = frozenset(path for path in python if self._is_test_side(path))
+        """Tests, and the helpers and fixtures beside them."""
+        library = [path for path in python if path not in self.test_side and not self._is_side(path)]
+        self.paths: dict[str, str] = {}
+        """Each module name's file. Of two with one name, a library's wins, then a package."""
+        for path in sorted(library, key=lambda path: (not path.endswith("/__init__.py"), path.count("/"))):
+            self.paths.setdefault(self.names[path], path)
+        self.library = tuple(sorted(self.paths.values()))
+        for path in sorted(self.test_side):
+            self.paths.setdefault(self.names[path], path)
+        self.folders = frozenset(
+            name.rsplit(".", depth)[0] for name in self.paths for depth in range(1, name.count(".") + 1)
+        )
+        """The names that have submodules, namespace packages included."""
+        self.top_names = frozenset(name.partition(".")[0] for name in self.paths)
+
+    def test_files(self) -> list[str]:
+        """Every file that may hold tests: unittest suites do not all follow pytest's naming."""
+        return sorted(path for path in self.test_side if PurePosixPath(path).name != "conftest.py")
+
+    def _is_test_side(self, path: str) -> bool:
+        *folders, name = path.split("/")
+        if name == "conftest.py" or _TEST_FILE.fullmatch(name) or _TEST_FOLDERS.intersection(folders):
+            return True
+        # Inside a package, `testing` is what a library offers to its users' tests.
+        return folders[:1] == ["testing"]
+
+    def _is_side(self, path: str) -> bool:
+        parts = path.split("/")
+        if "__init__.py" in self._all:
+            return path == "setup.py"
+        importable = all(part.isidentifier() for part in self.names[path].split("."))
+        return not importable or path in _SIDE_FILES or parts[0] in _SIDE_FOLDERS or parts[0].startswith(".")
+
+    def _name(self, path: str) -> str:
+        *folders, file = path.split("/")
+        tail = [] if file == "__init__.py" else [file.removesuffix(".py")]
+        if "__init__.py" in self._all and not any(name in self._all for name in _PROJECT_FILES):
+            return ".".join([self._source.origin.name.replace("-", "_"), *folders, *tail])
+        start = 0
+        for depth, folder in enumerate(folders):
+            here = "/".join(folders[: depth + 1])
+            if f"{here}/__init__.py" in self._all:
+                if start < depth and not self._is_namespace(folders[start : depth + 1]):
+                    start = depth
+                break
+            is_project = any(f"{here}/{name}" in self._all for name in _PROJECT_FILES)
+            holds_sources = folder in ("src", "lib") and not self._is_namespace([folder, ""])
+            if is_project or holds_sources or not folder.isidentifier():
+                start = depth + 1
+        return ".".join(folders[start:] + tail) or "__init__"
+
+    def _is_namespace(self, parts: list[str]) -> bool:
+        """Whether any file imports a package by a name that includes the plain folders above it."""
+        dotted = ".".join(parts)
+        if dotted not in self._namespaces:
+            outer = re.escape(".".join(parts[:-1]))
+            pattern = re.compile(rf"(?:from|import) +{re.escape(dotted)}|from +{outer} +import".encode())
+            self._namespaces[dotted] = any(
+                pattern.search(self._source.read(path)) for path in self._source.paths if path.endswith(".py")
+            )
+        return self._namespaces[dotted]
