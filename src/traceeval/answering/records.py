@@ -27,7 +27,7 @@ class Failure(enum.StrEnum):
     """Never asked, as the budget ran out, or absent from the replies or results that were read."""
 
 
-_RECORDED_BY_RELEASE = (None, Failure.UNREADABLE, Failure.TRUNCATED)
+_SCORED_BY_RELEASE = (Failure.UNREADABLE, Failure.TRUNCATED)
 
 
 @attrs.frozen(kw_only=True)
@@ -54,7 +54,8 @@ class Answer:
     @property
     def release_edges(self) -> tuple[Edge, ...] | None:
         """The prediction as the paper's release would score it, or None where it keeps no record."""
-        return self.parsed if self.failure in _RECORDED_BY_RELEASE else None
+        recorded = self.failure is None or (self.failure in _SCORED_BY_RELEASE and self.text.strip())
+        return self.parsed if recorded else None
 
 
 @attrs.frozen(kw_only=True)
@@ -66,6 +67,8 @@ class Answered:
     content_hash: str
     repository: str
     verified: bool
+    variant: str | None = None
+    """`renamed` or `twin`, and None for an original."""
     gold: CallGraph
     """With its language and aliases."""
     answers: tuple[Answer, ...]
@@ -83,6 +86,7 @@ class Answered:
             content_hash=instance.content_hash,
             repository=instance.repository,
             verified=instance.verified,
+            variant=instance.variant,
             gold=instance.graph,
             answers=answers,
         )
@@ -105,6 +109,7 @@ class Answered:
             content_hash=stored["content_hash"],
             repository=stored["repository"],
             verified=stored["verified"],
+            variant=stored.get("variant"),
             gold=CallGraph(edges, callees, language=stored["language"], aliases=stored["aliases"]),
             answers=tuple(map(_answer_from_json, stored["answers"])),
         )

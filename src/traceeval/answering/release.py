@@ -85,13 +85,13 @@ def _as_run(series: _Series, files: dict[str, Path], corpus: Corpus | None) -> R
             "unknown; give the corpus to count them."
         )
     else:
-        known = records.keys() & set(corpus.keys)
+        known = records.keys() & {instance.key for instance in corpus}
         if not known:
             raise InputError(f"No record of {series.model} is in {corpus.path}; give the corpus it answered.")
         if len(known) < len(records):
             notes.append(f"Records left out because the corpus lacks them: {len(records) - len(known)}.")
-        if "test" in corpus.splits and known <= set((test := corpus.select(split="test")).keys):
-            corpus, split = test, "test"
+        if known <= {f"{language}/{name}" for language, name in corpus.splits.get("test", ())}:
+            corpus, split = corpus.select(split="test"), "test"
         answered = (Answered.of(each, (_answer(records.get(each.key)),)) for each in corpus)
     plain = (series.temperature, series.number) == (0, 0)
     info = RunInfo(

@@ -5,14 +5,16 @@ import json
 import shutil
 import tempfile
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import attrs
 
 from traceeval.answering.records import Answered, RunInfo
-from traceeval.errors import InputError
+from traceeval.answering.summary import Summary, answer_rows, summarize
+from traceeval.errors import InputError, UnavailableError
 from traceeval.textfiles import StrPath, check_format, json_bytes, read_json, write_whole
 
 if TYPE_CHECKING:
@@ -31,6 +33,7 @@ class Run:
         self.folder = folder
         self.info = info
         self._given_corpus = corpus
+        self._summaries: dict[str, Summary] = {}
 
     @classmethod
     def load(cls, folder: StrPath, *, corpus: "Corpus | StrPath | None" = None) -> Self:
@@ -54,8 +57,12 @@ class Run:
         folder: StrPath | None = None,
         *,
         corpus: "Corpus | None" = None,
+        finish: Callable[[RunInfo], RunInfo] = lambda info: info,
     ) -> Self:
-        """Stores answers from any origin as a run. With no folder, it lasts as long as the object."""
+        """Stores answers from any origin as a run. With no folder, it lasts as long as the object.
+
+        `finish` adds to `info` what is known only after the last answer.
+        """
         run = cls(Path(tempfile.mkdtemp(prefix="traceeval-run-") if folder is None else folder), info, corpus)
         if folder is None:
             weakref.finalize(run, shutil.rmtree, run.folder, ignore_errors=True)
@@ -72,7 +79,7 @@ class Run:
             draft.replace(run.folder / ANSWERS_FILE)
         finally:
             draft.unlink(missing_ok=True)
-        run.info = attrs.evolve(info, instances=count)
+        run.info = attrs.evolve(finish(info), instances=count)
         write_whole(run.folder / INFO_FILE, json_bytes({"format": FORMAT} | attrs.asdict(run.info)))
         return run
 
@@ -122,5 +129,23 @@ class Run:
         except (KeyError, InputError):
             return None
 
+    def summary(self, profile: str | None = None) -> Summary:
+        """The scores, under the run's own profile or any other. Needs neither the model nor the corpus."""
+        profile = profile or self.info.profile
+        if profile not in self._summaries:
+            self._summaries[profile] = summarize(self.info, self, profile)
+        return self._summaries[profile]
+
+    def to_pandas(self, profile: str | None = None) -> Any:
+        """A `DataFrame` with one row for each instance and sample."""
+        try:
+            pandas = import_module("pandas")
+        except ImportError:
+            raise UnavailableError("This needs pandas; add it with `pip install pandas`.") from None
+        return pandas.DataFrame(answer_rows(self, profile or self.info.profile))
+
+    def _repr_html_(self) -> str:
+        return self.summary()._repr_html_()
+
     def __repr__(self) -> str:
-        return f"<Run: {self.info.model} on {len(self)} instances>"
+        return f"<Run: {self.info.model} on {len(self):,} instances, F1 {self.summary().f1:.3f}>"

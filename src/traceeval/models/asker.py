@@ -147,7 +147,7 @@ class Asker:
                 return [_measured(*pair, seconds) for pair in zip(requests, replies, strict=True)]
         if not self._reached:
             raise TraceEvalError(
-                f"{self.model.name} cannot be reached ({failure}); check the base URL and that the server is up."
+                f"{self.model.name} cannot be reached ({failure}); check the server and the base URL."
             )
         return [Reply(ending=Ending.ERROR, detail=str(failure))] * len(requests)
 

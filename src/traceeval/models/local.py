@@ -47,13 +47,12 @@ class LocalModel(Model):
 
 def fit_to_template(tokenizer: Any, messages: Sequence[Message]) -> list[Message]:
     """The messages, less the system role if the chat template refuses it or silently drops it."""
-    from jinja2 import TemplateError
-
+    refusal = import_extra("jinja2", "hf").TemplateError
     mark = "a system message"
     probe = [{"role": "system", "content": mark}, {"role": "user", "content": "a question"}]
     try:
         kept = not tokenizer.chat_template or mark in tokenizer.apply_chat_template(probe, tokenize=False)
-    except TemplateError:
+    except refusal:
         kept = False
     return list(messages) if kept else without_system_role(messages)
 

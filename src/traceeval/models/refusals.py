@@ -9,8 +9,9 @@ from collections.abc import Mapping
 import attrs
 
 _TOO_LONG = re.compile(
-    r"context[ _](length|size|window|limit)|(prompt|input|request) (is )?too (long|large)|too many (input )?tokens"
-    r"|maximum (model|prompt|sequence) length|input token count|`inputs` (tokens|must have)",
+    r"context[ _](length|size|window|limit)|(prompt|input|request) (is )?too (long|large)"
+    r"|too many (input )?tokens|maximum (model|prompt|sequence) length|input token count"
+    r"|`inputs` (tokens|must have)",
     re.IGNORECASE,
 )
 _NO_SUCH_MODEL = re.compile(
@@ -22,7 +23,8 @@ _WRONG_KEY = re.compile(
 )
 _NO_CREDIT = re.compile(r"insufficient_quota|credit balance", re.IGNORECASE)
 _NO_SYSTEM_ROLE = re.compile(
-    r"\b(system|developer)\W{1,2}(role|message|prompt|instruction)|\brole\b.{0,80}\bsystem\b|roles must alternate",
+    r"\b(system|developer)\W{1,2}(role|message|prompt|instruction)|\brole\b.{0,80}\bsystem\b"
+    r"|roles must alternate",
     re.IGNORECASE,
 )
 _ABOUT_OUTPUT = re.compile(

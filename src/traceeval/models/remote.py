@@ -91,7 +91,11 @@ class RemoteModel(Model):
             raise TransientError(self._shown(f"The response holds no reply: {response}")) from None
         self._terms, self._has_answered = lasting, True
         sent = {field: value for field, value in body.items() if field not in ("messages", "system")}
-        return attrs.evolve(reply, sent={**sent, "system_role": terms.system_role, **reply.sent})
+        refused = [] if terms.temperature else ["temperature"]
+        if not terms.limit_field or terms.limit != self.settings.max_tokens:
+            refused.append("token limit")
+        sent |= {"system_role": terms.system_role, **({"refused": refused} if refused else {}), **reply.sent}
+        return attrs.evolve(reply, sent=sent)
 
     def _post(self, body: dict[str, Any]) -> Any:
         """The parsed response, or a `Refusal`."""
@@ -173,9 +177,8 @@ class RemoteModel(Model):
                 return {argument: key}
         if self._base_url:
             return {"api_key": "none"}
-        raise InputError(
-            f"{self.name} needs a key; set {next(iter(self.key_variables))}, or give the base URL of your server."
-        )
+        variable = next(iter(self.key_variables))
+        raise InputError(f"{self.name} needs a key; set {variable}, or give the base URL of your server.")
 
     def _shown(self, message: str) -> str:
         """A server's words, fit to store: some repeat the key that they were sent."""

@@ -1,0 +1,108 @@
+"""Answers that need no model, to show what a model's score is worth."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+
+from traceeval.backend.registry import installed
+from traceeval.corpus.instance import Instance
+from traceeval.errors import InputError, UnavailableError
+from traceeval.graph import Edge
+from traceeval.index import ProgramIndex
+
+_ENTRY = re.compile(r"main|.*:main\((?:(?:java\.lang\.)?String\[\])?\)")
+_LAST_SEGMENT = re.compile(r"(?:^|[.:])([^.:(]*)(?:\([^()]*\))?$")
+_UNNAMED = re.compile(r"(.+)\.<[a-z]+\d+>")
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_CONSTRUCTORS = ("__init__", "constructor", "<init>")
+
+
+def match_names(index: ProgramIndex) -> set[Edge]:
+    """Every call site calls every definition that bears the name it uses."""
+    bearers = defaultdict(list)
+    for node in index.nodes:
+        if node.called_as:
+            bearers[node.called_as].append(node.name)
+    return {(site.caller, callee) for site in index.call_sites for callee in bearers.get(site.called_as, ())}
+
+
+def guess_blind(nodes: Sequence[str]) -> set[Edge]:
+    """What the node names alone suggest.
+
+    The entry calls the functions beside it. Each of those, or else the entry, calls the functions that
+    its name mentions, or failing that the constructors. A lambda is called where it is written.
+    """
+    entries = sorted(filter(_ENTRY.fullmatch, nodes), key=lambda node: (not node.startswith("Main:"), node))
+    if not entries:
+        return set()
+    entry, known = entries[0], set(nodes)
+    home = f"{entry.partition(':')[0]}:" if ":" in entry else f"{entry}."
+    beside = [node for node in nodes if node.startswith(home) and node != entry]
+    drivers = [node for node in beside if _is_plain(node.removeprefix(home))]
+    others = sorted(known.difference(beside, [entry]))
+    constructors = [node for node in others if _simple_name(node) in _CONSTRUCTORS]
+    edges = {(entry, driver) for driver in drivers}
+    for driver in drivers or [entry]:
+        words = _words(driver)
+        mentioned = [node for node in others if set() < _words(node) <= words]
+        edges.update((driver, callee) for callee in mentioned or constructors)
+    for node in beside:
+        if (unnamed := _UNNAMED.fullmatch(node)) and unnamed[1] in known:
+            edges.add((unnamed[1], node))
+    return edges
+
+
+def _is_plain(name: str) -> bool:
+    return name.partition("(")[0].isidentifier() and not name.endswith(">")
+
+
+def _simple_name(node: str) -> str:
+    found = _LAST_SEGMENT.search(node)
+    return found[1] if found else node
+
+
+def _words(node: str) -> set[str]:
+    return {word.lower() for word in _WORD.findall(_simple_name(node))}
+
+
+def _static(instance: Instance) -> Collection[Edge]:
+    analysis = installed().static_baselines.get(instance.language)
+    try:
+        if analysis is None:
+            raise _unavailable(instance, "static baseline")
+        return analysis.predict(instance.program).edges
+    except UnavailableError:
+        if (stored := instance.static_baseline) is None:
+            raise
+        return stored.edges
+
+
+def _names(instance: Instance) -> Collection[Edge]:
+    if index := instance.index:
+        return match_names(index)
+    if indexer := installed().indexers.get(instance.language):
+        return match_names(indexer.index(instance.program))
+    raise _unavailable(instance, "program index")
+
+
+def _unavailable(instance: Instance, what: str) -> UnavailableError:
+    if instance.language in installed().tracers:
+        return UnavailableError(f"The {instance.language} backend has no {what}; use another baseline.")
+    return installed().missing(instance.language)
+
+
+BASELINES: dict[str, Callable[[Instance], Collection[Edge]]] = {
+    "baseline:static": _static,
+    "baseline:names": _names,
+    "baseline:blind": lambda instance: guess_blind(instance.nodes),
+}
+"""Each hands its analysis the sources or the nodes only. It raises `UnavailableError` without a backend."""
+
+
+def baseline_named(model: object) -> str | None:
+    """The key in `BASELINES` that a user's model stands for, or None if it is a real model."""
+    if not isinstance(model, str) or not (name := model.replace(" ", "").lower()).startswith("baseline"):
+        return None
+    if name.partition(":")[0] == "baseline" and name not in BASELINES:
+        raise InputError(f"There is no {model}; use {', '.join(BASELINES)}.")
+    return name if name in BASELINES else None

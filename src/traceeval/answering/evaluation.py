@@ -1,0 +1,260 @@
+"""One evaluation, which can be run, estimated, or written out as prompts for someone else to run."""
+
+import contextlib
+import itertools
+import time
+from collections.abc import Generator, Iterator
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from traceeval.answering.baselines import BASELINES, baseline_named
+from traceeval.answering.notes import ReplyWatch, contamination
+from traceeval.answering.options import Options
+from traceeval.answering.prompts import Prompter
+from traceeval.answering.prompts.examples import Examples
+from traceeval.answering.records import Answer, Answered, Failure, RunInfo
+from traceeval.answering.run import Run
+from traceeval.answering.selection import select
+from traceeval.backend.registry import installed
+from traceeval.corpus.corpus import Corpus, load
+from traceeval.corpus.instance import Instance
+from traceeval.errors import InputError, UnavailableError
+from traceeval.models import Asker, Budget, Ending, Model, ModelLike, Reply, ReplyStore, Request, open_model
+from traceeval.models.imported import ImportedReplies
+from traceeval.parallel import ordered_map
+from traceeval.progress import note, progress
+from traceeval.textfiles import StrPath, json_bytes, read_text
+
+REPLIES_FILE = "replies.jsonl"
+
+_FAILURES = {
+    Ending.TRUNCATED: Failure.TRUNCATED,
+    Ending.TOO_LONG: Failure.TOO_LONG,
+    Ending.ERROR: Failure.ERROR,
+    Ending.NOT_ASKED: Failure.MISSING,
+}
+
+
+@attrs.frozen
+class _Asked:
+    """What is kept of an instance while its reply is awaited."""
+
+    answered: Answered
+    nodes: tuple[str, ...]
+    prompt_tokens: int
+
+
+class Evaluation:
+    def __init__(self, corpus: Corpus | StrPath, model: ModelLike | None, options: Options) -> None:
+        self._given_model = model
+        self._baseline = baseline_named(model)
+        self._options = options
+        self._whole = corpus if isinstance(corpus, Corpus) else load(corpus)
+        self._selection = select(self._whole, options)
+        template = options.template
+        self._prompter = Prompter(
+            protocol=options.protocol,
+            step_by_step=options.step_by_step,
+            template=template if template is None or isinstance(template, str) else read_text(template),
+            examples=Examples(self._whole, options.examples, options.seed) if options.examples else None,
+        )
+
+    def run(self, output: StrPath | None = None) -> Run:
+        started = time.monotonic()
+        watch = ReplyWatch()
+        with contextlib.ExitStack() as stack:
+            if self._baseline and not self._options.replies:
+                info = self._baseline_info(self._baseline)
+                answered = self._baseline_answers(self._baseline)
+            else:
+                model = stack.enter_context(self._model())
+                info = self._model_info(model)
+                store = stack.enter_context(ReplyStore(Path(output) / REPLIES_FILE)) if output else None
+                answered = self._model_answers(model, store, watch)
+            stack.enter_context(contextlib.closing(answered))
+
+            def finish(info: RunInfo) -> RunInfo:
+                seconds = round(time.monotonic() - started, 3)
+                return attrs.evolve(info, sent=watch.sent, seconds=seconds, notes=info.notes + watch.notes)
+
+            return Run.create(info, answered, output, corpus=self._whole, finish=finish)
+
+    def estimate(self, output: StrPath | None = None) -> dict[str, Any]:
+        """What a run would cost, without asking or writing anything. Stored replies cost nothing."""
+        counts = dict.fromkeys(
+            ("requests", "stored", "input_tokens", "longest_prompt", "max_output_tokens"), 0
+        )
+        if not self._baseline:
+            path = Path(output) / REPLIES_FILE if output else None
+            with self._model() as model, ReplyStore(path, read_only=True) as store:
+                asker = Asker(model, store)
+                for _, request in self._requests():
+                    if asker.stored(request):
+                        counts["stored"] += 1
+                        continue
+                    counts["requests"] += 1
+                    counts["input_tokens"] += request.estimated_tokens
+                    counts["longest_prompt"] = max(counts["longest_prompt"], request.estimated_tokens)
+                    counts["max_output_tokens"] += model.settings.max_tokens
+        return {"instances": len(self._selection.corpus), **counts, "notes": self._selection.notes}
+
+    def export_prompts(self, path: StrPath) -> dict[str, Any]:
+        """Writes one request a line, in the form of the model's batch service if it has one."""
+        if self._baseline:
+            raise InputError(f"{self._baseline} takes no prompt; name a model, or none for plain messages.")
+        model = None if self._given_model is None else open_model(self._given_model, self._options.settings)
+        target = Path(path)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft = target.with_name(f".{target.name}.draft")
+        try:
+            with draft.open("wb") as stream:
+                for instance, request in self._requests():
+                    line = (model and model.batch_line(request)) or {
+                        "custom_id": request.id,
+                        "language": instance.language,
+                        "id": instance.id,
+                        "sample": request.sample,
+                        "messages": request.messages,
+                    }
+                    stream.write(json_bytes(line, indent=None))
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+        instances = len(self._selection.corpus)
+        return {
+            "instances": instances,
+            "requests": instances * self._options.samples,
+            "notes": self._selection.notes,
+        }
+
+    @contextlib.contextmanager
+    def _model(self) -> Iterator[Model]:
+        given, options = self._given_model, self._options
+        if isinstance(given, Model):
+            yield given
+            return
+        if options.replies:
+            model: Model = ImportedReplies(
+                options.replies, given if isinstance(given, str) else None, options.settings
+            )
+        elif given is None:
+            raise InputError("No model is named; give one, such as baseline:static or openai:NAME.")
+        else:
+            model = open_model(given, options.settings, name=options.name)
+        with contextlib.closing(model):
+            yield model
+
+    def _info(self, model: str, notes: list[str], **fields: Any) -> RunInfo:
+        selection = self._selection
+        return RunInfo(
+            model=self._options.name or model,
+            protocol=self._options.protocol,
+            profile=self._options.score_profile,
+            corpus=str(selection.corpus.path.resolve()),
+            corpus_hash=selection.corpus.hash,
+            split=selection.split,
+            selection=selection.filters,
+            notes=selection.notes + notes,
+            **fields,
+        )
+
+    def _baseline_info(self, name: str) -> RunInfo:
+        notes = []
+        if name == "baseline:static":
+            absent = sorted(self._selection.corpus.languages.keys() - installed().static_baselines.keys())
+            notes = [f"With no {each} backend, the answers are those stored by the build." for each in absent]
+        return self._info(name, notes)
+
+    def _baseline_answers(self, name: str) -> Generator[Answered, None, None]:
+        def answer(instance: Instance) -> Answered:
+            unanswered = Answered.of(instance, ())
+            started = time.monotonic()
+            try:
+                given = Answer(parsed=tuple(sorted(BASELINES[name](instance))))
+            except UnavailableError:
+                raise
+            except Exception as error:  # One program that an analysis trips on must not cost the others.
+                given = Answer(failure=Failure.ERROR, detail=f"{type(error).__name__}: {error}")
+            timed = attrs.evolve(given, seconds=round(time.monotonic() - started, 4))
+            return attrs.evolve(unanswered, answers=(timed,))
+
+        corpus = self._selection.corpus
+        yield from progress(ordered_map(answer, corpus, self._options.jobs or 1), name, total=len(corpus))
+
+    def _model_info(self, model: Model) -> RunInfo:
+        options = self._options
+        notes = contamination(model, self._selection.corpus)
+        for warning in notes:
+            note(warning)
+        if options.protocol == "paper":
+            notes.append("Layout, order and parsing are the release's; the prompt's wording is ours.")
+        if options.samples > 1 and model.settings.temperature == 0 and not options.replies:
+            notes.append("The temperature is 0, so the spread over samples says little.")
+        return self._info(
+            model.name,
+            notes,
+            identity={"model": model.name, **model.identity},
+            settings=model.settings.shaping,
+            prompt=self._prompter.description,
+            samples=options.samples,
+        )
+
+    def _requests(self) -> Iterator[tuple[Instance, Request]]:
+        for instance in self._selection.corpus:
+            messages = self._prompter.messages(instance)
+            for sample in range(self._options.samples):
+                yield instance, Request(messages, sample, instance.key)
+
+    def _model_answers(
+        self, model: Model, store: ReplyStore | None, watch: ReplyWatch
+    ) -> Generator[Answered, None, None]:
+        options = self._options
+        budget = Budget(tokens=options.token_budget, requests=options.request_budget)
+        asker = Asker(model, store, jobs=options.jobs, budget=budget, retries=options.retries)
+        requests = (
+            (
+                _Asked(
+                    Answered.of(instance, ()), self._prompter.asked_about(instance), request.estimated_tokens
+                ),
+                request,
+            )
+            for instance, request in self._requests()
+        )
+        total = len(self._selection.corpus) * options.samples
+        found = 0
+        with (
+            progress(None, model.name, total=total, unit="reply") as bar,
+            contextlib.closing(asker.ask_all(requests, bar.update)) as replies,
+        ):
+            while samples := list(itertools.islice(replies, options.samples)):
+                answers = []
+                for sample, (asked, reply) in enumerate(samples):
+                    watch.see(reply, asked.prompt_tokens)
+                    found += reply.ending is not Ending.NOT_ASKED
+                    answers.append(self._answer(sample, reply, asked.nodes))
+                yield attrs.evolve(asked.answered, answers=tuple(answers))
+        if isinstance(model, ImportedReplies):
+            if not found:
+                raise InputError(
+                    f"No reply in {model.path} answers these prompts; "
+                    "give the options that they were exported with."
+                )
+            watch.count("Imported replies that answer none of these prompts", len(model) - found)
+
+    def _answer(self, sample: int, reply: Reply, nodes: tuple[str, ...]) -> Answer:
+        parsed = self._prompter.parse(reply.text, nodes)
+        failure = _FAILURES.get(reply.ending)
+        if failure is None and parsed is None:
+            failure = Failure.UNREADABLE if reply.text.strip() else Failure.EMPTY
+        return Answer(
+            sample=sample,
+            parsed=parsed or (),
+            failure=failure,
+            detail=reply.detail,
+            text=reply.text,
+            input_tokens=reply.input_tokens,
+            output_tokens=reply.output_tokens,
+            seconds=reply.seconds,
+        )

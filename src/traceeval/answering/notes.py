@@ -1,0 +1,76 @@
+"""Caveats that a reader of a run's scores should know."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from traceeval.corpus.corpus import Corpus
+from traceeval.errors import InputError
+from traceeval.models import Model, Reply
+from traceeval.models.checkpoints import TRAINING_FILE
+from traceeval.models.local import LocalModel
+from traceeval.textfiles import check_format, read_json
+
+TRAINING_FORMAT = 1
+_MOST_SENT = 20
+_MOST_NAMED = 5
+_IMPLAUSIBLE_SHRINKAGE = 2.5
+"""No tokenizer counts a prompt this many times shorter than our estimate."""
+
+
+def contamination(model: Model, corpus: Corpus) -> list[str]:
+    """A warning if a local model, or the one beneath its adapter, was trained on what it is tested on."""
+    trained: set[str] = set()
+    checkpoint = model.checkpoint if isinstance(model, LocalModel) else None
+    while checkpoint:
+        if (path := Path(checkpoint.location) / TRAINING_FILE).is_file():
+            trained.update(_trained_repositories(path))
+        checkpoint = checkpoint.base
+    seen = sorted(trained.intersection(instance.repository for instance in corpus)) if trained else []
+    if not seen:
+        return []
+    named = ", ".join(seen[:_MOST_NAMED]) + (
+        f" and {len(seen) - _MOST_NAMED} more" if seen[_MOST_NAMED:] else ""
+    )
+    return [f"Warning: {model.name} was trained on repositories under test, which flatters it: {named}."]
+
+
+def _trained_repositories(path: Path) -> list[str]:
+    stored = read_json(path)
+    check_format(stored.get("format") if isinstance(stored, dict) else None, TRAINING_FORMAT, path)
+    names = stored.get("repositories")
+    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+        raise InputError(f"{path} has no list of repositories; restore it.")
+    return [name.strip() for name in names]
+
+
+class ReplyWatch:
+    """Notices where replies were not made as asked."""
+
+    def __init__(self) -> None:
+        self.sent: list[dict[str, Any]] = []
+        self._counts: Counter[str] = Counter()
+
+    def see(self, reply: Reply, estimated_prompt_tokens: int) -> None:
+        if not reply.ending.answered:
+            return
+        if reply.sent and reply.sent not in self.sent and len(self.sent) < _MOST_SENT:
+            self.sent.append(dict(reply.sent))
+        if reply.sent.get("system_role") is False:
+            self.count("Replies made with the system message moved into the user's, as the model takes none")
+        for setting in reply.sent.get("refused", ()):
+            self.count(f"Replies made without the {setting} asked for, which the server refused")
+        if reply.estimated:
+            self.count("Replies whose tokens are estimated, as the model gave no count")
+        elif 0 < reply.input_tokens * _IMPLAUSIBLE_SHRINKAGE < estimated_prompt_tokens:
+            self.count(
+                "Warning: the server counted so few tokens that it may have shortened the prompt; "
+                "check its context size. Replies affected"
+            )
+
+    def count(self, what: str, times: int = 1) -> None:
+        self._counts[what] += times
+
+    @property
+    def notes(self) -> list[str]:
+        return [f"{what}: {count:,}." for what, count in self._counts.items() if count]

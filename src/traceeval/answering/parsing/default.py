@@ -1,0 +1,81 @@
+"""The default parser: finds the final answer in a reply, whatever its layout."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from traceeval.answering.parsing.lines import read_lines
+from traceeval.answering.parsing.names import Names
+from traceeval.answering.parsing.objects import FoundObject, find_objects
+from traceeval.answering.parsing.reasoning import after_reasoning
+from traceeval.graph import Edge
+
+_ANSWER_HEADING = re.compile(
+    r"^[#*_` \t]*+(?:(?i:final answers?)|Answers?|ANSWERS?)[*_` \t]*+(?::[*_]*+|\r?$)|<answer>", re.MULTILINE
+)
+_LINE_END = re.compile(r"[ \t`.]*+(?:[\r\n]|\Z)")
+_GAP = re.compile(r"[\s,]*+")
+_LOOK_BACK = 8
+
+
+def parse_reply(reply: str, nodes: Sequence[str]) -> tuple[Edge, ...] | None:
+    """The predicted edges, or None if the reply holds no answer. `nodes` are in the order asked."""
+    text = after_reasoning(reply).replace("</answer>", "").lstrip("\ufeff")
+    names = Names(nodes)
+    headings = list(_ANSWER_HEADING.finditer(text))
+    for start in (headings[-1].end(), 0) if headings else (0,):
+        if (edges := _read(text[start:], names, alone=len(headings) < 2)) is not None:
+            return tuple(dict.fromkeys(edges))
+    return None
+
+
+def _read(text: str, names: Names, alone: bool) -> list[Edge] | None:
+    # Where each node has a heading of its own, a last `none` is about that node only.
+    if alone and text.strip() and names.means_no_calls(text) and any(map(str.isalpha, text)):
+        return []
+    objects = list(find_objects(text))
+    graphs = [found for found in objects if _is_about_the_program(found, text, names)]
+    if graphs and graphs[-1].whole:
+        return _edges(_last_group(graphs, text), names)
+    # An earlier object is a draft, even if the last one is broken.
+    edges = read_lines(text[graphs[-1].start + 1 :] if graphs else text, names)
+    if edges is None and not graphs:
+        strangers = [found for found in objects if found.whole and _has_only_lists(found)]
+        return _edges(strangers[-1:], names) if strangers else None
+    return edges
+
+
+def _is_about_the_program(found: FoundObject, text: str, names: Names) -> bool:
+    if found.entries:
+        return any(names.is_familiar(names.bare(key)) for key, _ in found.entries)
+    # `{}` is an answer where it stands alone, and code where it does not.
+    before = text[max(found.start - _LOOK_BACK, 0) : found.start].rstrip(" \t`")
+    return found.whole and before[-1:] in ("", "\n", ":") and bool(_LINE_END.match(text, found.end))
+
+
+def _has_only_lists(found: FoundObject) -> bool:
+    return bool(found.entries) and all(isinstance(callees, list) for _, callees in found.entries)
+
+
+def _last_group(graphs: list[FoundObject], text: str) -> Iterator[FoundObject]:
+    """The last object, and those right before it: some models write one for each caller."""
+    start = graphs[-1].end
+    for found in reversed(graphs):
+        if not found.whole or not _GAP.fullmatch(text, found.end, start):
+            return
+        yield found
+        start = found.start
+
+
+def _edges(objects: Iterable[FoundObject], names: Names) -> list[Edge]:
+    edges: list[Edge] = []
+    for found in objects:
+        for key, callees in found.entries:
+            caller = key if key in names.nodes else names.bare(key)
+            if isinstance(callees, str):
+                callees = names.listed(callees) or []
+            for callee in callees:
+                if callee in names.nodes:
+                    edges.append((caller, callee))
+                elif not names.means_no_calls(callee):
+                    edges.append((caller, names.bare(callee)))
+    return edges

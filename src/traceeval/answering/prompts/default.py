@@ -1,0 +1,81 @@
+"""Our prompt. Change `VERSION` with its wording, since scores under two wordings do not compare."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable
+from string import Template
+
+from traceeval.answering.parsing.reasoning import REASONING_MARK
+from traceeval.answering.prompts.question import Question, fenced_files
+from traceeval.errors import InputError
+from traceeval.graph import Edge
+
+VERSION = 1
+
+_TASK = "Predict the call graph that a {title} program makes when it is run once, as it stands."
+
+_EDGE_RULES = """\
+The nodes are the program's own functions, methods, constructors, lambdas and top-level code.
+A calls B if B's body starts while A is the nearest node on the call stack.
+- Only calls that really happen count: none in a branch that is not taken or a function that never runs.
+- Name the body that runs, after following aliases, overrides and functions passed as values.
+- Built-in and third-party code is no node and is see-through: if A hands B to a built-in that calls it, \
+A calls B.
+- Recursion and implicit calls count. Resuming a generator or an async function does not.
+- Nothing calls top-level code. With no node on the stack, as in a new thread, B has no caller."""
+
+_LAYOUT = """\
+one JSON object that maps each caller to the list of nodes it calls, such as \
+{"caller": ["callee", "another"]}. Spell every name exactly as in the list of nodes. \
+Leave out a node only if it calls none."""
+
+_AT_ONCE = f"Reply with only {_LAYOUT}"
+_STEP_BY_STEP = f"First follow the run step by step. Then write a line `Answer:` and, after it, {_LAYOUT}"
+
+_USER = Template("$sources\n\nNodes:\n$nodes\n\nWhich nodes does each of these call?")
+_PLACEHOLDERS = ("language", "rules", "sources", "nodes", "layout")
+
+
+def system_message(question: Question, step_by_step: bool) -> str:
+    return "\n\n".join((_TASK.format(title=question.title), _rules(question), _layout(step_by_step)))
+
+
+def user_message(question: Question, step_by_step: bool, template: str | None = None) -> str:
+    return (_USER if template is None else Template(template)).substitute(
+        language=question.title,
+        rules=_rules(question),
+        sources=fenced_files(question.texts.items(), question.language),
+        nodes="\n".join(f"{number}. {node}" for number, node in enumerate(question.nodes, 1)),
+        layout=_layout(step_by_step),
+    )
+
+
+def answer(edges: Iterable[Edge]) -> str:
+    callees = defaultdict(list)
+    for caller, callee in sorted(edges):
+        callees[caller].append(callee)
+    # A JavaScript key can be any text, even a mark that opens or closes reasoning.
+    text = json.dumps(callees, ensure_ascii=False)
+    return REASONING_MARK.sub(lambda mark: f"\\u{ord(mark[0][0]):04x}{mark[0][1:]}", text)
+
+
+def check_template(template: str, step_by_step: bool) -> None:
+    parsed = Template(template)
+    used = parsed.get_identifiers()
+    choices = ", ".join(f"${name}" for name in _PLACEHOLDERS)
+    if unknown := [name for name in used if name not in _PLACEHOLDERS]:
+        raise InputError(f"The template has ${unknown[0]}; use {choices}, or $$ for a dollar sign.")
+    if not parsed.is_valid():
+        raise InputError("The template has a $ that starts no placeholder; write $$ for a dollar sign.")
+    if "sources" not in used and "nodes" not in used:
+        raise InputError("The template shows nothing of the program; put $sources and $nodes in it.")
+    if step_by_step and "layout" not in used:
+        raise InputError("The template has no $layout, which is what asks for the steps; put it in.")
+
+
+def _rules(question: Question) -> str:
+    return f"{_EDGE_RULES}\n\n{question.rules}".strip()
+
+
+def _layout(step_by_step: bool) -> str:
+    return _STEP_BY_STEP if step_by_step else _AT_ONCE

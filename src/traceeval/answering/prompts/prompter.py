@@ -1,0 +1,93 @@
+"""Writes an instance's messages and its ideal answer, and reads a reply, under one protocol."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import attrs
+
+from traceeval.answering.parsing import parse_paper_reply, parse_reply
+from traceeval.answering.prompts import default, paper
+from traceeval.answering.prompts.examples import Examples
+from traceeval.answering.prompts.question import Question
+from traceeval.backend.registry import installed
+from traceeval.corpus.instance import Instance
+from traceeval.errors import InputError
+from traceeval.graph import Edge
+from traceeval.models.records import Message, digest
+
+PROTOCOLS = ("default", "paper")
+
+
+@attrs.frozen(kw_only=True)
+class Prompter:
+    protocol: str = "default"
+    step_by_step: bool = False
+    template: str | None = None
+    """The text of the user's own prompt, which replaces both of our messages."""
+    examples: Examples | None = None
+
+    def __attrs_post_init__(self) -> None:
+        if self.protocol not in PROTOCOLS:
+            raise InputError(f"There is no protocol {self.protocol!r}; use {' or '.join(PROTOCOLS)}.")
+        if self.protocol == "paper" and (self.step_by_step or self.examples or self.template is not None):
+            raise InputError("The paper's protocol fixes the prompt; leave out steps, examples and template.")
+        if self.template is not None:
+            default.check_template(self.template, self.step_by_step)
+
+    @property
+    def description(self) -> dict[str, Any]:
+        """What a run records of its prompt."""
+        if self.protocol == "paper":
+            return {"version": paper.VERSION, "wording": "traceeval"}
+        return {
+            "version": default.VERSION,
+            "step_by_step": self.step_by_step,
+            "examples": self.examples.count if self.examples else 0,
+            "examples_seed": self.examples and self.examples.seed,
+            "template": self.template and digest(self.template)[:12],
+        }
+
+    def messages(self, instance: Instance) -> list[Message]:
+        """Exactly what `eval` sends."""
+        question = self._question(instance)
+        if self.protocol == "paper":
+            turns = [("system", paper.system_message(question)), ("user", paper.user_message(question))]
+        else:
+            turns = [] if self.template else [("system", default.system_message(question, self.step_by_step))]
+            for example in self.examples.beside(instance) if self.examples else ():
+                turns.append(("user", self._user_message(self._question(example))))
+                turns.append(("assistant", self.ideal_answer(example)))
+            turns.append(("user", self._user_message(question)))
+        return [{"role": role, "content": content} for role, content in turns]
+
+    def ideal_answer(self, instance: Instance, reasoning: str = "") -> str:
+        """The reply that scores 1, after any `reasoning`."""
+        if self.protocol == "paper":
+            return paper.answer(instance.gold_keys, instance.graph.edges)
+        answer = default.answer(instance.graph.edges)
+        return (
+            f"{reasoning.strip()}\n\nAnswer:\n{answer}".lstrip() if reasoning or self.step_by_step else answer
+        )
+
+    def asked_about(self, instance: Instance) -> tuple[str, ...]:
+        """The nodes, in the order that numbers them."""
+        return instance.gold_keys if self.protocol == "paper" else tuple(sorted(instance.nodes))
+
+    def parse(self, reply: str, asked_about: Sequence[str]) -> tuple[Edge, ...] | None:
+        """The edges that a reply predicts, or None if it holds no answer."""
+        return (parse_paper_reply if self.protocol == "paper" else parse_reply)(reply, asked_about)
+
+    def _user_message(self, question: Question) -> str:
+        return default.user_message(question, self.step_by_step, self.template)
+
+    def _question(self, instance: Instance) -> Question:
+        rules = None
+        if self.protocol != "paper":
+            rules = instance.prompt_rules or installed().prompt_rules.get(instance.language)
+        return Question(
+            language=instance.language,
+            title=rules.title if rules else instance.language,
+            rules=rules.rules if rules else "",
+            texts=instance.texts,
+            nodes=self.asked_about(instance),
+        )

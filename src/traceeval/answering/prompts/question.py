@@ -1,0 +1,30 @@
+"""All that a prompt may know of an instance."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+import attrs
+
+_BACKTICKS = re.compile(r"`{3,}")
+
+
+@attrs.frozen(kw_only=True)
+class Question:
+    language: str
+    title: str
+    """The language as people write it."""
+    rules: str
+    """The language's own naming rules and corners. Empty where they are not known."""
+    texts: Mapping[str, str]
+    nodes: tuple[str, ...]
+    """In the order that numbers them."""
+
+
+def fenced_files(texts: Iterable[tuple[str, str]], language: str) -> str:
+    """Each file whole, under its path, in a fence longer than any that it holds."""
+    blocks = []
+    for path, text in texts:
+        fence = "`" * (max(map(len, _BACKTICKS.findall(text)), default=2) + 1)
+        ending = "" if not text or text.endswith("\n") else "\n"
+        blocks.append(f"File {path}\n{fence}{language}\n{text}{ending}{fence}")
+    return "\n\n".join(blocks)

@@ -1,0 +1,58 @@
+"""Chooses the instances that an evaluation asks about."""
+
+from typing import Any
+
+import attrs
+
+from traceeval.answering.options import Options
+from traceeval.corpus.corpus import Corpus
+from traceeval.corpus.layout import VARIANT_MARK
+from traceeval.errors import InputError
+
+
+@attrs.frozen
+class Selection:
+    corpus: Corpus
+    split: str | None
+    filters: dict[str, Any]
+    """Those that were used."""
+    notes: list[str]
+
+
+def select(corpus: Corpus, options: Options) -> Selection:
+    split = options.split.strip().lower() if options.split else _usual_split(corpus)
+    split = None if split == "all" else split
+    filters: dict[str, Any] = {
+        name: list(names)
+        for name in ("languages", "licences", "variants")
+        if (names := getattr(options, name))
+    }
+    if options.min_hardness is not None:
+        filters["min_hardness"] = options.min_hardness
+    chosen = corpus.select(split=split, **filters)
+    if not chosen:
+        wanted = ([f"the split {split}"] if split else []) + [f"{name} {filters[name]}" for name in filters]
+        if not wanted:
+            raise InputError(f"{corpus.path} has no instances to ask about; add some with `traceeval build`.")
+        raise InputError(f"{corpus.path} has no instance with {' and '.join(wanted)}; widen the selection.")
+    if options.limit is not None:
+        chosen = chosen.sample(options.limit, seed=options.seed)
+        filters |= {"limit": options.limit, "seed": options.seed}
+    notes = []
+    if split and (unassigned := len(corpus.unassigned)):
+        notes.append(
+            f"Instances left out because they are in no split: {unassigned:,}. "
+            "`traceeval split` assigns new ones."
+        )
+    for kind in options.variants:
+        if not any(instance.id.endswith(VARIANT_MARK + kind) for instance in chosen):
+            notes.append(f"None of these instances has a {kind} variant.")
+    return Selection(chosen, split, filters, notes)
+
+
+def _usual_split(corpus: Corpus) -> str | None:
+    """`test` where there is one, unless the caller has already narrowed the corpus to something else."""
+    if "test" not in corpus.splits:
+        return None
+    narrowed = len(corpus) != len(Corpus(corpus.path, corpus.layout))
+    return None if narrowed and not corpus.select(split="test") else "test"

@@ -1,0 +1,202 @@
+"""A run's headline figures. `traceeval report` has the intervals and the rest."""
+
+import html
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import attrs
+
+from traceeval.answering.records import Answered, Failure, RunInfo
+from traceeval.graph import Edge
+from traceeval.scoring import Score, score
+
+_RATES = ("precision", "recall", "f1")
+_COUNTS = ("tp", "fp", "fn")
+_FAILED_REQUESTS = (Failure.ERROR, Failure.TOO_LONG, Failure.MISSING)
+
+Figures = dict[str, Any]
+
+
+@attrs.frozen(kw_only=True, repr=False)
+class Summary:
+    """With several samples, rates are means over the samples and counts are sums."""
+
+    model: str
+    instances: int
+    samples: int
+    languages: dict[str, Figures]
+    """The fields of a score, over the originals. Every instance counts, with or without a reply."""
+    average: Figures
+    """The plain mean over languages."""
+    variants: dict[str, dict[str, Any]]
+    """`languages` and `average` for each kind of variant that was asked about."""
+    release_denominator: dict[str, Any] | None
+    """`languages` and `average` as the paper's release counts them. Only under its protocol."""
+    failures: dict[str, int]
+    first_errors: dict[str, str]
+    """For each kind of failure that has a cause to tell, one of them."""
+    input_tokens: int
+    output_tokens: int
+    seconds: float
+    signature: str
+    notes: list[str]
+
+    @property
+    def f1(self) -> float:
+        return float(self.average["f1"])
+
+    @property
+    def failed(self) -> int:
+        """Answers with no usable reply."""
+        return sum(self.failures.values())
+
+    @property
+    def complete(self) -> bool:
+        """Whether the model replied, however badly, to every request."""
+        return not any(kind in self.failures for kind in _FAILED_REQUESTS)
+
+    def to_dict(self) -> dict[str, Any]:
+        return attrs.asdict(self) | {"failed": self.failed}
+
+    def __repr__(self) -> str:
+        samples = f", {self.samples} samples each" if self.samples > 1 else ""
+        lines = [f"{self.model} on {self.instances:,} instances{samples}", ""]
+        lines += _table(self.languages, self.average)
+        for kind, scores in self.variants.items():
+            lines += ["", f"On the {kind} variants:", *_table(**scores)]
+        if self.release_denominator:
+            lines += [
+                "",
+                "With the release's denominator, which leaves out failed requests and empty replies:",
+            ]
+            lines += _table(**self.release_denominator)
+        lines.append("")
+        for kind, count in self.failures.items():
+            cause = f" ({self.first_errors[kind]})" if kind in self.first_errors else ""
+            lines.append(f"Scored as no edges, {kind}: {count:,}{cause}")
+        if self.input_tokens or self.output_tokens:
+            lines.append(f"Tokens: {self.input_tokens:,} in, {self.output_tokens:,} out")
+        return "\n".join([*lines, *self.notes, self.signature])
+
+    def _repr_html_(self) -> str:
+        return f'<pre class="tex2jax_ignore mathjax_ignore">{html.escape(repr(self))}</pre>'
+
+
+class _Totals:
+    """Micro sums for each language and sample."""
+
+    def __init__(self, samples: int, profile: str) -> None:
+        self._samples = samples
+        self._profile = profile
+        self._sums: dict[str, dict[int, Score]] = {}
+        self._instances: Counter[str] = Counter()
+
+    def add(self, answered: Answered, predictions: Iterable[tuple[Edge, ...] | None]) -> None:
+        """A prediction of None is left out of the denominator."""
+        sums = self._sums.setdefault(answered.language, {})
+        counted = [(sample, edges) for sample, edges in enumerate(predictions) if edges is not None]
+        self._instances[answered.language] += bool(counted)
+        for sample, edges in counted:
+            one = score(edges, answered.gold, profile=self._profile)
+            # Without the edges, which a sum would keep for every program.
+            sums[sample] = attrs.evolve(sums[sample] + one if sample in sums else one, programs=())
+
+    def figures(self) -> dict[str, Any]:
+        languages = {}
+        rates: list[list[Figures]] = []
+        for language, sums in sorted(self._sums.items()):
+            nothing = dict.fromkeys((*_COUNTS, *_RATES), 0)
+            scores = [
+                sums[sample].to_dict() if sample in sums else nothing for sample in range(self._samples)
+            ]
+            rates.append(scores)
+            languages[language] = {
+                "instances": self._instances[language],
+                **{name: sum(each[name] for each in scores) for name in _COUNTS},
+                **_over_samples(scores),
+                "signature": next((each.signature for each in sums.values()), ""),
+            }
+        averages = [_means(sample) for sample in zip(*rates, strict=True)]
+        return {"languages": languages, "average": _over_samples(averages or [dict.fromkeys(_RATES, 0)])}
+
+
+def _means(scores: Iterable[Figures]) -> Figures:
+    listed = list(scores)
+    return {name: statistics.fmean(each[name] for each in listed) for name in _RATES}
+
+
+def _over_samples(scores: list[Figures]) -> Figures:
+    f1s = [each["f1"] for each in scores]
+    return _means(scores) | ({"f1_spread": statistics.stdev(f1s), "f1_by_sample": f1s} if f1s[1:] else {})
+
+
+def summarize(info: RunInfo, records: Iterable[Answered], profile: str) -> Summary:
+    totals: defaultdict[str | None, _Totals] = defaultdict(lambda: _Totals(info.samples, profile))
+    as_released = _Totals(info.samples, profile) if info.protocol == "paper" else None
+    failures: Counter[str] = Counter()
+    first_errors: dict[str, str] = {}
+    input_tokens = output_tokens = 0
+    verified = True
+    for answered in records:
+        verified &= answered.verified
+        totals[answered.variant].add(answered, (answer.edges for answer in answered.answers))
+        if as_released and not answered.variant:
+            as_released.add(answered, (answer.release_edges for answer in answered.answers))
+        for answer in answered.answers:
+            input_tokens += answer.input_tokens
+            output_tokens += answer.output_tokens
+            if answer.failure:
+                failures[answer.failure.value] += 1
+                if answer.detail:
+                    first_errors.setdefault(answer.failure.value, f"{answered.key}: {answer.detail}")
+    signature = {
+        "profile": profile,
+        "protocol": info.protocol,
+        **{f"prompt.{name}": value for name, value in info.prompt.items() if value},
+        "split": info.split or "all",
+        "corpus": info.corpus_hash.removeprefix("sha256:")[:12] or "unknown",
+        "labels": "verified" if verified else "unverified",
+        "average": "macro-of-micro",
+        "version": info.version,
+    }
+    return Summary(
+        model=info.model,
+        instances=info.instances,
+        samples=info.samples,
+        **totals[None].figures(),
+        variants={kind: totals[kind].figures() for kind in sorted(filter(None, totals))},
+        release_denominator=as_released.figures() if as_released else None,
+        failures=dict(sorted(failures.items())),
+        first_errors=first_errors,
+        input_tokens=input_tokens,
+        output_tokens=output_tokens,
+        seconds=info.seconds,
+        signature="|".join(f"{name}:{value}" for name, value in signature.items()),
+        notes=info.notes,
+    )
+
+
+def answer_rows(records: Iterable[Answered], profile: str) -> Iterator[dict[str, Any]]:
+    for answered in records:
+        about = {name: getattr(answered, name) for name in ("language", "id", "repository", "variant")}
+        for answer in answered.answers:
+            figures = score(answer.edges, answered.gold, profile=profile).to_dict()
+            costs = {name: getattr(answer, name) for name in ("input_tokens", "output_tokens", "seconds")}
+            failure = answer.failure and answer.failure.value
+            yield about | {"sample": answer.sample, "failure": failure} | figures | costs
+
+
+def _table(languages: dict[str, Figures], average: Figures) -> list[str]:
+    rows = [["language", "instances", "precision", "recall", "F1"]]
+    total = {"instances": sum(figures["instances"] for figures in languages.values())}
+    for name, figures in [
+        *languages.items(),
+        *([("average", average | total)] if len(languages) > 1 else []),
+    ]:
+        rows.append([name, f"{figures['instances']:,}", *(f"{100 * figures[rate]:.1f}" for rate in _RATES)])
+        if "f1_spread" in figures:
+            rows[-1][-1] += f" +/- {100 * figures['f1_spread']:.1f}"
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows]
