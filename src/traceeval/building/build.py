@@ -47,7 +47,8 @@ def build(
     """Adds verified instances of one source or several to the corpus `output`, and returns that corpus.
 
     The arguments are those of `traceeval build`. If a source fails or gives nothing, the others are
-    built all the same, and then its error is raised. A callable's replies are reused only under a `model_name`.
+    built all the same, and then its error is raised.
+    A callable's replies are reused only under a `model_name`.
     """
     options = BuildOptions(
         limit=limit,

@@ -160,7 +160,7 @@ def _differs_in_library(original: CallGraph, seen: Screened) -> bool:
 
 def _pair_nodes(old: ProgramIndex, new: ProgramIndex, paths: Mapping[str, str]) -> dict[str, str]:
     """By their order within each file. Empty if the files do not have the same kinds of node."""
-    pairs = {}
+    pairs: dict[str, str] = {}
     for old_path, new_path in paths.items():
         before, after = (
             sorted((node for node in index.nodes if node.file == path), key=lambda node: node.kind)

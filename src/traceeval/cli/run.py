@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from traceeval import reporting
-from traceeval.answering.baselines import BASELINES
+from traceeval.answering.baselines import baseline_named
 from traceeval.answering.evaluate import evaluate
 from traceeval.building.build import build_sources, raise_failures
 from traceeval.building.options import BuildOptions
@@ -37,7 +37,7 @@ def command(
 
     DIR gets corpus/, runs/ and report.html. Running it again continues where it stopped.
     """
-    if model not in BASELINES:
+    if not baseline_named(model):
         open_model(model, Settings(base_url=base_url))  # A mistyped name should not wait for the build.
     output = output or Path("traceeval-out", slug(" ".join(map(_name, sources))))
     with Workers(jobs) as workers:

@@ -43,7 +43,7 @@ def command(
         counts = add_variants(chosen, kinds, settings, workers)
     results = {kind: (counted.pop(MADE, 0), dict(counted.most_common())) for kind, counted in counts.items()}
     if as_json:
-        kinds_made = {
+        kinds_made: dict[str, object] = {
             kind: {"made": made, "rejected": rejected} for kind, (made, rejected) in results.items()
         }
         print_json({"instances": len(chosen), **kinds_made})

@@ -63,7 +63,7 @@ def _hashed_runs(text: str) -> NDArray[np.uint64]:
 
 def clusters(sketches: Sketches, owners: NDArray[np.intp]) -> list[list[int]]:
     """Groups of rows that are linked by near-duplicates between different owners."""
-    linked = UnionFind()  # type: ignore[no-untyped-call, unused-ignore]
+    linked: UnionFind[int] = UnionFind()
     seen: set[int] = set()
     for rows in _shared_buckets(sketches, owners):
         if (identity := hash(rows.tobytes())) in seen:

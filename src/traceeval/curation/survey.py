@@ -36,8 +36,9 @@ class Survey:
 
 def survey(corpus: Corpus, overrides: Mapping[str, str]) -> Survey:
     """`overrides` gives the repository of a package, or another name for a repository."""
-    keys, names, known = [], [], set()
-    same = UnionFind()  # type: ignore[no-untyped-call, unused-ignore]
+    keys, names = [], []
+    known: set[str] = set()
+    same: UnionFind[str | tuple[str, str]] = UnionFind()
     sketches = np.zeros((len(corpus), near_duplicates.SKETCH_SIZE), np.uint32)
     for position, instance in enumerate(progress(corpus, "split")):
         origin = instance.record.origin if instance.record else None
@@ -52,7 +53,7 @@ def survey(corpus: Corpus, overrides: Mapping[str, str]) -> Survey:
         sketches[position] = near_duplicates.sketch(_library_texts(instance))
     if unknown := sorted(set(overrides) - known):
         raise InputError(f"{corpus.path} has no package or repository {unknown[0]!r}; see its datasheet.")
-    common = {}
+    common: dict[str, str] = {}
     for members in same.to_sets():
         written = [member for member in members if isinstance(member, str)]
         common |= dict.fromkeys(written, max(written, key=lambda name: ("/" in name, name)))

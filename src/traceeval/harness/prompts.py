@@ -9,7 +9,7 @@ _TASK = """\
 Write a short driver program that exercises `{target}` of the library below.
 
 - The library's files stay as they are. Do not repeat them.
-- The driver calls `{target}` with realistic inputs, so that it goes on to call other functions of the library.
+- The driver calls `{target}` with realistic inputs, so that it goes on to call other library functions.
 - It ends by itself with exit status 0, and does the same thing on every run: no clock, randomness, \
 input, network or other process.
 - It uses no test framework and no package that is not shown or in the standard library.

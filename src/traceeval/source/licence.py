@@ -8,7 +8,7 @@ from traceeval.source.records import Source
 UNKNOWN = "NOASSERTION"
 
 _NOTICE = re.compile(
-    r"(?:(?:[\w-]+/)?META-INF/|LICEN[CS]ES/.*|(?:[a-z0-9]+[-_.])?)"
+    r"(?:(?:[\w-]+/)*META-INF/|LICEN[CS]ES/.*|(?:[a-z0-9]+[-_.])?)"
     r"(?:(?:UN)?LICEN[CS]E|COPYING|COPYRIGHT|NOTICE)(?:[-_.][\w.-]*)?|LICEN[CS]ES/[^/]+",
     re.IGNORECASE,
 )

@@ -1,0 +1,35 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+BACKENDS := -e src/traceeval_python -e src/traceeval_js -e src/traceeval_java
+PROJECT_FILES := pyproject.toml $(wildcard src/traceeval_*/pyproject.toml)
+TEST_EXTRAS := dev,openai,anthropic
+
+.PHONY: demo test lint lint-python lint-js lint-java
+
+demo: $(VENV)/.installed
+	$(BIN)/python examples/demo.py
+
+test: lint
+	$(BIN)/pytest -n auto -m "not heavy"
+	@echo "Left out: the tests that need torch or a browser. make test-all runs them."
+
+lint: lint-python lint-js lint-java
+
+lint-python: $(VENV)/.installed-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "traceeval needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: $(PROJECT_FILES) | $(BIN)/python
+	$(BIN)/python -m pip install --quiet -e . $(BACKENDS)
+	touch $@
+
+$(VENV)/.installed-test: $(PROJECT_FILES) | $(BIN)/python
+	$(BIN)/python -m pip install --quiet -e ".[$(TEST_EXTRAS)]" $(BACKENDS)
+	touch $@ $(VENV)/.installed

@@ -1,0 +1,52 @@
+from pathlib import Path
+
+import pytest
+
+from tests.support import write
+from traceeval.source.licence import identify, is_allowed, notice_files
+from traceeval.source.opening import open_source
+
+MIT = (Path(__file__).parents[2] / "LICENSE").read_text()
+BSD = "Redistribution and use in source\nand binary forms, with or without modification"
+
+
+@pytest.mark.parametrize(
+    ("declared", "notices", "spdx"),
+    [
+        ("mit", [], "MIT"),
+        ("The Apache Software License, Version 2.0", [], "Apache-2.0"),
+        ("License :: OSI Approved :: MIT License", [], "MIT"),
+        ("(MIT OR GPL-3.0-or-later)", [], "MIT OR GPL-3.0-or-later"),
+        ("BSD", [], "NOASSERTION"),
+        ("BSD", [BSD], "BSD-2-Clause"),
+        ("BSD", [BSD + " ... may be used to endorse or promote"], "BSD-3-Clause"),
+        (None, [MIT], "MIT"),
+        (MIT, [], "MIT"),
+        (None, [MIT + "shall be used for Good, not Evil."], "JSON"),
+        (None, [MIT, "GNU GENERAL PUBLIC LICENSE\n Version 3"], "GPL-3.0-only AND MIT"),
+        (None, ["All rights reserved."], "NOASSERTION"),
+    ],
+)
+def test_identify(declared, notices, spdx):
+    for encoding in ("utf-8", "utf-16"):
+        assert identify(declared, [notice.encode(encoding) for notice in notices]) == spdx
+
+
+def test_a_filter_needs_every_part_of_one_alternative():
+    assert is_allowed("MIT OR GPL-3.0-only", ["mit"])
+    assert not is_allowed("GPL-3.0-only AND MIT", ["MIT"])
+    assert is_allowed("GPL-3.0-only AND MIT", ["MIT", "GPL-3.0-only"])
+    assert not is_allowed(None, ["MIT"])
+
+
+def test_notices_are_found(tmp_path):
+    notices = {
+        "LICENSE.txt",
+        "MIT-LICENSE",
+        "COPYING",
+        "META-INF/NOTICE",
+        "src/main/java/META-INF/LICENSE.txt",
+    }
+    write(tmp_path, dict.fromkeys([*notices, "license.py", "docs/license.rst"], ""))
+    with open_source(tmp_path) as source:
+        assert set(notice_files(source)) == notices

@@ -1,0 +1,70 @@
+"""Helpers for the core's tests."""
+
+import os
+import subprocess
+import sys
+import textwrap
+import time
+from pathlib import Path
+
+from click.testing import CliRunner
+
+from traceeval.cli import cli
+
+
+def write(folder, files):
+    for path, content in files.items():
+        target = Path(folder, path)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_bytes(content if isinstance(content, bytes) else textwrap.dedent(content).encode())
+    return Path(folder)
+
+
+def snapshot(folder):
+    """Every file and folder, hidden ones too."""
+    paths = sorted(Path(folder).rglob("*"))
+    return {str(path.relative_to(folder)): path.is_file() and path.read_bytes() for path in paths}
+
+
+def command(*arguments):
+    """Runs `traceeval` in this process. A traceback fails the test."""
+    return CliRunner().invoke(cli, list(map(str, arguments)), catch_exceptions=False)
+
+
+def spawn(*arguments, **options):
+    """Starts `traceeval` as a process, in a group of its own."""
+    return subprocess.Popen(
+        [sys.executable, "-m", "traceeval", *map(str, arguments)],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        **options,
+    )
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.005)
+    return result
+
+
+def is_running(pid):
+    try:
+        return bool(os.readlink(f"/proc/{pid}/exe"))  # A zombie has none.
+    except OSError:
+        return False
+
+
+def library(name, functions=4):
+    """A library whose tests each reach their own pair of functions."""
+    code = "".join(
+        f"def inner{n}(x):\n    return x + {n}\n\n\ndef outer{n}(x):\n    return inner{n}(x) * 2\n\n\n"
+        for n in range(functions)
+    )
+    tests = "".join(
+        f"\n\ndef test_{n}():\n    assert {name}.outer{n}(1) == {2 * (n + 1)}\n" for n in range(functions)
+    )
+    return {f"{name}.py": code, f"tests/test_{name}.py": f"import {name}\n{tests}"}
