@@ -111,14 +111,16 @@ def _as_run(series: _Series, files: dict[str, Path], corpus: Corpus | None) -> R
 def _with_stored_gold(records: dict[str, dict[str, Any]]) -> Iterator[Answered]:
     for key, record in records.items():
         language, _, name = key.partition("/")
-        gold = CallGraph.from_dict(record.get("ground_truth"), place=f"The ground truth of {key}")
+        if "ground_truth" not in record:
+            raise InputError(f"The record of {key} has no ground truth; give the corpus to score it against.")
+        gold = record["ground_truth"]
         yield Answered(
             language=language,
             id=name,
             content_hash="",
             repository=name.rpartition("_")[0] or name,
             verified=False,
-            gold=CallGraph(gold.edges, gold.nodes, language=language),
+            gold=CallGraph(_edges(gold), gold if isinstance(gold, dict) else (), language=language),
             answers=(_answer(record),),
         )
 
@@ -129,8 +131,8 @@ def _answer(record: dict[str, Any] | None) -> Answer:
     return Answer(parsed=tuple(_edges(record.get("prediction"))), text=str(record.get("raw_response") or ""))
 
 
-def _edges(prediction: object) -> Iterator[Edge]:
+def _edges(graph: object) -> Iterator[Edge]:
     """As lenient as the release's scorer, for which a null or a number is a wrong callee."""
-    for caller, callees in prediction.items() if isinstance(prediction, dict) else ():
+    for caller, callees in graph.items() if isinstance(graph, dict) else ():
         for callee in callees if isinstance(callees, list) else ():
             yield caller, callee if isinstance(callee, str) else f"<{json.dumps(callee)}>"

@@ -34,11 +34,15 @@ def _read(text: str, names: Names, alone: bool) -> list[Edge] | None:
         return []
     objects = list(find_objects(text))
     graphs = [found for found in objects if _is_about_the_program(found, text, names)]
-    if graphs and graphs[-1].whole:
-        return _edges(_last_group(graphs, text), names)
-    # An earlier object is a draft, even if the last one is broken.
-    edges = read_lines(text[graphs[-1].start + 1 :] if graphs else text, names)
-    if edges is None and not graphs:
+    if graphs:
+        last = graphs[-1]
+        if last.whole:
+            return _edges(_last_group(graphs, text), names)
+        if not text[last.end :].strip("` \t\r\n"):
+            return _edges([last], names)
+        # An earlier object is a draft, even if the last one is broken.
+        return read_lines(text[last.start :].partition("\n")[2], names)
+    if (edges := read_lines(text, names)) is None:
         strangers = [found for found in objects if found.whole and _has_only_lists(found)]
         return _edges(strangers[-1:], names) if strangers else None
     return edges

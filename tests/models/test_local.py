@@ -1,0 +1,94 @@
+"""`hf:` on a tiny network with random weights, made here so that nothing is downloaded."""
+
+import pytest
+
+from traceeval.models import Asker, Ending, Request, Settings, open_model
+from traceeval.models.local import fit_to_template
+
+pytestmark = pytest.mark.heavy
+
+CONTEXT = 48
+TEMPLATE = "{% for m in messages %}{{ m.role[0] }} {{ m.content }} {% endfor %}a"
+CHAT = [{"role": "system", "content": "b c"}, {"role": "user", "content": "d"}]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    import tokenizers
+    import torch
+    import transformers
+
+    words = ["<end>", *"abcdefghijklmnopqrstuvwxyz"]
+    plain = tokenizers.Tokenizer(tokenizers.models.WordLevel({word: i for i, word in enumerate(words)}, "z"))
+    plain.pre_tokenizer = tokenizers.pre_tokenizers.WhitespaceSplit()
+    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=plain, eos_token="<end>")
+    tokenizer.chat_template = TEMPLATE
+    torch.manual_seed(0)
+    config = transformers.GPT2Config(
+        vocab_size=len(words),
+        n_positions=CONTEXT,
+        n_embd=16,
+        n_layer=1,
+        n_head=2,
+        initializer_range=0.5,
+        bos_token_id=0,
+        eos_token_id=0,
+    )
+    path = tmp_path_factory.mktemp("model")
+    transformers.GPT2LMHeadModel(config).save_pretrained(path)
+    tokenizer.save_pretrained(path)
+    return path
+
+
+def replies(folder, prompts, jobs=8, **settings):
+    requests = [(None, Request([{"role": "user", "content": text}], n)) for n, text in enumerate(prompts)]
+    asker = Asker(open_model(f"hf:{folder}", Settings(**settings)), jobs=jobs)
+    return [(reply.text, reply.ending, reply.tokens) for _, reply in asker.ask_all(requests)]
+
+
+def test_a_batch_answers_as_each_prompt_would_alone(folder):
+    prompts = ["b", "c d e f", "g h " * 21, "i " * CONTEXT, "k l"]
+    batched = replies(folder, prompts)
+    assert batched == replies(folder, prompts, jobs=1)
+    assert batched[2][1:] == (Ending.TRUNCATED, CONTEXT)
+    assert batched[3] == ("", Ending.TOO_LONG, 0)
+    assert max(len(text.split()) for text, _, _ in batched) > CONTEXT - 44
+
+
+def test_the_end_token_ends_a_reply_and_sampling_is_seeded(folder):
+    sampled = replies(folder, ["b"] * 8, temperature=5)
+    assert sampled == replies(folder, ["b"] * 8, temperature=5)
+    assert len(set(sampled)) > 1
+    assert any(ending is Ending.DONE for _, ending, _ in sampled)
+    assert not any("<end>" in text for text, _, _ in sampled)
+
+
+def test_an_adapter_is_applied_to_its_base(folder, tmp_path):
+    import peft
+    import transformers
+
+    config = peft.LoraConfig(
+        target_modules=["c_attn"], fan_in_fan_out=True, init_lora_weights=False, lora_alpha=99
+    )
+    peft.get_peft_model(transformers.AutoModelForCausalLM.from_pretrained(folder), config).save_pretrained(
+        tmp_path
+    )
+    assert replies(tmp_path, ["b c"]) != replies(folder, ["b c"])
+
+
+@pytest.mark.parametrize(
+    ("template", "roles"),
+    [
+        (TEMPLATE, ["system", "user"]),
+        ("{% if messages[0].role == 'system' %}{{ raise_exception('no') }}{% endif %}", ["user"]),
+        ("{% for m in messages if m.role == 'user' %}{{ m.content }}{% endfor %}", ["user"]),
+    ],
+)
+def test_a_template_that_refuses_or_drops_the_system_role_still_gets_its_text(folder, template, roles):
+    import transformers
+
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    tokenizer.chat_template = template
+    fitted = fit_to_template(tokenizer, CHAT)
+    assert [message["role"] for message in fitted] == roles
+    assert "b c" in fitted[0]["content"]
