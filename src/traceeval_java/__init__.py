@@ -1,6 +1,6 @@
 """The Java backend of traceeval."""
 
-from traceeval.backend import Tracer, hookimpl
+from traceeval.backend import HarnessGenerator, Indexer, PromptRules, Slicer, SourceFetcher, Tracer, hookimpl
 
 TRACEEVAL_HOOK_VERSION = 1
 
@@ -10,3 +10,38 @@ def traceeval_tracer() -> Tracer:
     from traceeval_java.tracer import JavaTracer
 
     return JavaTracer()
+
+
+@hookimpl
+def traceeval_indexer() -> Indexer:
+    from traceeval_java.indexer import JavaIndexer
+
+    return JavaIndexer()
+
+
+@hookimpl
+def traceeval_prompt_rules() -> PromptRules:
+    from traceeval_java.prompt import RULES
+
+    return RULES
+
+
+@hookimpl
+def traceeval_source_fetcher() -> SourceFetcher:
+    from traceeval_java.fetch import MavenFetcher
+
+    return MavenFetcher()
+
+
+@hookimpl
+def traceeval_harness_generator() -> HarnessGenerator:
+    from traceeval_java.harness.generator import JUnitGenerator
+
+    return JUnitGenerator()
+
+
+@hookimpl
+def traceeval_slicer() -> Slicer:
+    from traceeval_java.slicing.library import JavaSlicer
+
+    return JavaSlicer()

@@ -27,8 +27,6 @@ _PASSIVE_RULES = ("ExpectedException", "TemporaryFolder", "TestName")
 
 @attrs.frozen
 class Test:
-    __test__ = False
-
     classes: tuple[Type, ...]
     """The class to instantiate, after those that a `@Nested` one needs an instance of."""
     method: Member

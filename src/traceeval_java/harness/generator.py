@@ -20,9 +20,7 @@ OTHER_ENTRY = "needs another main method, which hides the driver's"
 TOO_INTRICATE = "has code that the slicer cannot follow"
 
 
-class TestsGenerator:
-    __test__ = False
-
+class JUnitGenerator:
     language = "java"
     name = "tests"
     default_max_lines = 800

@@ -17,7 +17,7 @@ from traceeval_java.slicing.overloads import NUMERIC
 from traceeval_java.slicing.typenames import STRING, StaticType
 
 _EMPTY = {"String": '""', **{name: f"java.util.{name}.of()" for name in ("List", "Set", "Map")}}
-_ITERABLES = ("Iterable", "Collection", "List", "Set", "ArrayList")
+_ITERABLES = ("Iterable", "Collection", "List", "Set", "SortedSet", "EnumSet", "ArrayList")
 
 
 @attrs.frozen

@@ -87,6 +87,8 @@ class Rewriter:
                 return self._framework_value(node, owner)
             case "explicit_constructor_invocation" if self._calls_framework_constructor(node):
                 return ""
+            case "method_reference" if self._refers_to_arguments(node):
+                return "java.util.Collections::<Object>singletonList"
             case "type_identifier" if frameworks.outside_class(node, self.expressions.scope).endswith(
                 ".Arguments"
             ):
@@ -155,6 +157,8 @@ class Rewriter:
         name, arguments = syntax.name(call), arguments_of(call)
         if owner.endswith(".Arguments") and name in ("of", "arguments"):
             return conditions.list_of(Value(self.text(argument)) for argument in arguments)
+        if name == "getName" and self._member.name == "toString":  # A test's label, for a runner to print.
+            return "getClass().getSimpleName()"
         if name == "assertDoesNotThrow" and (body := arguments[0].child_by_field_name("body")):
             if body.type != "block":
                 return f"({self.text(body)})"
@@ -165,6 +169,14 @@ class Rewriter:
         ):
             return value
         raise SkipError(f"{name} inside an expression")
+
+    def _refers_to_arguments(self, reference: Node) -> bool:
+        """`Arguments::of`. It would spread an array, which here fails a cast in `main` instead."""
+        holder = reference.named_children[0]
+        owner = (
+            frameworks.outside_class(holder, self.expressions.scope) if holder.type == "identifier" else ""
+        )
+        return frameworks.is_framework(owner) and owner.endswith(".Arguments")
 
     def _calls_framework_constructor(self, call: Node) -> bool:
         is_super = syntax.text(call.child_by_field_name("constructor")) == "super"

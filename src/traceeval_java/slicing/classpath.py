@@ -1,33 +1,27 @@
 """Which of the user's jars and class folders holds a class. Only their listings are read."""
 
-import os
 import re
 import zipfile
 from pathlib import Path
 
-from traceeval.errors import InputError
+from traceeval_java.classpath import class_path
 
 
 class Classpath:
     def __init__(self, environment: str | None) -> None:
         self._providers: dict[str, str] = {}
         """Each top-level class, and each package with `.*`, to its `name==version`."""
-        for entry in filter(None, (environment or "").split(os.pathsep)):
-            path = Path(entry).expanduser()
-            for place in sorted(path.parent.glob("*.[jJ][aA][rR]")) if path.name == "*" else [path]:
-                self._read(place)
+        for place in class_path(environment):
+            self._read(place)
 
     def _read(self, place: Path) -> None:
-        try:
-            if place.is_dir():
-                names = [file.relative_to(place).as_posix() for file in place.rglob("*.class")]
-                requirement = f"{place.resolve().name}==unknown"
-            else:
-                with zipfile.ZipFile(place) as jar:
-                    names = jar.namelist()
-                    requirement = _requirement(jar, place.stem)
-        except (OSError, zipfile.BadZipFile):
-            raise InputError(f"{place} on --classpath is no jar or class folder; check the path.") from None
+        if place.is_dir():
+            names = [file.relative_to(place).as_posix() for file in place.rglob("*.class")]
+            requirement = f"{place.name}==unknown"
+        else:
+            with zipfile.ZipFile(place) as jar:
+                names = jar.namelist()
+                requirement = _requirement(jar, place.stem)
         for name in names:
             if name.endswith(".class") and "$" not in name:
                 qualified = name.removesuffix(".class").replace("/", ".")

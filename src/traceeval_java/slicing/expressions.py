@@ -154,7 +154,7 @@ class Expressions:
         first = syntax.text(node)
         if not all(name[:1].islower() for name in (first, *names[:-1])):
             return None
-        if any(
+        if typenames.simple_type(first, self.scope) or any(
             variable_at(around, first, node.start_byte)
             if isinstance(around, Member)
             else isinstance(around, Type) and (field_named(around, first) or first in around.components)

@@ -1,4 +1,4 @@
-"""The few facts about the JDK that slicing needs. They are fixed here so that no slice depends on its version."""
+"""The few facts about the JDK that slicing needs, fixed so that no slice depends on its version."""
 
 
 def _words(text: str) -> frozenset[str]:

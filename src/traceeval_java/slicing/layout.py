@@ -1,6 +1,5 @@
 """Reads a source's Java files, and tells the library from its tests by where they lie."""
 
-import codecs
 import re
 
 import attrs
@@ -9,6 +8,7 @@ from traceeval.backend import Source
 from traceeval_java.slicing.catalog import Catalog
 from traceeval_java.slicing.classpath import Classpath
 from traceeval_java.slicing.declarations import File
+from traceeval_java.sources import encoding_of
 
 _NOT_CODE = re.compile(
     r"(^|/)(module-info|package-info)\.java$|(^|/)src/\w+/resources/|(^|/)META-INF/"
@@ -45,12 +45,7 @@ def read_layout(source: Source, environment: str | None) -> Layout:
 
 def as_utf8(data: bytes) -> bytes:
     """Programs are compiled as UTF-8, and javac takes no byte-order mark."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", "replace").encode()
-    try:
-        return data.decode("utf-8-sig").encode()
-    except UnicodeDecodeError:
-        return data.decode("latin-1").encode()  # What older projects declare.
+    return data.decode(encoding_of(data), "replace").removeprefix("\ufeff").encode()
 
 
 def _read(path: str, content: bytes, catalog: Catalog) -> File:
