@@ -7,7 +7,10 @@ from pathlib import Path
 import pytest
 
 import traceeval
-from traceeval.backend import Program
+from traceeval.backend import Program, RunOptions
+from traceeval.sandbox import Limits, pool
+from traceeval.tracing.witness import witness
+from traceeval_python.tracer import PythonTracer
 
 CONFORMANCE = sorted(path for path in (Path(__file__).parents[1] / "conformance" / "python").iterdir())
 ENGINES = ("probe", "settrace")
@@ -39,6 +42,15 @@ def run(program, engine="probe", python=None, **options):
         )
     except traceeval.TraceError as error:
         return error.trace
+
+
+def witnessed(program, options):
+    with pool.borrow(Limits(), confine=True) as sandbox:
+        return witness(PythonTracer(), program_of(program), options, sandbox)
+
+
+def untraced(program, python=None):
+    return witnessed(program, RunOptions(engine=None, environment=python))
 
 
 def edges_of(text: str) -> set[tuple[str, str]]:

@@ -70,6 +70,15 @@ def has_had_children() -> bool:
     return True
 
 
+def flush_quietly() -> None:
+    """As Python does when the script has run."""
+    for name in ("stderr", "stdout"):
+        try:  # noqa: SIM105 - `suppress` would use the built-ins that the program may have patched.
+            getattr(sys, name).flush()
+        except Exception:
+            pass
+
+
 def flush() -> bool:
     """False if the streams need more than that."""
     if getattr(sys, "stdout", None) is not _STREAMS[0] or getattr(sys, "stderr", None) is not _STREAMS[1]:

@@ -92,7 +92,10 @@ def run(payload: dict[str, Any]) -> None:
     try:
         code = traced.loader.code_of(entry, entry.source, entry.filename)
         traced.engine.start(sources)
-        exec(code, namespace)
+        try:
+            exec(code, namespace)
+        finally:
+            ending.flush_quietly()
     except SystemExit as request:
         status = ending.status_of(request)
     except BaseException as error:
@@ -104,8 +107,9 @@ def run(payload: dict[str, Any]) -> None:
     if status < 0:
         ending.flush()
         ending.die_of(-status)
-    # Native code may have buffers and exit handlers of its own.
-    is_native = _WITH_PACKAGES or any(b"ctypes" in source for source in sources)
-    if not is_native and not ending.finalizers_are_pending() and ending.flush():
+    # Native code may have buffers and exit handlers of its own, and frozen objects cannot be listed.
+    is_opaque = _WITH_PACKAGES or any(b"ctypes" in source or b"freeze(" in source for source in sources)
+    if not is_opaque and not ending.finalizers_are_pending() and ending.flush():
         _exit(status)
+    gc.unfreeze()
     raise SystemExit(status)

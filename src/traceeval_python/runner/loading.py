@@ -80,9 +80,10 @@ class Loader:
                 return _get_code(loader, fullname)
             return self.code_of(file, loader.get_data(loader.get_filename(fullname)), loader.path)
 
-        def compile_script(source: bytes, filename: str, mode: str) -> Any:
-            file = self._file_at(filename)
-            return compile(source, filename, mode) if file is None else self.code_of(file, source, filename)
+        def compile_script(source: bytes, filename: str, mode: str, **options: Any) -> Any:
+            if (file := self._file_at(filename)) is None:
+                return compile(source, filename, mode, **options)
+            return self.code_of(file, source, filename)
 
         SourceFileLoader.get_code = get_code  # type: ignore[assignment]
         vars(runpy)["compile"] = compile_script
