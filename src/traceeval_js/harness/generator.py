@@ -1,0 +1,138 @@
+"""Makes one candidate of each test in a source."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from traceeval.backend import Candidate, HarnessOptions, Program, Skipped, Source, count_lines, reasons
+from traceeval.backend.turns import in_turns
+from traceeval_js.harness.drivers import Drivers
+from traceeval_js.harness.pieces import needed, piece, written
+from traceeval_js.harness.prelude import prelude
+from traceeval_js.harness.rewriting import Rewriter
+from traceeval_js.harness.suites import Case, Suites
+from traceeval_js.harness.testfile import ParsedFile
+from traceeval_js.slicing.library import JavaScriptLibrary
+from traceeval_js.slicing.manifests import MANIFEST
+from traceeval_js.slicing.reasons import UnusableError
+from traceeval_js.syntax import SUFFIXES, first_error, parse
+
+NO_KNOWN_TESTS = "has no test in a supported style"
+READS_FILES = "reads files that lie beside its tests"
+NOT_REWRITTEN = "could not be rewritten (please report it)"
+
+_LOOKS_LIKE_TESTS = re.compile(rb"""\bexports\[?['".]test|\b(vows|nodeunit|QUnit|uvu|lab)\b|\btest\.done\(""")
+_REGISTERS = re.compile(rb"""\b(describe|it|test)\(\s*['"`]""")
+_GLOBAL = re.compile(rb"\bglobal(?:This)?\.([A-Za-z_$][\w$]*)\s*=(?!=)")
+_HOOKED_ENTRY = b"""\
+// The library's imports leave out file extensions, which Node has to be told to try.
+import { register } from 'node:module';
+register('data:text/javascript,' + encodeURIComponent(`export const resolve = (name, context, next) =>
+  next(name, context).catch(() => next(name + '.js', context)).catch(() => next(name + '/index.js', context));`));
+await import('./%s');
+"""
+
+
+class TestsGenerator:
+    __test__ = False
+    language = "javascript"
+    name = "tests"
+    default_max_lines = 400
+    support_files = (MANIFEST,)
+
+    def generate(self, source: Source, options: HarnessOptions) -> Iterator[Candidate | Skipped]:
+        return _Source(source, options).candidates()
+
+
+class _Source:
+    def __init__(self, source: Source, options: HarnessOptions) -> None:
+        self._library = JavaScriptLibrary(source, options, self._rewrite_helper)
+        self._layout = self._library.layout
+        self._max_lines = options.max_lines
+        self._global_providers: dict[str, str] = {}
+
+    def candidates(self) -> Iterator[Candidate | Skipped]:
+        paths = [path for path in self._layout.paths if self._layout.may_hold_tests(path)]
+        for path in paths:
+            if path.endswith(SUFFIXES) and not _REGISTERS.search(content := self._layout.read(path)):
+                for name in _GLOBAL.findall(content):
+                    self._global_providers.setdefault(name.decode(), path)
+        for name in ("assert", "expect", "should", "chai"):
+            self._global_providers.pop(name, None)
+        yield from in_turns(map(self._from_file, paths))
+
+    def _from_file(self, path: str) -> Iterator[Candidate | Skipped]:
+        shown = self._layout.source_path(path)
+        try:
+            file = ParsedFile(path, self._library.modules)
+            rewriter = Rewriter(file)
+            cases = list(Suites(file, rewriter).cases())
+            drivers = Drivers(file, rewriter, self._global_providers) if cases else None
+        except Exception as error:
+            yield _skipped(error, shown, "")
+            return
+        if drivers is None:
+            if (
+                file.registrations
+                or _LOOKS_LIKE_TESTS.search(file.content)
+                or _REGISTERS.search(file.content)
+            ):
+                yield Skipped(reason=NO_KNOWN_TESTS, file=shown)
+            return
+        seen: Counter[str] = Counter()
+        for case in cases:
+            seen[case.title] += 1
+            title = case.title + (f" #{seen[case.title]}" if seen[case.title] > 1 else "")
+            try:
+                yield self._candidate(file, drivers, case, title)
+            except Exception as error:
+                yield _skipped(error, shown, title)
+
+    def _candidate(self, file: ParsedFile, drivers: Drivers, case: Case, title: str) -> Candidate:
+        driver = drivers.write(case).encode()
+        if place := first_error(parse(driver)):
+            raise UnusableError(NOT_REWRITTEN, driver.splitlines()[place.start_point[0]].decode()[:200])
+        if re.search(rb"\b(__dirname|import\.meta)\b", driver) and re.search(
+            rb"\breadFile|\breaddir|ReadStream", driver
+        ):
+            raise UnusableError(READS_FILES)
+        entry = "main.mjs" if file.is_esm else "main.js"
+        cut = self._library.cut({entry: driver}, hook_lines=count_lines({"": _HOOKED_ENTRY}))
+        if cut.problems:
+            raise UnusableError(cut.problems[0].reason, cut.problems[0].detail)
+        if not cut.library:
+            raise UnusableError(reasons.NO_LIBRARY_CODE)
+        files = {**cut.library, **cut.support, entry: driver}
+        if cut.needs_hook:
+            moved = (
+                "driver"
+                + "_" * any(path.startswith("driver.") for path in files)
+                + entry.removeprefix("main")
+            )
+            files[moved] = files.pop(entry)
+            files["main.mjs"] = _HOOKED_ENTRY % moved.encode()
+        if (lines := count_lines(files)) > self._max_lines:
+            raise UnusableError(reasons.TOO_LONG, f"{lines} lines")
+        return Candidate(
+            program=Program(files),
+            library_files=frozenset(cut.library),
+            file=self._layout.source_path(file.path),
+            test=title,
+            requirements=cut.requirements,
+        )
+
+    def _rewrite_helper(self, path: str) -> bytes:
+        file = ParsedFile(path, self._library.modules, is_helper=True)
+        code = Rewriter(file).code(file.root)
+        declarations = prelude(file)
+        kept = needed([*declarations, piece(code)])
+        added = "".join(f"{line}\n" for line in written([one for one in declarations if one in kept]))
+        opening = re.match(r"""(#!.*\n)?(\s*(['"])use strict\3;?[ \t]*\n)?""", code)
+        start = opening.end() if opening else 0
+        return (code[:start] + added + code[start:]).encode()
+
+
+def _skipped(error: Exception, file: str, test: str) -> Skipped:
+    if isinstance(error, UnusableError):
+        return Skipped(reason=error.reason, file=file, test=test, detail=error.detail)
+    return Skipped(reason=NOT_REWRITTEN, file=file, test=test, detail=f"{type(error).__name__}: {error}")

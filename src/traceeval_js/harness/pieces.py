@@ -1,0 +1,197 @@
+"""The statements that a driver is put together from, and which of them one test needs."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+import attrs
+from tree_sitter import Node
+
+from traceeval_js.harness.rewriting import Rewriter, quoted
+from traceeval_js.harness.testfile import ParsedFile
+from traceeval_js.slicing import triggers
+from traceeval_js.slicing.reasons import UnusableError
+from traceeval_js.slicing.shapes import (
+    NAMED_DECLARATIONS,
+    VARIABLE_DECLARATIONS,
+    bound_names,
+    declared_names,
+    hoisted_names,
+    own_nodes,
+    required,
+)
+from traceeval_js.slicing.uses import uses_of
+from traceeval_js.syntax import field, parse, parts, string_value, text
+
+
+@attrs.frozen(eq=False)
+class Piece:
+    code: str
+    uses: frozenset[str]
+    wanted_for: frozenset[str] | None = None
+    """It is needed once any of these variables is used. None means always."""
+    declares: frozenset[str] = frozenset()
+    obstacle: UnusableError | None = None
+    frame: tuple[str, str] | None = None
+    """For one name of an import: what goes before and after the list of those that are needed."""
+
+
+def piece(code: str, *declares: str, frame: tuple[str, str] | None = None) -> Piece:
+    """Of code that is needed always or, if it declares variables, once one is used."""
+    whole = code.join(frame) if frame else code
+    uses = frozenset(uses_of(parse(whole.encode())).variables)
+    return Piece(code, uses, frozenset(declares) or None, frozenset(declares), frame=frame)
+
+
+def needed(pieces: Iterable[Piece]) -> set[Piece]:
+    """Raises the obstacle of the first needed piece that has one."""
+    waiting: dict[str, list[Piece]] = {}
+    pending = []
+    for one in pieces:
+        if one.wanted_for is None:
+            pending.append(one)
+        for name in one.wanted_for or ():
+            waiting.setdefault(name, []).append(one)
+    kept: set[Piece] = set()
+    while pending:
+        one = pending.pop()
+        if one.obstacle:
+            raise UnusableError(one.obstacle.reason, one.obstacle.detail)
+        if one not in kept:
+            kept.add(one)
+            for name in sorted(one.uses):
+                pending += waiting.pop(name, ())
+    return kept
+
+
+def written(pieces: Sequence[Piece]) -> Iterator[str]:
+    position = 0
+    while position < len(pieces):
+        first, end = pieces[position], position + 1
+        while first.frame and end < len(pieces) and pieces[end].frame == first.frame:
+            end += 1
+        code = ", ".join(one.code for one in pieces[position:end])
+        yield code.join(first.frame) if first.frame else code
+        position = end
+
+
+def dedented(code: str, node: Node, content: bytes) -> str:
+    """Without the indentation of the line that the node starts on, unless that could be inside a string."""
+    before = content[node.start_byte - node.start_point[1] : node.start_byte]
+    indentation = before[: len(before) - len(before.lstrip(b" \t"))].decode()
+    if "\\\n" in code or any("\n" in part for part in re.findall(r"`[^`]*`", code)):
+        return code
+    return code.replace("\n" + indentation, "\n")
+
+
+class SetUp:
+    """Turns the statements around tests into pieces."""
+
+    def __init__(self, file: ParsedFile, rewriter: Rewriter) -> None:
+        self._file = file
+        self._rewriter = rewriter
+
+    def pieces(self, statements: Sequence[Node]) -> list[Piece]:
+        owned = {name for statement in statements for name in triggers.owned_names(statement)}
+        return [
+            one
+            for statement in statements
+            for one in self._split(statement, owned)
+            if one.code or one.obstacle
+        ]
+
+    def _split(self, statement: Node, owned: set[str]) -> Iterator[Piece]:
+        if self._rewriter.is_import_of_ours(statement) or statement.type in (
+            "hash_bang_line",
+            "empty_statement",
+        ):
+            return
+        if statement.type == "import_statement" and parts(statement)[0].type == "import_clause":
+            yield from self._import(statement)
+        elif statement.type in VARIABLE_DECLARATIONS:
+            keyword = text(statement.children[0])
+            for declarator in parts(statement):
+                if not self._rewriter.is_import_of_ours(declarator):
+                    yield from self._declarator(keyword, declarator, owned)
+        else:
+            yield self._whole(statement, "", owned)
+
+    def _whole(self, node: Node, keyword: str, owned: set[str]) -> Piece:
+        declares = frozenset([*declared_names(node), *hoisted_names(node)])
+        wanted: set[str] | None = set()
+        for keys in triggers.for_statement(node, owned):
+            names = {name for kind, name in keys if kind == "variable"}
+            wanted = wanted | names if names and wanted is not None else None
+        try:
+            code = dedented(self._rewriter.code(node), node, self._file.content)
+        except UnusableError as error:
+            return Piece(
+                "", frozenset(), None if self._checks(node, text(node)) else _frozen(wanted), declares, error
+            )
+        code = f"{keyword} {code}" if keyword else code
+        is_closed = node.type in NAMED_DECLARATIONS or (
+            node.type.endswith(("_statement", "_block"))
+            and node.type != "expression_statement"
+            and code.endswith("}")
+        )
+        if code and not code.endswith(";") and not is_closed:
+            code += ";"
+        return Piece(code, piece(code).uses, None if self._checks(node, code) else _frozen(wanted), declares)
+
+    def _checks(self, node: Node, code: str) -> bool:
+        """Whether running the statement may check something, so that it must stay."""
+        runs_calls = any(part.type == "call_expression" and not required(part) for part in own_nodes(node))
+        return runs_calls and bool(re.search(r"\b(nodeA|a)ssert\b|\bexpect\(|\.should\b", code))
+
+    def _declarator(self, keyword: str, declarator: Node, owned: set[str]) -> Iterator[Piece]:
+        name, value = field(declarator, "name"), declarator.child_by_field_name("value")
+        specifier = required(value) if value else None
+        if (
+            specifier
+            and name.type == "object_pattern"
+            and all(part.type != "rest_pattern" for part in parts(name))
+        ):
+            frame = (
+                f"{keyword} {{ ",
+                f" }} = require({quoted(self._rewriter.specifier(specifier, is_esm=False))});",
+            )
+            yield from (piece(text(part), *bound_names(part), frame=frame) for part in parts(name))
+        else:
+            yield self._whole(declarator, keyword, owned)
+
+    def _import(self, statement: Node) -> Iterator[Piece]:
+        specifier = string_value(field(statement, "source")) or ""
+        source = quoted(self._rewriter.specifier(specifier, is_esm=True))
+        commonjs = self._commonjs_behind(specifier)
+        for part in parts(parts(statement)[0]):
+            exports = f"(await import({source})).default"
+            if part.type == "named_imports":
+                for item in parts(part):
+                    local = text(parts(item)[-1])
+                    if commonjs is None or text(field(item, "name")) == "default":
+                        yield piece(text(item), local, frame=("import { ", f" }} from {source};"))
+                    else:
+                        yield piece(
+                            ": ".join(map(text, parts(item))), local, frame=("const { ", f" }} = {exports};")
+                        )
+                continue
+            local = text(part if part.type == "identifier" else parts(part)[0])
+            if commonjs is not None and (part.type == "namespace_import" or b"__esModule" in commonjs):
+                yield piece(f"const {local} = {exports}{'.default' * (part.type == 'identifier')};", local)
+            else:
+                yield piece(f"import {text(part)} from {source};", local)
+
+    def _commonjs_behind(self, specifier: str) -> bytes | None:
+        """The CommonJS file that an import names, if a test runner would have turned it into a `require`."""
+        file, modules = self._file, self._file.modules
+        target = modules.resolver.resolve(file.path, specifier, is_esm=True)
+        is_native = modules.layout.is_declared_esm(file.path) and "vitest" not in text(file.root)
+        try:
+            if is_native or target.kind != "file" or modules.is_esm(target.name):
+                return None
+        except UnusableError:
+            return None
+        return modules.layout.read(target.name)
+
+
+def _frozen(names: set[str] | None) -> frozenset[str] | None:
+    return frozenset(names) if names else None

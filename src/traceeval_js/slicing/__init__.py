@@ -1,0 +1,1 @@
+"""Cuts a library down, without running it, to what a driver can reach."""

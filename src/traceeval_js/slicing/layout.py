@@ -1,0 +1,96 @@
+"""The files of a source: where each goes in a program, and which are tests, bundles or the library."""
+
+import json
+import posixpath
+import re
+from typing import Any
+
+from traceeval.backend import Source
+from traceeval_js.syntax import SUFFIXES
+
+ENTRIES = tuple(f"main{suffix}" for suffix in SUFFIXES)
+NOT_YET_SUPPORTED = (".ts", ".mts", ".cts", ".tsx", ".jsx")
+
+_TEST_FOLDER = re.compile(r"(^|/)(tests?|specs?|__tests?__|__specs?__)/")
+_TEST_NAME = re.compile(r"(^|/)(tests?([._-][^/]*)?|[^/]+([._-](tests?|spec)|Spec|Test))\.\w+$")
+_FIXTURE_FOLDER = re.compile(r"(^|/)(_*fixtures?_*|__mocks__|test[_-]?(helpers?|utils?|data|support))/")
+_LIBRARY_FOLDER = re.compile(r"(^|/)(lib|src|source)/")
+_TEST_CODE = re.compile(rb"""\b(describe|it|test|suite)(\.\w+)?\(\s*['"`]|['"](node:)?(assert|tape?)['"]""")
+_AUXILIARY = re.compile(
+    r"(^|/)((examples?|demos?|bench(marks?)?|perf|docs?|scripts|tools|bin|coverage|vendor)/"
+    r"|\.|(example|bench(mark)?)s?\.\w+$|[^/]+\.conf(ig)?\.\w+$|(grunt|gulp)file\.)",
+    re.I,
+)
+_BUNDLE_NAME = re.compile(r"[.-](min|bundle)\.\w+$")
+_BUNDLER_MARK = re.compile(
+    rb"function __webpack_require__\(|\bvar __commonJS ?=|\bvar __toCommonJS ?=|\bparcelRequire ?=|"
+    rb"function (createCommonjsModule|getDefaultExportFromCjs) ?\(|"
+    rb"""typeof require ?&& ?require;|typeof require ?== ?["']function["'] ?&& ?require;"""
+)
+
+
+def is_generated(path: str, content: bytes) -> bool:
+    """Whether the file is minified or bundled."""
+    if _BUNDLE_NAME.search(path) or _BUNDLER_MARK.search(content):
+        return True
+    # A long line of data is no sign of a minifier; one that is full of functions is.
+    long_lines = (line for line in content.splitlines() if len(line) > 500)
+    return any(line.count(b"function") + line.count(b"=>") + line.count(b"return") > 5 for line in long_lines)
+
+
+class Layout:
+    """All paths here are those of a program, where `main` is taken by the driver."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._prefix = "library/" if set(ENTRIES).intersection(source.paths) else ""
+        self.paths = tuple(self._prefix + path for path in source.paths)
+        self.files = frozenset(self.paths)
+        self.manifests = {
+            posixpath.dirname(path): self._read_manifest(path)
+            for path in self.paths
+            if posixpath.basename(path) == "package.json"
+        }
+        """By folder."""
+        self._test_code: dict[str, bool] = {}
+
+    def read(self, path: str) -> bytes:
+        return self._source.read(self.source_path(path))
+
+    def source_path(self, path: str) -> str:
+        return path.removeprefix(self._prefix)
+
+    def package_of(self, path: str) -> tuple[str, dict[str, Any]]:
+        """The folder and content of the nearest package.json."""
+        while path:
+            path = posixpath.dirname(path)
+            if path in self.manifests:
+                return path, self.manifests[path]
+        return "", {}
+
+    def is_declared_esm(self, path: str) -> bool:
+        is_module_package = self.package_of(path)[1].get("type") == "module"
+        return path.endswith(".mjs") or (path.endswith(".js") and is_module_package)
+
+    def is_test_code(self, path: str) -> bool:
+        """Whether the file is a test, a helper of tests or a fixture."""
+        if path not in self._test_code:
+            self._test_code[path] = bool(_TEST_FOLDER.search(path) or _FIXTURE_FOLDER.search(path)) or (
+                bool(_TEST_NAME.search(path))
+                and (not _LIBRARY_FOLDER.search(path) or bool(_TEST_CODE.search(self.read(path))))
+            )
+        return self._test_code[path]
+
+    def may_hold_tests(self, path: str) -> bool:
+        is_code = path.endswith(SUFFIXES + NOT_YET_SUPPORTED) and not re.search(r"\.d\.[cm]?ts$", path)
+        return is_code and not _FIXTURE_FOLDER.search(path) and self.is_test_code(path)
+
+    def is_library(self, path: str) -> bool:
+        return path.endswith(SUFFIXES) and not self.is_test_code(path) and not _AUXILIARY.search(path)
+
+    def _read_manifest(self, path: str) -> dict[str, Any]:
+        try:
+            manifest = json.loads(self.read(path))
+        except (OSError, ValueError):
+            return {}
+        return manifest if isinstance(manifest, dict) else {}

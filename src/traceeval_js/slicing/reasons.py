@@ -1,0 +1,16 @@
+"""Why a test gives no program, beyond the reasons that all languages share."""
+
+TYPESCRIPT = "TypeScript and JSX are not yet supported"
+GENERATED = "needs a minified or bundled file"
+MISSING_FILE = "imports a file that the source lacks (build it, or use its repository)"
+DATA_FILE = "imports a file that is not JavaScript"
+MOCKS = "uses its test framework's mocks or snapshots"
+
+
+class UnusableError(Exception):
+    """Some code cannot be part of a program."""
+
+    def __init__(self, reason: str, detail: str = "") -> None:
+        super().__init__(reason, detail)
+        self.reason = reason
+        self.detail = detail
