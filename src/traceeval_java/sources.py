@@ -17,7 +17,7 @@ def encoding_of(content: bytes) -> str:
 
 
 def java_sources(program: Program) -> dict[str, bytes]:
-    """In UTF-8, with plain newlines and no byte-order mark. Programs run on the class path, not as modules."""
+    """In UTF-8, with plain newlines and no byte-order mark. No program is run as a module."""
     return {
         path: _plain(content)
         for path, content in program.sources(SUFFIXES).items()

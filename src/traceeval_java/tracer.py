@@ -5,6 +5,8 @@ import re
 import struct
 from pathlib import Path
 
+import attrs
+
 from traceeval.backend import (
     Command,
     EnvironmentOption,
@@ -13,6 +15,7 @@ from traceeval.backend import (
     Observation,
     Outcome,
     Program,
+    ProgramIndex,
     RunOptions,
     Sandbox,
     Workspace,
@@ -35,6 +38,8 @@ _FIRST_HEAP_MIB = 256
 _PAIR = struct.Struct(">ii")
 _OPENED, _STARTED_PROCESS, _FAILED = (0, 1), (0, 2), (0, 3)
 _AGENT_FAILED = re.compile(r"^traceeval agent failed: (.*)", re.M)
+
+_PARAMETER = re.compile(r"[(,]([^,)\[]+)")
 
 _UNCAUGHT = r'(?:Exception in thread "main" |^Caused by: )'
 _OUT_OF_MEMORY = re.compile(
@@ -87,7 +92,15 @@ class JavaTracer:
             return Observation(execution=execution, failure=failure)
         if options.engine is None:
             return Observation(execution=execution)
-        return _read_report(report or b"", compiled, execution)
+        seen = _read_report(report or b"", compiled, execution)
+        # Only the compiler knows which of the user's jars a parameter's type is from.
+        return attrs.evolve(seen, index=_index_with_types_of(seen.nodes, program)) if libraries else seen
+
+
+def _index_with_types_of(nodes: tuple[str, ...], program: Program) -> ProgramIndex:
+    from traceeval_java.indexer import index_program
+
+    return index_program(program, {name for node in nodes for name in _PARAMETER.findall(node)})
 
 
 def _made(folder: Path) -> Path:

@@ -1,0 +1,1 @@
+"""Reads Java without a compiler, for the index, the static baseline and the rewriter."""

@@ -1,0 +1,197 @@
+"""What the name of a type means where it is written."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+import attrs
+from tree_sitter import Node
+
+from traceeval_java import syntax
+from traceeval_java.analysis import jdk_api
+from traceeval_java.analysis.model import OBJECT, UNKNOWN, Class, Type
+
+_KEYWORD_TYPES = frozenset({"integral_type", "floating_point_type", "boolean_type", "void_type"})
+
+
+class Universe:
+    """The classes that a program can name."""
+
+    def __init__(self, hints: Iterable[str] = ()) -> None:
+        """`hints` are the full names of classes that only the compiler could find."""
+        self.top_level: dict[str, Class] = {}
+        self.packages: set[str] = set()
+        self.hints = sorted(hints)
+
+    def in_package(self, package: str, name: str) -> Class | None:
+        qualified = f"{package}.{name}" if package else name
+        return self.top_level.get(qualified) or jdk_api.visible_class(qualified)
+
+    def qualified(self, names: Sequence[str]) -> Class | None:
+        for count in range(1, len(names)):
+            if found := self.in_package(".".join(names[:count]), names[count]):
+                return _member(found, names[count + 1 :])
+        return None
+
+
+def _member(outer: Class | None, names: Sequence[str]) -> Class | None:
+    for name in names:
+        outer = outer and outer.member_class(name)
+    return outer
+
+
+@attrs.frozen
+class Import:
+    names: tuple[str, ...]
+    is_static: bool
+    is_wildcard: bool
+
+
+class File:
+    def __init__(self, path: str, source: bytes, universe: Universe) -> None:
+        self.path = path
+        self.source = source
+        self.universe = universe
+        self.root = syntax.parse(source)
+        self.package = syntax.package(self.root)
+        self.imports = [
+            Import(
+                tuple(syntax.dotted(line)),
+                is_static=syntax.child_of_type(line, "static") is not None,
+                is_wildcard=syntax.child_of_type(line, "asterisk") is not None,
+            )
+            for line in self.root.named_children
+            if line.type == "import_declaration"
+        ]
+
+    def simple_type(self, name: str) -> Type | None:
+        universe = self.universe
+        for line in self.imports:
+            if not line.is_wildcard and line.names[-1:] == (name,):
+                if found := universe.qualified(line.names):
+                    return raw(found)
+                if not line.is_static:
+                    return Type(".".join(line.names))
+        found = universe.in_package(self.package, name) or next(self._on_demand(name), None)
+        return raw(found) if found else None
+
+    def _on_demand(self, name: str) -> Iterator[Class]:
+        for names in (*(line.names for line in self.imports if line.is_wildcard), ("java", "lang")):
+            found = self.universe.qualified((*names, name))
+            if found and found.is_visible_from(self.package):
+                yield found
+
+    def guess_name(self, names: Sequence[str]) -> str:
+        """The full name of a class that is neither the program's nor in Java 17."""
+        written = ".".join(names)
+        if len(names) > 1 and names[0][:1].islower():
+            return written
+        imported = (
+            ".".join(line.names if line.is_wildcard else line.names[:-1])
+            for line in self.imports
+            if line.is_wildcard or line.names[-1:] == (names[0],)
+        )
+        places = [place for place in imported if place not in self.universe.packages]
+        places.sort(key=jdk_api.has_package)
+        guesses = [f"{place}.{written}".removeprefix(".") for place in (*places, self.package)]
+        hinted = [hint for hint in self.universe.hints if hint.endswith(f".{written}")]
+        return next((guess for guess in guesses if guess in hinted), (hinted or guesses)[0])
+
+    def static_imports(self, name: str) -> Iterator[Class]:
+        """The classes from which a static member of this name may come."""
+        for line in sorted(self.imports, key=lambda line: line.is_wildcard):
+            if line.is_static and (line.is_wildcard or line.names[-1:] == (name,)):
+                found = self.universe.qualified(line.names if line.is_wildcard else line.names[:-1])
+                if found:
+                    yield found
+
+
+def raw(cls: Class) -> Type:
+    return Type(cls.name, cls)
+
+
+def dimensions(node: Node | None) -> int:
+    """The brackets that follow a type, a variable's name or a method's parameters."""
+    written = node.children_by_field_name("dimensions") if node else []
+    return sum(
+        1 if part.type == "dimensions_expr" else sum(token.type == "[" for token in part.children)
+        for part in written
+    )
+
+
+class Scope:
+    """A class, method or lambda."""
+
+    def __init__(self, file: File, node: Node, parent: Scope | None) -> None:
+        self.file = file
+        self.node = node
+        self.parent = parent
+        self.local_classes: list[tuple[str, range, Class]] = []
+        """Each with its simple name, and the bytes in which that is in scope."""
+        self._bounds_in_progress: set[str] = set()
+
+    @cached_property
+    def type_parameters(self) -> dict[str, Node]:
+        written = syntax.parts(syntax.child_of_type(self.node, "type_parameters"))
+        return {syntax.text(syntax.child_of_type(each, "type_identifier")): each for each in written}
+
+    def member_type(self, name: str, position: int) -> Class | None:
+        return None
+
+    def resolve(self, node: Node | None) -> Type:
+        """The type that is written at `node`."""
+        if node is None:
+            return UNKNOWN
+        if node.type in _KEYWORD_TYPES:
+            return Type(syntax.text(node))
+        if node.type == "array_type":
+            return self.resolve(node.child_by_field_name("element")).array(dimensions(node))
+        if node.type in ("annotated_type", "wildcard"):
+            inner = [part for part in syntax.parts(node) if part.type not in syntax.ANNOTATIONS]
+            return self.resolve(inner[-1]) if inner else UNKNOWN
+        found = self.named_type(syntax.dotted(node), node.start_byte)
+        if written := syntax.parts(syntax.child_of_type(node, "type_arguments")):
+            return Type(found.name, found.cls, tuple(map(self.resolve, written)))
+        return found
+
+    def named_type(self, names: Sequence[str], position: int) -> Type:
+        if not names:
+            return UNKNOWN
+        first = self.simple_type(names[0], position)
+        if first is None:
+            found = self.file.universe.qualified(names)
+            return raw(found) if found else Type(self.file.guess_name(names))
+        if len(names) == 1:
+            return first
+        found = _member(first.cls, names[1:])
+        return raw(found) if found else Type(".".join((first.name, *names[1:])))
+
+    def simple_type(self, name: str, position: int) -> Type | None:
+        scope: Scope | None = self
+        while scope:
+            for local_name, reach, local in reversed(scope.local_classes):
+                if local_name == name and position in reach:
+                    return raw(local)
+            if name in scope.type_parameters:
+                return scope._variable(name)
+            if member := scope.member_type(name, position):
+                return raw(member)
+            scope = scope.parent
+        return self.file.simple_type(name)
+
+    def _variable(self, name: str) -> Type:
+        bounds = syntax.parts(syntax.child_of_type(self.type_parameters[name], "type_bound"))
+        erasure = jdk_api.jdk_type(OBJECT)
+        if bounds and name not in self._bounds_in_progress:
+            self._bounds_in_progress.add(name)
+            erasure = self.resolve(bounds[0])
+            self._bounds_in_progress.remove(name)
+        return Type(erasure.name, erasure.cls, erasure.arguments, variable=name)
+
+    def parameter_type(self, parameter: Node) -> Type:
+        if parameter.type != "spread_parameter":
+            return self.resolve(parameter.child_by_field_name("type")).array(dimensions(parameter))
+        return self.resolve(next(part for part in syntax.parts(parameter) if part.type != "modifiers")).array(
+            1
+        )
