@@ -23,6 +23,11 @@ Pair = tuple[Graph, Graph]
 
 PROGRAMS = 2129
 EDGES = 20
+STYLES = {
+    "tidy": "every name is a node",
+    "untidy": "a fifth of the callees are shortened, quoted, made up or of the standard library",
+    "short": "every callee lacks its first segment",
+}
 NAMES = {
     "python": ("lib{0}.core.Type{1}.step{2}", "lib{0}.core.Type{1}.__init__", "len"),
     "javascript": ("lib{0}.core.Type{1}.step{2}", "lib{0}.core.Type{1}.constructor", "console.log"),
@@ -34,8 +39,8 @@ NAMES = {
 }
 
 
-def make_pair(language: str, number: int, edges: int, *, untidy: bool) -> Pair:
-    """A quarter of the prediction is wrong. An untidy one also shortens, invents and adds library names."""
+def make_pair(language: str, number: int, edges: int, style: str) -> Pair:
+    """A quarter of the prediction is wrong. STYLES says how it is spelt."""
     draw = random.Random(number)
     method, constructor, library = NAMES[language]
     nodes = [method.format(number, each // 5, each) for each in range(edges * 3 // 4)]
@@ -47,10 +52,10 @@ def make_pair(language: str, number: int, edges: int, *, untidy: bool) -> Pair:
         gold[caller].append(callee)
         if each % 4 == 0:
             callee = draw.choice(nodes)
-        if untidy and each % 20 < 4:
+        if style == "untidy" and each % 20 < 4:
             short = callee.partition(".")[2]
             callee = (library, short, f"`{callee}`", method.format(number, "X", each))[each % 20]
-        pred[caller].append(callee)
+        pred[caller].append(callee.partition(".")[2] if style == "short" else callee)
     return pred, gold
 
 
@@ -86,21 +91,20 @@ def time_profiles(language: str, pairs: list[Pair], rounds: int) -> dict[str, fl
 
 def many_programs() -> None:
     print(f"{PROGRAMS:,} programs of {EDGES} edges, as times a bare set comparison (target: at most 8)")
-    for untidy in (False, True):
+    for style, meaning in STYLES.items():
+        print(f"{style}: {meaning}")
         for language in NAMES:
-            pairs = [make_pair(language, number, EDGES, untidy=untidy) for number in range(PROGRAMS)]
+            pairs = [make_pair(language, number, EDGES, style) for number in range(PROGRAMS)]
             times = time_profiles(language, pairs, 5)
             ratios = "  ".join(f"{name} {times[name] / times['bare']:4.1f}" for name in PROFILES)
-            print(
-                f"  {language:<11}{'untidy' if untidy else 'tidy':<8}{ratios}  (bare {times['bare']:.3f} s)"
-            )
+            print(f"  {language:<11}{ratios}  (bare {times['bare']:.3f} s)")
 
 
 def one_large_graph() -> None:
     print("One untidy graph: seconds for a million edges, and times those for 100,000")
     for language in ("python", "java"):
         small, large = (
-            time_profiles(language, [make_pair(language, 0, edges, untidy=True)], rounds)
+            time_profiles(language, [make_pair(language, 0, edges, "untidy")], rounds)
             for edges, rounds in ((100_000, 2), (1_000_000, 1))
         )
         figures = "  ".join(f"{name} {large[name]:.1f} s ({large[name] / small[name]:.1f})" for name in large)
@@ -134,13 +138,11 @@ def write_run(folder: Path, instances: int) -> None:
         program.mkdir(parents=True)
         suffix = {"python": "py", "javascript": "js", "java": "java"}[language]
         (program / f"main.{suffix}").write_text("".join(f"line_{number}_{line}()\n" for line in range(150)))
-        (program / "callgraph.json").write_bytes(
-            json_bytes(make_pair(language, number, EDGES, untidy=True)[1])
-        )
+        (program / "callgraph.json").write_bytes(json_bytes(make_pair(language, number, EDGES, "untidy")[1]))
         predictions[program.name] = number
 
     def answered(instance):
-        pred, _ = make_pair(instance.language, predictions[instance.id], EDGES, untidy=True)
+        pred, _ = make_pair(instance.language, predictions[instance.id], EDGES, "untidy")
         return Answered.of(instance, (Answer(parsed=tuple((a, b) for a in pred for b in pred[a])),))
 
     info = RunInfo(model="synthetic", corpus=str(folder / "corpus"))

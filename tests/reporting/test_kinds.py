@@ -15,6 +15,7 @@ def method(owner, name):
 INDEX = ProgramIndex(
     nodes=(
         Node("m", "top_level", "m.py", ()),
+        Node("script", "top_level", "script.py", ()),
         *map(function, ("m.run", "m.rare", "m.deeper", "m.key", "m.plain", "m.dead")),
         Node("m.Base.__init__", "constructor", "m.py", (), "Base", "m.Base"),
         *(method(owner, "area") for owner in ("m.Base", "m.Square", "m.Circle")),
@@ -22,6 +23,7 @@ INDEX = ProgramIndex(
     ),
     call_sites=(
         CallSite("m", "run", 1),
+        CallSite("script", "rare", 1, conditional=True),
         CallSite("m.run", "rare", 2, conditional=True),
         CallSite("m.run", "area", 3, conditional=True),
         CallSite("m.run", "Square", 4),
@@ -51,7 +53,8 @@ def edges(text):
         ("m.run>m.key", "m>m.key", "wrong_caller"),
         ("m.run>m.key m.run>m.Base.__len__", "", "implicit_call"),
         ("m.run>m.plain m.run>m.Base.__init__", "", "other"),
-        ("", "m.dead>m.deeper", "other"),
+        ("", "m.dead>m.deeper", "idle_caller"),
+        ("", "script>m.rare", "branch_not_taken"),
         ("", "m>m.plain", "other"),
         # The branch was taken: it called another override.
         ("", "m.run>m.Circle.area", "other"),

@@ -2,11 +2,12 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, Literal
 
 import attrs
 
+from traceeval.answering.baselines import guess_blind, match_names
 from traceeval.answering.run import Run
 from traceeval.corpus.instance import Instance
 from traceeval.errors import InputError
@@ -22,7 +23,13 @@ from traceeval.reporting.tally import Counts, Tally
 Role = Literal["run", "release", "baseline"]
 """`release` is a run again, counted as the paper's release does: without instances that have no record."""
 
-BASELINES = ("baseline:static", "baseline:names", "baseline:blind")
+BASELINES: dict[str, Callable[[Instance], Collection[Edge] | None]] = {
+    "baseline:static": lambda instance: instance.static_baseline and instance.static_baseline.edges,
+    "baseline:names": lambda instance: instance.index and match_names(instance.index),
+    "baseline:blind": lambda instance: guess_blind(instance.nodes),
+}
+"""From what is stored with an instance, so that a report needs no backend."""
+
 _LONG_RUN = 2000
 
 
@@ -68,7 +75,7 @@ def entries_of(run: Run, name: str, profile: str, baselines: Sequence[str]) -> l
             recorded = (each.release_edges for each in answered.answers)
             release.add(marker, [None if edges is None else marker.mark(edges) for edges in recorded])
         for baseline in list(beside):
-            if instance is None or (edges := _baseline_edges(baseline, instance)) is None:
+            if instance is None or (edges := BASELINES[baseline](instance)) is None:
                 del beside[baseline]
             else:
                 beside[baseline].add(marker, [marker.mark(edges)])
@@ -96,8 +103,10 @@ def entries_of(run: Run, name: str, profile: str, baselines: Sequence[str]) -> l
         )
     if own.unpaired_variants:
         notes.append(f"Variants left out, as their original is not in the run: {own.unpaired_variants:,}.")
-    corpus = f"corpus:{hashes.hexdigest()[:12]}|labels:{'unverified' if unverified else 'verified'}"
-    asked = f"{corpus}|protocol:{run.info.protocol}"
+    labels = "unverified" if unverified else "verified"
+    corpus = f"split:{run.info.split or 'all'}|corpus:{hashes.hexdigest()[:12]}|labels:{labels}"
+    prompt = "".join(f"|prompt.{option}:{value}" for option, value in run.info.prompt.items() if value)
+    asked = f"{corpus}|protocol:{run.info.protocol}{prompt}"
     entries = []
     if release:
         unrecorded = total - int(release.counts.array()[:, :, COUNTED].any(axis=1).sum())
@@ -112,11 +121,6 @@ def entries_of(run: Run, name: str, profile: str, baselines: Sequence[str]) -> l
     for baseline, tally in beside.items():
         entries.append(_entry(tally, baseline, "baseline", profile, f"{corpus}|denominator:all"))
     return [_entry(own, name, "run", profile, f"{asked}|denominator:all", failed, notes), *entries]
-
-
-def _baseline_edges(name: str, instance: Instance) -> Sequence[Edge] | None:
-    graph = instance.static_baseline if name == "baseline:static" else None
-    return None if graph is None else list(graph.edges)
 
 
 def _entry(

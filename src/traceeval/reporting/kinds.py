@@ -15,6 +15,7 @@ class Kind(enum.StrEnum):
     UNKNOWN_NAME = "unknown_name"
     WRONG_CALLER = "wrong_caller"
     IMPLICIT_CALL = "implicit_call"
+    IDLE_CALLER = "idle_caller"
     OTHER = "other"
     NO_REPLY = "no_reply"
 
@@ -26,6 +27,7 @@ LABELS = {
     Kind.UNKNOWN_NAME: "No such name",
     Kind.WRONG_CALLER: "Wrong caller",
     Kind.IMPLICIT_CALL: "Implicit call or callback",
+    Kind.IDLE_CALLER: "Caller never called",
     Kind.OTHER: "Other",
     Kind.NO_REPLY: "No usable reply",
 }
@@ -93,13 +95,18 @@ class Classifier:
                 kind, replaced = Kind.WRONG_CALLER, [(real, callee) for real in missed_callers[callee]]
                 missed_callers[callee] = []
             else:
-                kind = Kind.OTHER
+                kind = Kind.IDLE_CALLER if self._is_idle(caller) else Kind.OTHER
             kinds[edge] = kind
             kinds.update({real: kind for real in replaced if real in missed and real not in kinds})
         for edge in missed - kinds.keys():
             implicit = edge[1] in self._definitions and not self._written_calls(*edge)
             kinds[edge] = Kind.IMPLICIT_CALL if implicit else Kind.OTHER
         return kinds
+
+    def _is_idle(self, name: str) -> bool:
+        """Top-level code runs without being called, so only an index can tell."""
+        node = self._definitions.get(name)
+        return node is not None and node.kind != "top_level" and name not in self._ran
 
     def _ancestors(self, name: str) -> set[str]:
         found: set[str] = set()
@@ -160,7 +167,7 @@ class Classifier:
             caller, callee = edge
             if not (sites := self._written_calls(caller, callee)):
                 continue
-            if caller not in self._ran:
+            if self._is_idle(caller):
                 dormant[caller].append(edge)
             elif all(site.conditional for site in sites):
                 # If the sites called a namesake, the branch may well have been taken.

@@ -79,15 +79,11 @@ class Marker:
         """Empty where they are not known."""
         return set(map(self._spelt, (self.instance and self.instance.library_nodes) or ()))
 
-    @cached_property
+    @property
     def variant(self) -> tuple[str, str] | None:
         """The kind of a renamed copy or twin, and the key of its original."""
-        answered = self.answered
-        if self.instance:
-            variant = self.instance.record and self.instance.record.variant
-            return (variant.kind, f"{answered.language}/{variant.original}") if variant else None
-        original, _, kind = answered.key.rpartition(VARIANT_MARK)
-        return (kind, original) if answered.verified and kind in ("renamed", "twin") else None
+        kind = self.answered.variant
+        return (kind, self.answered.key.removesuffix(VARIANT_MARK + kind)) if kind else None
 
     def _spelt(self, node: str) -> str:
         return (paper.rewriter(self.answered.language)(node) or node) if self._profile == "paper" else node

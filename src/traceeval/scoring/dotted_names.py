@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Set
 
-FEW_LOOKUPS = 12
+FEW_LOOKUPS = 64
 """Up to here, going through the nodes for each name is quicker than indexing them."""
 
 _SEGMENT_START = re.compile(r"\.|(?=\[)")
@@ -55,14 +55,14 @@ class DottedNames:
             return name, ()
         if self._by_ending is not None:
             return name, self._by_ending.get(name, ())
-        endings = (f".{name}", name) if name[0] == "[" else f".{name}"
-        return name, {
-            self._node(spelling)
-            for spelling in self._spellings
-            if name in spelling
-            for form in self._forms(spelling)
-            if form == name or form.endswith(endings)
-        }
+        ending = name if name[0] == "[" else f".{name}"
+        fitting = set()
+        for spelling in self._spellings:
+            if name in spelling:
+                for form in self._forms(spelling):
+                    if form.endswith(ending) or form == name:
+                        fitting.add(self._node(spelling))
+        return name, fitting
 
     def defines(self, identifier: str) -> bool:
         """Whether a module or class of the program has this simple name."""

@@ -23,7 +23,7 @@ def _tidy(name: str) -> str:
     """Without spaces, generics and the difference between separators."""
     if " " in name or "\t" in name:
         name = _LOOSE_SPACE.sub("", " ".join(name.split()))
-    if "<" in name:
+    if "<" in name and not (":<init>(" in name and name.count("<") == 1):
         name = _without_generics(name)
     return name.replace(":", ".").replace("$", ".")
 
@@ -62,42 +62,61 @@ def _paths(name: _Name) -> tuple[str, ...]:
     return (name.path, name.path.removesuffix(".<init>")) if name.path.endswith(".<init>") else (name.path,)
 
 
+def _simple_types(name: _Name) -> tuple[str, ...] | None:
+    return name.parameters and tuple(parameter.rpartition(".")[2] for parameter in name.parameters)
+
+
 class JavaNames:
     def __init__(self, nodes: Set[str], aliases: Mapping[str, str], lookups: int) -> None:
         self._nodes = nodes
         self._aliases = {alias: node for alias, node in aliases.items() if node in nodes} if aliases else {}
-        self._by_ending: dict[str, list[tuple[str, _Name]]] | None = None
+        self._by_ending: dict[tuple[str, tuple[str, ...] | None], list[tuple[str, _Name]]] | None = None
         self._classes: set[str] | None = None
         if lookups > FEW_LOOKUPS:
-            self._by_ending, self._classes = {}, set()
-            for node, name in self._parsed(""):
-                for ending in {ending for path in _paths(name) for ending in _endings(path)}:
-                    self._by_ending.setdefault(ending, []).append((node, name))
-                self._classes.update(_owners(node))
+            self._index()
 
-    def _parsed(self, part: str) -> list[tuple[str, _Name]]:
-        found = [(node, _parse(_tidy(node))) for node in self._nodes if part in node]
-        if self._aliases:
-            found += [(node, _parse(_tidy(alias))) for alias, node in self._aliases.items() if part in alias]
+    def _index(self) -> None:
+        self._by_ending, self._classes = {}, set()
+        for spelling in (*self._nodes, *self._aliases):
+            candidate = _, known = self._candidate(spelling)
+            types = _simple_types(known)
+            for ending in {ending for path in _paths(known) for ending in _endings(path)}:
+                self._by_ending.setdefault((ending, None), []).append(candidate)
+                if types:
+                    self._by_ending.setdefault((ending, types), []).append(candidate)
+            self._classes.update(_owners(spelling))
+
+    def _candidate(self, spelling: str) -> tuple[str, _Name]:
+        return spelling if spelling in self._nodes else self._aliases[spelling], _parse(_tidy(spelling))
+
+    def _candidates(self, wanted: _Name) -> list[tuple[str, _Name]]:
+        """The nodes whose path ends as wanted. Some whose parameters cannot fit may be left out."""
+        if self._by_ending is not None:
+            return self._by_ending.get((wanted.path, _simple_types(wanted) or None), [])
+        outer, _, last = wanted.path.rpartition(".")
+        outer = outer.rpartition(".")[2]
+        found = []
+        for spelling in (*self._nodes, *self._aliases) if self._aliases else self._nodes:
+            if last in spelling and outer in spelling:
+                candidate = _, known = self._candidate(spelling)
+                if _ends_with(known.path, wanted.path) or _ends_with(known.path, f"{wanted.path}.<init>"):
+                    found.append(candidate)
         return found
 
     def fits(self, name: str) -> tuple[str, Collection[str]]:
-        """The plain spelling of a name, and the nodes that it fits (of many, at least two)."""
+        """The plain spelling of a name, and the nodes that it fits."""
         tidy = _tidy(name)
         if tidy.endswith("()") and "(" in tidy[:-2]:
             tidy = tidy[:-2]
-        wanted = _parse(tidy)
-        if self._by_ending is not None:
-            candidates = self._by_ending.get(wanted.path, [])
-        else:
-            candidates = [
-                (node, known)
-                for node, known in self._parsed(wanted.path.rpartition(".")[2])
-                if any(_ends_with(path, wanted.path) for path in _paths(known))
-            ]
-        plain = tidy.removesuffix("()")
-        if not candidates or not wanted.path:
+        wanted, plain = _parse(tidy), tidy.removesuffix("()")
+        if not wanted.path or not (candidates := self._candidates(wanted)):
             return plain, ()
+        if (
+            len(candidates) == 1
+            and "$" not in (only := candidates[0])[0]
+            and _parameters_fit(wanted, only[1])
+        ):
+            return plain, (only[0],)
         # `b` is no spelling of a method called `a$b`.
         candidates = [pair for pair in candidates if "$" not in pair[0] or _whole_member(pair[0], wanted)]
         fitting = {node for node, known in candidates if known == wanted}
@@ -127,7 +146,7 @@ def _whole_member(node: str, wanted: _Name) -> bool:
 
 
 def _parameters_fit(wanted: _Name, known: _Name) -> bool:
-    if wanted.parameters is None:
+    if wanted.parameters is None or wanted[1:] == known[1:]:
         return True
     return (
         known.parameters is not None

@@ -3,7 +3,7 @@
 import re
 
 _MARKS = "`*\"'\u2018\u2019\u201c\u201d"
-_INNER_MARKUP = frozenset(_MARKS + "\\&")
+_PLAIN = re.compile(r"[a-zA-Z][a-zA-Z0-9_.:,()<>$\[\]]*")
 _TAGGED = re.compile(r"<(code|b|i|em|strong|tt)>(.*)</\1>")
 _EMPHASIZED = re.compile(r"(__?)([^\W_][^.:]*[.:].*[^_])\1")
 _ESCAPED = re.compile(r"\\([_*<>\[\]$#])")
@@ -12,11 +12,11 @@ _MOST_LAYERS = 16
 
 
 def peelings(name: str) -> list[str]:
-    """The name, then ever barer spellings: what looks like markup may be part of a node's name."""
-    spellings = [name]
-    if name[:1].isalpha() and (name[-1].isalnum() or name[-1] == ")") and _INNER_MARKUP.isdisjoint(name):
+    """Ever barer spellings, a layer at a time: what looks like markup may be part of a node's name."""
+    spellings: list[str] = []
+    if _PLAIN.fullmatch(name):
         return spellings
-    while len(spellings) <= _MOST_LAYERS and (barer := _peel(name)) and barer != name:
+    while len(spellings) < _MOST_LAYERS and (barer := _peel(name)) and barer != name:
         spellings.append(name := barer)
     return spellings
 

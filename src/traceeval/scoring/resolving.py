@@ -29,11 +29,12 @@ def resolve_edges(
     library: set[str] = set()
     wrong: dict[str, str] = {}
     for stranger in sorted(strangers):
-        spellings = peelings(stranger)
-        if exact := next(filter(nodes.__contains__, spellings), None):
-            meanings[stranger] = exact
-            continue
-        name = spellings.pop()
+        name, spellings = stranger, peelings(stranger)
+        if spellings:
+            if exact := next(filter(nodes.__contains__, spellings), None):
+                meanings[stranger] = exact
+                continue
+            name, spellings = spellings[-1], [stranger, *spellings[:-1]]
         plain, fitting = names.fits(name)
         while spellings and not fitting:
             fitting = names.fits(spellings.pop())[1]

@@ -42,5 +42,5 @@ def has(language: str, name: str) -> bool:
         owner, rest = owner.removeprefix("node:"), rest.removeprefix("prototype.")
     if not rest:
         return owner in members
-    known = members.get(owner, "")
-    return known == " * " or f" {rest.partition('.')[0]} " in known
+    known, member = members.get(owner, ""), rest.partition(".")[0]
+    return known == " * " or (member.isidentifier() and f" {member} " in known)
