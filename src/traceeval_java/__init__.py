@@ -1,6 +1,15 @@
 """The Java backend of traceeval."""
 
-from traceeval.backend import HarnessGenerator, Indexer, PromptRules, Slicer, SourceFetcher, Tracer, hookimpl
+from traceeval.backend import (
+    HarnessGenerator,
+    Indexer,
+    PromptRules,
+    Slicer,
+    SourceFetcher,
+    StaticBaseline,
+    Tracer,
+    hookimpl,
+)
 
 TRACEEVAL_HOOK_VERSION = 1
 
@@ -45,3 +54,10 @@ def traceeval_slicer() -> Slicer:
     from traceeval_java.slicing.library import JavaSlicer
 
     return JavaSlicer()
+
+
+@hookimpl
+def traceeval_static_baseline() -> StaticBaseline:
+    from traceeval_java.baseline import JavaBaseline
+
+    return JavaBaseline()

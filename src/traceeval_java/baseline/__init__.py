@@ -1,0 +1,28 @@
+"""`baseline:static` for Java: a points-to analysis from the entry, with the JDK's callbacks modelled."""
+
+from traceeval.backend import Program
+from traceeval.errors import InputError
+from traceeval.graph import CallGraph
+from traceeval_java.analysis import jdk_api
+from traceeval_java.analysis.bodies import read_program
+from traceeval_java.analysis.outline import Outline
+from traceeval_java.baseline.solver import Solver
+from traceeval_java.entry import find_entry
+
+
+class JavaBaseline:
+    language = "java"
+
+    def predict(self, program: Program) -> CallGraph:
+        try:
+            entry: str | None = find_entry(program).name
+        except InputError:
+            entry = None
+        with jdk_api.LOCK:
+            reading = read_program(Outline(program))
+            solver = Solver(reading)
+            for method, body in reading.bodies.items():
+                # With no entry, any method may be the first.
+                if entry is None or body.node == f"{entry}:main(java.lang.String[])":
+                    solver.start_at(method)
+            return CallGraph(solver.solve(), language=self.language)
