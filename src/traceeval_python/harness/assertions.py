@@ -122,7 +122,10 @@ def approximately(writer: Writer, actual: ast.expr, approx: ast.Call) -> ast.exp
     # Subtracting turns the infinite tolerance of an infinite expectation into a NaN, which fails.
     close = f"_got == _want or abs(_got - _want) - {tolerance} <= 0"
     sequence = "zip(_actual, _expected) if len(_actual) == len(_expected) else [(0, float('nan'))]"
-    mapping = "[(_actual[_key], _expected[_key]) for _key in _expected] if _actual.keys() == _expected.keys() else [(0, float('nan'))]"
+    mapping = (
+        "[(_actual[_key], _expected[_key]) for _key in _expected] "
+        "if _actual.keys() == _expected.keys() else [(0, float('nan'))]"
+    )
     if isinstance(expected, ast.Constant | ast.UnaryOp):
         loops = "for _got, _want in [(A, B)]"
     else:

@@ -20,7 +20,7 @@ SET_UP = {
     "mocker": _UNDO,
     "capsys": _CAPTURE,
     "capfd": _CAPTURE,
-    "recwarn": "NAME = STACK.enter_context(warnings.catch_warnings(record=True))\nwarnings.simplefilter('always')",
+    "recwarn": "NAME = STACK.enter_context(warnings.catch_warnings(record=True, action='always'))",
     "caplog": "NAME = HANDLERS.BufferingHandler(1000000)\nlogging.getLogger().addHandler(NAME)",
     "doctest_namespace": "NAME = {}",
 }
@@ -61,8 +61,8 @@ _PROPERTIES = {
         "record_tuples",
     ): "[(_record.name, _record.levelno, _record.getMessage()) for _record in SELF.buffer]",
     ("caplog", "text"): (
-        "''.join(f'{_record.levelname:8} {_record.name}:{_record.filename}:{_record.lineno} {_record.getMessage()}'"
-        " + chr(10) for _record in SELF.buffer)"
+        "''.join(f'{_record.levelname:8} {_record.name}:{_record.filename}:{_record.lineno} '"
+        " + _record.getMessage() + chr(10) for _record in SELF.buffer)"
     ),
     ("recwarn", "list"): "SELF",
     ("request", "param"): "SELF.param",

@@ -128,6 +128,9 @@ def _fixtures(candidates: dict[str, Found]) -> Iterator[tuple[str, Fixture]]:
             for decorator in node.decorator_list:
                 if is_fixture(found.file, decorator):
                     given_name, autouse = keyword(decorator, "name"), keyword(decorator, "autouse")
+                    # One that fills `doctest_namespace` is there for doctests alone.
+                    if [arg.arg for arg in node.args.args] == ["doctest_namespace"]:
+                        autouse = None
                     yield (
                         str(given_name.value) if isinstance(given_name, ast.Constant) else name,
                         Fixture(

@@ -32,7 +32,7 @@ _CASE_ONLY = frozenset(
 _ASSERTIONS = frozenset(name for name in dir(unittest.TestCase) if name.startswith("assert")).union(
     assertions.ALIASES, assertions.NAMES
 )
-_SKIP = "raise SystemExit('skipped: the test does not apply here')"
+SKIP = "raise SystemExit('skipped: the test does not apply here')"
 
 
 def convert(file: SuiteFile, project: Project) -> bytes:
@@ -167,7 +167,7 @@ class Converter(ast.NodeTransformer):
 
     def visit_Raise(self, node: ast.Raise) -> ast.AST | list[ast.stmt]:
         skips = node.exc and self._file.dotted(node.exc) in ("unittest.SkipTest", "unittest.case.SkipTest")
-        return self._writer.statements(_SKIP) if skips else self.generic_visit(node)
+        return self._writer.statements(SKIP) if skips else self.generic_visit(node)
 
     def _call_statement(self, value: ast.expr, target: ast.Name | None) -> list[ast.stmt] | None:
         call = value.value if isinstance(value, ast.Await) else value
@@ -178,7 +178,7 @@ class Converter(ast.NodeTransformer):
             message = [self.visit(arg) for arg in call.args[:1]]
             return writer.statements("raise AssertionError(MESSAGE)", MESSAGE=message)
         if kind in ("skipTest", "pytest.skip", "pytest.xfail"):
-            return writer.statements(_SKIP)
+            return writer.statements(SKIP)
         if kind == "pytest.importorskip" and call.args and isinstance(call.args[0], ast.Constant):
             return [ast.Import([ast.alias(str(call.args[0].value), target.id if target else None)])]
         if kind in contexts.SIGNATURES:

@@ -88,7 +88,8 @@ def _example(writer: Writer, example: doctest.Example, flags: int, body: list[as
     if flags & doctest.IGNORE_EXCEPTION_DETAIL:
         check = _comparison(writer, "type(_error).__name__", kind, flags)
     else:
-        said = "type(_error).__name__ + ''.join(traceback.format_exception_only(_error)[-1].partition(':')[1:]).rstrip()"
+        message_part = "''.join(traceback.format_exception_only(_error)[-1].partition(':')[1:])"
+        said = f"type(_error).__name__ + {message_part}.rstrip()"
         check = _comparison(writer, said, kind + colon + message.rstrip(), flags)
     return writer.statements(_RAISES + _RESET, BODY=body or [ast.Pass()], CHECK=check)
 

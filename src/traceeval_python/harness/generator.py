@@ -123,9 +123,8 @@ class _Generation:
     def _candidate(self, path: str, test: str, script: list[ast.stmt], main: Module | None) -> Candidate:
         """`script` ends `main.py`, after what it needs of the test's own file, `main`."""
         text = unparse(script)
-        reach = self._library.reach()
-        reach.start(usage_of_script(parse(text).body), main)
-        fits = reach.settle(self._max_lines - _length(text))
+        usage = usage_of_script(parse(text).body)
+        reach, fits = self._library.reach([usage], main, self._max_lines - _length(text))
         imports = self._library.imports(reach)
         _check_imports(imports, reach, text)
         # Under a test runner, exiting with status 0 before the checks is a failure.
@@ -138,14 +137,14 @@ class _Generation:
         if not any(unit.module.is_library for unit in reach.kept):
             raise SkipError(reasons.NO_LIBRARY_CODE)
         reach = self._library.fill(reach, self._max_lines - _length(text))
-        files = {module.program_path: content for module, content in reach.files() if module is not main}
+        files = {module.program_path: content for module, content in reach.files()}
+        opening = files.pop(main.program_path, b"") if main else b""
         if ENTRY in files or "main/__init__.py" in files:
             raise SkipError(skipping.NAME_CLASH)
         for module in reach.modules:
             # The standard library's `test` would win over a plain folder of that name.
             if not module.path and is_standard(module.name):
                 files[f"{module.name.replace('.', '/')}/__init__.py"] = b""
-        opening = main.render(reach.kept) if main else b""
         files[ENTRY] = (opening + b"\n" if opening else b"") + text.encode()
         return Candidate(
             program=Program(files),

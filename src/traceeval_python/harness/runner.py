@@ -6,7 +6,7 @@ import copy
 from traceeval.backend import reasons
 from traceeval_python.harness import builtin_fixtures
 from traceeval_python.harness.collection import Callee, Case
-from traceeval_python.harness.conversion import CLEANUP_METHODS, CLEANUPS
+from traceeval_python.harness.conversion import CLEANUP_METHODS, CLEANUPS, SKIP
 from traceeval_python.harness.marks import Mark
 from traceeval_python.harness.parameters import Row, arguments_of, requested
 from traceeval_python.harness.shortcuts import Shortcuts
@@ -74,7 +74,7 @@ class Runner:
             if mark.name == "skip" or bool(getattr(condition, "value", True)) == applies:
                 raise SkipError(reasons.MARKED_SKIP, mark.name)
             return []
-        template = f"if {'' if applies else 'not'} CONDITION: raise SystemExit('skipped: the test does not apply here')"
+        template = f"if {'' if applies else 'not'} CONDITION: {SKIP}"
         return self._writer.statements(
             template, CONDITION=self._borrow(Found(mark.file, condition, mark.owner))
         )

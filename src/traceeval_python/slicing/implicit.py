@@ -13,7 +13,7 @@ def _dunders(words: str) -> tuple[str, ...]:
     return tuple(f"__{word}__" for word in words.split())
 
 
-_ORDER = _dunders("lt le gt ge")
+_ORDER = _dunders("lt le gt ge eq")
 _TEXT = _dunders("repr str format")
 _COPY = _dunders("copy deepcopy reduce reduce_ex getstate setstate getnewargs getnewargs_ex")
 _CONTEXT = _dunders("enter exit")
@@ -28,9 +28,11 @@ BY_SYNTAX: dict[type[ast.AST], tuple[str, ...]] = {
     **{kind: _dunders(f"{word} r{word} i{word}") for kind, word in _BINARY.items()},
     ast.Mod: _dunders("mod rmod imod") + _TEXT,
     **dict.fromkeys((ast.Lt, ast.LtE, ast.Gt, ast.GtE), _ORDER),
-    **dict.fromkeys((ast.In, ast.NotIn), _dunders("contains")),
+    **dict.fromkeys((ast.In, ast.NotIn), _dunders("contains eq")),
+    **dict.fromkeys((ast.Eq, ast.Set, ast.SetComp, ast.Dict, ast.DictComp), _dunders("eq")),
+    ast.Subscript: _dunders("getitem"),
     **dict.fromkeys((ast.AsyncWith, ast.AsyncFor, ast.Await), _ASYNC),
-    ast.NotEq: _dunders("ne"),
+    ast.NotEq: _dunders("ne eq"),
     ast.USub: _dunders("neg"),
     ast.UAdd: _dunders("pos"),
     ast.Invert: _dunders("invert"),
@@ -55,7 +57,11 @@ BY_NAME: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("copy", "deepcopy", "pickle", "dumps", "loads", "Pickler"), _COPY),
     **dict.fromkeys(("enter_context", "ContextDecorator"), _CONTEXT),
     **dict.fromkeys(("sum", "accumulate"), _dunders("add radd")),
-    **dict.fromkeys(("dict", "update", "OrderedDict"), ("keys",)),
+    **dict.fromkeys(("dict", "update", "OrderedDict"), ("keys", "__getitem__")),
+    **dict.fromkeys(("eq", "set", "frozenset", "index", "count", "remove"), _dunders("eq")),
+    **dict.fromkeys(("getitem", "itemgetter"), _dunders("getitem")),
+    **dict.fromkeys(("wraps", "update_wrapper", "getdoc"), _dunders("doc name qualname wrapped")),
+    "signature": _dunders("signature wrapped"),
     "divmod": _dunders("divmod rdivmod"),
     "int": _dunders("int trunc"),
     "float": _dunders("float"),
@@ -74,12 +80,19 @@ _PYTHON_2 = frozenset(_dunders("cmp nonzero unicode div rdiv idiv long getslice 
 _ACT_ON_IMPORT = frozenset({"antigravity", "this", "idlelib", "turtledemo", "tkinter", "turtle"})
 
 
+def setter_of(name: str) -> str:
+    """What a property's setter and deleter are looked up as, so that reading it does not keep them."""
+    return f"{name}="
+
+
 def is_dunder(name: str) -> bool:
     return name.startswith("__") and name.endswith("__")
 
 
-def always_runs(member: str) -> bool:
-    """Special methods that nearly any use of an object can reach, such as `__eq__` and `__iter__`."""
+def always_runs(member: str, *, tight: bool) -> bool:
+    """Special methods that nearly any use of an object can reach, such as `__hash__` and `__iter__`."""
+    if member in ("__eq__", "__getitem__"):
+        return not tight
     return is_dunder(member) and member not in _TRIGGERED and member not in _PYTHON_2
 
 

@@ -15,7 +15,7 @@ from traceeval_python.slicing.packages import installed_packages
 from traceeval_python.slicing.project import Project
 from traceeval_python.slicing.reach import Reach
 from traceeval_python.slicing.relations import Relations
-from traceeval_python.slicing.units import PARSE_ERRORS, Unit, parse
+from traceeval_python.slicing.units import PARSE_ERRORS, Module, Unit, parse
 from traceeval_python.slicing.usage import Usage, usage_of_script
 
 FRAMEWORKS = frozenset(
@@ -64,8 +64,15 @@ class PythonLibrary:
     def _packages(self) -> dict[str, list[str]]:
         return installed_packages(self._options.environment)
 
-    def reach(self) -> Reach:
-        return Reach(self.project, self._relations)
+    def reach(self, usages: list[Usage], scope: Module | None, budget: float) -> tuple[Reach, bool]:
+        """What drivers reach, and whether it fits. If it does not, the reach is unfinished."""
+        for tight in (False, True):
+            reach = Reach(self.project, self._relations, tight=tight)
+            for usage in usages:
+                reach.start(usage, scope)
+            if reach.settle(budget):
+                return reach, True
+        return reach, False
 
     def imports(self, reach: Reach) -> Imports:
         found = Imports()
@@ -124,7 +131,7 @@ class PythonLibrary:
 
     def around(self, target: Target) -> Slice:
         with self._lock:
-            reach = self.reach()
+            reach = Reach(self.project, self._relations)
             for unit in self._targets[target]:
                 for part in _outwards(unit):
                     reach.keep(part, True)
@@ -133,11 +140,10 @@ class PythonLibrary:
 
     def slice(self, driver: Mapping[str, bytes]) -> Slice:
         with self._lock:
-            reach = self.reach()
-            for usage in _usages(driver):
-                reach.start(usage)
+            budget = self._options.max_lines - count_lines(driver)
+            reach, _ = self.reach(list(_usages(driver)), None, budget)
             reach.settle(math.inf)
-            reach = self.fill(reach, self._options.max_lines - count_lines(driver))
+            reach = self.fill(reach, budget)
             supplied = {path.partition("/")[0].removesuffix(".py") for path in driver}
             return _slice(reach, self.imports(reach), supplied)
 

@@ -19,7 +19,10 @@ from traceeval_python.slicing.usage import Chain, Import, Need, Usage
 
 
 class Reach:
-    def __init__(self, project: Project, relations: Relations) -> None:
+    def __init__(self, project: Project, relations: Relations, *, tight: bool = False) -> None:
+        self.tight = tight
+        """For a slice that does not fit otherwise: no blank lines between definitions, and an operator
+        in library code keeps its special methods only where it is applied to `self`."""
         self.project = project
         self.relations = relations
         self.lines = 0
@@ -53,7 +56,7 @@ class Reach:
     def keep(self, unit: Unit, live: bool) -> None:
         if unit not in self.kept:
             self.kept[unit] = False
-            self.lines += len(unit.lines)
+            self.lines += len(unit.lines) + (0 if self.tight else len(unit.spacing))
             self._waiting.append((unit, False))
         if live and not self.kept[unit]:
             self.kept[unit] = True
@@ -80,7 +83,11 @@ class Reach:
         return False
 
     def files(self) -> Iterator[tuple[Module, bytes]]:
-        return ((module, module.render(self.kept)) for module in self.modules if module.path)
+        return (
+            (module, module.render(self.kept, spaced=not self.tight))
+            for module in self.modules
+            if module.path
+        )
 
     def _complete(self) -> None:
         """Adds what no name asks for, and the program still needs in order to start."""
@@ -124,11 +131,17 @@ class Reach:
             prefixes = tuple(ancestry.prefixes)
             for name, member in _members(unit):
                 is_field = ancestry.introspected and not member.is_function
-                if whole or is_field or implicit.always_runs(name) or name.startswith(prefixes):
+                if (
+                    whole
+                    or is_field
+                    or implicit.always_runs(name, tight=self.tight)
+                    or name.startswith(prefixes)
+                ):
                     self.keep(member, True)
             for owner in [unit, *ancestry.classes]:
                 for name, member in _members(owner):
-                    if name in ancestry.callbacks or (name[0] == "_" == name[-1] and name[1:2] != "_"):
+                    is_enum_hook = name[0] == "_" == name[-1] and name[1:2] != "_"
+                    if is_enum_hook or name.removesuffix("=") in ancestry.callbacks:
                         self.keep(member, True)
             self._open_up(unit)
         for module in list(self.modules):
@@ -178,6 +191,8 @@ class Reach:
             self._open_up(module)
         if live or usage.calls:
             self._look_up(usage.attributes, usage.prefixes)
+            if not (self.tight and module and module.is_library):
+                self._look_up(usage.operators)
 
     def _import(self, origin: Import, certain: bool) -> None:
         is_mock = (origin.module, origin.name) == ("unittest", "mock")

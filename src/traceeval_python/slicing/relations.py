@@ -89,7 +89,7 @@ class Relations:
         if unit.owner or any(chain[0] == "__all__" for chain in head.changed):
             return []
         if isinstance(node, Function | ast.ClassDef):
-            # `@dispatcher.register(int)` changes the dispatcher, and `@register` whatever that function changes.
+            # `@dispatcher.register(int)` changes the dispatcher, and `@register` what its body changes.
             found = [subject for chain in head.calls for subject in self._changed_by_call(module, chain)]
             return [subject for subject in found if subject.module.is_library or not module.is_library]
         changed = [chain for chain in head.changed if chain[-1] != "__doc__"]

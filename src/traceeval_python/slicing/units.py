@@ -11,6 +11,7 @@ from collections.abc import Container, Iterator
 import attrs
 
 from traceeval_python import parsing
+from traceeval_python.slicing.implicit import setter_of
 from traceeval_python.slicing.usage import (
     Function,
     Import,
@@ -19,6 +20,7 @@ from traceeval_python.slicing.usage import (
     Usage,
     bound_by,
     chain_of,
+    compiled_patterns,
     imports_of,
     in_scope,
     is_main_check,
@@ -43,6 +45,8 @@ class Unit:
     node: ast.AST
     lines: list[int]
     """Its own lines, counted from 0, without those of the units inside it."""
+    spacing: list[int] = attrs.Factory(list)
+    """A blank line above it."""
     head: Usage = attrs.Factory(Usage)
     """What executing the statement needs."""
     names: list[str] = attrs.Factory(list)
@@ -88,6 +92,7 @@ class Module:
         self.stars: list[tuple[Unit, Import]] = []
         self.preamble: list[Unit] = []
         """What changes how the rest is read: the coding line and `__future__` imports."""
+        self._patterns = compiled_patterns(self.tree)
         self._mark = codecs.BOM_UTF8 if content.startswith(codecs.BOM_UTF8) else b""
         self._lines = content.removeprefix(self._mark).splitlines(keepends=True)
         self._lazy_annotations = any(
@@ -110,10 +115,13 @@ class Module:
         return self.name.replace(".", "/") + ("/__init__.py" if self.is_package else ".py")
 
     def scanner(self, need: Need = Need.HELD) -> Scanner:
-        return Scanner(self.package, lazy_annotations=self._lazy_annotations, need=need)
+        return Scanner(
+            self.package, lazy_annotations=self._lazy_annotations, need=need, built_in_names=self._patterns
+        )
 
-    def render(self, kept: Container[Unit]) -> bytes:
-        numbers = sorted(number for unit in self.units if unit in kept for number in unit.lines)
+    def render(self, kept: Container[Unit], *, spaced: bool) -> bytes:
+        units = [unit for unit in self.units if unit in kept]
+        numbers = sorted(number for unit in units for number in unit.lines + unit.spacing * spaced)
         if numbers and not self._lines[numbers[0]].strip():
             del numbers[0]
         return self._mark + b"".join(self._lines[number] for number in numbers) if numbers else b""
@@ -164,17 +172,19 @@ class Module:
         first = self._first_line(node)
         gap = self._gap(first, floor)
         spacing = [number for number in gap if not self._lines[number].strip()][-1:]
-        spaced = isinstance(node, Function | ast.ClassDef)
-        unit = self._add(node, [*(spacing if spaced else ()), *range(first, _end(group[-1]))], parent, owner)
+        unit = self._add(node, list(range(first, _end(group[-1]))), parent, owner)
         if parent:
             _give_up(parent, range(gap.start, _end(group[-1])))
         scanner = self.scanner()
         unit.head = scanner.usage
         if isinstance(node, Function | ast.ClassDef):
             scanner.head(node)
-            if reachable and not any(
-                (chain_of(item) or ("",))[-1] == "overload" for item in node.decorator_list
-            ):
+            unit.spacing = spacing
+            roles = {(chain_of(item) or ("",))[-1] for item in node.decorator_list}
+            if owner and roles.intersection(("setter", "deleter")):
+                unit.names.append(node.name)
+                owner.members.setdefault(setter_of(node.name), []).append(unit)
+            elif reachable and "overload" not in roles:
                 self._bind(unit, owner, node.name, None)
             if isinstance(node, ast.ClassDef):
                 self._block(unit, scanner, node.body, unit, guarded=guarded, reachable=True)

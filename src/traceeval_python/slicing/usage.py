@@ -3,7 +3,7 @@
 import ast
 import enum
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -58,7 +58,9 @@ class Reference(NamedTuple):
 class Usage:
     references: dict[Reference, Need] = attrs.Factory(dict)
     attributes: set[str] = attrs.Factory(set)
-    """Names looked up on objects of unknown class, those that operators imply included."""
+    """Names looked up on objects of unknown class."""
+    operators: set[str] = attrs.Factory(set)
+    """The special methods that its syntax may call. Those on `self` are among the attributes too."""
     prefixes: set[str] = attrs.Factory(set)
     """Beginnings of names computed for `getattr`."""
     imports: list[Import] = attrs.Factory(list)
@@ -127,7 +129,10 @@ class _Scope:
 
 
 class Scanner(ast.NodeVisitor):
-    def __init__(self, package: str, *, lazy_annotations: bool, need: Need = Need.HELD) -> None:
+    def __init__(
+        self, package: str, *, lazy_annotations: bool, need: Need, built_in_names: Container[str] = ()
+    ) -> None:
+        self._built_in_names = built_in_names
         self.usage = Usage()
         self._package = package
         self._lazy_annotations = lazy_annotations
@@ -217,8 +222,26 @@ class Scanner(ast.NodeVisitor):
             self.usage.changed.append(chain)
 
     def generic_visit(self, node: ast.AST) -> None:
-        self.usage.attributes.update(implicit.BY_SYNTAX.get(type(node), ()))
+        self._operate(node, [])
         super().generic_visit(node)
+
+    def _operate(self, operator: ast.AST, operands: list[ast.expr]) -> None:
+        methods = implicit.BY_SYNTAX.get(type(operator), ())
+        if methods and not (operands and all(map(_is_built_in_value, operands))):
+            self.usage.operators.update(methods)
+            is_certain = type(operator) in (ast.With, ast.FormattedValue, ast.Delete)
+            if is_certain or any(chain_of(operand) == ("self",) for operand in operands):
+                self.usage.attributes.update(methods)
+
+    def visit_Compare(self, node: ast.Compare) -> None:
+        operands = [node.left, *node.comparators]
+        for operator in node.ops:
+            self._operate(operator, operands)
+        self.scan(operands)
+
+    def visit_UnaryOp(self, node: ast.UnaryOp) -> None:
+        self._operate(node.op, [node.operand])
+        self.visit(node.operand)
 
     def visit_Name(self, node: ast.Name) -> None:
         if not isinstance(node.ctx, ast.Store):
@@ -227,10 +250,11 @@ class Scanner(ast.NodeVisitor):
             self._change(node)
 
     def visit_Attribute(self, node: ast.Attribute) -> None:
-        if isinstance(node.ctx, ast.Store):
+        if not isinstance(node.ctx, ast.Load):
             self._change(node)
+            self.usage.attributes.add(implicit.setter_of(node.attr))
         if chain := chain_of(node):
-            self._refer(chain)
+            self._refer(chain[:-1] if chain[-2] in self._built_in_names else chain)
             return
         self.usage.attributes.update(implicit.BY_NAME.get(node.attr, ()))
         if not isinstance(node.value, (ast.Constant, *_CONTAINERS)):
@@ -244,12 +268,14 @@ class Scanner(ast.NodeVisitor):
             owner = self._owner(chain[0]) if chain else None
             if not (chain and owner and chain[0] in owner.containers):
                 self.usage.attributes.add("__setitem__")
-        self.generic_visit(node)
+        if self._need is not Need.EXISTS:
+            self._operate(node, [node.value])
+        self.scan([node.value, node.slice])
 
     def visit_Constant(self, node: ast.Constant) -> None:
         if isinstance(node.value, str) and self._need is not Need.EXISTS:
             if node.value.isidentifier():
-                self.usage.attributes.add(node.value)
+                self.usage.attributes.update((node.value, implicit.setter_of(node.value)))
             elif _DOTTED.fullmatch(node.value):
                 self.usage.dotted.append(node.value.replace(":", "."))
 
@@ -273,7 +299,8 @@ class Scanner(ast.NodeVisitor):
     def visit_BinOp(self, node: ast.BinOp) -> None:
         if isinstance(node.op, ast.Add | ast.Mod):
             self._prefix(node.left)
-        self.generic_visit(node)
+        self._operate(node.op, [node.left, node.right])
+        self.scan([node.left, node.right])
 
     def visit_JoinedStr(self, node: ast.JoinedStr) -> None:
         if node.values:
@@ -342,6 +369,28 @@ class Scanner(ast.NodeVisitor):
             self.scan(ast.iter_child_nodes(node), Need.USED)
 
     visit_SetComp = visit_DictComp = visit_GeneratorExp = visit_ListComp
+
+
+def _is_built_in_value(node: ast.expr) -> bool:
+    """Whether the value is surely text or a number, whose operators are not the library's."""
+    if isinstance(node, ast.Call):
+        return (chain_of(node.func) or ("",))[-1] in ("str", "repr", "len", "int", "bool", "getvalue")
+    return isinstance(node, ast.Constant | ast.JoinedStr)
+
+
+def compiled_patterns(tree: ast.Module) -> set[str]:
+    """Globals and class attributes that hold a regular expression, whose `match` is nobody else's."""
+    nodes = list(in_scope(tree.body))
+    nodes += [inner for node in nodes if isinstance(node, ast.ClassDef) for inner in node.body]
+    found = set()
+    for node in nodes:
+        match node:
+            case ast.Assign([ast.Name(name)], ast.Call(maker)) | ast.AnnAssign(
+                ast.Name(name), _, ast.Call(maker)
+            ):
+                if chain_of(maker) == ("re", "compile"):
+                    found.add(name)
+    return found
 
 
 def is_main_check(test: ast.expr) -> bool:
