@@ -1,6 +1,15 @@
 """The JavaScript backend of traceeval."""
 
-from traceeval.backend import HarnessGenerator, Slicer, SourceFetcher, Tracer, hookimpl
+from traceeval.backend import (
+    HarnessGenerator,
+    Indexer,
+    PromptRules,
+    Slicer,
+    SourceFetcher,
+    StaticBaseline,
+    Tracer,
+    hookimpl,
+)
 
 TRACEEVAL_HOOK_VERSION = 1
 
@@ -31,3 +40,24 @@ def traceeval_slicer() -> Slicer:
     from traceeval_js.slicing.library import JavaScriptSlicer
 
     return JavaScriptSlicer()
+
+
+@hookimpl
+def traceeval_indexer() -> Indexer:
+    from traceeval_js.indexer import JavaScriptIndexer
+
+    return JavaScriptIndexer()
+
+
+@hookimpl
+def traceeval_prompt_rules() -> PromptRules:
+    from traceeval_js.prompt import RULES
+
+    return RULES
+
+
+@hookimpl
+def traceeval_static_baseline() -> StaticBaseline:
+    from traceeval_js.baseline.analysis import JavaScriptBaseline
+
+    return JavaScriptBaseline()

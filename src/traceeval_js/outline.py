@@ -1,7 +1,6 @@
 """The functions and classes of a program, named once for the tracers, the index and the baseline."""
 
 import bisect
-import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -11,6 +10,7 @@ from tree_sitter import Node, Query, QueryCursor
 from traceeval.backend import Program
 from traceeval.errors import InputError
 from traceeval_js import names, syntax
+from traceeval_js.repairs import parse_leniently
 from traceeval_js.syntax import field, has_token
 
 _LANDMARKS = Query(
@@ -27,8 +27,6 @@ _NUMBERED_AS = {
     "generator_function": "function",
     "class": "class",
 }
-# Node 20 still reads `import x from "y" assert {...}`; the grammar knows only its successor.
-_IMPORT_ASSERTION = re.compile(rb"""(?<=["'])([ \t]*)assert(?=\s*\{\s*["']?type\b)""")
 
 
 @attrs.define(eq=False)
@@ -68,6 +66,13 @@ class Definition:
         """What a class extends."""
         clause = next((part for part in self.node.named_children if part.type == "class_heritage"), None)
         return clause and syntax.parts(clause)[0]
+
+    @property
+    def instance_initializers(self) -> Iterator[Node]:
+        """Of a class's fields."""
+        for member in self.body.named_children:
+            if (value := member.child_by_field_name("value")) and not has_token(member, "static"):
+                yield value
 
     @property
     def body(self) -> Node:
@@ -138,19 +143,9 @@ def outline(program: Program) -> Outline:
     return Outline(tuple(_read(path, source, counts) for path, source in sources.items()))
 
 
-def fields_of(definition: Definition, *, static: bool) -> Iterator[Node]:
-    """The fields of a class that have an initializer."""
-    for member in definition.body.named_children:
-        is_initialized = member.type == "field_definition" and member.child_by_field_name("value")
-        if is_initialized and has_token(member, "static") == static:
-            yield member
-
-
 def _read(path: str, content: bytes, counts: Counter[tuple[str, str]]) -> Module:
     source = content.decode("utf-8-sig", "replace").encode()
-    root = syntax.parse(source)
-    if root.has_error:
-        root = syntax.parse(_IMPORT_ASSERTION.sub(rb"\1with  ", source))
+    root = parse_leniently(source)
     module = Module(path, names.module_name(path), source, root)
     if not root.has_error:
         found = QueryCursor(_LANDMARKS).captures(root)

@@ -1,12 +1,12 @@
 """The places where code that the probe adds could change a program, or could not run in time."""
 
 from collections import Counter
-from collections.abc import Iterator
 
 from tree_sitter import Node
 
 from traceeval_js import names, syntax
 from traceeval_js.outline import Definition, Outline
+from traceeval_js.scopes import bound_names, pattern_parts
 from traceeval_js.syntax import field, parts, text
 
 _INERT = {"number", "string", "true", "false", "null", "undefined", "regex", "this", "identifier"}
@@ -22,26 +22,6 @@ def may_call(expression: Node) -> bool:
     if expression.type in ("array", "object"):
         return bool(parts(expression))
     return expression.type not in _INERT | syntax.FUNCTIONS | syntax.CLASSES
-
-
-def pattern_parts(patterns: list[Node]) -> Iterator[Node]:
-    """The nodes of binding patterns, without the expressions in them."""
-    pending = list(patterns)
-    while pending:
-        node = pending.pop()
-        yield node
-        if node.type in ("assignment_pattern", "object_assignment_pattern"):
-            pending.append(field(node, "left"))
-        elif node.type == "pair_pattern":
-            pending.append(field(node, "value"))
-        else:
-            pending.extend(parts(node))
-
-
-def bound_names(patterns: list[Node]) -> Iterator[str]:
-    for node in pattern_parts(patterns):
-        if node.type in ("identifier", "shorthand_property_identifier_pattern"):
-            yield syntax.unescape(text(node))
 
 
 def can_stand_in_block(function: Definition) -> bool:

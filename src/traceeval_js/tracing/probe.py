@@ -9,7 +9,8 @@ from collections.abc import Mapping
 from tree_sitter import Node
 
 from traceeval_js import syntax
-from traceeval_js.outline import Definition, Module, fields_of
+from traceeval_js.outline import Definition, Module
+from traceeval_js.scopes import pattern_parts
 from traceeval_js.syntax import field, has_token, parts
 from traceeval_js.tracing import hazards
 from traceeval_js.tracing.insertions import Insertions
@@ -90,7 +91,7 @@ class Probe:
             self.insertions.surround(start, body.end_byte - 1, ";" + before, after)
         else:
             self.insertions.wrap(body, "{" + before + "return ", after + "}")
-        for node in hazards.pattern_parts(function.parameters):
+        for node in pattern_parts(function.parameters):
             if node.type in ("assignment_pattern", "object_assignment_pattern"):
                 self._run_within(function, field(node, "right"))
             elif node.type == "pair_pattern" and (key := field(node, "key")).type == "computed_property_name":
@@ -98,8 +99,8 @@ class Probe:
 
     def _class(self, definition: Definition) -> None:
         if definition.constructor is not None:
-            for member in fields_of(definition, static=False):
-                self._run_within(definition.constructor, field(member, "value"))
+            for initializer in definition.instance_initializers:
+                self._run_within(definition.constructor, initializer)
 
     def _run_within(self, function: Definition, expression: Node) -> None:
         if hazards.may_call(expression):

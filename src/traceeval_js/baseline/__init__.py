@@ -1,0 +1,1 @@
+"""`baseline:static`: a flow analysis that never runs the program."""

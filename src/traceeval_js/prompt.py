@@ -1,0 +1,32 @@
+"""What a prompt must say about JavaScript."""
+
+from traceeval.backend import PromptRules
+
+RULES = PromptRules(
+    language="javascript",
+    title="JavaScript",
+    rules="""\
+The program starts by running main.js, main.mjs or main.cjs with Node.js.
+Names:
+- A file's top-level code is a node named by its path: `main`, and `lib.index` for lib/index.js.
+- A function is named by the functions and classes that it is written in: `main.f.inner`, `main.C.m`, \
+`main.C.constructor`, `main.C.#q`, `main.C[Symbol.iterator]`. Definitions with one name, such as a getter \
+and its setter, are one node.
+- A function, class or object literal takes the name that it is assigned to: `const o = { m() {} }` gives \
+`main.o.m`, and `a.b = () => {}` gives `main.a.b`. `prototype` and a leading `this`, `exports` or \
+`module.exports` are dropped. A function's own name replaces the last part. An unnamed `export default` or \
+`module.exports =` function is `default`. An object literal with no name adds nothing to its members' names.
+- Any other is numbered in source order within the module, class or function around it: `main.f.<arrow2>`, \
+`main.<function1>`, `main.<class1>`. Arrows, unnamed function expressions and unnamed classes are counted \
+separately, and those that were assigned to a name count too.
+Edges:
+- `new C()` calls the nearest constructor that is written in the source. A class is not a node.
+- Getters, setters, iterators, proxy traps and `toString` or `valueOf` are called by the code that sets \
+them off.
+- Callbacks of timers and promises, and a `then` that `await` runs, have no caller. A promise's executor \
+and an emitter's listeners are called at once, by the code that creates or emits.
+- A generator is called by whoever first advances it, not by whoever creates it.
+- Calls in default parameters belong to their function, and calls in instance fields to the class's \
+constructor, or to the code that runs `new` if it declares none. Calls in static fields and static blocks \
+belong to the code around the class.""",
+)

@@ -1,0 +1,1 @@
+"""Makes renamed copies and twins of JavaScript programs."""
