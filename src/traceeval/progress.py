@@ -22,7 +22,7 @@ def progress(
         items,
         desc=label,
         total=total,
-        unit=unit,
+        unit=f" {unit}s",
         file=sys.stderr,
         leave=not live,
         mininterval=0.1 if live else _LOG_INTERVAL,

@@ -16,6 +16,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it looks into /
 
 DAEMON = """\
 import os, time
+WARDEN = os.getppid()
 if os.fork() == 0:
     os.setsid()
     if os.fork() == 0:
@@ -27,7 +28,7 @@ if os.fork() == 0:
 while not os.path.exists("pids"):
     time.sleep(0.005)
 print(open("pids").read())
-""".replace("import os, time\n", "import os, time\nWARDEN = os.getppid()\n")
+"""
 LINGERING = DAEMON + "time.sleep(40)\n"
 
 
@@ -85,7 +86,7 @@ def test_a_killed_warden_fails_one_program_and_is_replaced(scratch):
 def test_a_warden_that_died_idle_costs_nothing():
     warden = int(traceeval.trace(source="import os; print(os.getppid())").stdout)
     os.kill(warden, signal.SIGKILL)
-    wait_until(lambda: not is_running(warden))
+    os.waitid(os.P_PID, warden, os.WEXITED | os.WNOWAIT)
     assert traceeval.trace(source="print(1)").stdout == "1\n"
 
 

@@ -48,6 +48,7 @@ def command(
         raise_failures(built)
     run = evaluate(output / "corpus", model, output / "runs" / slug(model), base_url=base_url)
     reporting.publish(run, output / "report.html")
+    click.echo(f"\nReport: {output / 'report.html'}")
     raise_failures(built)
     if not run.summary().complete:
         raise TraceEvalError("Some instances have no reply and count as no edges; run this again to retry.")

@@ -80,11 +80,15 @@ def _release_splits(*places: Path) -> Path | None:
     return None
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "traceeval" / "corpora"
+
+
 def _unpacked(archive: Path) -> Path:
     """Unpacks once, into the user's cache."""
     with archive.open("rb") as stream:
         digest = hashlib.file_digest(stream, "sha256").hexdigest()
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "traceeval" / "corpora"
+    cache = cache_folder()
     folder = cache / digest[:24]
     if not folder.is_dir():
         cache.mkdir(parents=True, exist_ok=True)

@@ -20,8 +20,10 @@ def borrow(limits: Limits, *, confine: bool) -> Iterator[Sandbox]:
     sandbox.limits = limits
     try:
         yield sandbox
-    finally:
-        _idle[confine].append(sandbox)
+    except BaseException:
+        sandbox.close()  # It may have been stopped halfway through anything.
+        raise
+    _idle[confine].append(sandbox)
 
 
 def close_idle(keep: int = 0) -> None:

@@ -1,0 +1,178 @@
+import json
+import re
+
+import pytest
+
+import traceeval
+from tests.support import library, write
+from traceeval.building import reasons
+from traceeval.building.build import build_sources
+from traceeval.building.options import BuildOptions
+from traceeval.building.workers import Workers
+from traceeval.harness.replies import BadReplyError, files_in
+from traceeval.models import Budget, Ending, Model, Reply, Settings
+from traceeval.sandbox import Limits, Outcome
+from traceeval.tracing.settings import RunSettings
+
+LIBRARY = "def outer(x):\n    return _inner(x)\n\n\ndef _inner(x):\n    return x\n"
+
+
+def fenced(code, name="main.py"):
+    return f"File: {name}\n```\n{code}\n```\n"
+
+
+GOOD = fenced("import lib\nlib.outer(1)")
+
+
+class ScriptedModel(Model):
+    """Gives its replies in turn for a target whose name has `about`, and an empty one for any other."""
+
+    def __init__(self, *replies, about="outer"):
+        super().__init__("scripted:model", Settings())
+        self.replies, self.about, self.requests = replies, about, []
+
+    def complete(self, request):
+        if self.about not in request.label:
+            return Reply("")
+        self.requests.append(request.messages)
+        reply = self.replies[min(len(request.messages) // 2, len(self.replies) - 1)]
+        return reply if isinstance(reply, Reply) else Reply(reply, input_tokens=90, output_tokens=10)
+
+
+def build_with(model, tmp_path, files=None, **options):
+    source = write(tmp_path / "project", files or {"lib.py": LIBRARY})
+    options = BuildOptions(
+        model=model, settings=RunSettings(Limits(timeout=0.7)), log=tmp_path / "log", **options
+    )
+    with Workers(1) as workers:
+        summary = build_sources([source], tmp_path / "corpus", options, workers)
+    entries = map(json.loads, (tmp_path / "log").read_text().splitlines())
+    return summary, [entry["reason"] for entry in entries if model.about in entry["test"]]
+
+
+def test_repaired_on_the_second_try(tmp_path):
+    model = ScriptedModel(fenced("import lib\nlib.outer()"), "<think>```\ndraft\n```</think>" + GOOD)
+    summary, _ = build_with(model, tmp_path)
+    assert "missing 1 required positional argument" in model.requests[1][-1]["content"]
+    assert summary.sources[0].model.accepted == (0, 1, 0)
+    assert re.search(r"first try 0 of \d, repair 1 1 of \d", str(summary))
+    (instance,) = traceeval.load(tmp_path / "corpus")
+    harness = instance.record.harness
+    assert (harness.generator, harness.model, harness.model_written) == (
+        "model",
+        "scripted:model",
+        ("main.py",),
+    )
+
+
+@pytest.mark.parametrize(
+    ("reply", "reason"),
+    [
+        (
+            fenced("import lib, random\nfs = [" + "lambda: 0, " * 40 + "]\nlib.outer(random.choice(fs)())"),
+            reasons.UNSTABLE,
+        ),
+        (
+            fenced("import lib, time\nlib.outer(1)\nwhile True: time.sleep(1)"),
+            reasons.OF_OUTCOME[Outcome.TIMEOUT],
+        ),
+        ("", "the reply has no code"),
+        (Reply(GOOD, Ending.TRUNCATED), "the reply was cut off at the token limit (raise --max-tokens)"),
+        (GOOD + fenced("", "../planted.py"), "the reply has a path outside the program's folder"),
+    ],
+    ids=["flaky", "endless", "empty", "cut off", "path"],
+)
+def test_repairs_are_bounded(tmp_path, reply, reason):
+    summary, rejections = build_with(ScriptedModel(reply), tmp_path, repairs=1)
+    assert (summary.accepted, rejections) == (0, [reason, reason])
+    assert not list(tmp_path.rglob("planted.py"))
+
+
+def test_the_library_stays_verbatim(tmp_path):
+    build_with(ScriptedModel(fenced("def outer(x): pass", "lib.py") + GOOD), tmp_path)
+    assert "def outer(x):\n    return _inner(x)\n" in traceeval.load(tmp_path / "corpus")[0].texts["lib.py"]
+
+
+def test_stand_ins_are_not_library_code(tmp_path):
+    stand_in = fenced("def get(): return helper()\ndef helper(): pass", "fetcher.py")
+    files = {"lib.py": "import fetcher\n\n\ndef outer():\n    return fetcher.get()\n"}
+    model = ScriptedModel(
+        fenced("import fetcher, lib\nfetcher.get()") + stand_in, fenced("import lib\nlib.outer()") + stand_in
+    )
+    _, rejections = build_with(model, tmp_path, files)
+    assert "not installed: fetcher" in model.requests[0][0]["content"]
+    assert rejections == [reasons.TOO_FEW_EDGES]
+    (instance,) = traceeval.load(tmp_path / "corpus")
+    assert instance.record.files == {"fetcher.py": "stand_in", "lib.py": "library", "main.py": "driver"}
+    assert instance.library_nodes == {"lib", "lib.outer"}
+
+
+def test_only_what_tests_do_not_reach_is_asked_for(tmp_path):
+    files = library("sums", 2)
+    files["sums.py"] += LIBRARY.replace("outer", "outer_untested")
+    model = ScriptedModel(fenced("import sums\nsums.outer_untested(1)"))
+    summary, _ = build_with(model, tmp_path, files)
+    assert (summary.accepted, len(model.requests)) == (3, 1)
+
+
+def test_a_budget_stops_it_and_nothing_is_asked_twice(tmp_path):
+    model = ScriptedModel("no", GOOD)
+    stopped, _ = build_with(model, tmp_path, budget=Budget(requests=1), concurrent_requests=1)
+    assert (stopped.accepted, stopped.sources[0].model.stopped_by_budget, len(model.requests)) == (0, True, 1)
+    resumed, _ = build_with(model, tmp_path)
+    assert (resumed.accepted, len(model.requests)) == (1, 2)
+
+
+def test_a_failed_request_fails_the_build(tmp_path):
+    summary, _ = build_with(ScriptedModel(Reply(ending=Ending.ERROR, detail="HTTP 500")), tmp_path)
+    assert "HTTP 500" in str(summary.failures[0])
+    assert build_with(ScriptedModel(GOOD), tmp_path)[0].accepted == 1
+
+
+@pytest.mark.parametrize(
+    ("files", "reply"),
+    [
+        ({"lib.py": LIBRARY}, GOOD),
+        (
+            {
+                "package.json": '{"name": "lib"}',
+                "index.js": "function inner() {}\nexports.outer = () => inner();\n",
+            },
+            "Here it is:\n```js\nrequire('./index.js').outer();\n```",
+        ),
+        (
+            {
+                "src/main/java/p/Lib.java": "package p;\npublic class Lib {\n  public static void outer() { inner(); }\n  static void inner() {}\n}\n"
+            },
+            "```java\npublic class Main { public static void main(String[] a) { p.Lib.outer(); } }\n```",
+        ),
+    ],
+    ids=["python", "javascript", "java"],
+)
+def test_a_callable_in_every_language(tmp_path, files, reply):
+    (instance,) = traceeval.build(
+        write(tmp_path / "project", files), tmp_path / "corpus", model=lambda _: reply, jobs=1
+    )
+    assert len(instance.graph.edges) == 2
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "x = 1",
+        "The driver for lib.py is below.\r\n```python\r\nx = 1\r\n```\r\nRun it:\n```bash\npython main.py now\n```",
+        "### **`./main.py`**\n\n````python\nx = 1\n````",
+        "1. Write this:\n   ~~~python title=main.py\n   x = 1\n   ~~~",
+        "```python\nx = 1",
+    ],
+)
+def test_ways_of_writing_a_reply(reply):
+    assert files_in(reply, "main.py", (".py",)) == {"main.py": b"x = 1\n"}
+
+
+@pytest.mark.parametrize(
+    "path", ["/tmp/x.py", "a/../../x.py", "~/x.py", "C:\\x.py", "main.py/x.py", "x" * 300 + ".py"]
+)
+def test_paths_cannot_leave(path):
+    with pytest.raises(BadReplyError, match="outside"):
+        files_in(GOOD + fenced("pass", path), "main.py", (".py",))

@@ -1,0 +1,9 @@
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def _private_corpus_cache(tmp_path_factory, monkeypatch):
+    """Unpacked zips go to the user's cache, which tests should leave alone."""
+    monkeypatch.setattr(
+        "traceeval.corpus.layout.cache_folder", lambda: tmp_path_factory.getbasetemp() / "cache"
+    )
