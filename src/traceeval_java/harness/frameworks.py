@@ -16,6 +16,12 @@ JUNIT5 = "org.junit.jupiter."
 ASSERTJ = "org.assertj."
 _PREFIXES = ("org.junit.", "junit.", "org.hamcrest.", ASSERTJ, "org.opentest4j.", "org.testng.")
 _BASE_CLASSES = frozenset({"TestCase", "Assert", "Assertions"})
+_HOMES: dict[str, tuple[str, ...]] = {
+    **dict.fromkeys(("Assert", "Assume", "TestCase"), ("org.junit.", "junit.framework.", "org.testng.")),
+    **dict.fromkeys(("Assertions", "Assumptions", "Arguments"), (JUNIT5, ASSERTJ)),
+    **dict.fromkeys(("MatcherAssert", "Matchers", "CoreMatchers"), ("org.hamcrest.",)),
+}
+_JDK_ANNOTATIONS = ("Retention", "Target", "Documented", "Inherited", "Repeatable")
 _ASSERTING = ("assert", "assume", "fail")
 
 
@@ -40,8 +46,12 @@ def outside_class(node: Node, scope: Declaration) -> str:
         return ""
     if found.qualified[0].islower():
         return found.qualified
-    packages = [line.imported[:-1] for line in typenames.imports_named("*", scope.file) if not line.is_static]
-    return next((package + found.qualified for package in packages if is_framework(package)), "")
+    # A wildcard import does not say what it brings.
+    is_annotation = node.parent is not None and node.parent.type in syntax.ANNOTATIONS
+    homes = _PREFIXES if is_annotation and names[0] not in _JDK_ANNOTATIONS else _HOMES.get(names[0], ())
+    lines = typenames.imports_named("*", scope.file)
+    packages = [line.imported[:-1] for line in lines if not line.is_static]
+    return next((package + found.qualified for package in packages if package.startswith(homes)), "")
 
 
 def annotations(declaration: Declaration, node: Node | None = None) -> Iterator[tuple[str, Node]]:

@@ -1,12 +1,14 @@
 """What one part of a file needs from the others."""
 
+import re
+
 import attrs
 from tree_sitter import Node
 
 from traceeval_java import syntax
 from traceeval_java.slicing import dispatch, jdk, typenames
 from traceeval_java.slicing.catalog import remembered
-from traceeval_java.slicing.declarations import Declaration, Import, Member, Part, Type
+from traceeval_java.slicing.declarations import CONSTRUCTOR, Declaration, Import, Member, Part, Type
 from traceeval_java.slicing.expressions import arguments_of, expressions_in, methods_named
 from traceeval_java.slicing.typenames import Meaning, StaticType
 
@@ -52,6 +54,7 @@ _WITHOUT_EXPRESSIONS = frozenset(
     {"break_statement", "continue_statement", "inferred_parameters", "class_body", "string_literal"}
     | syntax.COMMENTS
 )
+_CLASS_NAME = re.compile(r"(?:[a-z]\w*\.)+[A-Z][\w$]*")
 _NAME_FIELDS = {"field_access": "field", "element_value_pair": "key", "lambda_expression": "parameters"}
 
 
@@ -145,6 +148,10 @@ class _Reader:
                 meaning = self._add(self._expressions.meaning(node))
                 if meaning == Meaning() and self._expressions.receiver(node.named_children[0]).is_unknown:
                     self._uses.loose[syntax.text(node.child_by_field_name("field")), None] = None
+            case "string_literal" if _CLASS_NAME.fullmatch(name := syntax.text(node)[1:-1]):
+                # Most likely for Class.forName.
+                if self._scope.file.catalog.find(names := re.split(r"[.$]", name)):
+                    self._add(typenames.qualified_type(names, self._scope.file))
             case "method_invocation":
                 self._visit_call(node)
             case "method_reference":
@@ -180,6 +187,8 @@ class _Reader:
             self._uses.loose[name, len(arguments)] = None
         if name in jdk.SERIALIZATION_HOOKS:
             self._uses.loose.update({(hook, None): None for hook in jdk.SERIALIZATION_HOOKS})
+        if name in jdk.REFLECTIVE_CREATION and not any(isinstance(part, Member) for part in meaning.needs):
+            self._uses.loose[CONSTRUCTOR, None if arguments else 0] = None
         if name in jdk.REFLECTIVE_LOOKUPS and arguments and arguments[0].type == "string_literal":
             self._uses.loose[syntax.text(arguments[0]).strip('"'), None] = None
 
