@@ -1,5 +1,7 @@
 """A program for each rule and corner of docs/call-graphs.md, with the edges that follow from that page."""
 
+# ruff: noqa: E501
+
 import pytest
 
 from tests.python.helpers import ENGINES, PYTHONS, edges_of, run, untraced

@@ -8,6 +8,8 @@ if __name__ != "traceeval_python.runner":
     from . import isolation
 
     with isolation.private_builtins(__name__):
-        from .launch import run
+        from .launch import run, warm_up
+
+    warm_up()
 
     __all__ = ["run"]

@@ -4,10 +4,12 @@ import _signal  # type: ignore[import-not-found]
 import sys
 from _weakref import CallableProxyType, ProxyType, ReferenceType
 from atexit import _run_exitfuncs
+from collections.abc import Callable
 from gc import get_objects, get_referents
 from os import P_ALL, WEXITED, WNOHANG, WNOWAIT, getpid, kill
 from resource import RUSAGE_CHILDREN, getrusage
-from types import BuiltinFunctionType, CoroutineType, FunctionType, GeneratorType
+from types import BuiltinFunctionType, FunctionType
+from typing import Any
 
 if sys.platform == "linux":
     from os import waitid
@@ -16,6 +18,18 @@ if sys.platform == "linux":
 _ancestors = type.__dict__["__mro__"].__get__
 _namespace = type.__dict__["__dict__"].__get__
 _WEAK = (ReferenceType, ProxyType, CallableProxyType)
+_FORGETFUL = ("WeakSet.__init__.", "WeakKeyDictionary.__init__.")
+# Common objects of the standard library, each with how to tell that its finalizer has nothing left to do.
+_IS_SPENT: dict[str, Callable[[Any], bool]] = {
+    "builtins.generator": lambda generator: not generator.gi_suspended,
+    "builtins.coroutine": lambda coroutine: coroutine.cr_frame is None,
+    "builtins.async_generator": lambda generator: generator.ag_frame is None,
+    "asyncio.unix_events._UnixSelectorEventLoop": lambda loop: loop.is_closed(),
+    "_asyncio.Task": lambda task: task.done() and not task._log_traceback,
+    "_asyncio.Future": lambda future: not future._log_traceback,
+    "_io.StringIO": lambda _: True,
+    "_io.BytesIO": lambda _: True,
+}
 _STREAMS = (sys.stdout, sys.stderr)
 
 
@@ -96,27 +110,19 @@ def finalizers_are_pending() -> bool:
     objects = get_objects()
     kinds = list(map(type, objects))
     for kind in dict(zip(map(id, kinds), kinds, strict=True)).values():
-        if kind is GeneratorType:
-            if any(type(item) is kind and item.gi_suspended for item in objects):
-                return True
-        elif kind is CoroutineType:
-            if any(type(item) is kind and item.cr_frame is not None for item in objects):
-                return True
-        elif _has_finalizer(kind):
-            return True
-        elif issubclass(kind, _WEAK):
+        if issubclass(kind, _WEAK):
             references = [item for item in objects if type(item) is kind]
             if not all(map(_is_bookkeeping, get_referents(*references))):
+                return True
+        if any("__del__" in _namespace(ancestor) for ancestor in _ancestors(kind)):
+            is_spent = _IS_SPENT.get(f"{kind.__module__}.{kind.__name__}") if type(kind) is type else None
+            if is_spent is None or not all(is_spent(item) for item in objects if type(item) is kind):
                 return True
     return False
 
 
-def _has_finalizer(kind: type) -> bool:
-    return any("__del__" in _namespace(ancestor) for ancestor in _ancestors(kind))
-
-
 def _is_bookkeeping(callback: object) -> bool:
-    """The callbacks with which abstract classes and weak sets forget a member."""
+    """The callbacks with which abstract classes, thread-locals, weak sets and weak keys forget a member."""
     if type(callback) is BuiltinFunctionType:
-        return callback.__name__ == "_destroy"
-    return type(callback) is FunctionType and callback.__globals__.get("__name__") == "_weakrefset"
+        return callback.__name__ in ("_destroy", "_localdummy_destroyed")
+    return type(callback) is FunctionType and callback.__qualname__.startswith(_FORGETFUL)

@@ -38,7 +38,7 @@ _hidden: list[object] = []
 """Modules that the program must not find, kept alive."""
 
 
-def warm_up(*, heavy: bool, with_packages: bool) -> None:
+def preload(*, heavy: bool, with_packages: bool) -> None:
     for name in (_COMMON + " " + _HEAVY if heavy else _COMMON).split():
         with contextlib.suppress(ImportError):
             __import__(name)
@@ -50,10 +50,13 @@ def warm_up(*, heavy: bool, with_packages: bool) -> None:
         site.sethelper()
 
 
-def hide_modules(own_names: list[str]) -> None:
-    """Hides traceeval's modules, and all that were preloaded if the program has a file named like one."""
+def hide_traceeval() -> None:
+    _hidden.extend([sys.modules.pop(name) for name in list(sys.modules) if name.startswith("_traceeval_")])
+
+
+def hide_preloaded(own_names: list[str]) -> None:
+    """Hides all that was preloaded, if the program has a file named like any of it."""
     modules = sys.modules
-    _hidden.extend([modules.pop(name) for name in list(modules) if name.startswith("_traceeval_")])
     if any(name in modules and name not in _AT_START for name in own_names):
         # `random` stays if it can, since it may have been seeded.
         kept = _AT_START if "random" in own_names else _AT_START | {"random"}

@@ -4,7 +4,7 @@ import gc
 import os
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from . import ending, interpreter
 from .loading import Engine, Loader, SourceFile
@@ -19,7 +19,27 @@ _ROOM_TO_COMPILE = 5000
 _exit = os._exit
 
 _WITH_PACKAGES = interpreter.take_setting("TRACEEVAL_WITH_PACKAGES")
-interpreter.warm_up(heavy=interpreter.take_setting("TRACEEVAL_HEAVY"), with_packages=_WITH_PACKAGES)
+_REHEARSAL = b"""
+import os
+class Sample(object):
+    "Most kinds of syntax."
+    @staticmethod
+    def method(self, *rest, key=lambda x: x + 1):
+        for item in [n for n in rest if n]:
+            try: yield f"{item!r}", {key: (self.name, -1.5)}
+            except ValueError: return print(item[0] and not item < 2)
+"""
+
+
+def warm_up() -> None:
+    """Does once what each child would otherwise do again."""
+    interpreter.preload(heavy=interpreter.take_setting("TRACEEVAL_HEAVY"), with_packages=_WITH_PACKAGES)
+    interpreter.hide_traceeval()
+    # The interpreter rewrites code as it warms up, which in a child means copying the page.
+    for engine in [*_ENGINES.values()] * 12:
+        file = SourceFile("", "main.py", _REHEARSAL)
+        file.parse(Namer())
+        file.compile(engine(dict.fromkeys(file.names(), 0), cast(Report, None)))
 
 
 class _Run:
@@ -83,7 +103,7 @@ def run(payload: dict[str, Any]) -> None:
     sources = [file.source for file in traced.files]
     if payload["seed"] is not None:
         sys.modules["random"].seed(payload["seed"])
-    interpreter.hide_modules(payload["own_names"])
+    interpreter.hide_preloaded(payload["own_names"])
     namespace = interpreter.become_script(payload["folder"], entry.path)
     # Also restarts the collector's counts, so that when it runs depends on the program alone.
     gc.freeze()

@@ -24,8 +24,8 @@ def main(mode: str, *arguments: str) -> None:
         load("_traceeval_runner", arguments[0]).run(payload)
         return
     load("_traceeval_warden", os.path.join(os.path.dirname(__file__), "__init__.py"))
-    runner = load("_traceeval_runner", arguments[2]) if arguments[2:] else None
     serve = __import__("_traceeval_warden.serve", fromlist=["serve"]).serve
+    runner = load("_traceeval_runner", arguments[2]) if arguments[2:] else None
     # Only a forked child comes back from here, so its stack is shallow and it ends as any script does.
     payload = serve(int(arguments[0]), arguments[1])
     assert runner is not None

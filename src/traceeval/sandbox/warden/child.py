@@ -1,8 +1,9 @@
 """What a forked child does before it becomes the program."""
 
+# After a fork, each object that is touched costs a page fault, so this avoids the Python wrappers.
+import _signal as signal  # type: ignore[import-not-found]
 import os
 import resource
-import signal
 import struct
 import sys
 from typing import Any, NoReturn

@@ -1,5 +1,6 @@
 """Landlock: which files a process may read and write."""
 
+import functools
 import os
 import stat
 import struct
@@ -29,17 +30,43 @@ def abi() -> int:
     return syscall("landlock_create_ruleset", 0, 0, 1)
 
 
+@functools.cache
+def _handled() -> tuple[int, bytes]:
+    """The rights that this kernel knows, and the attributes of a ruleset that handles them all."""
+    version = abi()
+    rights = (1 << _RIGHTS_KNOWN_TO_ABI.get(version, 16)) - 1
+    return rights, struct.pack("QQQ", rights, 0, _SCOPE_SOCKETS_AND_SIGNALS if version >= 6 else 0)
+
+
+def _open_rule(path: str, rights: int) -> tuple[int, bytes] | None:
+    """A descriptor for the path, and the rule that refers to it."""
+    try:
+        fd = os.open(path, os.O_PATH)
+    except (FileNotFoundError, NotADirectoryError, PermissionError):
+        return None
+    if not stat.S_ISDIR(os.fstat(fd).st_mode):
+        rights &= _FILE_RIGHTS
+    return fd, struct.pack("=Qi", rights & _handled()[0], fd)
+
+
+@functools.cache
+def system_rules() -> tuple[tuple[int, bytes], ...]:
+    """The same for every run, so their descriptors stay open in the warden."""
+    paths = dict.fromkeys(map(os.path.realpath, SYSTEM_READABLE), _READ) | {"/dev/null": _FILE_RIGHTS}
+    return tuple(filter(None, [_open_rule(path, rights) for path, rights in paths.items()]))
+
+
 class Ruleset:
     """Made in the warden and enforced in its child."""
 
     def __init__(self, readable: Iterable[str], writable: str) -> None:
-        version = abi()
-        self._handled = (1 << _RIGHTS_KNOWN_TO_ABI.get(version, 16)) - 1
-        attributes = struct.pack("QQQ", self._handled, 0, _SCOPE_SOCKETS_AND_SIGNALS if version >= 6 else 0)
+        attributes = _handled()[1]
+        rules = system_rules()
         self.fd = syscall("landlock_create_ruleset", attributes, len(attributes), 0)
-        for path in (*SYSTEM_READABLE, *readable):
+        for _, rule in rules:
+            syscall("landlock_add_rule", self.fd, 1, rule, 0)
+        for path in readable:
             self._allow(path, _READ)
-        self._allow("/dev/null", _FILE_RIGHTS)
         self._allow(writable, ~_MAKE_DEVICES)
 
     def enforce(self) -> None:
@@ -47,13 +74,8 @@ class Ruleset:
         syscall("landlock_restrict_self", self.fd, 0)
 
     def _allow(self, path: str, rights: int) -> None:
-        try:
-            fd = os.open(path, os.O_PATH)
-        except (FileNotFoundError, NotADirectoryError, PermissionError):
-            return
-        try:
-            if not stat.S_ISDIR(os.fstat(fd).st_mode):
-                rights &= _FILE_RIGHTS
-            syscall("landlock_add_rule", self.fd, 1, struct.pack("=Qi", rights & self._handled, fd), 0)
-        finally:
-            os.close(fd)
+        if opened := _open_rule(path, rights):
+            try:
+                syscall("landlock_add_rule", self.fd, 1, opened[1], 0)
+            finally:
+                os.close(opened[0])

@@ -1,21 +1,25 @@
 """The warden's loop: one request, one forked child, one reply."""
 
+import _socket as socket  # Without the Python wrappers, which cost a child page faults.
 import contextlib
 import gc
 import os
 import signal
-import socket
+import struct
 import sys
 from typing import Any, NoReturn
 
 from . import child, messages, processes, scratch
-from .landlock import Ruleset
+from .landlock import SYSTEM_READABLE, Ruleset
 from .referee import Referee
 from .seccomp import Filter
 from .syscalls import AUDIT_ARCH, prctl
 from .watch import AbandonedError, Watch
 
 _SET_CHILD_SUBREAPER = 36
+_DESCRIPTOR = struct.Struct("i")
+_MOST_DESCRIPTORS = 64 + len(SYSTEM_READABLE)
+"""That the warden holds at once."""
 
 
 class _Warden:
@@ -49,9 +53,12 @@ class _Warden:
             return None
         child_setup.close()
         _close(child_stdout, child_stderr, line, ruleset.fd if ruleset else None)
-        with setup:
-            complaint, listeners, _, _ = socket.recv_fds(setup, 1, 1)
+        try:
+            complaint, passed, _, _ = setup.recvmsg(1, socket.CMSG_LEN(_DESCRIPTOR.size))
             complaint += setup.recv(4096, socket.MSG_WAITALL)
+        finally:
+            setup.close()
+        listeners = [_DESCRIPTOR.unpack(data)[0] for _, _, data in passed]
         try:
             if complaint.strip():
                 processes.end_all(pid)
@@ -74,12 +81,14 @@ class _Warden:
             child.isolate(request, streams)
             if ruleset:
                 assert self._filter is not None
-                socket.send_fds(setup, [b" "], [child.confine(ruleset, self._filter)])
+                listener = _DESCRIPTOR.pack(child.confine(ruleset, self._filter))
+                setup.sendmsg([b" "], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, listener)])
             os.closerange(3, setup.fileno())
-            os.closerange(setup.fileno() + 1, request["last_fd"] + 64)
+            os.closerange(setup.fileno() + 1, request["last_fd"] + _MOST_DESCRIPTORS)
             if request["argv"]:
                 child.execute(request["argv"], request["env"])
-            os.environ.update(request["env"])
+            for name, value in request["env"].items():
+                os.environ[name] = value
             setup.close()
         except BaseException as error:
             try:

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import sys
 
 _AUDIT_ARCHES = {"x86_64": 0xC000003E, "aarch64": 0xC00000B7}
 # In the order of _AUDIT_ARCHES. None: that processor has no such call.
@@ -91,15 +92,19 @@ NUMBERS = {
 _libc = ctypes.CDLL(None, use_errno=True)
 _syscall = _libc.syscall
 _syscall.restype = ctypes.c_long
+# As a pointer, a number or a buffer alike fills a whole register, and needs no object made for it.
+_UNUSED = (0,) * 5
+_syscall.argtypes = [ctypes.c_void_p] * (1 + len(_UNUSED))
+if sys.platform == "linux":
+    _libc.prctl.argtypes = [ctypes.c_int, *[ctypes.c_ulong] * 4]
 
 
 def syscall(name: str, *arguments: int | bytes) -> int:
-    wide = [ctypes.c_long(value) if isinstance(value, int) else value for value in arguments]
-    return _checked(name, _syscall(ctypes.c_long(NUMBERS[name]), *wide))
+    return _checked(name, _syscall(NUMBERS[name], *arguments, *_UNUSED[len(arguments) :]))
 
 
 def prctl(option: int, value: int) -> None:
-    _checked("prctl", _libc.prctl(option, *map(ctypes.c_ulong, (value, 0, 0, 0))))
+    _checked("prctl", _libc.prctl(option, value, 0, 0, 0))
 
 
 def _checked(name: str, result: int) -> int:
