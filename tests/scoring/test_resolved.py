@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from traceeval import CallGraph, score
 from traceeval.scoring.dotted_names import FEW_LOOKUPS
+from traceeval.scoring.resolving import names_of
 
 NODES = {
     "python": """main main.f main.f.inner main.f.<lambda1> main.len main.A.__init__ main.A.go main.B.go
@@ -232,3 +233,15 @@ def test_resolving_never_looks_at_the_edges(drawn, noise):
     result = score(pred, gold)
     assert result.matched | result.invented == score(pred, gold_of(gold.language)).invented
     assert result.matched | result.missed == gold.edges
+
+
+@seeded
+@given(st.sampled_from(list(NODES)), st.data())
+def test_the_index_and_the_scan_agree(language, data):
+    nodes = NODES[language].split()
+    endings = data.draw(st.lists(st.tuples(st.sampled_from(nodes), st.integers(0, 30)), max_size=20))
+    names = [node[start:] for node, start in endings]
+    scan, index = (names_of(set(nodes), ALIASES, language, lookups) for lookups in (0, FEW_LOOKUPS + 1))
+    for name in names:
+        one, other = set(scan.fits(name)[1]), set(index.fits(name)[1])
+        assert one == other or min(len(one), len(other)) > 1, name

@@ -6,6 +6,7 @@ import zlib
 from typing import Any, NamedTuple
 
 from traceeval.answering.records import Answer
+from traceeval.corpus.instance import Instance
 from traceeval.drawing.svg import draw_comparison
 from traceeval.reporting.assembly import Report
 from traceeval.reporting.kinds import LABELS
@@ -44,10 +45,16 @@ def exhibits(report: Report, limit: int) -> Exhibits:
                 {"key": answered.key, "repository": answered.repository, "source": None, "answers": {}},
             )
             if instance and program["source"] is None:
-                program["source"] = stored(list(instance.texts.items()))
+                program["source"] = stored(_sources(instance))
             summary, details = _answer(Marker(answered, instance, report.profile), answered.answers[0])
             program["answers"][number] = {**summary, "piece": stored(details)}
     return Exhibits([programs[identity] for identity in sorted(programs)], pieces, len(keys))
+
+
+def _sources(instance: Instance) -> list[tuple[str, str]]:
+    """The driver comes first, as that is where a reader starts."""
+    roles = instance.record.files if instance.record else {}
+    return sorted(instance.texts.items(), key=lambda file: roles.get(file[0]) != "driver")
 
 
 def _answer(marker: Marker, answer: Answer) -> tuple[dict[str, Any], dict[str, Any]]:

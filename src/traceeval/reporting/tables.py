@@ -57,6 +57,8 @@ def notes(report: Report) -> list[str]:
             f"Intervals resample programs in {', '.join(sorted(few))}, with fewer than {FEWEST_REPOSITORIES} "
             "repositories. They speak of these repositories only, and are too narrow for others."
         )
+    if any(not entry.macro.intervals for entry in report.entries):
+        found.append("There is no interval for a language with fewer than two programs, nor for its macro.")
     for entry in report.entries:
         if entry.failed:
             causes = ", ".join(

@@ -70,6 +70,7 @@ class JavaNames:
     def __init__(self, nodes: Set[str], aliases: Mapping[str, str], lookups: int) -> None:
         self._nodes = nodes
         self._aliases = {alias: node for alias, node in aliases.items() if node in nodes} if aliases else {}
+        self._spellings = nodes | self._aliases.keys() if aliases else nodes
         self._by_ending: dict[tuple[str, tuple[str, ...] | None], list[tuple[str, _Name]]] | None = None
         self._classes: set[str] | None = None
         if lookups > FEW_LOOKUPS:
@@ -77,7 +78,7 @@ class JavaNames:
 
     def _index(self) -> None:
         self._by_ending, self._classes = {}, set()
-        for spelling in (*self._nodes, *self._aliases):
+        for spelling in self._spellings:
             candidate = _, known = self._candidate(spelling)
             types = _simple_types(known)
             for ending in {ending for path in _paths(known) for ending in _endings(path)}:
@@ -89,42 +90,32 @@ class JavaNames:
     def _candidate(self, spelling: str) -> tuple[str, _Name]:
         return spelling if spelling in self._nodes else self._aliases[spelling], _parse(_tidy(spelling))
 
-    def _candidates(self, wanted: _Name) -> list[tuple[str, _Name]]:
-        """The nodes whose path ends as wanted. Some whose parameters cannot fit may be left out."""
-        if self._by_ending is not None:
-            return self._by_ending.get((wanted.path, _simple_types(wanted) or None), [])
-        outer, _, last = wanted.path.rpartition(".")
+    def _mentioning(self, path: str) -> list[str]:
+        """The spellings that have the last two segments of a path somewhere in them."""
+        outer, _, last = path.rpartition(".")
         outer = outer.rpartition(".")[2]
-        found = []
-        for spelling in (*self._nodes, *self._aliases) if self._aliases else self._nodes:
-            if last in spelling and outer in spelling:
-                candidate = _, known = self._candidate(spelling)
-                if _ends_with(known.path, wanted.path) or _ends_with(known.path, f"{wanted.path}.<init>"):
-                    found.append(candidate)
-        return found
+        return [spelling for spelling in self._spellings if last in spelling and outer in spelling]
 
     def fits(self, name: str) -> tuple[str, Collection[str]]:
         """The plain spelling of a name, and the nodes that it fits."""
         tidy = _tidy(name)
         if tidy.endswith("()") and "(" in tidy[:-2]:
             tidy = tidy[:-2]
-        wanted, plain = _parse(tidy), tidy.removesuffix("()")
-        if not wanted.path or not (candidates := self._candidates(wanted)):
+        if not (plain := tidy.removesuffix("()")):
             return plain, ()
-        if (
-            len(candidates) == 1
-            and "$" not in (only := candidates[0])[0]
-            and _parameters_fit(wanted, only[1])
-        ):
-            return plain, (only[0],)
-        # `b` is no spelling of a method called `a$b`.
-        candidates = [pair for pair in candidates if "$" not in pair[0] or _whole_member(pair[0], wanted)]
-        fitting = {node for node, known in candidates if known == wanted}
-        if not fitting:
-            fitting = {node for node, known in candidates if _parameters_fit(wanted, known)}
-        if not fitting and tidy.endswith("()"):
-            fitting = {node for node, _ in candidates}
-        return plain, fitting
+        if self._by_ending is not None:
+            wanted = _parse(tidy)
+            candidates = self._by_ending.get((wanted.path, _simple_types(wanted) or None), [])
+        else:
+            path, opening, _ = tidy.partition("(")
+            if not (spellings := self._mentioning(path)):
+                return plain, ()
+            # The commonest case, a missing package, needs no parsing.
+            if len(spellings) == 1 and opening and spellings[0].endswith(f".{name}") and not self._aliases:
+                return plain, spellings
+            wanted = _parse(tidy)
+            candidates = [pair for pair in map(self._candidate, spellings) if _path_fits(wanted, pair[1])]
+        return plain, _best_fits(wanted, candidates, any_parameters=tidy != plain)
 
     def defines(self, identifier: str) -> bool:
         """Whether a package or class of the program has this simple name."""
@@ -132,6 +123,21 @@ class JavaNames:
         if self._classes is not None:
             return identifier in self._classes
         return any(identifier in _owners(node) for node in self._nodes if identifier in node)
+
+
+def _best_fits(wanted: _Name, candidates: list[tuple[str, _Name]], *, any_parameters: bool) -> set[str]:
+    """The same name in another notation wins. A final `()` is ignored only if no overload has it."""
+    # `b` is no spelling of a method called `a$b`.
+    candidates = [pair for pair in candidates if "$" not in pair[0] or _whole_member(pair[0], wanted)]
+    return (
+        {node for node, known in candidates if known == wanted}
+        or {node for node, known in candidates if _parameters_fit(wanted, known)}
+        or {node for node, _ in candidates if any_parameters}
+    )
+
+
+def _path_fits(wanted: _Name, known: _Name) -> bool:
+    return _ends_with(known.path, wanted.path) or _ends_with(known.path, f"{wanted.path}.<init>")
 
 
 def _owners(node: str) -> list[str]:
