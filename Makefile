@@ -22,6 +22,15 @@ lint-python: $(VENV)/.installed-test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+JS := src/traceeval_js
+
+lint-js: $(JS)/node_modules/.installed
+	npm --prefix $(JS) run --silent lint
+
+$(JS)/node_modules/.installed: $(JS)/package.json
+	cd $(JS) && npm install --no-package-lock --ignore-scripts --no-audit --no-fund
+	touch $@
+
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "traceeval needs Python 3.11 or later: make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(VENV)
