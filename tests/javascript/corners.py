@@ -58,7 +58,8 @@ CORNERS = {
     "generators resumed by others": Corner(
         """
         function work() {}
-        const source = { [Symbol.iterator]() { return this; }, next() { return {}; }, return() { return {}; } };
+        const source = { [Symbol.iterator]() { return this; }, next() { return {}; },
+          return() { return {}; } };
         function* forever() { while (true) { try { yield work(); } catch { work(); } } }
         function* closing() { for (const x of source) yield x; }
         function* delegating() { yield* source; }
@@ -226,7 +227,8 @@ CORNERS = {
             "empty.js": "",
             "node_modules/dep/index.js": "module.exports = function (f) { f(); };",
         },
-        "@: load @lib.index.a @lib.index.b fallback <function1>; @lib.index: @lib.index.init; <function1>: fallback",
+        """@: load @lib.index.a @lib.index.b fallback <function1>
+        @lib.index: @lib.index.init; <function1>: fallback""",
     ),
     "files as people save them": Corner(
         {

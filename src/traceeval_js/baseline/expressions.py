@@ -1,6 +1,7 @@
 """Turns expressions into flows between cells. Each `_kind` method handles the syntax node of that kind."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 import attrs
@@ -96,9 +97,7 @@ class Expressions:
 
     def define_member(self, holder: Object, member: Node, key: Node, value: Cell) -> None:
         accessor = next((f"{word} " for word in ("get", "set") if syntax.has_token(member, word)), "")
-        self.heap.each(
-            self.key(key), lambda one: self.heap.flow(value, self.heap.slot(holder, accessor + key_of(one)))
-        )
+        self.heap.each(self.key(key), lambda one: self.heap.define(holder, accessor + key_of(one), value))
 
     def _identifier(self, node: Node) -> Cell:
         if (variable := self.frame.unit.variable(node)) is not None:
@@ -176,7 +175,12 @@ class Expressions:
         )
 
     def _subscript_expression(self, node: Node) -> Cell:
-        return self.pick(*self.access(node))
+        holders, keys = self.access(node)
+        # Whatever is picked from a value that is not known is not known either.
+        objects, unknown = Cell(), Cell()
+        self.heap.each_object(holders, partial(self.heap.add, objects))
+        self.heap.once(holders, lambda: self.heap.add(unknown, ANY), lambda one: not isinstance(one, Object))
+        return self.heap.union([self.pick(objects, keys), unknown])
 
     def _assignment_expression(self, node: Node) -> Cell:
         left, right = field(node, "left"), field(node, "right")
@@ -280,11 +284,20 @@ class Expressions:
             return heap.invoke(self.value(callee), call)
         is_super = field(callee, "object").type == "super"
 
-        def call_on(holder: Value, methods: Cell) -> None:
-            heap.invoke(methods, attrs.evolve(call, this=self.frame.this if is_super else heap.cell(holder)))
+        receivers_of: dict[Value, Cell] = {}
+
+        def call_on(holder: Value, method: Value) -> None:
+            # One call for each method, so that what a built-in makes is made once at this place.
+            if method not in receivers_of:
+                receivers_of[method] = self.frame.this if is_super else Cell()
+                heap.invoke(heap.cell(method), attrs.evolve(call, this=receivers_of[method]))
+            if not is_super:
+                heap.add(receivers_of[method], holder)
 
         holders, keys = self.access(callee)
         receivers = Cell()
         heap.each(holders, lambda holder: heap.add(receivers, STRING if isinstance(holder, str) else holder))
-        self.each_member(receivers, keys, call_on)
+        self.each_member(
+            receivers, keys, lambda holder, methods: heap.each(methods, partial(call_on, holder))
+        )
         return call.result

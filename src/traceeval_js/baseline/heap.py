@@ -29,6 +29,7 @@ class Heap(Solver):
     ) -> None:
         super().__init__()
         self._call, self.start_generator = call, start
+        self._accessors = Object()
         self._reads: dict[tuple[Object, Object, str, str | None], Cell] = {}
 
     def holding(self, kind: str, *items: Cell) -> Cell:
@@ -53,8 +54,9 @@ class Heap(Solver):
         return found
 
     def read_one(self, holder: Value, key: str, caller: str | None, receiver: Object | None = None) -> Cell:
-        if isinstance(holder, Native):
-            return self.cell(Native(f"{holder.path}.{key}") if holder.path.count(".") < 3 else ANY)
+        if isinstance(holder, Native) and key != ELEMENT:
+            is_named = holder.path.count(".") < 3 and not holder.path.startswith(".")
+            return self.cell(Native(f"{holder.path}.{key}") if is_named else Native(f".{key}"))
         if not isinstance(holder, Object):
             return self.cell(NUMBER if key == "length" else ANY if key == ELEMENT else Native(f".{key}"))
         place = (holder, receiver or holder, key, caller)
@@ -75,7 +77,7 @@ class Heap(Solver):
                 self.add(found, Native(f".{key}"))
 
         def look_further() -> None:
-            if own.values or getter.values:
+            if getter.values or any(isinstance(value, Object) for value in own.values):
                 return
             self.each(holder.prototypes, inherit)
             if holder.kind == "proxy":
@@ -83,7 +85,7 @@ class Heap(Solver):
                 self.flow(self.read(self.slot(holder, "<target>"), key, caller), found)
             elif holder.kind not in ("object", "function") and key != ELEMENT:
                 self.add(found, NUMBER if key in ("length", "size") else Native(f".{key}"))
-            elif not holder.prototypes.values:
+            elif not holder.prototypes.values and not own.values:
                 self.flow(self.slot(holder, ELEMENT), found)
                 if key in (_OF_EVERY_FUNCTION if holder.kind == "function" else _OF_EVERY_OBJECT):
                     self.add(found, Native(f".{key}"))
@@ -143,14 +145,23 @@ class Heap(Solver):
                     (t for t in self.slot(holder, "<target>").values if isinstance(t, Object)), holder
                 )
             self.flow(value, holder.prototypes if key == "__proto__" else self.slot(holder, key))
-            call = Call(caller, self.cell(holder), (value,), Cell())
-            self.along_chain(holder, lambda one: self.invoke(self.slot(one, f"set {key}"), call))
+
+        def call_setters() -> None:
+            chain, call = self.union([holders]), Call(caller, holders, (value,), Cell())
+            self.each_object(chain, lambda one: self.flow(one.prototypes, chain))
+            self.each_object(chain, lambda one: self.invoke(self.slot(one, f"set {key}"), call))
 
         self.each_object(holders, write_one)
+        self.once(self._accessor_flag(f"set {key}"), call_setters)
 
-    def along_chain(self, holder: Object, action: Callable[[Object], object]) -> None:
-        chain = self.cell(holder)
-        self.each_object(chain, lambda one: (self.flow(one.prototypes, chain), action(one)))
+    def define(self, holder: Object, key: str, value: Cell) -> None:
+        """The only way to make an accessor, so that other keys are spared the search for one."""
+        self.flow(value, self.slot(holder, key))
+        if key.startswith("set "):
+            self.once(value, lambda: self.add(self._accessor_flag(key), ANY))
+
+    def _accessor_flag(self, key: str) -> Cell:
+        return self.slot(self._accessors, key)
 
     def copy(self, sources: Cell, targets: Cell, caller: str | None) -> None:
         def copy_key(source: Object, key: str) -> None:

@@ -358,8 +358,11 @@ def _inherits(heap: Heap, call: Call) -> None:
 
 
 def _describe(heap: Heap, holders: Cell, key: str, descriptors: Cell) -> None:
-    for part, slot in (("value", key), ("get", f"get {key}"), ("set", f"set {key}")):
-        heap.write(holders, slot, _hidden(heap, descriptors, part), None)
+    def describe(holder: Object) -> None:
+        for part, slot in (("value", key), ("get", f"get {key}"), ("set", f"set {key}")):
+            heap.define(holder, slot, _hidden(heap, descriptors, part))
+
+    heap.each_object(holders, describe)
 
 
 @_models("Object.defineProperty Reflect.defineProperty")

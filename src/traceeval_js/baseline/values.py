@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import attrs
 
@@ -13,8 +13,7 @@ ELEMENT = "[]"
 _MOST_STRINGS = 24
 
 
-@attrs.frozen
-class Opaque:
+class Opaque(NamedTuple):
     """A value of which little is known. `undefined`, `null` and `false` are no values at all."""
 
     kind: str
@@ -23,8 +22,7 @@ class Opaque:
     """How a string begins."""
 
 
-@attrs.frozen
-class Native:
+class Native(NamedTuple):
     """A part of the runtime or of a package: `Object.assign`, or `.map` for a method of a value."""
 
     path: str
@@ -40,6 +38,8 @@ class Cell:
 
     values: dict["Value", None] = attrs.Factory(dict)
     watchers: list[Callable[["Value"], object]] = attrs.Factory(list)
+    targets: dict["Cell", None] = attrs.Factory(dict)
+    """The cells that get all of its values."""
     strings: int = 0
 
 
@@ -89,14 +89,19 @@ class Solver:
         return Cell(dict.fromkeys(values))
 
     def add(self, cell: Cell, value: Value) -> None:
-        if value in cell.values:
-            return
-        if isinstance(value, str):
-            cell.strings += 1
-            if cell.strings > _MOST_STRINGS:
-                return self.add(cell, STRING)
-        cell.values[value] = None
-        self._ready.extend((watcher, value) for watcher in cell.watchers)
+        pending, is_string = [cell], isinstance(value, str)
+        while pending:
+            cell = pending.pop()
+            if value in cell.values:
+                continue
+            if is_string and cell.strings == _MOST_STRINGS:
+                self.add(cell, STRING)
+                continue
+            cell.strings += is_string
+            cell.values[value] = None
+            pending += cell.targets
+            for watcher in cell.watchers:
+                self._ready.append((watcher, value))
 
     def each(self, cell: Cell, watcher: Callable[[Value], object]) -> None:
         """Calls back for every value that the cell has or gets."""
@@ -114,8 +119,10 @@ class Solver:
         self.each(cell, lambda value: pending and (test is None or test(value)) and pending.pop()())
 
     def flow(self, source: Cell, target: Cell) -> None:
-        if source is not target:
-            self.each(source, lambda value: self.add(target, value))
+        if source is not target and target not in source.targets:
+            source.targets[target] = None
+            for value in list(source.values):
+                self.add(target, value)
 
     def union(self, sources: Iterable[Cell]) -> Cell:
         target = Cell()

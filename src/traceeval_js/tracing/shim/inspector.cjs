@@ -53,13 +53,18 @@ function watchScripts(witness, enter) {
   function watch(file, scriptId, breakpoint, offset) {
     const location = { scriptId, ...witness.locate(file, offset) };
     const call = `${witness.plan.handle}.${breakpoint.passedOnResuming ? 'pass' : 'enter'}(${breakpoint.node})`;
-    post('Debugger.setBreakpoint', { location, condition: breakpoint.needsPause ? '' : call }, (error, set) => {
-      if (error) return witness.write('lost', `${file.path}:${location.lineNumber + 1} takes no breakpoint.`);
-      if (breakpoint.needsPause) pausing[set.breakpointId] = breakpoint.node;
-      // Where a statement has no code of its own, V8 slides on, even into an inner function.
-      const end = witness.endOfInner(file, breakpoint.functionStart, set.actualLocation);
-      if (end !== undefined) watch(file, scriptId, breakpoint, end > offset ? end : offset + 1);
-    });
+    post(
+      'Debugger.setBreakpoint',
+      { location, condition: breakpoint.needsPause ? '' : call },
+      (error, set) => {
+        if (error)
+          return witness.write('lost', `${file.path}:${location.lineNumber + 1} takes no breakpoint.`);
+        if (breakpoint.needsPause) pausing[set.breakpointId] = breakpoint.node;
+        // Where a statement has no code of its own, V8 slides on, even into an inner function.
+        const end = witness.endOfInner(file, breakpoint.functionStart, set.actualLocation);
+        if (end !== undefined) watch(file, scriptId, breakpoint, end > offset ? end : offset + 1);
+      },
+    );
   }
 
   /** @type {(file: SourceFile, script: Debugger.ScriptParsedEventDataType) => void} */
@@ -70,7 +75,7 @@ function watchScripts(witness, enter) {
   }
 
   // Not a listener, since the program may patch `EventEmitter`.
-  session.emit = (/** @type {string | symbol} */ event, /** @type {any} */ message) => {
+  session.emit = (/** @type {string | symbol} */ event, /** @type {any} */ message = {}) => {
     const file = event === 'Debugger.scriptParsed' && witness.fileAt(message.params.url);
     if (file) watchScript(file, message.params);
     if (event === 'Debugger.paused') {

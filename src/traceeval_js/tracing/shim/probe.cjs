@@ -110,7 +110,10 @@ function createProbe(witness) {
     scope(object, file, line) {
       if (isProxy(object)) {
         const path = witness.plan.files.find(({ node }) => node === file)?.path;
-        witness.write('lost', `${path}:${line} cannot be instrumented: \`with\` on a proxy would see the probe.`);
+        witness.write(
+          'lost',
+          `${path}:${line} cannot be instrumented: \`with\` on a proxy would see the probe.`,
+        );
       }
       return object;
     },
@@ -162,11 +165,16 @@ function hookLoaders(witness, probe) {
   });
   replaceMethod(fs.promises, 'readFile', (read, receiver, args, self) => {
     const reading = apply(read, receiver, args);
-    return witness.isCalledByModuleLoader(self) ? (async () => probed(args[0].href, await reading))() : reading;
+    return witness.isCalledByModuleLoader(self)
+      ? (async () => probed(args[0].href, await reading))()
+      : reading;
   });
   if (typeof Module.register === 'function') {
     replaceMethod(Module, 'register', (register, receiver, args) => {
-      witness.write('lost', 'it registers module hooks, which hide modules from the probe before Node 22.15.');
+      witness.write(
+        'lost',
+        'it registers module hooks, which hide modules from the probe before Node 22.15.',
+      );
       return apply(register, receiver, args);
     });
   }

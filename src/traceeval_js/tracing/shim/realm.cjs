@@ -10,6 +10,7 @@ const { Error, JSON, Map, Promise, RegExp, Set, decodeURIComponent } = globalThi
 const LINE_BREAK = /\r\n|[\n\r\u2028\u2029]/g;
 const FIELD_INITIALIZER = '<instance_members_initializer>';
 
+/** @type {(error: unknown, sites: NodeJS.CallSite[]) => unknown} */
 Error.prepareStackTrace = (_, sites) => sites;
 
 /**
@@ -77,7 +78,9 @@ module.exports = function createWitness(host) {
     0,
     ...Array.from(file.text.matchAll(LINE_BREAK), (found) => found.index + found[0].length),
   ]);
-  const regionStarts = remembering((/** @type {SourceFile} */ file) => file.regions.map(({ start }) => start));
+  const regionStarts = remembering((/** @type {SourceFile} */ file) =>
+    file.regions.map(({ start }) => start),
+  );
 
   /** @type {(file: SourceFile, line: number, column: number) => number} Both are counted from 1. */
   const offsetOf = (file, line, column) => {

@@ -1,0 +1,183 @@
+"""Copies of a program under other names. One name gets one new name, so scopes need no care."""
+
+import itertools
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from tree_sitter import Node
+
+from traceeval.backend import Program, Renamed
+from traceeval_js import scopes, syntax
+from traceeval_js.outline import Module, outline
+from traceeval_js.rewriting.edits import Edit, edited, replacing
+from traceeval_js.rewriting.paths import Paths, is_specifier
+from traceeval_js.syntax import field, text
+
+_STANDARD = frozenset(Path(__file__).with_name("standard_members.txt").read_text().split())
+_WRAPPER_PARAMETERS = frozenset({"exports", "module", "require", "arguments", "__dirname", "__filename"})
+_WORD = re.compile(r"[\w$]+")
+_TEXT = frozenset({"string", "template_string", "regex"})
+
+
+def renamed_copies(program: Program) -> Iterator[Renamed]:
+    """A name that the program also spells in a string may be looked up by it, so later copies spare more."""
+    modules = [module for module in outline(program).modules if not module.root.has_error]
+    members, quoted = _defined_members(modules) - _STANDARD, _quoted_words(program, modules)
+    methods = members & {function.key for module in modules for function in module.functions}
+    exact = {syntax.string_value(node) for module in modules for node in _texts(module)}
+    seen = []
+    for renamed_members, spared, renames_files in (
+        ((members - quoted) | (methods - exact), set(), True),
+        (methods - quoted, set(), True),
+        (set(), set(), True),
+        (set(), quoted, False),
+    ):
+        paths = Paths(program, renames=renames_files)
+        renamer = _Renamer(program, renamed_members, spared, paths)
+        files = dict(program.files) | {module.path: renamer.rewrite(module) for module in modules}
+        for path in files:
+            if path.rpartition("/")[2] == "package.json" and "node_modules/" not in path:
+                files[path] = paths.manifest(files[path], needs_name=_names_itself(files[path], exact))
+        copy = Program({paths.moved[path]: content for path, content in files.items()}, program.empty_folders)
+        if copy not in seen:
+            seen.append(copy)
+            yield Renamed(program=copy, paths=paths.moved)
+
+
+def _names_itself(manifest: bytes, strings: set[str | None]) -> bool:
+    names = (json.dumps(string.partition("/")[0]).encode()[:-1] for string in strings if string)
+    return b'"exports"' in manifest and any(
+        re.search(rb'"name"\s*:\s*' + re.escape(one), manifest) for one in names
+    )
+
+
+def _texts(module: Module) -> Iterator[Node]:
+    return (node for node in syntax.walk(module.root) if node.type in _TEXT and not is_specifier(node))
+
+
+def _quoted_words(program: Program, modules: list[Module]) -> set[str]:
+    fragments = [
+        text(part)
+        for module in modules
+        for node in _texts(module)
+        for part in node.named_children
+        if part.type != "template_substitution"
+    ]
+    fragments += (
+        content.decode(errors="replace")
+        for path, content in program.files.items()
+        if path.endswith(".json") and not path.endswith("package.json")
+    )
+    return set(_WORD.findall(" ".join(fragments)))
+
+
+def _defined_members(modules: list[Module]) -> set[str]:
+    keys: list[Node | None] = []
+    for node in (node for module in modules for node in syntax.walk(module.root)):
+        match node.type:
+            case "pair" | "method_definition" | "field_definition" | "export_specifier":
+                keys += map(node.child_by_field_name, ("key", "name", "property", "alias"))
+            case "shorthand_property_identifier":
+                keys.append(node)
+            case "assignment_expression":
+                keys.append(field(node, "left").child_by_field_name("property"))
+            case "export_statement" if declaration := node.child_by_field_name("declaration"):
+                keys += scopes.declared_by(declaration)
+    return {scopes.name_of(key) for key in keys if key is not None and key.type.endswith("identifier")}
+
+
+class _Renamer:
+    def __init__(self, program: Program, members: set[str], spared: set[str], paths: Paths) -> None:
+        self._members, self._spared, self._paths = members, spared | _WRAPPER_PARAMETERS, paths
+        self._taken = set(_WORD.findall(b" ".join(program.files.values()).decode(errors="replace")))
+        self._new: dict[str, str] = {}
+        self._numbers = itertools.count(1)
+        self._variables: dict[int, scopes.Variable] = {}
+
+    def rewrite(self, module: Module) -> bytes:
+        self._variables = scopes.resolve(module.root)
+        return edited(
+            module.source, [edit for node in syntax.walk(module.root) for edit in self._edits(node, module)]
+        )
+
+    def _fresh(self, name: str) -> str:
+        while name not in self._new:
+            candidate = f"{'T' if name[0].isupper() else 'n'}{next(self._numbers)}"
+            if candidate not in self._taken:
+                self._new[name] = candidate
+        return self._new[name]
+
+    def _variable(self, node: Node) -> str:
+        name = scopes.name_of(node)
+        return self._fresh(name) if node.start_byte in self._variables and name not in self._spared else name
+
+    def _member(self, node: Node) -> str:
+        name = scopes.name_of(node)
+        return self._fresh(name) if name in self._members else text(node)
+
+    def _edits(self, node: Node, module: Module) -> Iterator[Edit]:
+        match node.type:
+            case "comment" | "html_comment":
+                yield _without_comment(node, module.source)
+            case "identifier":
+                yield replacing(node, self._variable(node))
+            case "property_identifier":
+                yield replacing(node, self._member(node))
+            case "private_property_identifier":
+                yield replacing(node, "#" + self._fresh(scopes.name_of(node)[1:]))
+            case "statement_identifier":
+                yield replacing(node, self._fresh(scopes.name_of(node)))
+            case "shorthand_property_identifier" | "shorthand_property_identifier_pattern":
+                yield replacing(node, _paired(self._member(node), ": ", self._variable(node)))
+            case "string" if is_specifier(node):
+                yield node.start_byte + 1, node.end_byte - 1, self._paths.specifier(text(node)[1:-1])
+            case "import_specifier":
+                name = field(node, "name")
+                local = self._variable(node.child_by_field_name("alias") or name)
+                yield replacing(node, _paired(self._imported(name), " as ", local))
+            case "export_specifier":
+                name = field(node, "name")
+                own = self._variable(name) if _source_of(node) is None else self._imported(name)
+                yield replacing(
+                    node, _paired(own, " as ", self._member(node.child_by_field_name("alias") or name))
+                )
+            case "namespace_export":
+                yield replacing(node.children[-1], self._member(node.children[-1]))
+            case "export_statement" if not syntax.has_token(node, "default"):
+                yield from self._export_apart(node)
+
+    def _imported(self, name: Node) -> str:
+        is_ours = (_source_of(name) or "").startswith((".", "#"))
+        return self._member(name) if is_ours else text(name)
+
+    def _export_apart(self, statement: Node) -> Iterator[Edit]:
+        """`export function map` cannot get a new name and keep the old one for its importers."""
+        if (declaration := statement.child_by_field_name("declaration")) is None:
+            return
+        pairs = [(self._variable(name), self._member(name)) for name in scopes.declared_by(declaration)]
+        if any(variable != member for variable, member in pairs):
+            listed = ", ".join(_paired(variable, " as ", member) for variable, member in pairs)
+            yield statement.start_byte, declaration.start_byte, f"export {{ {listed} }};\n"
+
+
+def _paired(first: str, link: str, second: str) -> str:
+    return first if first == second else first + link + second
+
+
+def _source_of(node: Node) -> str | None:
+    while node.type not in ("import_statement", "export_statement") and node.parent is not None:
+        node = node.parent
+    source = node.child_by_field_name("source")
+    return source and syntax.string_value(source)
+
+
+def _without_comment(comment: Node, source: bytes) -> Edit:
+    start, end = comment.byte_range
+    line_start = source.rfind(b"\n", 0, start) + 1
+    line_end = source.find(b"\n", end) + 1 or len(source)
+    if not (source[line_start:start] + source[end:line_end]).strip():
+        return line_start, line_end, ""
+    # A comment with a line break in it can end a statement.
+    return start, end, "\n" if b"\n" in source[start:end] else " " if source[end:line_end].strip() else ""

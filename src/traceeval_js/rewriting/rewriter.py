@@ -1,0 +1,17 @@
+"""The `Rewriter` for JavaScript."""
+
+from collections.abc import Iterator
+
+from traceeval.backend import Program, Renamed
+from traceeval_js.rewriting.renaming import renamed_copies
+from traceeval_js.rewriting.twins import twins
+
+
+class JavaScriptRewriter:
+    language = "javascript"
+
+    def rename(self, program: Program) -> Iterator[Renamed]:
+        return renamed_copies(program)
+
+    def vary_inputs(self, program: Program, driver_files: frozenset[str]) -> Iterator[Program]:
+        return twins(program, driver_files)
