@@ -31,6 +31,13 @@ $(JS)/node_modules/.installed: $(JS)/package.json
 	cd $(JS) && npm install --no-package-lock --ignore-scripts --no-audit --no-fund
 	touch $@
 
+# To fix the format, run this with spotless:apply in place of spotless:check.
+lint-java:
+	@if command -v mvn >/dev/null; then \
+		rm -rf src/traceeval_java/agent/target && \
+		mvn --batch-mode --quiet -f src/traceeval_java/agent/pom.xml -Plint spotless:check compile; \
+	else echo "Left out: the Java lint, which needs Maven."; test "$$TRACEEVAL_REQUIRE_AGENT" != 1; fi
+
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "traceeval needs Python 3.11 or later: make PYTHON=python3.11")'
 	$(PYTHON) -m venv $(VENV)
