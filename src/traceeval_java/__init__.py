@@ -4,6 +4,7 @@ from traceeval.backend import (
     HarnessGenerator,
     Indexer,
     PromptRules,
+    Rewriter,
     Slicer,
     SourceFetcher,
     StaticBaseline,
@@ -61,3 +62,10 @@ def traceeval_static_baseline() -> StaticBaseline:
     from traceeval_java.baseline import JavaBaseline
 
     return JavaBaseline()
+
+
+@hookimpl
+def traceeval_rewriter() -> Rewriter:
+    from traceeval_java.rewriting import JavaRewriter
+
+    return JavaRewriter()

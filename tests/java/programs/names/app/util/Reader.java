@@ -1,0 +1,4 @@
+package app.util;
+
+// Not public, so the wildcard import passes over it.
+class Reader { }
