@@ -288,6 +288,11 @@ def test_prompts_go_out_and_replies_come_back(tmp_path, model, field, good, bad,
     other_prompt = run_eval(corpus, *model, "--import-replies", replies, "--step-by-step")
     assert other_prompt.exit_code == 2
     assert "No reply in" in other_prompt.stderr
+    for repeated, status in ((lines[2], 1), (lines[0], 2)):
+        replies.write_text(
+            "\n".join(map(json.dumps, [*answered, good | {"custom_id": repeated["custom_id"]}]))
+        )
+        assert run_eval(corpus, *model, "--import-replies", replies).exit_code == status
 
 
 @pytest.mark.parametrize(

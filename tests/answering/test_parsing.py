@@ -27,6 +27,7 @@ LINES = "1. main.f, main.g\n2. main.g\n3.\n"
         JSON[:-1],
         '{\n"main": [main.f, main.g],\n"main.f": ["main.g"]\n}',
         LINES,
+        "1. `main`: calls `main.f` and `main.g`.\n2. Calls main.g\n3. It calls nothing.",
         f"The answers are:\n\n```\n{LINES}```\nHope that helps.".replace("\n", "\r\n"),
         f'The source has {{"key": ["value"]}} in it.\n{LINES}',
         "1) `main.f`, `main.g`.\n2) `main.g` (through an alias)\n3) None.",

@@ -59,8 +59,10 @@ def test_a_slow_reply_does_not_hold_up_the_others():
 
 def test_requests_are_read_only_as_they_are_needed():
     requests = numbered(100_000)
-    next(Asker(open_model(echo), jobs=4).ask_all(requests))
+    asker = Asker(open_model(echo), jobs=4)
+    next(asker.ask_all(requests))
     assert next(requests)[0] < 3000
+    assert texts(asker, 2) == ["0", "1"]
 
 
 def test_a_batching_model_gets_batches_within_the_request_budget():

@@ -99,6 +99,7 @@ def test_retry_after_is_waited_out(as_date):
     [
         (refusal(401, f"Incorrect API key provided: {KEY}"), "refused the key"),
         (refusal(404, "The model `m` does not exist"), "does not know"),
+        ((400, {"detail": "Server is pinned to 'other'; requested 'm'."}, {}), "does not know"),
         (refusal(400, "m is not a valid model ID"), "does not know"),
         (refusal(429, "You exceeded your quota", code="insufficient_quota"), "no credit"),
         (refusal(429, "Daily limit", {"Retry-After": "86400"}), "1440 minutes"),

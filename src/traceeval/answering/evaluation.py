@@ -15,7 +15,7 @@ from traceeval.answering.options import Options
 from traceeval.answering.prompts import Prompter
 from traceeval.answering.prompts.examples import Examples
 from traceeval.answering.records import Answer, Answered, Failure, RunInfo
-from traceeval.answering.run import Run
+from traceeval.answering.run import INFO_FILE, Run
 from traceeval.answering.selection import select
 from traceeval.backend.registry import installed
 from traceeval.corpus.corpus import Corpus, load
@@ -74,6 +74,8 @@ class Evaluation:
                 store = stack.enter_context(ReplyStore(Path(output) / REPLIES_FILE)) if output else None
                 answered = self._model_answers(model, store, watch)
             stack.enter_context(contextlib.closing(answered))
+            if output:
+                _mention_replaced_run(output, info)
 
             def finish(info: RunInfo) -> RunInfo:
                 seconds = round(time.monotonic() - started, 3)
@@ -196,7 +198,7 @@ class Evaluation:
             model.name,
             notes,
             identity={"model": model.name, **model.identity},
-            settings=model.settings.shaping,
+            settings={} if options.replies else model.settings.shaping,
             prompt=self._prompter.description,
             samples=options.samples,
         )
@@ -258,3 +260,9 @@ class Evaluation:
             output_tokens=reply.output_tokens,
             seconds=reply.seconds,
         )
+
+
+def _mention_replaced_run(folder: StrPath, info: RunInfo) -> None:
+    """Refuses a `run.json` that is not ours, or is of a newer format, rather than overwrite it."""
+    if (Path(folder) / INFO_FILE).exists() and (earlier := Run.load(folder).info.model) != info.model:
+        note(f"This replaces the run of {earlier} in {folder}. Its stored replies stay.")

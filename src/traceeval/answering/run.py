@@ -46,7 +46,7 @@ class Run:
         try:
             info = RunInfo(**{name: stored[name] for name in attrs.fields_dict(RunInfo)})
         except KeyError as error:
-            raise InputError(f"{path} has no {error}; run `traceeval eval` again to write it.") from None
+            raise InputError(f"{path} has no {error}; delete it and run `traceeval eval` again.") from None
         return cls(Path(folder), info, corpus)
 
     @classmethod

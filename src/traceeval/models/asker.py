@@ -99,8 +99,8 @@ class Asker:
             while waiting:
                 crew.collect()
                 yield from ready()
-        except BaseException as error:
-            self._stop(error if isinstance(error, Exception) else TraceEvalError("Asking was interrupted."))
+        except KeyboardInterrupt:
+            self._stop(TraceEvalError("Asking was interrupted."))
             raise
         finally:
             crew.dismiss()
@@ -201,6 +201,7 @@ class _Crew:
         self._done: queue.SimpleQueue[tuple[_Slot, Reply] | BaseException] = queue.SimpleQueue()
         self._threads = 0
         self._out = 0
+        self._dismissed = False
 
     def submit(self, slot: _Slot) -> None:
         if self._inline:
@@ -234,11 +235,13 @@ class _Crew:
             self._on_reply()
 
     def dismiss(self) -> None:
+        """Drops the requests that have not started."""
+        self._dismissed = True
         for _ in range(self._threads):
             self._to_do.put(None)
 
     def _work(self) -> None:
-        while (slot := self._to_do.get()) and slot.request:
+        while (slot := self._to_do.get()) and slot.request and not self._dismissed:
             try:
                 self._done.put((slot, self._ask([slot.request])[0]))
             except BaseException as error:

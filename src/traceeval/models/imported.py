@@ -31,8 +31,11 @@ class ImportedReplies(Model):
             content.update(line.encode())
             place = f"{path}, line {number},"
             request_id, reply = _read(parse_json(line, place), place)
-            if (first := self._places.setdefault(request_id, number)) != number:
+            # The output of a second batch, for the requests that failed, may be appended.
+            if (earlier := self._store.get("", request_id)) and earlier.ending.answered:
+                first = self._places[request_id]
                 raise InputError(f"{place} answers the same prompt as line {first}; keep one of the two.")
+            self._places[request_id] = number
             self._store.add("", request_id, reply)
         if not self._places:
             raise InputError(f"{path} is empty; it should hold one reply a line.")

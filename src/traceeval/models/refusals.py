@@ -11,7 +11,7 @@ import attrs
 _TOO_LONG = re.compile(
     r"context[ _](length|size|window|limit)|(prompt|input|request) (is )?too (long|large)"
     r"|too many (input )?tokens|maximum (model|prompt|sequence) length|input token count"
-    r"|`inputs` (tokens|must have)",
+    r"|`inputs` (tokens|must have)|max_tokens must be at least 1, got -",
     re.IGNORECASE,
 )
 _NO_SUCH_MODEL = re.compile(
@@ -83,6 +83,9 @@ class Refusal:
         if sizes := _INPUT_PLUS_OUTPUT.search(self.message):
             return int(sizes[2]) - int(sizes[1])
         return None
+
+    def quotes(self, name: str) -> bool:
+        return self.malformed and any(f"{mark}{name}{mark}" in self.message for mark in "'\"`")
 
     def names(self, field: str) -> bool:
         return self.malformed and bool(re.search(rf"\b{re.escape(field)}\b", self.message, re.IGNORECASE))

@@ -143,7 +143,7 @@ class RemoteModel(Model):
             )
         if refusal.too_long:
             return Reply(ending=Ending.TOO_LONG, detail=said)
-        if refusal.no_such_model:
+        if refusal.no_such_model or (refusal.quotes(self.model_id) and not self._has_answered):
             raise InputError(
                 f"The server does not know {self.name} ({said}); check the name and the base URL."
             )

@@ -8,6 +8,7 @@ _BRACKET_OR_COMMA = re.compile(r"[(<\[)>\],;]|\sand\s")
 _BRACKETED = re.compile(r"\([^()]*+\)|\[[^\[\]]*+\]")
 _GENERICS = re.compile(r"<[^<>]*+>")
 _REMARK = re.compile(r"\s(?:[-\u2013\u2014]\s|#\s|//)")
+_VERB = re.compile(r"\s*+(?:it )?calls:?\s", re.IGNORECASE)
 _NO_CALLS = re.compile(
     r"[(\[<_]?(?:none|n/a|nothing|null|empty|blank|not called|never (?:called|runs)"
     r"|(?:makes )?no (?:\w+ )?(?:calls?|callees|edges|nodes|functions)(?: made)?"
@@ -49,6 +50,8 @@ class Names:
         """The names in a list, or None if the text is prose."""
         if (whole := self.bare(text)) in self.nodes:
             return [whole]
+        if verb := _VERB.match(text):
+            text = text[verb.end() :]
         if remark := _REMARK.search(text):
             text = text[: remark.start()]
         if (whole := text.strip(_MARKS + ",.")).startswith("[") and whole.endswith("]"):

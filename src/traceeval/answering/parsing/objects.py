@@ -14,6 +14,10 @@ _TOKEN = re.compile(
 )
 
 
+_PLAIN_ENTRY = re.compile(r"""[\s,]*+"([^"\\\n]*+)":\s*+\[((?:[\s,]*+"[^"\\\n]*+")*+)\s*+\]""")
+"""What nearly every entry looks like, read in one step."""
+
+
 @attrs.define
 class FoundObject:
     start: int
@@ -42,6 +46,9 @@ def _read(text: str, start: int) -> FoundObject:
         found.end = token.end()
         return token[1]
 
+    while plain := _PLAIN_ENTRY.match(text, found.end):
+        found.entries.append((plain[1], plain[2].split('"')[1::2]))
+        found.end = plain.end()
     while (key := _value(token := take())) is not None and take() == ":":
         if (token := take()) == "[":
             callees: list[str] = []

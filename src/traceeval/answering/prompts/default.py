@@ -32,7 +32,7 @@ Leave out a node only if it calls none."""
 _AT_ONCE = f"Reply with only {_LAYOUT}"
 _STEP_BY_STEP = f"First follow the run step by step. Then write a line `Answer:` and, after it, {_LAYOUT}"
 
-_USER = Template("$sources\n\nNodes:\n$nodes\n\nWhich nodes does each of these call?")
+_USER = Template("$sources\n\nNodes:\n$nodes\n\nFor each node, which nodes does it call in this run?")
 _PLACEHOLDERS = ("language", "rules", "sources", "nodes", "layout")
 
 
