@@ -41,6 +41,8 @@ _CALLS = {
         "(SELF.callback(setattr, target, name, getattr(target, name)), delattr(target, name))",
     ),
     ("monkeypatch", "chdir"): ("path", 1, "SELF.enter_context(contextlib.chdir(path))"),
+    ("monkeypatch", "syspath_prepend"): ("path", 1, "sys.path.insert(0, str(path))"),
+    ("tmpdir", "as_cwd"): ("", 0, "contextlib.chdir(SELF)"),
     ("monkeypatch", "undo"): ("", 0, "SELF.close()"),
     ("monkeypatch", "context"): ("", 0, "contextlib.ExitStack()"),
     ("mocker", "stopall"): ("", 0, "SELF.close()"),
@@ -64,6 +66,8 @@ _PROPERTIES = {
         "''.join(f'{_record.levelname:8} {_record.name}:{_record.filename}:{_record.lineno} '"
         " + _record.getMessage() + chr(10) for _record in SELF.buffer)"
     ),
+    ("tmpdir", "join"): "SELF.joinpath",
+    ("tmpdir", "strpath"): "str(SELF)",
     ("recwarn", "list"): "SELF",
     ("request", "param"): "SELF.param",
     ("request", "addfinalizer"): "SELF.addfinalizer",

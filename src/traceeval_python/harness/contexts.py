@@ -23,7 +23,7 @@ try:
 except KIND{named}:
     {checks}
 else:
-    raise AssertionError('nothing was raised')
+    raise {failure}('nothing was raised')
 """
 _WARNS = """
 with warnings.catch_warnings(record=True) as SEEN:
@@ -42,6 +42,11 @@ with mock.patch.multiple(LOG, handlers=[SEEN], propagate=False, level=LOG.level)
     BODY
 LOG.setLevel(LOG.level)
 """
+
+
+def failure(kind: str) -> str:
+    """pytest's own failures pass through `except Exception`, and so must what replaces them."""
+    return "BaseException" if kind.startswith("pytest") else "AssertionError"
 
 
 def around(
@@ -70,7 +75,9 @@ def around(
         if target:
             fields = "value=_error, type=type(_error)" if is_pytest else "exception=_error"
             checks.append(f"TARGET = types.SimpleNamespace({fields})")
-        template = _RAISES.format(named=" as _error" * bool(checks), checks="\n    ".join(checks) or "pass")
+        template = _RAISES.format(
+            named=" as _error" * bool(checks), checks="\n    ".join(checks) or "pass", failure=failure(kind)
+        )
     else:
         default = (
             "(DeprecationWarning, PendingDeprecationWarning, FutureWarning)" if "call" in kind else "Warning"

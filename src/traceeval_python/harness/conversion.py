@@ -4,12 +4,13 @@ Whatever has no translation still names the framework, so that tests which reach
 """
 
 import ast
+import copy
 import unittest
 
 from traceeval_python.harness import assertions, builtin_fixtures, contexts
 from traceeval_python.harness.marks import is_fixture, read_mark
 from traceeval_python.harness.shortcuts import Shortcuts
-from traceeval_python.harness.suite import TEST_CASES, SuiteFile, members
+from traceeval_python.harness.suite import TEST_CASES, Found, SuiteFile, members
 from traceeval_python.harness.writing import Writer, name_node, unparse
 from traceeval_python.slicing.project import Project
 from traceeval_python.slicing.usage import Function, chain_of, parameters
@@ -32,7 +33,7 @@ _CASE_ONLY = frozenset(
 _ASSERTIONS = frozenset(name for name in dir(unittest.TestCase) if name.startswith("assert")).union(
     assertions.ALIASES, assertions.NAMES
 )
-SKIP = "raise SystemExit('skipped: the test does not apply here')"
+SKIP = "raise BaseException('skipped: the test does not apply here')"
 
 
 def convert(file: SuiteFile, project: Project) -> bytes:
@@ -135,6 +136,8 @@ class Converter(ast.NodeTransformer):
             may_be_given = is_fixture_user or arg.arg not in ("request", "tmpdir")
             if arg.arg in builtin_fixtures.FIXTURE_NAMES and may_be_given and not is_own:
                 self._fixtures[arg.arg] = arg.arg
+            else:
+                self._fixtures.pop(arg.arg, None)
             if is_fixture_user:
                 arg.annotation = node.returns = None
         self.generic_visit(node)
@@ -176,7 +179,7 @@ class Converter(ast.NodeTransformer):
         writer, kind = self._writer, self._kind(call)
         if kind in ("fail", "pytest.fail"):
             message = [self.visit(arg) for arg in call.args[:1]]
-            return writer.statements("raise AssertionError(MESSAGE)", MESSAGE=message)
+            return writer.statements(f"raise {contexts.failure(kind)}(MESSAGE)", MESSAGE=message)
         if kind in ("skipTest", "pytest.skip", "pytest.xfail"):
             return writer.statements(SKIP)
         if kind == "pytest.importorskip" and call.args and isinstance(call.args[0], ast.Constant):
@@ -202,6 +205,12 @@ class Converter(ast.NodeTransformer):
         return None if hook in self._inherited else []
 
     def visit_With(self, node: ast.With) -> ast.AST | list[ast.stmt]:
+        for item in node.items:
+            # `FAILS = raises(ValueError)` at the top of the file, then `with FAILS:`.
+            named = self._file.resolve(item.context_expr)
+            if isinstance(named, Found) and named.file is self._file and isinstance(named.node, ast.Call):
+                is_check = self._kind(named.node) in contexts.SIGNATURES
+                item.context_expr = copy.deepcopy(named.node) if is_check else item.context_expr
         kinds = [self._kind(item.context_expr) for item in node.items]
         for item, kind in zip(node.items, kinds, strict=True):
             if isinstance(item.optional_vars, ast.Name):
@@ -245,6 +254,11 @@ class Converter(ast.NodeTransformer):
             return builtin_fixtures.method_call(self._writer, fixture, chain, node) or ast.Call(
                 self.visit(node.func), node.args, node.keywords
             )
+        if self._kind(node) == "pytest.importorskip" and node.args:
+            return self._writer.expression("importlib.import_module(NAME)", NAME=self.visit(node.args[0]))
+        if chain[0] in self._caught and chain[1:] == ("exconly",) and not (node.args or node.keywords):
+            template = "''.join(traceback.format_exception_only(CAUGHT.value)).rstrip()"
+            return self._writer.expression(template, CAUGHT=name_node(chain[0]))
         if chain[0] in self._caught and chain[1:] == ("match",) and len(node.args) == 1:
             # `span` raises where nothing matches, as the original does.
             template = "bool(re.search(PATTERN, str(CAUGHT.value)).span())"
@@ -259,6 +273,8 @@ class Converter(ast.NodeTransformer):
         if isinstance(node.value, ast.Name) and isinstance(node.ctx, ast.Load):
             if fixture := self._fixtures.get(node.value.id):
                 return builtin_fixtures.attribute(self._writer, fixture, node.value.id, node.attr)
+            if node.value.id in self._caught and node.attr == "typename":
+                return self._writer.expression("CAUGHT.type.__name__", CAUGHT=node.value)
             if node.value.id in self._caught and node.attr not in ("value", "type"):
                 return self._writer.unsupported(f"ExceptionInfo_{node.attr}")
         method = self._case_method(node)

@@ -80,7 +80,8 @@ def _example(writer: Writer, example: doctest.Example, flags: int, body: list[as
     if example.exc_msg is None:
         if not example.want:
             return body
-        check = _comparison(writer, "_output.getvalue()", example.want, flags)
+        # doctest does not mind whether output ends with a newline.
+        check = _comparison(writer, r"_output.getvalue().removesuffix('\n')", example.want[:-1], flags)
         return writer.statements(f"BODY\nassert CHECK\n{_RESET}", BODY=body, CHECK=check)
     kind, colon, message = example.exc_msg.partition(":")
     # The class's module is left out on both sides: it is `__main__` for one that the example defines.
@@ -124,7 +125,8 @@ def _namespace(
     project: Project, statements: list[ast.stmt], module: Module | None, conftests: list[SuiteFile]
 ) -> list[ast.stmt]:
     """Imports for the names that the examples use without defining them."""
-    free = {chain[0] for origin, chain in usage_of_script(statements).references if origin is None}
+    chains = [chain for origin, chain in usage_of_script(statements).references if origin is None]
+    free = {chain[0] for chain in chains}
     # `cache = cache()` reads the module's name before binding its own.
     free.update(_read_before_bound(statements))
     layout = project.layout
@@ -138,7 +140,12 @@ def _namespace(
         elif supplied := _from_conftest(conftests, name):
             imports += supplied
         elif name in tops:
-            imports.append(import_as(name, None, name))
+            prefixes = {
+                ".".join(chain[:length]) for chain in chains if chain[0] == name for length in (2, 3, 4)
+            }
+            imports += [
+                import_as(each, None, each) for each in sorted({name, *prefixes & layout.paths.keys()})
+            ]
         elif homes := [top for top in map(project.module, tops) if top and project.bindings(top, name)]:
             imports.append(import_as(*defining_module(project, homes[0], name), name))
     return imports

@@ -1,8 +1,10 @@
 """Finds doctests in docstrings and in text files."""
 
 import ast
+import contextlib
 import doctest
 import re
+import textwrap
 from collections.abc import Iterator
 
 import attrs
@@ -15,6 +17,7 @@ from traceeval_python.slicing.usage import Function, in_scope
 TEXT_SUFFIXES = (".rst", ".md", ".txt", ".doctest", ".markdown")
 _SETTINGS = ("pytest.ini", "tox.ini", "setup.cfg", "pyproject.toml", ".pytest.ini")
 _FLAG_SETTING = re.compile(r"doctest_optionflags\s*=([\sA-Z_,\"'\[\]]*)")
+_TEST_SET_UP = re.compile(r"^\.\. testsetup::.*\n((?:[ \t].*\n|\n)*)", re.MULTILINE)
 _FENCE = re.compile(r"^[ \t]*(```|~~~).*$", re.MULTILINE)
 
 
@@ -65,13 +68,20 @@ def in_text(content: bytes) -> Iterator[Session]:
     except ValueError as error:
         yield Session("", [], str(error))
         return
-    earlier: list[_Step] = []
+    earlier = [_step(example) for example in _sphinx_set_up(text)]
     for block in blocks:
         steps = [_step(example) for example in block]
         # In prose, `>>>` also marks quotations and the prompts of other languages.
         if any(step.parses for step in steps):
             yield Session(f"line {block[0].lineno + 1}", [*_prelude(earlier, steps), *block])
         earlier += steps
+
+
+def _sphinx_set_up(text: str) -> Iterator[doctest.Example]:
+    for match in _TEST_SET_UP.finditer(text):
+        with contextlib.suppress(*PARSE_ERRORS):
+            for statement in parse(textwrap.dedent(match[1])).body:
+                yield doctest.Example(ast.unparse(statement), "")
 
 
 def _blocks(text: str) -> list[list[doctest.Example]]:

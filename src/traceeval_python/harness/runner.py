@@ -46,6 +46,11 @@ class Runner:
         case = self._case
         if _yields(case.callee.node):
             raise SkipError(reasons.UNSUPPORTED, "a test that yields")
+        if any(
+            case.callee.file.dotted(item).startswith("hypothesis.")
+            for item in case.callee.node.decorator_list
+        ):
+            raise SkipError(reasons.UNSUPPORTED, "hypothesis")
         marks = [*case.marks, *(mark for row in self._rows for mark in row.marks)]
         guards = [statement for mark in marks for statement in self._obey(mark)]
         targets = [self._target(row) for row in self._rows]
@@ -84,6 +89,8 @@ class Runner:
             raise SkipError(reasons.UNSUPPORTED, "a computed warning filter")
         action, message, category, *_ = [*(part.strip() for part in str(rule.value).split(":")), "", ""]
         module, _, name = (category or "Warning").rpartition(".")
+        if module == "pytest":
+            return []
         kind = name_node(self._writer.imported(module, name) if module else name)
         return self._writer.statements(f"warnings.filterwarnings({action!r}, {message!r}, KIND)", KIND=kind)
 

@@ -11,6 +11,7 @@ import attrs
 from traceeval.backend import Source
 from traceeval_python.harness.names import read_names
 from traceeval_python.harness.writing import import_as
+from traceeval_python.slicing import conditions
 from traceeval_python.slicing.layout import Layout
 from traceeval_python.slicing.units import PARSE_ERRORS, parse
 from traceeval_python.slicing.usage import Function, bound_by, chain_of, imports_of, in_scope
@@ -47,7 +48,7 @@ class SuiteFile:
                         self.imported.setdefault(name, origin.dotted)
 
     def read(self) -> ast.Module:
-        """A tree of its own for the caller, with one absolute import to a statement."""
+        """A tree of its own for the caller, with one absolute import to a statement and no dead branch."""
         package = self.name if self.path.endswith("/__init__.py") else self.name.rpartition(".")[0]
         tree = parse(self.suite.source.read(self.path), self.path)
         _PlainImports(self.suite.layout, package).visit(tree)
@@ -182,6 +183,11 @@ class _PlainImports(ast.NodeTransformer):
 
     def generic_visit(self, node: ast.AST) -> ast.AST:
         return node if isinstance(node, ast.expr) else super().generic_visit(node)
+
+    def visit_If(self, node: ast.If) -> ast.AST | list[ast.stmt]:
+        self.generic_visit(node)
+        outcome = conditions.outcome(node.test)
+        return node if outcome is None else (node.body if outcome else node.orelse) or ast.Pass()
 
     def visit_Import(self, node: ast.Import | ast.ImportFrom) -> list[ast.stmt]:
         statements = []

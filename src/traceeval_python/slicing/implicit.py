@@ -61,6 +61,7 @@ BY_NAME: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("eq", "set", "frozenset", "index", "count", "remove"), _dunders("eq")),
     **dict.fromkeys(("getitem", "itemgetter"), _dunders("getitem")),
     **dict.fromkeys(("wraps", "update_wrapper", "getdoc"), _dunders("doc name qualname wrapped")),
+    **dict.fromkeys(("stdout", "stderr", "redirect_stdout", "redirect_stderr"), ("write", "flush")),
     "signature": _dunders("signature wrapped"),
     "divmod": _dunders("divmod rdivmod"),
     "int": _dunders("int trunc"),

@@ -11,6 +11,7 @@ from collections.abc import Container, Iterator
 import attrs
 
 from traceeval_python import parsing
+from traceeval_python.slicing import conditions
 from traceeval_python.slicing.implicit import setter_of
 from traceeval_python.slicing.usage import (
     Function,
@@ -109,6 +110,8 @@ class Module:
             floor = _end(group[-1])
             if _is_future(group[0]):
                 self.preamble.append(unit)
+        if b"global " in content:
+            self._bind_declared_globals()
 
     @property
     def program_path(self) -> str:
@@ -211,13 +214,13 @@ class Module:
                 for item in ast.iter_child_nodes(node)
                 if not isinstance(item, ast.stmt | ast.ExceptHandler)
             ]
-            never = isinstance(node, ast.If) and _never_true(node.test)
+            dead = _dead_branch(node)
             if reachable:
                 scanner.scan([*heads, *(handler.type for handler in handlers)], Need.USED)
                 self._bind_stores(unit, owner, heads)
             blocks = [node.body, *(handler.body for handler in handlers)]
             for block in [*blocks, getattr(node, "orelse", []), getattr(node, "finalbody", [])]:
-                runs = reachable and not (never and block is node.body)
+                runs = reachable and block is not dead
                 self._block(unit, scanner, block, owner, guarded=True, reachable=runs)
         elif reachable and isinstance(node, ast.Import | ast.ImportFrom):
             self._bind_imports(unit, owner, imports_of(node, self.package, guarded))
@@ -271,6 +274,14 @@ class Module:
             self._bind_imports(unit if is_edge else self._add(node, [line - 1], unit, None), None, imports)
         return True
 
+    def _bind_declared_globals(self) -> None:
+        """A name that only a `global` statement makes is taken to be defined by its function."""
+        plain = set(self.bindings)
+        for unit in self.units:
+            for node in ast.walk(unit.node) if unit.is_function else ():
+                for name in sorted(set(node.names) - plain) if isinstance(node, ast.Global) else ():
+                    self.bindings.setdefault(name, []).append((unit, None))
+
     def _bind_imports(self, unit: Unit, owner: Unit | None, imports: list[tuple[str, Import]]) -> None:
         for name, origin in imports:
             unit.head.imports.append(origin)
@@ -316,8 +327,11 @@ def _is_future(node: ast.AST) -> bool:
     return isinstance(node, ast.ImportFrom) and node.module == "__future__"
 
 
-def _never_true(test: ast.expr) -> bool:
-    return is_main_check(test) or (chain_of(test) or ("",))[-1] == "TYPE_CHECKING"
+def _dead_branch(node: ast.stmt) -> list[ast.stmt] | None:
+    if not isinstance(node, ast.If):
+        return None
+    outcome = False if is_main_check(node.test) else conditions.outcome(node.test)
+    return None if outcome is None else node.orelse if outcome else node.body
 
 
 def _is_plain_member(node: ast.stmt) -> bool:
