@@ -24,8 +24,8 @@ Role = Literal["run", "release", "baseline"]
 """`release` is a run again, counted as the paper's release does: without instances that have no record."""
 
 BASELINES: dict[str, Callable[[Instance], Collection[Edge] | None]] = {
-    "baseline:static": lambda instance: instance.static_baseline and instance.static_baseline.edges,
-    "baseline:names": lambda instance: instance.index and match_names(instance.index),
+    "baseline:static": lambda instance: graph.edges if (graph := instance.static_baseline) else None,
+    "baseline:names": lambda instance: match_names(instance.index) if instance.index else None,
     "baseline:blind": lambda instance: guess_blind(instance.nodes),
 }
 """From what is stored with an instance, so that a report needs no backend."""
