@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 BACKENDS := -e src/traceeval_python -e src/traceeval_js -e src/traceeval_java
 PROJECT_FILES := pyproject.toml $(wildcard src/traceeval_*/pyproject.toml)
-TEST_EXTRAS := dev,openai,anthropic
+TEST_EXTRAS := dev,cluster,openai,anthropic
 
 .PHONY: demo test lint lint-python lint-js lint-java
 

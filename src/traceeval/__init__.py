@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from traceeval.answering.evaluate import evaluate
     from traceeval.answering.run import Run
     from traceeval.building.build import build
+    from traceeval.building.verify import verify
     from traceeval.corpus.corpus import Corpus, load
     from traceeval.corpus.instance import Instance
     from traceeval.sandbox import Limits
@@ -37,6 +38,7 @@ __all__ = [
     "score",
     "trace",
     "trace_many",
+    "verify",
 ]
 
 # Imported on first use, so that `import traceeval` stays quick.
@@ -54,6 +56,7 @@ _HOMES = {
     "score": "scoring",
     "trace": "tracing.api",
     "trace_many": "tracing.api",
+    "verify": "building.verify",
 }
 
 if not TYPE_CHECKING:

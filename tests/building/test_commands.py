@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -13,9 +14,7 @@ from traceeval.building.workers import Workers
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     folder = tmp_path_factory.mktemp("built")
-    licence = {
-        "LICENSE": "Permission is hereby granted, free of charge, to any person obtaining a copy of this software"
-    }
+    licence = {"LICENSE": (Path(__file__).parents[2] / "LICENSE").read_text()}
     result = command(
         "run", write(folder / "sums", library("sums", 3) | licence), "-o", folder / "out", "--jobs", 1
     )
@@ -39,7 +38,7 @@ def test_run_builds_answers_and_reports(built):
 def test_the_licence_travels(corpus):
     licence = traceeval.load(corpus)[0].record.licence
     assert licence.spdx == "MIT"
-    assert (corpus / licence.notices[0]).read_text().startswith("Permission")
+    assert (corpus / licence.notices[0]).read_text().startswith("MIT License")
     assert len(traceeval.load(corpus).select(licences="mit")) == 3
     assert not traceeval.load(corpus).select(licences=["Apache-2.0"])
 

@@ -142,7 +142,8 @@ def test_a_failed_request_fails_the_build(tmp_path):
         ),
         (
             {
-                "src/main/java/p/Lib.java": "package p;\npublic class Lib {\n  public static void outer() { inner(); }\n  static void inner() {}\n}\n"
+                "src/main/java/p/Lib.java": "package p;\npublic class Lib {\n"
+                "  public static void outer() { inner(); }\n  static void inner() {}\n}\n"
             },
             "```java\npublic class Main { public static void main(String[] a) { p.Lib.outer(); } }\n```",
         ),
@@ -160,7 +161,7 @@ def test_a_callable_in_every_language(tmp_path, files, reply):
     "reply",
     [
         "x = 1",
-        "The driver for lib.py is below.\r\n```python\r\nx = 1\r\n```\r\nRun it:\n```bash\npython main.py now\n```",
+        "For lib.py, use this one.\r\n```python\r\nx = 1\r\n```\r\nRun:\n```bash\npython main.py now\n```",
         "### **`./main.py`**\n\n````python\nx = 1\n````",
         "1. Write this:\n   ~~~python title=main.py\n   x = 1\n   ~~~",
         "```python\nx = 1",

@@ -8,6 +8,7 @@ from traceeval.backend import Candidate
 from traceeval.building import gate
 from traceeval.building.gate import Confirmed, Rejection, Screened, Task
 from traceeval.building.journal import Journal
+from traceeval.building.readiness import Needs
 from traceeval.building.workers import Workers
 from traceeval.corpus.record import hash_files, plain, structured
 from traceeval.corpus.writer import short_hash
@@ -22,6 +23,7 @@ class Checker:
     ) -> None:
         self._language = language
         self._settings = settings
+        self._needs = Needs(language, runtime, settings)
         self._conditions = short_hash(language, runtime, settings)
         self._workers = workers
         self._journal = journal
@@ -35,7 +37,7 @@ class Checker:
         return self._map(gate.confirm, Confirmed, ((one, (self._task(one), seen)) for one, seen in screened))
 
     def _task(self, candidate: Candidate) -> Task:
-        return Task(self._language, candidate, self._settings)
+        return Task(self._language, candidate, self._settings, self._needs)
 
     def _map(
         self,

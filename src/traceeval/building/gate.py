@@ -13,6 +13,7 @@ import attrs
 from traceeval.backend import Candidate, RunOptions, Tracer
 from traceeval.backend.registry import installed
 from traceeval.building import reasons
+from traceeval.building.readiness import Needs, shortfall
 from traceeval.corpus.record import Witness
 from traceeval.corpus.writer import short_hash
 from traceeval.errors import TraceEvalError
@@ -33,6 +34,8 @@ class Task:
     language: str
     candidate: Candidate
     settings: RunSettings
+    needs: Needs | None = None
+    """Checked with every task, since a worker may join a cluster at any time."""
 
 
 @attrs.frozen
@@ -135,6 +138,8 @@ def _as_rejection(error: Exception) -> Rejection:
 
 
 def _run(task: Task, tracer: Tracer, engine: str | None, seed: int) -> tuple[Trace, ProgramIndex | None]:
+    if task.needs and (lack := shortfall(task.needs)):
+        raise TraceEvalError(f"A worker cannot run {task.language}. {lack}")
     limits = task.settings.limits
     is_second_engine = engine not in (None, tracer.engines[0])
     if is_second_engine:

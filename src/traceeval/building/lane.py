@@ -13,6 +13,7 @@ from traceeval.building.checker import Checker
 from traceeval.building.gate import Rejection
 from traceeval.building.journal import Journal
 from traceeval.building.options import BuildOptions
+from traceeval.building.readiness import Needs
 from traceeval.building.shelf import Describe, Shelf
 from traceeval.building.storing import count_idle
 from traceeval.building.summary import ModelYield, SourceSummary
@@ -70,6 +71,8 @@ class Lane:
     def open(self, writer: Writer, workers: Workers, journal: Journal, fingerprint: str) -> None:
         """Raises `UnavailableError` if there is something to run and no runtime for it."""
         self._runtime = self._tracer.runtime(self._harness.environment) if self.has_candidates else ""
+        if self.has_candidates:
+            workers.require(Needs(self.language, self._runtime, self._options.settings))
         shelf = Shelf(writer, self._source, self.language, self._options.repository, journal, fingerprint)
         checker = Checker(self.language, self._runtime, self._options.settings, workers, journal)
         self._admission = Admission(checker, shelf, self._rules)

@@ -1,5 +1,6 @@
 """`verify`: traces every instance again and compares."""
 
+from collections.abc import Mapping
 from concurrent.futures import Executor
 from typing import Any
 
@@ -8,14 +9,16 @@ import attrs
 from traceeval.backend import RunOptions
 from traceeval.backend.registry import installed
 from traceeval.building.gate import SEEDS
+from traceeval.building.readiness import Needs
 from traceeval.building.workers import Workers
-from traceeval.corpus.corpus import VARIANT_KINDS, Corpus
+from traceeval.corpus.corpus import VARIANT_KINDS, Corpus, load
 from traceeval.corpus.instance import Instance
 from traceeval.errors import InputError
 from traceeval.graph import CallGraph, Edge
 from traceeval.program import Program
 from traceeval.progress import progress
-from traceeval.sandbox import pool
+from traceeval.sandbox import Limits, pool
+from traceeval.textfiles import StrPath
 from traceeval.tracing.settings import RunSettings
 from traceeval.tracing.witness import witness
 
@@ -67,22 +70,37 @@ class _Check:
     advice: str
 
 
-def verify_corpus(
-    corpus: Corpus,
-    settings: RunSettings,
+def verify(
+    corpus: Corpus | StrPath,
     *,
     engine: str | None = None,
     jobs: int | None = None,
     executor: Executor | None = None,
+    timeout: float | None = None,
+    limits: Limits | None = None,
+    confine: bool = True,
+    environments: Mapping[str, StrPath] | None = None,
 ) -> Verification:
+    """Traces every instance and variant again. The result's `differences` has those that differ."""
+    settings = RunSettings.of(timeout, limits, confine, environments)
+    with Workers(jobs, executor) as workers:
+        return verify_corpus(
+            corpus if isinstance(corpus, Corpus) else load(corpus), engine, settings, workers
+        )
+
+
+def verify_corpus(
+    corpus: Corpus, engine: str | None, settings: RunSettings, workers: Workers
+) -> Verification:
+    if not corpus:
+        raise InputError(f"{corpus.path} has no such instances to verify; add some with `build`.")
     for language in corpus.languages:
-        installed().tracer(language).runtime(settings.environments.get(language))
+        runtime = installed().tracer(language).runtime(settings.environments.get(language))
+        workers.require(Needs(language, runtime, settings))
     everything = corpus.select(variants=VARIANT_KINDS)
     checks = (_prepare(instance, engine, settings) for instance in everything)
-    with Workers(jobs, executor) as workers:
-        results = progress(workers.map(_compare, checks), "verify", total=len(everything))
-        differences = tuple(filter(None, results))
-    return Verification(len(corpus), len(everything) - len(corpus), differences)
+    results = progress(workers.map(_compare, checks), "verify", total=len(everything))
+    return Verification(len(corpus), len(everything) - len(corpus), tuple(filter(None, results)))
 
 
 def _prepare(instance: Instance, engine: str | None, settings: RunSettings) -> _Check | Difference:

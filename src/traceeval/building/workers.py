@@ -5,11 +5,12 @@ import signal
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor, Executor
 from typing import Self, TypeVar
 
-from traceeval.errors import TraceEvalError
+from traceeval.building.readiness import Needs, shortfall
+from traceeval.errors import TraceEvalError, UnavailableError
 from traceeval.parallel import job_count, ordered_map
 from traceeval.sandbox import pool
 
@@ -20,10 +21,18 @@ _MOST_RESTARTS = 3
 
 
 class Workers:
-    def __init__(self, jobs: int | None, executor: Executor | None = None) -> None:
+    def __init__(
+        self,
+        jobs: int | None,
+        executor: Executor | None = None,
+        on_each: Callable[..., Mapping[str, str | None]] | None = None,
+    ) -> None:
+        """`on_each` calls a function on every worker of the executor, and names who answered what."""
         self.jobs = job_count(jobs)
         self._given = executor
+        self._on_each = on_each
         self._own: Executor | None = None
+        self._ready_for: list[Needs] = []
 
     def __enter__(self) -> Self:
         return self
@@ -32,6 +41,19 @@ class Workers:
         if self._own:
             self._own.shutdown(wait=kind is None)
         pool.close_idle(keep=1)
+
+    def require(self, needs: Needs) -> None:
+        """Refuses workers of the user's that are not set up as this machine is. Our own always are."""
+        if self._given is None or needs in self._ready_for:
+            return
+        if self._on_each:
+            answers = self._on_each(shortfall, needs)
+        else:
+            answers = {"of the executor": self._given.submit(shortfall, needs).result()}
+        for worker, lack in sorted(answers.items()):
+            if lack:
+                raise UnavailableError(f"The worker {worker} cannot run {needs.language}. {lack}")
+        self._ready_for.append(needs)
 
     def map(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
         """Results in order. If a worker process is killed, its unfinished tasks go to new ones."""

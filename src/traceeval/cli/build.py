@@ -7,9 +7,9 @@ import attrs
 import click
 
 from traceeval.building.build import build_sources, raise_failures
+from traceeval.building.cluster import workers_for
 from traceeval.building.options import BUILD_LIMITS, DEFAULT_REPAIRS, BuildOptions
-from traceeval.building.workers import Workers
-from traceeval.cli.options import jobs_option, json_option, print_json, run_options
+from traceeval.cli.options import jobs_option, json_option, print_json, run_options, scheduler_option
 from traceeval.models import Budget, Settings, open_model
 from traceeval.models.records import DEFAULT_MAX_TOKENS
 from traceeval.tracing.settings import RunSettings
@@ -55,6 +55,7 @@ def build_options(function: Callable[..., Any]) -> Callable[..., Any]:
 @click.option("--token-budget", type=int, metavar="N", help="Stop asking after N tokens.")
 @click.option("--requests", type=click.IntRange(min=1), metavar="N", help="Requests at once.  [default: 8]")
 @jobs_option
+@scheduler_option
 @json_option
 @build_options
 def command(
@@ -66,6 +67,7 @@ def command(
     token_budget: int | None,
     requests: int | None,
     jobs: int | None,
+    scheduler: str | None,
     as_json: bool,
     options: BuildOptions,
     **asking: Any,
@@ -82,7 +84,7 @@ def command(
         budget=Budget(tokens=token_budget, requests=request_budget),
         concurrent_requests=requests,
     )
-    with Workers(jobs) as workers:
+    with workers_for(jobs, scheduler) as workers:
         summary = build_sources(sources, output, options, workers)
     if as_json:
         print_json(summary.to_dict())

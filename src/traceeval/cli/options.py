@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 jobs_option = click.option(
     "--jobs", "-j", type=click.IntRange(min=1), help="How many at once.  [default: one for each core]"
 )
+scheduler_option = click.option("--scheduler", metavar="ADDRESS", help="Run programs on this Dask cluster.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object on stdout.")
 
 _LIMIT_FLAGS = {

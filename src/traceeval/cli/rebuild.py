@@ -2,11 +2,11 @@ from pathlib import Path
 
 import click
 
+from traceeval.building.cluster import workers_for
 from traceeval.building.manifest import REFERENCE, read_manifest, write_manifest
 from traceeval.building.options import BUILD_LIMITS
 from traceeval.building.rebuild import rebuild
-from traceeval.building.workers import Workers
-from traceeval.cli.options import jobs_option, json_option, print_json, run_options
+from traceeval.cli.options import jobs_option, json_option, print_json, run_options, scheduler_option
 from traceeval.curation.split import split_corpus
 from traceeval.errors import InputError
 from traceeval.progress import note
@@ -18,17 +18,24 @@ from traceeval.tracing.settings import RunSettings
 @click.option("--output", "-o", required=True, metavar="CORPUS", help="The corpus to make.")
 @click.option("--update", is_flag=True, help="Record in MANIFEST what came out.")
 @jobs_option
+@scheduler_option
 @json_option
 @run_options(BUILD_LIMITS)
 def command(
-    manifest: Path | None, output: str, update: bool, jobs: int | None, as_json: bool, settings: RunSettings
+    manifest: Path | None,
+    output: str,
+    update: bool,
+    jobs: int | None,
+    scheduler: str | None,
+    as_json: bool,
+    settings: RunSettings,
 ) -> None:
     """Build the reference corpus, or another MANIFEST's, and check it."""
     if update and manifest is None:
         raise InputError("--update changes a manifest; name the file.")
     path = manifest or REFERENCE
     recipe = read_manifest(path)
-    with Workers(jobs) as workers:
+    with workers_for(jobs, scheduler) as workers:
         rebuilt = rebuild(recipe, path.parent, output, settings, workers)
     # A split is kept once made, so one of half the corpus would never become the manifest's.
     if recipe.split is not None and not rebuilt.failures:

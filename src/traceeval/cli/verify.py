@@ -1,7 +1,8 @@
 import click
 
+from traceeval.building.cluster import workers_for
 from traceeval.building.verify import verify_corpus
-from traceeval.cli.options import jobs_option, json_option, print_json, run_options
+from traceeval.cli.options import jobs_option, json_option, print_json, run_options, scheduler_option
 from traceeval.corpus.corpus import load
 from traceeval.tracing.settings import RunSettings
 
@@ -12,6 +13,7 @@ from traceeval.tracing.settings import RunSettings
 @click.option("--split", metavar="S", help="Only this split.")
 @click.option("--engine", metavar="E", help="Trace with this engine instead of the default.")
 @jobs_option
+@scheduler_option
 @json_option
 @run_options()
 def command(
@@ -20,12 +22,14 @@ def command(
     split: str | None,
     engine: str | None,
     jobs: int | None,
+    scheduler: str | None,
     as_json: bool,
     settings: RunSettings,
 ) -> None:
     """Trace every instance again and list those that differ."""
     chosen = load(corpus).select(split=split, languages=languages)
-    verification = verify_corpus(chosen, settings, engine=engine, jobs=jobs)
+    with workers_for(jobs, scheduler) as workers:
+        verification = verify_corpus(chosen, engine, settings, workers)
     if as_json:
         print_json(verification.to_dict())
     else:

@@ -1,0 +1,7 @@
+finish() { exit 0; }
+too_late() { echo late; }
+work() {
+    finish
+    too_late
+}
+work

@@ -1,0 +1,3 @@
+set_up() { NAME=world; }
+greet() { echo "hello $NAME"; }
+set_up

@@ -1,0 +1,3 @@
+load() { source ./lib/text.sh; }
+load
+greet

@@ -1,0 +1,64 @@
+"""Traces Bash with its DEBUG trap, leaving the source as it is."""
+
+import functools
+import posixpath
+import shutil
+import subprocess
+from pathlib import Path
+
+from traceeval import InputError, UnavailableError
+from traceeval.backend import Command, Failure, Observation, Outcome, Program, RunOptions, Sandbox
+from traceeval_bash.indexer import SUFFIXES, BashIndexer, module_name
+
+PROBE = Path(__file__).with_name("probe.bash")
+
+
+@functools.cache
+def _bash() -> tuple[Path, str]:
+    if path := shutil.which("bash"):
+        version = subprocess.check_output([path, "-c", "echo $BASH_VERSION"], text=True, env={}).strip()
+        if int(version.partition(".")[0]) >= 4:
+            return Path(path).resolve(), f"Bash {version}"
+    raise UnavailableError("Bash 4 or later was not found; install it.")
+
+
+class BashTracer:
+    language = "bash"
+    suffixes: tuple[str, ...] = SUFFIXES
+    default_entry = "main.sh"
+    engines: tuple[str, ...] = ("probe",)
+    environment_option = None
+
+    def runtime(self, environment: str | None) -> str:
+        return _bash()[1]
+
+    def entry(self, program: Program) -> str:
+        if self.default_entry not in program.files:
+            raise InputError("A Bash program starts at main.sh, and there is none; add it.")
+        return self.default_entry
+
+    def run(self, program: Program, options: RunOptions, sandbox: Sandbox) -> Observation:
+        bash = _bash()[0]
+        with sandbox.workspace(program) as workspace:
+            traced = {"BASH_ENV": str(PROBE), "TRACEEVAL_REPORT": str(workspace.root / "report")}
+            command = Command(
+                (str(bash), self.default_entry), traced if options.engine else {}, (bash, PROBE)
+            )
+            execution = sandbox.run(command, workspace)
+            report = workspace.scrub((workspace.read("report") or b"").decode(errors="replace")).splitlines()
+        if options.engine is None or execution.outcome is not Outcome.OK:
+            return Observation(execution=execution)
+        if len(report) < 2 or "__traceeval_note" not in report[-2] or report[-1] != "end":
+            lost = Failure(Outcome.TRACER_ERROR, "the program replaced the DEBUG or EXIT trap.")
+            return Observation(execution=execution, failure=lost)
+        frames = (line.split("\t") for line in report[:-2])
+        return Observation(
+            execution=execution,
+            nodes=tuple(node.name for node in BashIndexer().index(program).nodes),
+            edges=tuple((_node(*fields[:2]), _node(*fields[2:])) for fields in frames),
+        )
+
+
+def _node(path: str, function: str) -> str:
+    module = module_name(posixpath.normpath(path))
+    return f"{module}.{function}" if function else module

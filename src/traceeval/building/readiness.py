@@ -1,0 +1,32 @@
+"""Whether a worker would witness a program exactly as this machine would."""
+
+import attrs
+
+from traceeval.backend.registry import installed
+from traceeval.errors import TraceEvalError
+from traceeval.sandbox import confinement
+from traceeval.tracing.settings import RunSettings
+from traceeval.version import __version__
+
+
+@attrs.frozen
+class Needs:
+    language: str
+    runtime: str
+    settings: RunSettings
+    version: str = __version__
+
+
+def shortfall(needs: Needs) -> str | None:
+    """Runs on the worker. What it lacks, as a sentence."""
+    if needs.version != __version__:
+        return f"It has traceeval {__version__}, not {needs.version}; install the same on both."
+    try:
+        runtime = installed().tracer(needs.language).runtime(needs.settings.environments.get(needs.language))
+        if needs.settings.confine:
+            confinement.available()
+    except TraceEvalError as error:
+        return str(error)
+    if runtime != needs.runtime:
+        return f"It has {runtime}, not {needs.runtime}; install the same on both."
+    return None

@@ -1,0 +1,45 @@
+from pathlib import Path
+
+import attrs
+import pytest
+
+from tests.building.helpers import Scripted, candidate
+from traceeval.backend import Execution, Observation, Outcome
+from traceeval.backend.registry import Registry, installed
+from traceeval.checks import check_backend
+
+ROOT = Path(__file__).parents[2]
+
+
+def check(language, limit):
+    return check_backend(
+        language, ROOT / "tests/conformance", ROOT / "examples/libraries" / language, limit=limit
+    )
+
+
+@pytest.mark.parametrize("language", ["python", "javascript", "java"])
+def test_our_backends_pass(language):
+    assert check(language, limit=3) == []
+
+
+def test_a_tracer_that_loses_an_edge_is_caught(monkeypatch):
+    tracer = type(installed().tracer("python"))
+    run = tracer.run
+    monkeypatch.setattr(tracer, "run", lambda *args: attrs.evolve(seen := run(*args), edges=seen.edges[1:]))
+    problems = " ".join(check("python", limit=1))
+    assert "the graph is wrong: -main" in problems
+    assert "settrace gets under 90%" in problems
+
+
+def test_a_tracer_that_runs_nothing_and_a_generator_that_edits_are_caught(monkeypatch):
+    made_up = Observation(execution=Execution(Outcome.OK, 0, "", "", False, "none"), nodes=("main",))
+    monkeypatch.setattr(type(installed().tracer("python")), "run", lambda *_: made_up)
+    monkeypatch.setattr(Registry, "generators", [Scripted([candidate("lib.trunk()")])])
+    problems = " ".join(check("python", limit=1))
+    for words in (
+        "nonsense counts as ok",
+        "outside the sandbox",
+        "not the library's own text",
+        "passes the gate",
+    ):
+        assert words in problems
