@@ -92,8 +92,9 @@ def _member_edits(member: Member) -> Iterator[_Edit]:
     if is_junit3_hook or not _CALLED_BY_MAIN.isdisjoint(frameworks.marks(member)) or _is_provider(member):
         yield from _made_public(member)
     rewriter = Rewriter(member)
+    has_marked_parameter = any(frameworks.marks_on(parameter, member) for parameter in member.parameters)
     for child in member.node.named_children:
-        if child.type not in ("modifiers", "formal_parameters"):
+        if child.type != "modifiers" and not (child.type == "formal_parameters" and has_marked_parameter):
             text = rewriter.text(child)
             if text != syntax.text(child):
                 yield child.start_byte, child.end_byte, text

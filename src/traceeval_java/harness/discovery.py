@@ -10,7 +10,7 @@ from traceeval_java.harness import frameworks
 from traceeval_java.harness.frameworks import SkipError, marks
 from traceeval_java.slicing.catalog import remembered
 from traceeval_java.slicing.declarations import Declaration, File, Member, Type
-from traceeval_java.slicing.typenames import lineage, parameter_types
+from traceeval_java.slicing.typenames import lineage, parameter_types, resolve
 
 _TEST_MARKS = frozenset(
     {"Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "TestTemplate", "Theory"}
@@ -73,7 +73,7 @@ def is_junit3(declared: Type) -> bool:
 def _is_test(method: Member, declared: Type) -> bool:
     if method.is_static or "private" in method.modifiers:
         return False
-    if not _TEST_MARKS.isdisjoint(marks(method)):
+    if any(not _TEST_MARKS.isdisjoint(marks(marked)) for marked in (method, *_composed_annotations(method))):
         return True
     looks_like_one = method.name.startswith("test") and "public" in method.modifiers and not method.parameters
     return looks_like_one and is_junit3(declared)
@@ -92,6 +92,9 @@ def check_supported(test: Test) -> None:
 def _problem_of_class(declared: Type) -> SkipError | None:
     try:
         _check_annotations(declared)
+        base = declared.superclass_node and frameworks.outside_class(declared.superclass_node, declared)
+        if base and not frameworks.framework_base(declared):
+            raise SkipError(f"the base class {base}, whose hooks cannot be seen")
         for member in declared.members:
             is_rule = not marks(member).keys().isdisjoint(("Rule", "ClassRule", "RegisterExtension"))
             kind = syntax.text(member.node.child_by_field_name("type"))
@@ -108,6 +111,8 @@ def _check_annotations(declaration: Declaration) -> None:
     found = list(frameworks.annotations(declaration))
     if any(name.endswith((".Disabled", ".Ignore")) for name, _ in found):
         raise SkipError("", reasons.MARKED_SKIP)
+    if composed := _composed_annotations(declaration):
+        raise SkipError(f"@{composed[0].name}")
     for qualified, annotation in found:
         name, settings = qualified.rpartition(".")[2], frameworks.settings(annotation)
         if qualified.startswith("org.testng."):
@@ -118,6 +123,13 @@ def _check_annotations(declaration: Declaration) -> None:
             raise SkipError("a time limit")
         if name == "RunWith" and runner(declaration) not in _RUNNERS:
             raise SkipError(f"the runner {runner(declaration)}")
+
+
+def _composed_annotations(declaration: Declaration) -> list[Type]:
+    """The tests' own annotations that stand for a framework's."""
+    names = (syntax.dotted(syntax.parts(node)[0]) for node in syntax.annotations(declaration.node))
+    declared = (resolve(name, declaration).type.declared for name in names)
+    return [found for found in declared if found and marks(found)]
 
 
 def runner(declaration: Declaration) -> str:

@@ -1,6 +1,8 @@
 """Makes one program of each JUnit test."""
 
 import functools
+import itertools
+from collections import Counter
 from collections.abc import Iterator
 
 from traceeval.backend import Candidate, HarnessOptions, Program, Skipped, Source, count_lines, reasons
@@ -14,7 +16,7 @@ from traceeval_java.slicing import cutting
 from traceeval_java.slicing.declarations import File, Member, Part
 from traceeval_java.slicing.layout import Layout, read_layout
 from traceeval_java.slicing.padding import padded
-from traceeval_java.slicing.reach import Reach
+from traceeval_java.slicing.reach import Reach, reach_from
 
 OTHER_ENTRY = "needs another main method, which hides the driver's"
 TOO_INTRICATE = "has code that the slicer cannot follow"
@@ -49,18 +51,24 @@ class _Suite:
     def of_file(self, file: File) -> Iterator[Candidate | Skipped]:
         if file.problem:
             yield Skipped(reason=reasons.DOES_NOT_PARSE, file=file.path, detail=file.problem)
+            return
+        try:
+            tests = list(discovery.tests_in(file))
+        except Exception as error:
+            yield _skipped(error, file, "")
         else:
-            yield from in_turns(self._of_test(test, file) for test in discovery.tests_in(file))
+            names = _distinct([test.name for test in tests])
+            yield from in_turns(map(self._of_test, tests, itertools.repeat(file), names))
 
-    def _of_test(self, test: Test, file: File) -> Iterator[Candidate | Skipped]:
+    def _of_test(self, test: Test, file: File, test_name: str) -> Iterator[Candidate | Skipped]:
         try:
             discovery.check_supported(test)
             cases = driver.cases_of(test)
         except Exception as error:
-            yield _skipped(error, file, test.name)
+            yield _skipped(error, file, test_name)
             return
         for number, case in enumerate(cases, 1):
-            name = f"{test.name}[{number}]" if len(cases) > 1 else test.name
+            name = f"{test_name}[{number}]" if len(cases) > 1 else test_name
             try:
                 outcome: Candidate | Skipped = self._candidate(test, case, file, name)
             except Exception as error:
@@ -76,9 +84,8 @@ class _Suite:
         layer.add(file, self._loaders[file])
         main = File(f"{class_name}.java", driver.write_main(test, case, class_name), layer, whole=True)
         room = self._max_lines - count_lines({main.path: main.source})
-        reach = Reach()
-        fits = reach.grow(cutting.every_part([main]), room)
-        self._check(reach, main, fits)
+        reach = reach_from(list(cutting.every_part([main])), room, give_up=True)
+        self._check(reach, main, fits=reach.lines <= room)
         sliced = cutting.cut(padded(reach, self._library, room), layer)
         driver_files = {kept.program_path for kept in reach.files if kept.catalog is not self._library}
         return Candidate(
@@ -89,7 +96,7 @@ class _Suite:
             requirements=sliced.requirements,
         )
 
-    def _check(self, reach: Reach, main: File, fits: bool) -> None:
+    def _check(self, reach: Reach, main: File, *, fits: bool) -> None:
         for part in reach.kept:
             if obstacle := self._obstacles.get(part):
                 raise SkipError(obstacle.detail, obstacle.reason)
@@ -108,6 +115,14 @@ class _Suite:
             is_rival = isinstance(part, Member) and part.is_main and part.file is not main
             if is_rival and part.parent and (main.path != "Main.java" or part.parent.name == "Main"):
                 raise SkipError(part.file.path, OTHER_ENTRY)
+
+
+def _distinct(names: list[str]) -> Iterator[str]:
+    """Overloads and inherited nested classes give several tests one name."""
+    seen: Counter[str] = Counter()
+    for name in names:
+        seen[name] += 1
+        yield name if seen[name] == 1 else f"{name}#{seen[name]}"
 
 
 def _skipped(error: Exception, file: File, test: str) -> Skipped:

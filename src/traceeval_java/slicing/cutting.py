@@ -29,7 +29,9 @@ def every_part(files: Iterable[File]) -> Iterator[Part]:
 def cut(reach: Reach, catalog: Catalog) -> Slice:
     """The kept parts of every file that is not whole. `catalog` is the driver's, stand-ins included."""
     requirements, missing = third_party(reach, catalog)
-    files = {file.program_path: render(file, reach.kept) for file in reach.files if not file.whole}
+    files = {
+        file.program_path: render(file, reach.kept, reach.spaced) for file in reach.files if not file.whole
+    }
     return Slice(files=dict(sorted(files.items())), requirements=requirements, missing_imports=missing)
 
 

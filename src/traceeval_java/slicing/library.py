@@ -1,6 +1,5 @@
 """Slices for drivers that are written elsewhere, such as by a model."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
@@ -9,10 +8,11 @@ from traceeval_java.analysis import jdk_api
 from traceeval_java.analysis.declarations import SourceMethod
 from traceeval_java.analysis.outline import Outline
 from traceeval_java.slicing import cutting
+from traceeval_java.slicing.catalog import Catalog
 from traceeval_java.slicing.declarations import File, Member, Part, Type
 from traceeval_java.slicing.layout import Layout, as_utf8, read_layout
 from traceeval_java.slicing.padding import padded
-from traceeval_java.slicing.reach import Reach
+from traceeval_java.slicing.reach import reach_from
 from traceeval_java.slicing.typenames import lineage, result_type
 
 _SHOWN_SHARE = 0.75
@@ -66,9 +66,11 @@ class JavaLibrary:
 
     def around(self, target: Target) -> Slice:
         member = self._members[target]
-        reach = Reach()
-        reach.grow([member, *self._way_to_an_instance(member)], math.inf)
-        return cutting.cut(padded(reach, self._catalog, int(self._max_lines * _SHOWN_SHARE)), self._catalog)
+        room = int(self._max_lines * _SHOWN_SHARE)
+        return self._cut([member, *self._way_to_an_instance(member)], room, self._catalog)
+
+    def _cut(self, parts: list[Part], room: int, catalog: Catalog) -> Slice:
+        return cutting.cut(padded(reach_from(parts, room, give_up=False), self._catalog, room), catalog)
 
     def _way_to_an_instance(self, member: Member) -> list[Part]:
         """The shortest constructor or factory that gives an object to call the member on."""
@@ -95,9 +97,7 @@ class JavaLibrary:
         files = [file for file in read if file.path.endswith(".java") and not file.problem]
         for file in files:
             layer.add(file)
-        reach = Reach()
-        reach.grow(cutting.every_part(files), math.inf)
-        return cutting.cut(padded(reach, self._catalog, self._max_lines - count_lines(driver)), layer)
+        return self._cut(list(cutting.every_part(files)), self._max_lines - count_lines(driver), layer)
 
 
 def _is_concrete(declared: Type) -> bool:

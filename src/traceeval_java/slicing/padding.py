@@ -19,7 +19,7 @@ def padded(reach: Reach, library: Catalog, max_lines: int) -> Reach:
     )
     failures = 0
     for sibling in in_turns([_siblings(declared, reach.members[declared]) for declared in types]):
-        if sibling in reach.kept or reach.lines + part_lines(sibling) > max_lines:
+        if sibling in reach.kept or reach.lines + part_lines(sibling, reach.spaced) > max_lines:
             continue
         trial = reach.copy()
         if trial.grow([sibling], max_lines) and _adds_no_burden(trial, reach):

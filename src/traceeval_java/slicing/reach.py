@@ -1,7 +1,8 @@
 """Follows uses and virtual dispatch from some parts to all that they need."""
 
 import copy
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
 
 import attrs
 
@@ -16,6 +17,8 @@ from traceeval_java.slicing.uses import LooseName, uses_of
 class Reach:
     """Dictionaries stand for sets, so that nothing depends on the order of hashes."""
 
+    spaced: bool = True
+    """Whether blank lines are to go between the parts."""
     lines: int = 0
     """At most how many lines the kept parts take, whole files aside."""
     kept: dict[Part, None] = attrs.Factory(dict)
@@ -53,7 +56,8 @@ class Reach:
     def _keep(self, part: Part, pending: list[Part]) -> None:
         self.kept[part] = None
         if not part.file.whole:
-            self.lines += part_lines(part) + (0 if part.file in self.files else file_lines(part.file))
+            self.lines += part_lines(part, self.spaced)
+            self.lines += 0 if part.file in self.files else file_lines(part.file, self.spaced)
         self.files[part.file] = None
         uses = uses_of(part)
         pending.extend(uses.parts)
@@ -85,6 +89,15 @@ class Reach:
             for method in self.members.get(ancestor, ()):
                 if method.is_virtual:
                     pending.extend(dispatch.relatives(method, declared))
+
+
+def reach_from(parts: Sequence[Part], max_lines: int, *, give_up: bool) -> Reach:
+    """Spaced if there is room for that. Over `max_lines` it is whole, unless it may `give_up`."""
+    reach = Reach()
+    if not reach.grow(parts, max_lines):
+        reach = Reach(spaced=False)
+        reach.grow(parts, max_lines if give_up else math.inf)
+    return reach
 
 
 def _named(declared: Type, loose: LooseName) -> list[Member]:

@@ -7,21 +7,24 @@ from traceeval_java.slicing.catalog import remembered
 from traceeval_java.slicing.declarations import File, Member, Part, Type
 
 
-def file_lines(file: File) -> int:
+def file_lines(file: File, spaced: bool) -> int:
     """What a file costs before any part: its package, and the blank line after that."""
-    return len(_package(file).splitlines()) + 1 if file.package else 0
+    return len(_package(file).splitlines()) + spaced if file.package else 0
+
+
+def part_lines(part: Part, spaced: bool) -> int:
+    """At most how many lines `render` spends on the part, without those of the parts inside it."""
+    return _own_lines(part) + (spaced and _stands_apart(part))
 
 
 @remembered
-def part_lines(part: Part) -> int:
-    """At most how many lines `render` spends on the part, without those of the parts inside it."""
-    own = len(_text(part).splitlines())
-    if isinstance(part, Type):
-        return own + 2 + (part.kind == "enum")
-    return own + _stands_apart(part)
+def _own_lines(part: Part) -> int:
+    closing = 1 + (part.kind == "enum") if isinstance(part, Type) else 0
+    return len(_text(part).splitlines()) + closing
 
 
-def render(file: File, kept: Container[Part]) -> bytes:
+def render(file: File, kept: Container[Part], spaced: bool) -> bytes:
+    """`spaced` puts blank lines between the parts."""
     lines = [_package(file), b""] if file.package else []
     lines += [_text(line) for line in file.imports if line in kept]
     for declared in file.types:
@@ -29,7 +32,7 @@ def render(file: File, kept: Container[Part]) -> bytes:
             lines += [b""] if lines and lines[-1] else []
             lines += _type_lines(declared, kept)
     newline = b"\r\n" if b"\r\n" in file.source else b"\n"
-    return newline.join([*lines, b""])
+    return b"".join(line + newline for line in lines if line or spaced)
 
 
 def _type_lines(declared: Type, kept: Container[Part]) -> Iterator[bytes]:

@@ -5,7 +5,7 @@ import zipfile
 import pytest
 
 from tests.java.harness.support import MAIN, TEST, generate, needs_jdk, outcomes
-from traceeval.backend import Candidate, reasons
+from traceeval.backend import Candidate, count_lines, reasons
 from traceeval_java.harness.cleaning import NEEDS_DATA
 from traceeval_java.harness.generator import OTHER_ENTRY
 
@@ -110,7 +110,9 @@ STYLES = {
         public class Rows {
             private final int number;
             public Rows(String text, int number) { this.number = number; }
-            @Parameterized.Parameters public static Object[][] data() { return new Object[][] {{"a", 1}, {"b", 2}}; }
+            @Parameterized.Parameters public static Object[][] data() {
+                return new Object[][] {{"a", 1}, {"b", 2}};
+            }
             @Test public void each() { Log.add(number); }
             @AfterClass public static void last() { assertEquals("1 2", Log.text()); }
         }
@@ -163,6 +165,7 @@ def test_each_style_runs_as_junit_would_run_it(tmp_path):
         ("@Test @Ignore public void it() { Log.add(1); }", reasons.MARKED_SKIP),
         ("@Test(timeout = 5) public void it() { Log.add(1); }", reasons.UNSUPPORTED),
         ("@Rule public Checks checks; @Test public void it() { Log.add(1); }", reasons.UNSUPPORTED),
+        ("@Test @interface Mine { } @Mine public void it() { Log.add(1); }", reasons.UNSUPPORTED),
         ("@Test public void it() { assertTrue(true); }", reasons.NO_LIBRARY_CODE),
         ("@Test public void it() { Log.add(org.other.Tool.make()); }", reasons.THIRD_PARTY),
         ("@Test public void it() { Log.add(new Broken()); }", reasons.DOES_NOT_PARSE),
@@ -207,8 +210,7 @@ def test_files_take_turns_and_helpers_are_driver_files(tmp_path):
 def test_layouts(tmp_path, library, tests):
     files = {
         library + "Log.java": LOG[MAIN + "Log.java"],
-        tests
-        + "A.java": "package lib;\nimport org.junit.Test;\nclass A { @Test void a() { Log.add(1); } }",
+        tests + "A.java": "package lib;\nimport org.junit.Test;\nclass A { @Test void a() { Log.add(1); } }",
     }
     assert generate(tmp_path, files)["A.a"].library_files == {"lib/Log.java"}
 
@@ -235,3 +237,9 @@ def test_imports_that_the_classpath_has_become_requirements(tmp_path):
     assert made["A.a"].requirements == ("org.other:tool==1.2",)
     assert b"Gone" not in made["A.a"].program.files["lib/Log.java"]
     assert (made["A.b"].reason, made["A.b"].detail) == (reasons.THIRD_PARTY, "org.absent.Gone")
+
+
+def test_blank_lines_give_way_before_a_test_is_skipped(tmp_path):
+    files = LOG | {TEST + "A.java": f"{FOUR} class A {{ @Test void a() {{ Log.add(1); }} }}"}
+    assert count_lines(generate(tmp_path, files, max_lines=17)["A.a"].program.files) == 17
+    assert generate(tmp_path, files, max_lines=16)["A.a"].reason == reasons.TOO_LONG

@@ -43,7 +43,10 @@ LIBRARY = {
                 Sized(int size) { this.size = size; }
                 public static int zero() { return 0; }
             }
-            public static class Named extends Sized { Named() { super(1); } public static int one() { return 1; } }
+            public static class Named extends Sized {
+                Named() { super(1); }
+                public static int one() { return 1; }
+            }
             public static class Count implements Iterable<Integer> {
                 public Iterator<Integer> iterator() { return List.of(1, 2).iterator(); }
                 public void unusedInCount() { }
