@@ -22,7 +22,7 @@ def test_names_matches_every_call_site_whether_or_not_it_runs(tmp_path):
         ("main", "main.test_parse_args", "lib.parse", ["lib", "lib.format", "lib.C.__init__"]),
         (
             "Main:main(java.lang.String[])",
-            "Main:testParse()",
+            "p.CTest:testParse()",
             "p.C:parse(java.lang.String)",
             ["p.C:<init>()"],
         ),

@@ -11,6 +11,7 @@ from traceeval.graph import Edge
 from traceeval.index import ProgramIndex
 
 _ENTRY = re.compile(r"main|.*:main\((?:(?:java\.lang\.)?String\[\])?\)")
+_TEST_CLASS = re.compile(r"[\w.]*(?:Tests?|TestCase|\bTest[A-Z]\w*):")
 _LAST_SEGMENT = re.compile(r"(?:^|[.:])([^.:(]*)(?:\([^()]*\))?$")
 _UNNAMED = re.compile(r"(.+)\.<[a-z]+\d+>")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
@@ -29,16 +30,16 @@ def match_names(index: ProgramIndex) -> set[Edge]:
 def guess_blind(nodes: Sequence[str]) -> set[Edge]:
     """What the node names alone suggest.
 
-    The entry calls the functions beside it. Each of those, or else the entry, calls the functions that
-    its name mentions, or failing that the constructors. A lambda is called where it is written.
+    The entry calls the functions beside it and in test classes. Each of those, or else the entry, calls
+    the functions that its name mentions, or failing that the constructors, and its own lambdas.
     """
     entries = sorted(filter(_ENTRY.fullmatch, nodes), key=lambda node: (not node.startswith("Main:"), node))
     if not entries:
         return set()
     entry, known = entries[0], set(nodes)
     home = f"{entry.partition(':')[0]}:" if ":" in entry else f"{entry}."
-    beside = [node for node in nodes if node.startswith(home) and node != entry]
-    drivers = [node for node in beside if _is_plain(node.removeprefix(home))]
+    beside = [node for node in nodes if node != entry and (node.startswith(home) or _TEST_CLASS.match(node))]
+    drivers = [node for node in beside if _is_plain(node.removeprefix(home).rpartition(":")[2])]
     others = sorted(known.difference(beside, [entry]))
     constructors = [node for node in others if _simple_name(node) in _CONSTRUCTORS]
     edges = {(entry, driver) for driver in drivers}
