@@ -35,6 +35,7 @@ _CONSTANTS: dict[str, tuple[Value, ...]] = {
     "meta_property": (ANY,),
     **dict.fromkeys(("false", "null", "undefined"), ()),
 }
+_BUILT_INS = frozenset({"Array", "Date", "Function", "Math", "Number", "Object", "Reflect", "String"})
 _EQUALITY = frozenset({"===", "=="})
 _COMPARES_ONLY = frozenset({"!==", "!="})
 
@@ -222,6 +223,8 @@ class Expressions:
         left = self.value(field(node, "left"))
         if operator == "&&":
             return self.value_if(left, field(node, "right"))
+        if operator in ("||", "??") and self._is_built_in(field(node, "left")):
+            return left
         right = self.value(field(node, "right"))
         if operator in ("||", "??"):
             return heap.union([left, right])
@@ -238,6 +241,12 @@ class Expressions:
             start = syntax.string_value(field(node, "left"))
             return heap.cell(Opaque("string", start)) if start else heap.cell(NUMBER, STRING)
         return heap.cell(NUMBER)
+
+    def _is_built_in(self, node: Node) -> bool:
+        """Such as `Array.isArray`, whose stand-in for old runtimes is never used."""
+        while node.type == "member_expression":
+            node = field(node, "object")
+        return syntax.text(node) in _BUILT_INS and self.frame.unit.variable(node) is None
 
     def _ternary_expression(self, node: Node) -> Cell:
         chosen = self.value_if(self.value(field(node, "condition")), field(node, "consequence"))

@@ -1,6 +1,7 @@
 """What the standard library does with the functions and objects that it is given."""
 
 from collections.abc import Callable
+from functools import partial
 
 import attrs
 
@@ -57,7 +58,8 @@ def _elements(heap: Heap, call: Call) -> Cell:
 def _visit(heap: Heap, call: Call) -> Cell:
     items, results = _elements(heap, call), Cell()
     arguments = (items, heap.union([heap.cell(NUMBER), _hidden(heap, call.this, "<keys>")]), call.this)
-    heap.invoke(call.argument(0), Call(call.caller, call.argument(1), arguments, results))
+    visit = Call(call.caller, call.argument(1), arguments, results)
+    heap.once(items, lambda: heap.invoke(call.argument(0), visit))
     return results
 
 
@@ -281,6 +283,7 @@ def _array(heap: Heap, call: Call) -> Cell:
 @_models("Array.from Set WeakSet")
 def _array_from(heap: Heap, call: Call) -> Cell:
     items = heap.items(call.argument(0), call.caller)
+    heap.once(heap.read(call.argument(0), "length", call.caller), partial(heap.add, items, NUMBER))
     if len(call.arguments) > 1:
         items = heap.call_back(call.argument(1), call.caller, items, heap.cell(NUMBER))
     return heap.holding("array", items)

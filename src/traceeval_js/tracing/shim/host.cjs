@@ -10,6 +10,7 @@ const vm = require('node:vm');
 const { closeSync, openSync, unlinkSync, writeSync } = fs;
 const { apply } = Reflect;
 const { RangeError } = globalThis;
+const exitAtOnce = Reflect.get(process, 'reallyExit').bind(process);
 const APPEND = fs.constants.O_WRONLY | fs.constants.O_APPEND;
 
 /** @type {WeakMap<Function, Function>} Each function that we put in, to the one that it stands for. */
@@ -56,14 +57,20 @@ function append(report, line) {
     if (error instanceof RangeError) throw error;
     try {
       unlinkSync(report);
-    } catch {
-      // It is gone already.
+    } finally {
+      exitAtOnce(1);
     }
   }
 }
 
-/** The realm's own error would fail the program's `instanceof`. */
-function stackOverflow() {
+/**
+ * What to throw when reading the stack failed. Only a full stack is the program's own doing, and the
+ * realm's error for that would fail the program's `instanceof`.
+ * @param {Witness} witness
+ * @param {any} error
+ */
+function stackFailure(witness, error) {
+  if (error.name !== 'RangeError') witness.write('lost', `the tracer could not read the stack (${error}).`);
   return new RangeError('Maximum call stack size exceeded');
 }
 
@@ -132,4 +139,4 @@ function start(engine) {
   for (const path of Object.keys(require.cache)) delete require.cache[path];
 }
 
-module.exports = { replaceMethod, stackOverflow, start };
+module.exports = { replaceMethod, stackFailure, start };

@@ -6,7 +6,7 @@
 /** @import { Debugger } from 'node:inspector' */
 
 const { Session } = require('node:inspector');
-const { replaceMethod, start } = require('./host.cjs');
+const { replaceMethod, stackFailure, start } = require('./host.cjs');
 
 const { apply } = Reflect;
 
@@ -98,9 +98,14 @@ start((witness) => {
 
   /** @type {(node: number) => false} */
   function enter(node) {
-    // V8 drops a function that nothing refers to, and its breakpoint lands in other code.
-    const caller = witness.findCaller(enter, node);
-    if (caller !== undefined) witness.addEdge(caller.node, node);
+    try {
+      // V8 drops a function that nothing refers to, and its breakpoint lands in other code.
+      const caller = witness.findCaller(enter, node);
+      if (caller !== undefined) witness.addEdge(caller.node, node);
+    } catch (error) {
+      // V8 would swallow it.
+      stackFailure(witness, error);
+    }
     return false;
   }
 

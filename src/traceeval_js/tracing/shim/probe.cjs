@@ -7,7 +7,7 @@
 const fs = require('node:fs');
 const Module = require('node:module');
 const { isPromise, isProxy } = require('node:util').types;
-const { replaceMethod, stackOverflow, start } = require('./host.cjs');
+const { replaceMethod, stackFailure, start } = require('./host.cjs');
 
 const { apply } = Reflect;
 const CACHE_MASK = 0xffff;
@@ -41,8 +41,8 @@ function createProbe(witness) {
         written[key & CACHE_MASK] = key;
         if (restored === 0 && caller.keepsRegister && entrance === probe.enter) restored = caller.node;
       }
-    } catch {
-      throw stackOverflow();
+    } catch (error) {
+      throw stackFailure(witness, error);
     }
     probe.current = node;
     return restored;
