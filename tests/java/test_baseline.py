@@ -49,7 +49,8 @@ def test_it_finds_nearly_all_of_the_suite():
         pytest.param(
             "use(make());",
             "static Comparator<String> make() { return Comparator.comparing(Main::key); }"
-            'static void use(Comparator<String> c) { c.compare("", ""); } static int key(String s) { return 0; }',
+            'static void use(Comparator<String> c) { c.compare("", ""); }'
+            "static int key(String s) { return 0; }",
             f"{MAIN} -> Main:make() Main:use(java.util.Comparator)\n"
             "Main:use(java.util.Comparator) -> Main:key(java.lang.String)",
             id="a wrapper calls back where it is used",
@@ -70,7 +71,8 @@ def test_it_finds_nearly_all_of_the_suite():
         pytest.param(
             "assert a(); if (args == null) throw new Error(b());"
             "try { if (args == null) throw new IllegalStateException(c()); } catch (RuntimeException e) {}",
-            'static boolean a() { return true; } static String b() { return ""; } static String c() { return ""; }',
+            'static boolean a() { return true; } static String b() { return ""; }'
+            'static String c() { return ""; }',
             f"{MAIN} -> Main:c()",
             id="code that cannot run in a program that ends well",
         ),

@@ -54,7 +54,8 @@ def test_edges_come_in_first_seen_order():
 def test_no_edge_is_lost_among_many():
     count = 400
     methods = "".join(
-        f"static void m{n}(boolean go) {{ if (go) {{ m{n * 7 % count}(false); m{(n + 91) % count}(false); }} }}"
+        f"static void m{n}(boolean go) "
+        f"{{ if (go) {{ m{n * 7 % count}(false); m{(n + 91) % count}(false); }} }}"
         for n in range(count)
     )
     graph = traceeval.trace(main_with("".join(f"m{n}(true);" for n in range(count)), methods)).graph
@@ -100,8 +101,10 @@ def test_files_as_people_save_them(encoding):
 def test_a_child_jvm_runs_untraced_and_is_recorded(confine):
     source = main_with(
         """if (args.length > 0) { child(); return; }
-        String java = System.getProperty("java.home") + "/bin/java", path = System.getProperty("java.class.path");
-        new ProcessBuilder(java, "-Xmx32m", "-XX:-UsePerfData", "-cp", path, "Main", "x").inheritIO().start().waitFor();""",
+        String java = System.getProperty("java.home") + "/bin/java";
+        String path = System.getProperty("java.class.path");
+        new ProcessBuilder(java, "-Xmx32m", "-XX:-UsePerfData", "-cp", path, "Main", "x")
+            .inheritIO().start().waitFor();""",
         'static void child() { System.out.print("child"); }',
     )
     traced = traceeval.trace(source, confine=confine)

@@ -24,7 +24,8 @@ _LIBRARY = {
             javax.annotation.processing.RoundEnvironment r) { return false; } }""",
     "Plugin": """public class Plugin implements com.sun.source.util.Plugin {
         public String getName() { return "p"; } public boolean autoStart() { return true; }
-        public void init(com.sun.source.util.JavacTask t, String... a) { throw new Error("a plug-in ran"); } }""",
+        public void init(com.sun.source.util.JavacTask t, String... a) {
+            throw new Error("a plug-in ran"); } }""",
 }
 
 

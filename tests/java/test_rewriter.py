@@ -83,6 +83,16 @@ def test_renaming_keeps_the_graph(case):
     assert traceeval.trace(copy.program).graph.edges == expected
 
 
+def test_labels_arrays_and_constructor_references():
+    original = main_with(
+        "OUT: for (;;) { break OUT; } Supplier<Random> make = Random::new; args.getClass().isArray();",
+        "static int Random; static void isArray() { }",
+    )
+    copy = next(JavaRewriter().rename(original)).program
+    assert b"OUT" not in copy.files["Main.java"]
+    assert traceeval.trace(copy).ok
+
+
 def test_a_later_copy_keeps_names_that_are_used_as_data():
     original = main_with('Colour.valueOf("RED");', "enum Colour { RED, BLUE }")
     first, second, *_ = (copy.program.files["Main.java"] for copy in JavaRewriter().rename(original))

@@ -7,7 +7,8 @@ from tree_sitter import Node
 from traceeval_java import syntax
 from traceeval_java.analysis.declarations import Lambda, SourceClass, parameter_name, parameters_of
 from traceeval_java.analysis.facts import Body, Call, Cell, Flow, Function, Initialize, RunInitializers, Value
-from traceeval_java.analysis.model import CONSTRUCTOR, UNKNOWN, Class, Method, Type
+from traceeval_java.analysis.jdk_api import jdk_type
+from traceeval_java.analysis.model import CONSTRUCTOR, OBJECT, UNKNOWN, Class, Method, Type
 from traceeval_java.analysis.overloads import Argument, FunctionShape, choose, parameters_for, unify
 from traceeval_java.analysis.place import NOTHING, Place, reads
 from traceeval_java.analysis.scopes import raw
@@ -71,7 +72,8 @@ def call(
 
 
 def _members(type_: Type, name: str) -> list[Method]:
-    return type_.cls.methods_named(name) if type_.cls and not type_.dimensions else []
+    cls = jdk_type(OBJECT).cls if type_.dimensions and name != CONSTRUCTOR else type_.cls
+    return cls.methods_named(name) if cls else []
 
 
 def _expected_at(position: int, possible: Sequence[Method], receiver: Value) -> Type:
@@ -174,7 +176,7 @@ def create(
     at.note(Initialize(cls))
     at.note(Flow(instance, at.reading.instances))
     made, _ = call(CONSTRUCTOR, _members(type_, CONSTRUCTOR), instance.typed(type_), arguments, at, expected)
-    if node is None or cls is not anonymous:
+    if node is None or not isinstance(anonymous, SourceClass):
         return instance.typed(made.type if made.type.cls else type_)
     at.note(RunInitializers(cls, instance))
     at.read(syntax.child_of_type(node, "class_body"))
@@ -211,8 +213,10 @@ def _function(node: Node, at: Place, target: Type) -> tuple[Value, Type]:
 
 def _referenced_call(node: Node, types: list[Type] | None, at: Place, inside: Place) -> Value:
     before, last = node.children[0], node.children[-1]
-    receiver = at.read(before)
     name = CONSTRUCTOR if last.type == "new" else syntax.text(last)
+    receiver = Value(at.scope.resolve(before)) if name == CONSTRUCTOR else at.read(before)
+    if name == CONSTRUCTOR and not (receiver.type.cls and receiver.type.cls.is_in_program):
+        at.reading.foreign.add(before)
     candidates = _members(receiver.type, name)
     if types is None:
         first = candidates[0] if candidates else None

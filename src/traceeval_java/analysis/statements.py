@@ -18,6 +18,11 @@ def _inert(node: Node, at: Place, expected: Type) -> None:
     pass
 
 
+@reads("labeled_statement")
+def _labeled(node: Node, at: Place, expected: Type) -> None:
+    at.read(node.children[-1])
+
+
 @reads("block", "constructor_body", "for_statement")
 def _block(node: Node, at: Place, expected: Type) -> None:
     inside = at.block(*_certain_exception(node, at))

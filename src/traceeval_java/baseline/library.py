@@ -43,7 +43,7 @@ _READ_AT_ONCE = {
 }
 """How the JDK reads an argument of these types. Of any other type, it calls the abstract methods."""
 
-_HOOKS = {
+_HOOKS: dict[tuple[str, str], tuple[str, ...]] = {
     ("java.lang.Object", "toString"): ("hashCode",),
     ("java.lang.Throwable", "toString"): ("getLocalizedMessage",),
     ("java.lang.Throwable", "getLocalizedMessage"): ("getMessage",),

@@ -30,6 +30,7 @@ _DECLARES_ITS_IDENTIFIERS = frozenset(
     {"inferred_parameters", "type_pattern", "record_pattern_component", "labeled_statement"}
 )
 _NAMES_A_METHOD = frozenset({"method_declaration", "method_invocation"})
+_NAMES_AN_ELEMENT = {"element_value_pair": "key", "annotation_type_element_declaration": "name"}
 _KNOWN_TO_THE_JVM = frozenset({"Main", "serialVersionUID", "serialPersistentFields", "this", "_"})
 _METHODS_KNOWN_TO_THE_JVM = frozenset(
     {"main", "readObject", "writeObject", "readResolve", "writeReplace", "readObjectNoData"}
@@ -128,9 +129,10 @@ class _Names:
             return False
         if _is_method_name(node, parent):
             return name in self._methods and node not in self._foreign
-        if parent.type in ("element_value_pair", "annotation_type_element_declaration"):
-            if node == (parent.child_by_field_name("key") or parent.child_by_field_name("name")):
-                return False
+        if parent.type in _NAMES_AN_ELEMENT and node == parent.child_by_field_name(
+            _NAMES_AN_ELEMENT[parent.type]
+        ):
+            return False
         creation = parent.parent if parent.type == "generic_type" else parent
         if creation and creation.type == "object_creation_expression" and creation.children[0].type != "new":
             return name in self._declared and node not in self._foreign  # As in outer.new Inner().

@@ -96,7 +96,14 @@ def _other(literal: Node, strings: list[str], chance: random.Random) -> str:
         case "string_literal":
             units = _STRING_UNIT.findall(written[1:-1])
             swapped = [unit.swapcase() if len(unit) == 1 else unit for unit in units]
-            texts = ([], units[: len(units) // 2], units[1:], units * 2, swapped, [*units, " x"])
+            texts: tuple[list[str], ...] = (
+                [],
+                units[: len(units) // 2],
+                units[1:],
+                units * 2,
+                swapped,
+                [*units, " x"],
+            )
             choices = [chance.choice(strings), *(f'"{"".join(text)}"' for text in texts)]
         case "decimal_floating_point_literal":
             suffix = written[-1] if written[-1] in "fF" else ""
