@@ -1,5 +1,6 @@
 """Replaces one use of a framework, such as an assertion or `t.end()`, with plain code."""
 
+import itertools
 from collections.abc import Callable, Sequence
 
 from tree_sitter import Node
@@ -12,7 +13,7 @@ from traceeval_js.harness.registrations import TIMING
 from traceeval_js.harness.scopes import enclosing_function
 from traceeval_js.harness.testfile import ParsedFile
 from traceeval_js.slicing.reasons import MOCKS, UnusableError
-from traceeval_js.syntax import field, text
+from traceeval_js.syntax import field, string_value, text
 
 _SETTINGS = (["use"], ["should"], ["jest", "setTimeout"], ["vi", "setConfig"])
 _NODE_ASSERTIONS = frozenset(
@@ -23,7 +24,7 @@ _NODE_ASSERTIONS = frozenset(
 
 
 class Assertions:
-    """Each method returns the replacement, which may have no steps, or None if the node is not its business."""
+    """Each method returns the replacement, which may have no steps, or None to leave the node be."""
 
     def __init__(self, file: ParsedFile, render: Callable[[Node], str]) -> None:
         self._file = file
@@ -70,8 +71,12 @@ class Assertions:
             elif is_counted and args:
                 writer.steps.append(f"{name}.planned = {self._render(args[0])}")
             return writer
-        elif word in ("teardown", "tearDown", "after") and args:
-            writer.steps.append(f"process.once('beforeExit', {self._render(args[0])})")
+        elif args and (
+            word in ("teardown", "tearDown", "after") or (word, string_value(args[0])) == ("on", "end")
+        ):
+            writer.steps.append(
+                f"process.once('beforeExit', {self._render(args[-1 if word == 'on' else 0])})"
+            )
             return writer
         elif word in ("skip", "todo") and chain.framework != "tape":
             writer.steps.append(writer.fill("assert.fail('The test skips itself.')"))
@@ -85,6 +90,7 @@ class Assertions:
             raise UnusableError(MOCKS, method) if "napshot" in method else unsupported(f"assert.{method}")
         writer.steps.append(f"{writer.name('assert')}.{method}({', '.join(map(self._render, args))})")
         writer.is_promise = method in methods.ASYNCHRONOUS
+        writer.value = "undefined"
 
     def _assert(self, node: Node, chain: Chain, writer: Writer) -> Writer | None:
         if len(chain.links) > 2 or any(link.args is not None for link in chain.links[:-1]):
@@ -110,7 +116,7 @@ class Assertions:
                 return None
             if links[-1].args is None:
                 raise unsupported(f"{first} without a call")
-            matchers.write_matcher(writer, given[0], links, is_awaited=True)
+            matchers.write_matcher(writer, given[0], links)
         else:
             library = self._file.assertion_library(chain.framework, "expect.js")
             sentences.Sentence(writer, writer.operand(given[0]), library).write(links)
@@ -139,7 +145,7 @@ class Assertions:
         if b"should" not in (node.text or b""):
             return None
         links = unchain(node)[1]
-        for position, (link, following) in enumerate(zip(links, links[1:], strict=False)):
+        for position, (link, following) in enumerate(itertools.pairwise(links)):
             if link.word == "should" and link.node and following.word in sentences.OPENERS:
                 chain = Chain("should")
                 for later in links[position + 1 :]:

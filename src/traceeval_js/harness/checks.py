@@ -14,12 +14,16 @@ from tree_sitter import Node
 from traceeval.backend import reasons
 from traceeval_js.slicing.reasons import UnusableError
 from traceeval_js.slicing.shapes import COMPUTED, key_name
-from traceeval_js.syntax import field, parts, text
+from traceeval_js.syntax import field, parts, text, walk
 
 _CONSTANT = frozenset({"identifier", "number", "string", "true", "false", "null", "undefined", "this"})
 _PRIMARY = (_CONSTANT - {"number"}) | {
     *("call_expression", "member_expression", "subscript_expression", "parenthesized_expression"),
     *("array", "regex", "template_string"),
+}
+_DATA = (_CONSTANT - {"identifier", "this"}) | {
+    *("object", "array", "pair", "property_identifier", "string_fragment", "escape_sequence"),
+    *("unary_expression", "comment"),
 }
 _SLOT = re.compile(r"\$(\d)")
 TEMPORARIES = ("actual", "expected", "further")
@@ -69,7 +73,7 @@ CONTAINS_EQUAL = Check(
 EMPTY = equals("$0.length ?? $0.size ?? Object.keys($0).length", "0")
 HAS = holds("$1 in Object($0)", "$0 != null")
 HAS_OWN = holds("Object.hasOwn($0, $1)")
-NO_ERROR = Check("assert.ok(!$0, $0)")
+NO_ERROR = Check("assert.ifError($0 || null)")
 CONSTANTS = {name: equals("$0", name) for name in ("true", "false", "null", "undefined", "NaN")}
 
 
@@ -83,6 +87,12 @@ def of_type(name: str) -> Check:
 
 def unsupported(what: str) -> UnusableError:
     return UnusableError(reasons.UNSUPPORTED, what)
+
+
+def _is_plain_data(node: Node | None) -> bool:
+    """Whether it is a literal that holds an object, and nothing that is computed."""
+    kinds = {part.type for part in walk(node)} if node else set()
+    return "object" in kinds and kinds <= _DATA
 
 
 @attrs.frozen
@@ -118,6 +128,9 @@ class Writer:
         template = check.negative if negated else check.positive
         if template is None:
             raise unsupported("a negated assertion")
+        if check is DEEP and not negated and len(operands) > 1 and _is_plain_data(operands[1].node):
+            # The copy has no prototypes, so an instance can equal the literal that describes it.
+            template = "assert.deepStrictEqual(structuredClone($0), $1)"
         padded = [*operands, *[Operand("undefined")] * 3]
         slots = [int(slot) for slot in _SLOT.findall(template)]
         if slots != sorted(set(slots)) or "=>" in template:

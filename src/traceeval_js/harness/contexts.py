@@ -53,7 +53,7 @@ def study(
             is_counted |= bool(chain.links[0].args)
         elif word == "plan":
             plans.append((call, "".join(map(text, chain.links[0].args or ()))))
-        elif word not in WITHOUT_EFFECT and (word == "context" or word not in ROLES):
+        elif word not in (*WITHOUT_EFFECT, "on") and (word == "context" or word not in ROLES):
             assertions.append(call)
             is_counted |= word == "context" or chain.words[-1] in methods.ASYNCHRONOUS
             is_counted |= not _is_straight(call, body)

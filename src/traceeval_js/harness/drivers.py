@@ -36,9 +36,9 @@ class Drivers:
     def write(self, case: Case) -> str:
         """Raises `UnusableError`."""
         called = _in_order(case)
-        for holder in (*case.levels, *([case.test] if case.test else []), *(one for _, one in called)):
-            if holder.obstacle:
-                raise UnusableError(holder.obstacle.reason, holder.obstacle.detail)
+        for obstacle in [level.obstacle for level in case.levels] + [one.obstacle for _, one in called]:
+            if obstacle:
+                raise UnusableError(obstacle.reason, obstacle.detail)
         blocks = [[*self._tallies(level), *level.setup] for level in case.levels]
         steps, counts = Steps(self._file), {"setUp": 0, "tearDown": 0, "runTest": 0}
         for depth, registration in called:
@@ -91,7 +91,8 @@ class Drivers:
         is_looped = test is not None and test.table is not None and case.row is None
         code = steps.code(is_watched=is_looped or any(level.frame for level in case.levels))
         if test and test.table and is_looped:
-            code = f"for (const {file.name('row')} of {self._rewriter.code(test.table)}) {{\n{indented(code)}\n}}"
+            rows = self._rewriter.code(test.table)
+            code = f"for (const {file.name('row')} of {rows}) {{\n{indented(code)}\n}}"
         return [tally, shared, *([piece(code)] if code else [])]
 
 

@@ -5,8 +5,15 @@ from tree_sitter import Node
 
 from traceeval_js.harness.scopes import Scopes, Variable
 from traceeval_js.slicing.resolution import is_relative
-from traceeval_js.slicing.shapes import arguments, key_name, required
-from traceeval_js.syntax import field, parts, string_value, text
+from traceeval_js.slicing.shapes import (
+    FUNCTION_VALUES,
+    arguments,
+    callee_name,
+    key_name,
+    parameters,
+    required,
+)
+from traceeval_js.syntax import field, parts, string_value, text, unparenthesized, walk
 
 _PACKAGES = {
     **dict.fromkeys(("tape", "tape-catch", "blue-tape", "fresh-tape", "tape-promise/tape"), ("tape", "test")),
@@ -56,19 +63,17 @@ class Chain:
         return [link.word for link in self.links]
 
     def then(self, link: Link) -> "Chain":
-        last = self.links[-1] if self.links else None
         if link.word == "default":
             return self
-        if not link.word and last and (last.args is None or last.args == [] and last.word == "should"):  # noqa: RUF021
-            return attrs.evolve(self, links=(*self.links[:-1], attrs.evolve(link, word=last.word)))
-        if (
-            last
-            and last.args is None
-            and (last.word == link.word or (last.node is None and last.word == "test"))
-        ):
-            # `require('node:test').describe`: the export was not called after all.
-            if link.word in (*ROLES, last.word, "mock"):
-                return attrs.evolve(self, links=(*self.links[:-1], link))
+        if self.links:
+            *start, last = self.links
+            is_open = last.args is None or (last.word, last.args) == ("should", [])
+            if is_open and not link.word:
+                return attrs.evolve(self, links=(*start, attrs.evolve(link, word=last.word)))
+            # In `require('node:test').describe`, the export is not called after all.
+            is_export = last == Link("test") and link.word in (*ROLES, "mock")
+            if is_export and self.framework != "globals":
+                return attrs.evolve(self, links=(*start, link))
         return attrs.evolve(self, links=(*self.links, link))
 
 
@@ -115,6 +120,14 @@ class Frameworks:
                 self._read_binding(node, field(node, "name"), value)
             elif node.type == "assignment_expression":
                 self._read_binding(node, field(node, "left"), field(node, "right"))
+            elif node.type == "call_expression":
+                self._read_wrapper(node)
+        # `var expect;` and `expect = window.expect` go with the `expect = require(...)` beside them.
+        for node in scopes.nodes if self._bound else ():
+            if node.type in ("variable_declarator", "assignment_expression"):
+                target = parts(node)[0]
+                if text(target) in self.names and scopes.variable(target) in self._bound:
+                    self.imports.add(node.id)
 
     def add_context(self, function: Node, name: str, framework: str) -> None:
         self.contexts[function.id, name] = framework
@@ -161,6 +174,20 @@ class Frameworks:
                     self._bind(parts(item)[-1], chain if is_root else chain.then(Link(word, None, item)))
             else:
                 self._bind(part if part.type == "identifier" else parts(part)[0], chain)
+
+    def _read_wrapper(self, call: Node) -> None:
+        """A universal module hands its factory the imports: `factory(require('chai'))`."""
+        wrapper = unparenthesized(field(call, "function"))
+        if wrapper.type not in FUNCTION_VALUES:
+            return
+        for name, factory in zip(map(text, parameters(wrapper)), arguments(call), strict=False):
+            if (factory := unparenthesized(factory)).type not in FUNCTION_VALUES:
+                continue
+            for inner in (node for node in walk(wrapper) if callee_name(node) == name):
+                for parameter, given in zip(parameters(factory), arguments(inner), strict=False):
+                    if parameter.type == "identifier" and (chain := self.chain(given)):
+                        self._bind(parameter, chain)
+                        self.imports.add(given.id)
 
     def _read_binding(self, node: Node, target: Node, value: Node) -> None:
         chain = self.chain(value) or self._passed_on_by_helper(target, value)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from traceeval.backend import Candidate, HarnessOptions, Program, Skipped, Source, count_lines, reasons
 from traceeval.backend.turns import in_turns
+from traceeval_js.harness.destructuring import with_whole_contexts
 from traceeval_js.harness.drivers import Drivers
 from traceeval_js.harness.pieces import needed, piece, written
 from traceeval_js.harness.prelude import prelude
@@ -28,7 +29,8 @@ _HOOKED_ENTRY = b"""\
 // The library's imports leave out file extensions, which Node has to be told to try.
 import { register } from 'node:module';
 register('data:text/javascript,' + encodeURIComponent(`export const resolve = (name, context, next) =>
-  next(name, context).catch(() => next(name + '.js', context)).catch(() => next(name + '/index.js', context));`));
+  next(name, context).catch(() => next(name + '.js', context))
+    .catch(() => next(name + '/index.js', context));`));
 await import('./%s');
 """
 
@@ -54,7 +56,7 @@ class _Source:
     def candidates(self) -> Iterator[Candidate | Skipped]:
         paths = [path for path in self._layout.paths if self._layout.may_hold_tests(path)]
         for path in paths:
-            if path.endswith(SUFFIXES) and not _REGISTERS.search(content := self._layout.read(path)):
+            if path.endswith(SUFFIXES) and not _REGISTERS.search(content := self._layout.peek(path)):
                 for name in _GLOBAL.findall(content):
                     self._global_providers.setdefault(name.decode(), path)
         for name in ("assert", "expect", "should", "chai"):
@@ -64,7 +66,7 @@ class _Source:
     def _from_file(self, path: str) -> Iterator[Candidate | Skipped]:
         shown = self._layout.source_path(path)
         try:
-            file = ParsedFile(path, self._library.modules)
+            file = with_whole_contexts(ParsedFile(path, self._library.modules))
             rewriter = Rewriter(file)
             cases = list(Suites(file, rewriter).cases())
             drivers = Drivers(file, rewriter, self._global_providers) if cases else None

@@ -36,7 +36,7 @@ _OPPOSITES = {"toBeFalsy": "toBeTruthy", "toBeDefined": "toBeUndefined"}
 _THROWS = ("toThrow", "toThrowError")
 
 
-def write_matcher(writer: Writer, subject_node: Node, links: Sequence[Link], *, is_awaited: bool) -> None:
+def write_matcher(writer: Writer, subject_node: Node, links: Sequence[Link]) -> None:
     """`links` are some modifiers and one called matcher."""
     words = [link.word for link in links]
     name, args, negated = words[-1], links[-1].args or [], words.count("not") % 2 == 1
@@ -50,7 +50,7 @@ def write_matcher(writer: Writer, subject_node: Node, links: Sequence[Link], *, 
         _write(inner, Operand(value), name, args, negated)
         if "resolves" in words:
             writer.later(
-                writer.fill("$0", [subject]) if is_awaited else f"Promise.resolve({subject.code})",
+                writer.fill("$0", [subject]),
                 value,
                 inner,
             )

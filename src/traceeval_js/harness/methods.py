@@ -26,7 +26,8 @@ _TAPE = _table(
     (
         checks.IDENTICAL,
         "equal equals isEqual strictEqual strictEquals is strictIs isStrict isStrictly",
-        "notEqual notEquals isNotEqual doesNotEqual isInequal notStrictEqual notStrictEquals isNot not inequal",
+        "notEqual notEquals isNotEqual doesNotEqual isInequal notStrictEqual notStrictEquals"
+        " isNot not inequal",
     ),
     (checks.LOOSELY_SAME, "looseEqual looseEquals", "notLooseEqual notLooseEquals"),
     (

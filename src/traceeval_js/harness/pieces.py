@@ -162,6 +162,8 @@ class SetUp:
         specifier = string_value(field(statement, "source")) or ""
         source = quoted(self._rewriter.specifier(specifier, is_esm=True))
         commonjs = self._commonjs_behind(specifier)
+        modules = self._file.modules
+        target = modules.resolver.resolve(self._file.path, specifier, is_esm=True)
         for part in parts(parts(statement)[0]):
             exports = f"(await import({source})).default"
             if part.type == "named_imports":
@@ -175,7 +177,9 @@ class SetUp:
                         )
                 continue
             local = text(part if part.type == "identifier" else parts(part)[0])
-            if commonjs is not None and (part.type == "namespace_import" or b"__esModule" in commonjs):
+            if target.kind == "file" and target.name.endswith(".json") and part.type == "identifier":
+                yield piece(f"const {local} = {modules.data(target.name)};", local)
+            elif commonjs is not None and (part.type == "namespace_import" or b"__esModule" in commonjs):
                 yield piece(f"const {local} = {exports}{'.default' * (part.type == 'identifier')};", local)
             else:
                 yield piece(f"import {text(part)} from {source};", local)

@@ -119,7 +119,7 @@ class Rewriter:
 
     def _refuse_leftover(self, node: Node) -> None:
         chain = self._file.frameworks.chain(node)
-        if chain is None:
+        if chain is None or (node.parent and node.parent.type == "formal_parameters"):
             return
         if node.id in self._file.registrations and not chain.context:
             raise unsupported(f"{chain.words[0]} called from a helper or from another test")

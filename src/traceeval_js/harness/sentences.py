@@ -1,5 +1,6 @@
 """Assertions that read as sentences: chai's `expect` and `should`, should.js and expect.js."""
 
+import re
 from collections.abc import Sequence
 
 from tree_sitter import Node
@@ -8,7 +9,7 @@ from traceeval_js.harness import checks, errors
 from traceeval_js.harness.checks import Check, Operand, Writer, holds, unsupported
 from traceeval_js.harness.frameworks import Link
 from traceeval_js.slicing.reasons import MOCKS, UnusableError
-from traceeval_js.syntax import string_value
+from traceeval_js.syntax import string_value, text
 
 
 def _named(*rows: tuple[Check, str]) -> dict[str, Check]:
@@ -19,7 +20,7 @@ FILLERS = frozenset(
     {"to", "be", "been", "is", "that", "which", "and", "has", "have", "with", "at", "of", "same", "but"}
     | {"does", "still", "also", "a", "an", "the", "it"}
 )
-_FLAGS = frozenset({"not", "deep", "own", "all", "any", "only", "ordered", "length", "lengthOf"})
+_FLAGS = frozenset({"not", "deep", "own", "all", "any", "only", "ordered", "nested", "length", "lengthOf"})
 _FLAGS_WHEN_BARE = frozenset({"include", "includes", "contain", "contains"})
 _TYPES = ("String", "Number", "Boolean", "Function", "Array", "Date")
 _PROPERTIES = {
@@ -59,7 +60,8 @@ _METHODS = _COMPARISONS | _named(
     (holds("$1($0)"), "satisfy satisfies"),
     (
         Check(
-            "assert.ok(typeof $0 === 'string' ? $0.includes($1) : $0.some((item) => util.isDeepStrictEqual(item, $1)))"
+            "assert.ok(typeof $0 === 'string' ? $0.includes($1)"
+            " : $0.some((item) => util.isDeepStrictEqual(item, $1)))"
         ),
         "containEql includeEql",
     ),
@@ -112,8 +114,15 @@ class Sentence:
         elif word in ("a", "an"):
             name = string_value(args[0])
             self._check(checks.of_type(name) if name else checks.INSTANCE, args)
+        elif "nested" in self._flags:
+            self._nested_property(word, args, is_last)
         elif word in ("property", "ownProperty", "haveOwnProperty"):
-            self._property(args, is_own=word != "property" or "own" in self._flags, is_last=is_last)
+            self._property(
+                self._writer.operand(args[0]),
+                args,
+                is_own=word != "property" or "own" in self._flags,
+                is_last=is_last,
+            )
         elif word in ("keys", "key", "members"):
             self._collection(word, args)
         elif word in _FLAGS_WHEN_BARE and args[0].type == "object" and not negated:
@@ -126,6 +135,8 @@ class Sentence:
             self._check(_COMPARISONS[word], args, Operand(self._writer.fill("$0.length", [self._subject])))
         elif word == "eql" and self._library == "expect.js":
             self._check(checks.DEEP_LOOSE, args)
+        elif _METHODS.get(word) is checks.IDENTICAL and not deep and text(args[0]) == "0":
+            self._check(holds("$0 === $1"), args)  # Unlike `strictEqual`, this takes -0 for 0.
         elif word in _METHODS:
             self._check(checks.DEEP if deep and _METHODS[word] is checks.IDENTICAL else _METHODS[word], args)
         else:
@@ -146,9 +157,18 @@ class Sentence:
         )
         self._subject = Operand(self._writer.value or "")
 
-    def _property(self, args: list[Node], *, is_own: bool, is_last: bool) -> None:
+    def _nested_property(self, word: str, args: list[Node], is_last: bool) -> None:
+        path = string_value(args[0]) or ""
+        if word != "property" or not re.fullmatch(r"[\w$-]+(\.[\w$-]+|\[\d+\])*", path):
+            raise unsupported(f"nested.{word} without a plain path")
+        *above, last = re.findall(r"[\w$-]+", path)
+        owner = self._writer.fill("$0", [self._writer.hold(self._subject)])
+        self._subject = Operand(f"({owner}" + "".join(f"?.['{key}']" for key in above) + " ?? {})")
+        self._property(Operand(f"'{last}'"), args, is_own=False, is_last=is_last)
+
+    def _property(self, name: Operand, args: list[Node], *, is_own: bool, is_last: bool) -> None:
         writer = self._writer
-        owner, key = writer.hold(self._subject), writer.hold(writer.operand(args[0]), 2)
+        owner, key = writer.hold(self._subject), writer.hold(name, 2)
         value = Operand(writer.fill("$0[", [owner]) + f"{key.code}]")
         negated = "not" in self._flags
         if len(args) == 1 or not negated:
@@ -177,11 +197,12 @@ class Sentence:
         if any(node.type == "object" for node in args):
             raise unsupported(f"{word} given as an object")
         found = writer.fill("[...$0]" if word == "members" else "Object.keys($0)", [self._subject])
-        listed = ", ".join(writer.render(node) for node in args)
+        listed = ", ".join(map(writer.render, args))
+        wanted = f"[...{writer.render(args[0])}]" if word == "members" else f"[{listed}].flat()"
         actual, expected = writer.name("actual"), writer.name("expected")
         writer.steps += [
             f"{actual} = {found}",
-            f"{expected} = {listed if word == 'members' else f'[{listed}].flat()'}",
+            f"{expected} = {wanted}",
         ]
         operands = [Operand(actual), Operand(expected)]
         if "ordered" in flags:

@@ -13,7 +13,7 @@ from traceeval_js.harness.registrations import Registration
 from traceeval_js.harness.rewriting import Rewriter
 from traceeval_js.harness.testfile import ParsedFile
 from traceeval_js.slicing.reasons import UnusableError
-from traceeval_js.slicing.shapes import own_nodes, parameters
+from traceeval_js.slicing.shapes import bound_names, own_nodes, parameters
 from traceeval_js.syntax import field, has_token, line, parts, text, unparenthesized
 
 _HOLE = "\x01"
@@ -151,7 +151,11 @@ class Suites:
                 level.frame = f"for (const {row_name} of {table}) {opener}", f"}})(...[{row_name}].flat());"
             except UnusableError as error:
                 level.obstacle = error
-        elif len(parameters(function)) > (context is not None):
+        elif any(
+            self._file.scopes.references(function, name)
+            for parameter in parameters(function)[context is not None :]
+            for name in bound_names(parameter)
+        ):
             level.obstacle = level.obstacle or UnusableError(reasons.UNSUPPORTED, "a suite with parameters")
         elif any(
             node.type in ("return_statement", "await_expression")
@@ -194,10 +198,8 @@ class Suites:
     def _sites(self, node: Node) -> Iterator[Node]:
         """The outermost bodies in a statement that hold tests, and the names of functions that do."""
         for child in node.named_children:
-            if (
-                child.id not in self._holders
-                or (child.id in self._file.registrations
-                and not _is_body(child, node))
+            if child.id not in self._holders or (
+                child.id in self._file.registrations and not _is_body(child, node)
             ):
                 continue
             if child.id in self._registrars or _is_body(child, node):

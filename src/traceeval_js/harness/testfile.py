@@ -19,18 +19,20 @@ from traceeval_js.slicing.shapes import (
     parameters,
     required,
 )
-from traceeval_js.syntax import FUNCTIONS, field, parts, string_value, text
+from traceeval_js.syntax import FUNCTIONS, field, parse, parts, string_value, text
 
 NODE_ASSERT = ("assert", "node:assert")
 
 
 class ParsedFile:
-    def __init__(self, path: str, modules: Modules, *, is_helper: bool = False) -> None:
+    def __init__(
+        self, path: str, modules: Modules, *, is_helper: bool = False, edited: bytes | None = None
+    ) -> None:
         """A helper stays where it is, and a test's code moves to the program's top folder."""
         self.path = path
         self.modules = modules
         self.location = path if is_helper else "main.js"
-        self.content, self.root = read_code(modules.layout, path)
+        self.content, self.root = (edited, parse(edited)) if edited else read_code(modules.layout, path)
         self.is_esm = modules.layout.is_declared_esm(path) or has_module_syntax(self.root)
         manifest = modules.layout.package_of(path)[1]
         listed = manifest.get("devDependencies")

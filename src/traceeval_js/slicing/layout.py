@@ -57,6 +57,13 @@ class Layout:
     def read(self, path: str) -> bytes:
         return self._source.read(self.source_path(path))
 
+    def peek(self, path: str) -> bytes:
+        """Empty if the file cannot be read, which is reported once something needs it."""
+        try:
+            return self.read(path)
+        except OSError:
+            return b""
+
     def source_path(self, path: str) -> str:
         return path.removeprefix(self._prefix)
 
@@ -77,7 +84,7 @@ class Layout:
         if path not in self._test_code:
             self._test_code[path] = bool(_TEST_FOLDER.search(path) or _FIXTURE_FOLDER.search(path)) or (
                 bool(_TEST_NAME.search(path))
-                and (not _LIBRARY_FOLDER.search(path) or bool(_TEST_CODE.search(self.read(path))))
+                and (not _LIBRARY_FOLDER.search(path) or bool(_TEST_CODE.search(self.peek(path))))
             )
         return self._test_code[path]
 
@@ -90,7 +97,7 @@ class Layout:
 
     def _read_manifest(self, path: str) -> dict[str, Any]:
         try:
-            manifest = json.loads(self.read(path))
-        except (OSError, ValueError):
+            manifest = json.loads(self.peek(path))
+        except ValueError:
             return {}
         return manifest if isinstance(manifest, dict) else {}

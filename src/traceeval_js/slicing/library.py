@@ -36,7 +36,7 @@ class Cut:
     requirements: tuple[str, ...]
     problems: tuple[Problem, ...]
     needs_hook: bool
-    """Whether an ES module in it leaves out a file's extension, which only bundlers and test runners allow."""
+    """Whether an ES module in it leaves out a file's extension, as bundlers and test runners allow."""
 
 
 class JavaScriptLibrary:

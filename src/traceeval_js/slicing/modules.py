@@ -14,8 +14,6 @@ from traceeval_js.slicing.triggers import exported_names
 from traceeval_js.slicing.units import Module
 from traceeval_js.syntax import SUFFIXES, first_error, line, parse, parts, string_value, walk
 
-_BOM = b"\xef\xbb\xbf"
-
 
 class Modules:
     def __init__(self, layout: Layout, resolver: Resolver, rewrite_helper: Callable[[str], bytes] | None):
@@ -43,12 +41,11 @@ class Modules:
     def is_esm(self, path: str) -> bool:
         return self.layout.is_declared_esm(path) or has_module_syntax(self.get(path).root.node)
 
-    def data_module(self, path: str) -> bytes:
-        """A CommonJS module that exports what a JSON file holds."""
-        data = self.layout.read(path).removeprefix(_BOM).strip()
-        if b"__proto__" in data:  # An ordinary key in JSON, but not in a literal.
-            data = b"JSON.parse(%s)" % json.dumps(data.decode(errors="replace")).encode()
-        return b"module.exports = %s;\n" % data
+    def data(self, path: str) -> str:
+        """An expression for what a JSON file holds."""
+        data = self.layout.read(path).decode("utf-8-sig", "replace").strip()
+        # `__proto__` is an ordinary key in JSON, but not in a literal.
+        return f"JSON.parse({json.dumps(data)})" if "__proto__" in data else data
 
     def _load(self, path: str) -> Module:
         content, root = read_code(self.layout, path)

@@ -1,7 +1,7 @@
 """Grows a set of kept units until everything that they refer to is in it."""
 
 from collections.abc import Container, Hashable, Iterable, Iterator
-from typing import Literal
+from typing import Any, Literal
 
 import attrs
 
@@ -81,9 +81,9 @@ class Reach:
                 )
 
     def _attempt(self, unit: Unit, budget: int, comments: bool) -> None:
-        costly = (self.problems, self.requirements, self.links)
-        free = (self.kept, self.included, self.data, self._referred)
-        sizes = [len(collection) for collection in (*costly, *free)]
+        state: list[dict[Any, Any]] = [self.problems, self.requirements, self.links]
+        state += [self.kept, self.included, self.data, self._referred]
+        sizes = [len(collection) for collection in state]
         lines = self.code_lines, self.comment_lines
         had_hook = any(link.needs == "hook" for link in self.links)
         self._pending.append(unit)
@@ -97,7 +97,7 @@ class Reach:
         ):
             self._pending.clear()
             self.code_lines, self.comment_lines = lines
-            for collection, size in zip((*costly, *free), sizes, strict=True):
+            for collection, size in zip(state, sizes, strict=True):
                 while len(collection) > size:
                     collection.popitem()
 
@@ -192,5 +192,5 @@ class Reach:
         written = joined(importer, specifier)
         stand_in = f"{path}.js" if written == path else path.removesuffix("on")
         if stand_in not in self.data:
-            self.data[stand_in] = self._modules.data_module(path)
+            self.data[stand_in] = f"module.exports = {self._modules.data(path)};\n".encode()
             self.code_lines += count_lines({stand_in: self.data[stand_in]})

@@ -111,7 +111,8 @@ class Resolver:
                 return Resolved("file", file, "completed" if file == index else "main")
         if index:
             return Resolved("file", index, "completed" if index.endswith((".js", ".json")) else "main")
-        file = self._exported(path, ".", condition) or (manifest and self._file(_inside(path, "src/index")))
+        unbuilt = self._file(_inside(path, "src/index")) if manifest else None
+        file = self._exported(path, ".", condition) or unbuilt
         return Resolved("file", file, "main") if file else None
 
     def _file(self, path: str) -> str | None:

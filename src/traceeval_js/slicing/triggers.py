@@ -34,6 +34,7 @@ _CALLED_BY_THE_RUNTIME = frozenset(
     | {"toString", "valueOf", "toJSON", "then", "next", "return", "throw", "handleEvent", "inspect"}
     | {"_read", "_write", "_writev", "_transform", "_flush", "_final", "_destroy", "_construct"}
 )
+_GLOBAL_OBJECTS = frozenset({"global", "globalThis", "window"})
 _DEFINERS = frozenset({"defineProperty", "__defineGetter__", "__defineSetter__"})
 _EXTENDERS = _DEFINERS | {"inherits", "setPrototypeOf", "assign", "defineProperties", "freeze", "seal"}
 _CODE = FUNCTION_VALUES | {"class"}
@@ -152,6 +153,8 @@ def _place(root: Node, keys: list[str], owned: Container[str], *, is_code: bool)
     if root.type not in ("identifier", "this"):
         return ALWAYS
     name = text(root)
+    if name in _GLOBAL_OBJECTS and len(keys) == 1:  # That makes a variable for every file.
+        return ALWAYS
     if name == "module" and keys[:1] == ["exports"]:
         name, keys = "exports", keys[1:]
     needs: list[Key] = [("variable", name)] if name in owned else []
