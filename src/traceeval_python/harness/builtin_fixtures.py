@@ -38,6 +38,7 @@ _CALLS = {
     ("monkeypatch", "delattr"): (
         "target name raising",
         2,
+        "hasattr(target, name) and "
         "(SELF.callback(setattr, target, name, getattr(target, name)), delattr(target, name))",
     ),
     ("monkeypatch", "chdir"): ("path", 1, "SELF.enter_context(contextlib.chdir(path))"),

@@ -6,12 +6,13 @@ from pathlib import PurePosixPath
 from traceeval.backend import Source
 
 _TEST_FOLDERS = frozenset({"test", "tests", "unittests", "unit_tests", "testsuite"})
-_TEST_FILE = re.compile(r"(test_.*|.*_tests?|tests?|tests_.*|test[A-Z].*)\.py")
-_SIDE_FOLDERS = frozenset(
-    {"bench", "benchmark", "benchmarks", "build", "ci", "demo", "demos", "dist", "doc", "docs", "example"}
-    | {"examples", "misc", "samples", "scripts", "tools"}
+_TEST_FILE = re.compile(r"(.*_tests?|test.*)\.py")
+_DEFINES_TEST = re.compile(rb"^[ \t]*(async )?def test", re.MULTILINE)
+_SIDE_FOLDERS = frozenset({"benchmarks", "doc", "docs", "examples"})
+_SIDE_UNLESS_PACKAGE = frozenset(
+    {"bench", "benchmark", "build", "ci", "demos", "dist", "misc", "scripts", "tools"}
 )
-_SIDE_FILES = frozenset({"setup.py", "noxfile.py", "versioneer.py", "ez_setup.py", "fabfile.py", "tasks.py"})
+_SIDE_FILES = frozenset({"setup.py", "noxfile.py", "versioneer.py", "ez_setup.py", "fabfile.py"})
 _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 
 
@@ -45,7 +46,10 @@ class Layout:
 
     def _is_test_side(self, path: str) -> bool:
         *folders, name = path.split("/")
-        if name == "conftest.py" or _TEST_FILE.fullmatch(name) or _TEST_FOLDERS.intersection(folders):
+        if name == "conftest.py" or name.startswith("test_") or _TEST_FOLDERS.intersection(folders):
+            return True
+        # A library's `test.py` may hold tools for its users, and no tests.
+        if _TEST_FILE.fullmatch(name) and _DEFINES_TEST.search(self._source.read(path)):
             return True
         # Inside a package, `testing` is what a library offers to its users' tests.
         return folders[:1] == ["testing"]
@@ -55,6 +59,8 @@ class Layout:
         if "__init__.py" in self._all:
             return path == "setup.py"
         importable = all(part.isidentifier() for part in self.names[path].split("."))
+        if parts[0] in _SIDE_UNLESS_PACKAGE and f"{parts[0]}/__init__.py" not in self._all:
+            return True
         return not importable or path in _SIDE_FILES or parts[0] in _SIDE_FOLDERS or parts[0].startswith(".")
 
     def _name(self, path: str) -> str:

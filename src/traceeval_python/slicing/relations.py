@@ -45,7 +45,9 @@ class Relations:
         )
         for base in node.bases:
             chain = chain_of(base.value if isinstance(base, ast.Subscript) else base)
-            for meaning in (self._project.meanings(unit.module, chain) if chain else None) or [None]:
+            meanings = self._project.meanings(unit.module, chain) if chain else []
+            found.introspected |= not meanings
+            for meaning in meanings:
                 if isinstance(meaning, Unit) and meaning.is_class:
                     above = self.ancestry(meaning)
                     found.classes += [meaning, *above.classes]
@@ -65,7 +67,7 @@ class Relations:
     def effects(self, module: Module) -> dict[Unit, list[Unit]]:
         """For each definition, the statements of this module that change or register it."""
         if module not in self._effects:
-            self._effects[module] = found = {}
+            found = self._effects[module] = dict[Unit, list[Unit]]()
             for unit in module.units:
                 for subject in self._subjects(unit):
                     if subject is not unit and "__all__" not in subject.names:
@@ -76,7 +78,7 @@ class Relations:
         """Those in the other modules that importing its package would load."""
         name = subject.module.name.partition(".")[0]
         if name not in self._distant:
-            self._distant[name] = found = {}
+            found = self._distant[name] = dict[Unit, list[Unit]]()
             top = self._project.module(name)
             for module in [top, *self._project.loaders(top)] if top else []:
                 for changed, units in self.effects(module).items():

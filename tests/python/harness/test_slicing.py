@@ -147,7 +147,8 @@ ROUTES = {
         "__init__.py": "def init():\n global ONE\n ONE = 1\ninit()\ndef f(): return ONE"
     },
     "computed_method": {
-        "__init__.py": "class V:\n def on_a(self): return 1\n def go(self, x): return getattr(self, 'on_' + x)()\n"
+        "__init__.py": "class V:\n def on_a(self): return 1\n"
+        " def go(self, x): return getattr(self, 'on_' + x)()\n"
         "def f(): return V().go('a')"
     },
     "called_by_the_standard_library": {
@@ -196,6 +197,8 @@ def test_no_route_depends_on_room_for_siblings(tmp_path, route):
         ("src/single.py", "test/test_a.py", "single"),
         ("src/space/pkg/__init__.py", "tests/unit/test_a.py", "space.pkg"),
         ("space/mod.py", "a_test.py", "space.mod"),
+        ("tools/__init__.py", "tests/test_a.py", "tools"),
+        ("pkg/test.py", "tests/test_a.py", "pkg.test"),
         ("python3/pkg/__init__.py", "python3/pkg/tests/test_a.py", "pkg"),
         ("my projét/pkg/__init__.py", "my projét/my tests/test_a.py", "pkg"),
     ],
