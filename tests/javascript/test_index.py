@@ -44,7 +44,8 @@ def index_of(files):
             "o[k] o.key o.a-b o[x~+~1]",
         ),
         (
-            "function f(a = () => {}) { const b = () => {}; c ??= () => {}; g(function () {}, class { m() {} }); }",
+            "function f(a = () => {}) { const b = () => {}; c ??= () => {};"
+            "g(function () {}, class { m() {} }); }",
             "f f.<arrow1> f.b f.<arrow3> f.<function1> f.<class1>.m",
         ),
         ("function f() { g(() => {}); } function f() { g(() => {}); }", "f f.<arrow1> f.<arrow2>"),

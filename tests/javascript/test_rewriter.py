@@ -20,7 +20,8 @@ LIBRARY = {
         console.log(each([1], shapes.unit), basename('a/b'), shapes.map([], double));""",
     "geometry/shapes.js": """
         /** Secret */
-        export class Square { #side; constructor(side) { this.#side = side; } get area() { return this.#side * 2; } }
+        export class Square { #side; constructor(side) { this.#side = side; }
+          get area() { return this.#side * 2; } }
         export function map(items, visit) { search: for (;;) break search; return items.map(visit); }
         export const unit = (length) => ({ length }).length;""",
     "geometry/helpers.cjs": "function double(value) { return value * 2; }\nmodule.exports = { double };",

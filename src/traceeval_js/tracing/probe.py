@@ -77,13 +77,21 @@ class Probe:
             self.insertions.surround(code[0].start_byte, code[-1].end_byte, start, f";{self._register}=0;")
 
     def _function(self, function: Definition) -> None:
-        enter = "enterChecked" if function in self._early else "enter"
-        before = f"let {self._saved}={self._shim}.{enter}({self._numbers[function.name]});"
+        number, saved = self._numbers[function.name], self._saved
+        if function in self._early:
+            before = f"let {saved}={self._shim}.enterChecked({number});"
+        else:
+            # Written out, because V8 inlines only so much.
+            is_new = f"{self._shim}written[{number * (len(self._numbers) + 1)}+{saved}]!==1"
+            before = f"let {saved}={self._register};if({is_new}){saved}={self._shim}.enter({number});"
         after = ""
         if function in self._unguarded:
             before += f"{self._register}={self._saved}=0;"
         else:
-            before, after = before + "try{", f"}}finally{{{self._register}={self._saved}}}"
+            before, after = (
+                before + f"{self._register}={number};try{{",
+                f"}}finally{{{self._register}={self._saved}}}",
+            )
         body = function.body
         if body.type == "statement_block":
             directives = _directives(parts(body))

@@ -133,9 +133,10 @@ function start(engine) {
   watchForProcesses(witness);
   disguise(witness);
   // A script's `const` is visible from every module, and is no property of the global object.
-  Reflect.set(globalThis, witness.plan.handle + 'shim', engine(witness));
-  vm.runInThisContext(`const ${witness.plan.handle} = ${witness.plan.handle}shim;`);
-  Reflect.deleteProperty(globalThis, witness.plan.handle + 'shim');
+  const { handle } = witness.plan;
+  Reflect.set(globalThis, `${handle}shim`, engine(witness));
+  vm.runInThisContext(`const ${handle} = ${handle}shim, ${handle}written = ${handle}.written;`);
+  Reflect.deleteProperty(globalThis, `${handle}shim`);
   for (const path of Object.keys(require.cache)) delete require.cache[path];
 }
 

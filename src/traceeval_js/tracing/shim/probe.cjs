@@ -10,13 +10,13 @@ const { isPromise, isProxy } = require('node:util').types;
 const { replaceMethod, stackFailure, start } = require('./host.cjs');
 
 const { apply } = Reflect;
-const CACHE_MASK = 0xffff;
+const MOST_CACHED = 1 << 24;
 
 /** @param {Witness} witness */
 function createProbe(witness) {
   const { nodeCount } = witness.plan;
-  // Edges that were written, by hash. An edge's key is above `nodeCount`, so caller 0 never matches.
-  const written = new Int32Array(CACHE_MASK + 1);
+  // Inserted code looks an edge up here, and calls `enter` only if it is new or beyond the table.
+  const written = new Uint8Array(Math.min((nodeCount + 1) ** 2, MOST_CACHED));
   let willReset = false;
 
   function reset() {
@@ -37,14 +37,12 @@ function createProbe(witness) {
         restored = 0;
       } else {
         witness.addEdge(caller.node, node);
-        const key = caller.node * nodeCount + node;
-        written[key & CACHE_MASK] = key;
+        written[node * (nodeCount + 1) + caller.node] = 1;
         if (restored === 0 && caller.keepsRegister && entrance === probe.enter) restored = caller.node;
       }
     } catch (error) {
       throw stackFailure(witness, error);
     }
-    probe.current = node;
     return restored;
   }
 
@@ -55,12 +53,7 @@ function createProbe(witness) {
     /** @type {(node: number) => number} */
     enter(node) {
       const caller = probe.current;
-      const key = caller * nodeCount + node;
-      if (written[key & CACHE_MASK] !== key && !witness.hasEdge(caller, node)) {
-        return enterByStack(node, probe.enter);
-      }
-      probe.current = node;
-      return caller;
+      return caller !== 0 && witness.hasEdge(caller, node) ? caller : enterByStack(node, probe.enter);
     },
 
     /** @type {(node: number) => number} For a function that may be called behind the register's back. */
@@ -118,7 +111,7 @@ function createProbe(witness) {
       return object;
     },
   };
-  return probe;
+  return { probe, written };
 }
 
 /**
@@ -181,7 +174,7 @@ function hookLoaders(witness, probe) {
 }
 
 start((witness) => {
-  const probe = createProbe(witness);
+  const { probe, written } = createProbe(witness);
   hookLoaders(witness, probe);
-  return probe;
+  return Object.assign(probe, { written });
 });
