@@ -53,3 +53,10 @@ def traceeval_static_baseline() -> backend.StaticBaseline:
     from traceeval_python.baseline import PythonBaseline
 
     return PythonBaseline()
+
+
+@hookimpl
+def traceeval_rewriter() -> backend.Rewriter:
+    from traceeval_python.rewriting import PythonRewriter
+
+    return PythonRewriter()

@@ -24,6 +24,7 @@ from traceeval_python.baseline.values import (
     booleans,
     constant,
     given,
+    names_among,
     strings,
     union,
 )
@@ -210,7 +211,7 @@ def arguments_of(frame: Frame, listed: list[ast.expr], named: list[ast.keyword])
                 maybe.append((None, UNKNOWN))
                 continue
             for key in mapping.keys.read(frame):
-                name, items = (strings((key,)) or [None])[0], mapping.get(frame, (key,))
+                name, items = names_among((key,))[0], mapping.get(frame, (key,))
                 if name is not None and mapping.length and len(values) == 1:
                     keywords.append((name, items))
                 else:

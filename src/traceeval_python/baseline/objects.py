@@ -31,7 +31,6 @@ _SHARED_NAMESPACE = frozenset(
     {"abc", "builtins", "collections", "concurrent", "contextlib", "dataclasses", "enum", "functools"}
     | {"itertools", "threading", "types", "typing"}
 )
-_BUILT_IN_METHODS = frozenset(name for kind in (str, bytes, list, dict, set, int) for name in dir(kind))
 _NO_ARGUMENTS = Arguments()
 
 
@@ -77,7 +76,19 @@ def instantiate(frame: Frame, cls: Class, arguments: Arguments) -> Values:
     for instance in made:
         if type(instance) is Instance and cls in instance.of.ancestors:
             call(frame, special(frame, instance, "__init__"), arguments)
+            if not cls.is_model:
+                # Who drops the last reference is not known, but what the finalizer calls is.
+                call_under(None, frame, special(frame, instance, "__del__"))
     return made
+
+
+def call_under(
+    node: str | None, frame: Frame, callees: Values, arguments: Arguments = _NO_ARGUMENTS
+) -> Values:
+    own, frame.node = frame.node, node
+    result = call(frame, callees, arguments)
+    frame.node = own
+    return result
 
 
 def class_of(frame: Frame, value: Value) -> Class | None:
@@ -223,13 +234,7 @@ def _outside(frame: Frame, owner: External, name: str) -> Values:
         top = owner.name.partition(".")[0]
         found = world.modelled(f"{top}_{name}") or (world.modelled(name) if top in _SHARED_NAMESPACE else ())
         return found or (External(f"{owner.name}.{name}" if owner.name.count(".") < 2 else ""),)
-    if frame.module is None or name in _BUILT_IN_METHODS:
-        return UNKNOWN
-    # An object that the analysis lost sight of may be any whose class has such a method.
-    candidates = {i.of: i for i in world.instances.read(frame) if type(i) is Instance}
-    return union(
-        UNKNOWN, *[special(frame, i, name) for i in candidates.values() if _defines_own(frame, i.of, name)]
-    )
+    return UNKNOWN
 
 
 def attributes_of(frame: Frame, owner: Value) -> Cells:

@@ -25,6 +25,7 @@ from traceeval_python.baseline.values import (
     Values,
     booleans,
     constant,
+    names_among,
     strings,
     union,
 )
@@ -81,7 +82,7 @@ def hasattr_(frame: Frame, arguments: Arguments) -> Values:
 def getattr_(frame: Frame, arguments: Arguments) -> Values:
     results = []
     for owner in arguments.at(0):
-        for name in strings(arguments.at(1)) or [None]:
+        for name in names_among(arguments.at(1)):
             found = UNKNOWN if name is None else objects.attribute(frame, (owner,), name)
             if name is None:
                 protocols.send(frame, (owner,), "__getattr__", TEXT)
@@ -128,7 +129,7 @@ def _set_method(frame: Frame, arguments: Arguments) -> Values:
 @_primitive
 def _own(frame: Frame, arguments: Arguments) -> Values:
     """An instance's own variable, set first if there is a third argument."""
-    names: list[str | None] = [*(strings(arguments.at(1)) or [None])]
+    names = names_among(arguments.at(1))
     cells = [owner.attributes[name] for owner in _instances(arguments.at(0)) for name in names]
     for cell in cells:
         cell.add(arguments.at(2))
@@ -259,7 +260,7 @@ def _scalar(frame: Frame, arguments: Arguments) -> Values:
 @_primitive
 def _detached(frame: Frame, arguments: Arguments) -> Values:
     """Calls with no node beneath, as a new thread or an exit hook does."""
-    return _call_under(None, frame, arguments)
+    return objects.call_under(None, frame, arguments.at(0), arguments.rest())
 
 
 @_primitive
@@ -271,14 +272,9 @@ def _remember_loop(frame: Frame, arguments: Arguments) -> Values:
 @_primitive
 def _on_loop(frame: Frame, arguments: Arguments) -> Values:
     """Calls under the node that runs the event loop."""
-    return _call_under(frame.world.memory.get("loop", frame.node), frame, arguments)
-
-
-def _call_under(node: str | None, frame: Frame, arguments: Arguments) -> Values:
-    own, frame.node = frame.node, node
-    result = objects.call(frame, arguments.at(0), arguments.rest())
-    frame.node = own
-    return result
+    return objects.call_under(
+        frame.world.memory.get("loop", frame.node), frame, arguments.at(0), arguments.rest()
+    )
 
 
 @_primitive

@@ -6,7 +6,7 @@ Sets of values are tuples without repeats, so that nothing depends on the order 
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import attrs
@@ -170,14 +170,21 @@ def strings(values: Values) -> list[str] | None:
     return found if len(found) == len(values) else None
 
 
+def names_among(values: Values) -> Sequence[str | None]:
+    """Just None unless all are known."""
+    return strings(values) or (None,)
+
+
 def union(*sets: Values) -> Values:
     merged: Values = ()
     for values in sets:
         if not merged:
             merged = values
         elif values and values != merged:
-            merged = tuple(dict.fromkeys(merged + values))
-    return merged if len(merged) <= _MOST_CONSTANTS else _widened(merged)
+            larger = tuple(dict.fromkeys(merged + values))
+            if len(larger) > len(merged):
+                merged = larger if len(larger) <= _MOST_CONSTANTS else _widened(larger)
+    return merged
 
 
 def _widened(values: Values) -> Values:

@@ -27,12 +27,12 @@ from traceeval_python.baseline.values import (
 from traceeval_python.parsing import ENTRY, Module
 from traceeval_python.runner.naming import Function
 
-_MOST_STEPS = 150_000
+_MOST_STEPS = 60_000
 """Counted in expressions and calls, not seconds, so that the answer is the same on any machine."""
 _MOST_DEPTH = 110
-_MOST_CONTEXTS = 24
+_MOST_CONTEXTS = 6
 """For each function. After that, calls from one place share a context."""
-_MOST_REPEATS = 2
+_MOST_REPEATS = 1
 """Of one function along a chain of calls."""
 
 
@@ -103,8 +103,6 @@ class World:
         self.edges: set[Edge] = set()
         self.stale: dict[Frame, None] = {}
         self.raised = Cell()
-        self.instances = Cell()
-        """Of the program's own classes."""
         self.rebound = {
             name
             for module in modules
@@ -179,11 +177,7 @@ class World:
     ) -> Instance:
         key = (frame, tag or frame.site, of, length)
         if key not in self.memory:
-            instance = self.memory[key] = Instance(
-                self.model_class(of) if isinstance(of, str) else of, length
-            )
-            if not instance.of.is_model:
-                self.instances.add((instance,))
+            self.memory[key] = Instance(self.model_class(of) if isinstance(of, str) else of, length)
         found: Instance = self.memory[key]
         return found
 
