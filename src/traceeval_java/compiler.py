@@ -56,7 +56,9 @@ def compile_program(
     program: Program, jdk: Jdk, class_path: tuple[Path, ...], sandbox: Sandbox
 ) -> Compiled | Failure:
     jar = agent_jar()
-    main = ("-cp", str(jar), "traceeval.agent.compiler.Server", *map(str, class_path))
+    # A warm compiler keeps its jars open, so one that has changed needs another compiler.
+    stamp = f"-Dtraceeval.classpath={hash(tuple(path.stat().st_mtime_ns for path in class_path))}"
+    main = (stamp, "-cp", str(jar), "traceeval.agent.compiler.Server", *map(str, class_path))
     helper = Command((jdk.java, *QUIET_JVM, *_HELPER_JVM, *main), readable=(*jdk.readable, jar, *class_path))
     request = _encode(java_sources(program))
     # The gate runs each program several times.

@@ -2,6 +2,7 @@ package traceeval.agent.runtime;
 
 import java.io.File;
 import java.io.IOException;
+import java.lang.instrument.Instrumentation;
 
 /**
  * Starts in the traced JVM before the program does.
@@ -14,8 +15,11 @@ public final class Agent {
 
   private Agent() {}
 
-  /** The argument is the seed, the engine and the folder of the tracer's files, with commas. */
-  public static void premain(String argument) throws IOException {
+  /**
+   * The argument is the seed, the engine and the folder of the tracer's files, with commas. The JVM
+   * tries this signature first, and is slow to fall back on the shorter one.
+   */
+  public static void premain(String argument, Instrumentation unused) throws IOException {
     String[] settings = argument.split(",", 3);
     File folder = new File(settings[2]);
     RealStack.load(new File(folder, "frames"));
