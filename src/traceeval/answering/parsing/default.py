@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from traceeval.answering.parsing.lines import read_lines
 from traceeval.answering.parsing.names import Names
 from traceeval.answering.parsing.objects import FoundObject, find_objects
-from traceeval.answering.parsing.reasoning import after_reasoning
 from traceeval.graph import Edge
+from traceeval.models.reasoning import after_reasoning
 
 _ANSWER_HEADING = re.compile(
     r"^[#*_` \t]*+(?:(?i:final answers?)|Answers?|ANSWERS?)[*_` \t]*+(?::[*_]*+|\r?$)|<answer>", re.MULTILINE

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from string import Template
 
-from traceeval.answering.parsing.reasoning import REASONING_MARK
 from traceeval.answering.prompts.question import Question, fenced_files
 from traceeval.errors import InputError
 from traceeval.graph import Edge
+from traceeval.models.reasoning import REASONING_MARK
 
 VERSION = 1
 
