@@ -25,14 +25,6 @@ NOT_REWRITTEN = "could not be rewritten (please report it)"
 _LOOKS_LIKE_TESTS = re.compile(rb"""\bexports\[?['".]test|\b(vows|nodeunit|QUnit|uvu|lab)\b|\btest\.done\(""")
 _REGISTERS = re.compile(rb"""\b(describe|it|test)\(\s*['"`]""")
 _GLOBAL = re.compile(rb"\bglobal(?:This)?\.([A-Za-z_$][\w$]*)\s*=(?!=)")
-_HOOKED_ENTRY = b"""\
-// The library's imports leave out file extensions, which Node has to be told to try.
-import { register } from 'node:module';
-register('data:text/javascript,' + encodeURIComponent(`export const resolve = (name, context, next) =>
-  next(name, context).catch(() => next(name + '.js', context))
-    .catch(() => next(name + '/index.js', context));`));
-await import('./%s');
-"""
 
 
 class TestsGenerator:
@@ -99,20 +91,12 @@ class _Source:
         ):
             raise UnusableError(READS_FILES)
         entry = "main.mjs" if file.is_esm else "main.js"
-        cut = self._library.cut({entry: driver}, hook_lines=count_lines({"": _HOOKED_ENTRY}))
+        cut = self._library.cut({entry: driver})
         if cut.problems:
             raise UnusableError(cut.problems[0].reason, cut.problems[0].detail)
         if not cut.library:
             raise UnusableError(reasons.NO_LIBRARY_CODE)
         files = {**cut.library, **cut.support, entry: driver}
-        if cut.needs_hook:
-            moved = (
-                "driver"
-                + "_" * any(path.startswith("driver.") for path in files)
-                + entry.removeprefix("main")
-            )
-            files[moved] = files.pop(entry)
-            files["main.mjs"] = _HOOKED_ENTRY % moved.encode()
         if (lines := count_lines(files)) > self._max_lines:
             raise UnusableError(reasons.TOO_LONG, f"{lines} lines")
         return Candidate(

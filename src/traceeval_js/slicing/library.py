@@ -35,8 +35,6 @@ class Cut:
     """Test helpers, data and manifests."""
     requirements: tuple[str, ...]
     problems: tuple[Problem, ...]
-    needs_hook: bool
-    """Whether an ES module in it leaves out a file's extension, as bundlers and test runners allow."""
 
 
 class JavaScriptLibrary:
@@ -57,8 +55,7 @@ class JavaScriptLibrary:
     def slice(self, driver: Mapping[str, bytes]) -> Slice:
         return _as_slice(self.cut(driver))
 
-    def cut(self, driver: Mapping[str, bytes], *, hook_lines: int = 0) -> Cut:
-        """`hook_lines` is the room to leave if the result `needs_hook`."""
+    def cut(self, driver: Mapping[str, bytes]) -> Cut:
         reach = Reach(self.modules, driver)
         is_esm = {}
         for path, content in sorted(driver.items()):
@@ -67,8 +64,7 @@ class JavaScriptLibrary:
                 is_esm[path] = has_module_syntax(root)
                 if not root.has_error:  # Otherwise the run reports the error, in Node's words.
                     reach.add_driver(path, uses_of(root))
-        taken = count_lines(driver) + hook_lines * _needs_hook(reach)
-        return self._cut(reach, is_esm, taken, fill=not reach.problems)
+        return self._cut(reach, is_esm, count_lines(driver), fill=not reach.problems)
 
     def _cut(self, reach: Reach, driver_is_esm: Mapping[str, bool], taken: int, *, fill: bool) -> Cut:
         manifests = self._manifests(reach, driver_is_esm)
@@ -90,7 +86,6 @@ class JavaScriptLibrary:
             support={path: content for path, content in files.items() if path not in library},
             requirements=tuple(sorted(reach.requirements)),
             problems=tuple(reach.problems),
-            needs_hook=_needs_hook(reach),
         )
 
     def _render(self, reach: Reach, comments: bool) -> dict[str, bytes]:
@@ -120,10 +115,7 @@ class JavaScriptLibrary:
 
     def _can_run(self, units: list[Unit]) -> bool:
         """A driver can make up for a missing package with a stand-in, but for nothing else."""
-        reach = self._reach_of(units)
-        return not _needs_hook(reach) and all(
-            problem.reason == reasons.THIRD_PARTY for problem in reach.problems
-        )
+        return all(problem.reason == reasons.THIRD_PARTY for problem in self._reach_of(units).problems)
 
     def _reach_of(self, units: list[Unit]) -> Reach:
         """The units, what holds them, and the exports through which a driver gets at them."""
@@ -136,10 +128,6 @@ class JavaScriptLibrary:
             names = {name for unit in chain for keys in unit.triggers for _, name in keys}
             reach.add_driver("", Uses(properties=names))
         return reach
-
-
-def _needs_hook(reach: Reach) -> bool:
-    return any(link.needs == "hook" for link in reach.links)
 
 
 def _as_slice(cut: Cut) -> Slice:

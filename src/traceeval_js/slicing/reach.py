@@ -7,7 +7,7 @@ import attrs
 
 from traceeval.backend import count_lines, reasons
 from traceeval_js.slicing.modules import Modules
-from traceeval_js.slicing.reasons import DATA_FILE, MISSING_FILE, UnusableError
+from traceeval_js.slicing.reasons import DATA_FILE, MISSING_FILE, NEEDS_BUNDLER, UnusableError
 from traceeval_js.slicing.resolution import Resolved, is_relative, joined, package_name
 from traceeval_js.slicing.triggers import Key
 from traceeval_js.slicing.units import Module, Unit
@@ -16,12 +16,12 @@ from traceeval_js.slicing.uses import Import, Uses
 
 @attrs.frozen
 class Link:
-    """An import that plain Node cannot follow without a package.json, or without a hook."""
+    """An import that plain Node cannot follow without a package.json."""
 
     importer: str
     specifier: str
     target: str
-    needs: Literal["main", "alias", "hook", "manifest"]
+    needs: Literal["main", "alias", "manifest"]
 
 
 @attrs.frozen
@@ -85,16 +85,11 @@ class Reach:
         state += [self.kept, self.included, self.data, self._referred]
         sizes = [len(collection) for collection in state]
         lines = self.code_lines, self.comment_lines
-        had_hook = any(link.needs == "hook" for link in self.links)
         self._pending.append(unit)
         while self._pending and self.lines(comments=comments) <= budget:
             self._keep(self._pending.pop())
-        new_links = list(self.links)[sizes[2] :]
-        if (
-            self.lines(comments=comments) > budget
-            or [len(self.problems), len(self.requirements)] != sizes[:2]
-            or any(link.needs != "hook" or not had_hook for link in new_links)
-        ):
+        asks_for_more = [len(collection) for collection in state[:3]] != sizes[:3]
+        if asks_for_more or self.lines(comments=comments) > budget:
             self._pending.clear()
             self.code_lines, self.comment_lines = lines
             for collection, size in zip(state, sizes, strict=True):
@@ -178,7 +173,8 @@ class Reach:
         if target.route == "alias":
             self.links[Link(importer, specifier, path, "alias")] = None
         elif imported.is_esm and target.route != "exact":
-            self.links[Link(importer, specifier, path, "hook")] = None
+            # Only an edit of the library, or a loader that hides it from the tracer, would make this run.
+            raise UnusableError(NEEDS_BUNDLER, f"{specifier} in {importer}")
         elif target.route == "main":
             self.links[Link(importer, specifier, path, "main")] = None
 

@@ -178,10 +178,10 @@ PACKAGES = {
         "src/other.js": "import 'absent';\nexport const other = 1;\n",
         "test/a.js": "import { value, other } from '@a/b';" + PRINT,
     },
-    "imports without extensions": {
+    "a checkout without its build, and a test that leaves out extensions": {
         "package.json": '{"main": "dist/index.js"}',
-        "src/index.js": "export { value } from './parts';\n",
-        "src/parts/index.js": "export * from './value';\n",
+        "src/index.js": "export { value } from './parts/index.js';\n",
+        "src/parts/index.js": "export * from './value.js';\n",
         "src/parts/value.js": VALUE,
         "src/__tests__/a.js": "import { value } from '../..';" + PRINT,
     },
@@ -234,9 +234,10 @@ def test_packages_run_on_plain_node_unchanged(tmp_path, name):
         ("bad.js", "exports.a = () => <b>x</b>;\n", js_reasons.TYPESCRIPT),
         ("bad.ts", "export const a: number = 1;\n", js_reasons.TYPESCRIPT),
         ("bad.js", "exports.a = () => [\n" + "1,\n" * 400 + "];\n", reasons.TOO_LONG),
+        ("bad.js", "export { add as a } from './index';", js_reasons.NEEDS_BUNDLER),
         ("other.js", "", js_reasons.MISSING_FILE),
     ],
-    ids=["syntax", "minified", "bundled", "jsx", "typescript", "long", "missing"],
+    ids=["syntax", "minified", "bundled", "jsx", "typescript", "long", "extensionless", "missing"],
 )
 def test_an_unusable_file_costs_only_the_tests_that_need_it(tmp_path, path, content, reason):
     test = "const bad = require('./bad'), lib = require('.');"

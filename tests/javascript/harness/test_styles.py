@@ -57,7 +57,7 @@ STYLES = {
         test('wrong', () => { expect(lib.add(1, 2)).toBe(4); });
         test('wrong promise', () => expect(lib.promised(1)).resolves.toEqual(2));
         test('wrong rejection', () => expect(lib.promised(1)).rejects.toBeDefined());
-        test('wrong count', () => { 
+        test('wrong count', () => {
           expect.assertions(1);
           try { lib.add(1, 2); } catch (e) { expect(e).toBeTruthy(); }
         });
