@@ -126,7 +126,9 @@ class Heap(Solver):
         def search(one: Object, prefix: str) -> None:
             if (one, prefix) not in seen:
                 seen.add((one, prefix))
-                self.each_key(one, lambda key: (name := plain_key(key)).startswith(prefix) and meant(name))
+                self.each_key(
+                    one, lambda key: meant(plain_key(key)) if plain_key(key).startswith(prefix) else None
+                )
                 if prefix:
                     self.each_object(one.prototypes, lambda prototype: search(prototype, prefix))
 
@@ -258,7 +260,8 @@ class Heap(Solver):
             self.when_settled(lambda: self.when_settled(lambda: self.when_settled(otherwise)))
 
         self.each_object(
-            values, lambda one: one.kind == "object" and attempt(one, ("Symbol.toPrimitive", *methods))
+            values,
+            lambda one: attempt(one, ("Symbol.toPrimitive", *methods)) if one.kind == "object" else None,
         )
 
 

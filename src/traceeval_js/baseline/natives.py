@@ -339,7 +339,8 @@ def _own_entries(heap: Heap, call: Call) -> Cell:
 @_models("Object.create")
 def _create(heap: Heap, call: Call) -> Cell:
     made = heap.cell(Object(prototypes=heap.union([call.argument(0)])))
-    return _define_properties(heap, attrs.evolve(call, arguments=(made, call.argument(1))))
+    _define_properties(heap, attrs.evolve(call, arguments=(made, call.argument(1))))
+    return made
 
 
 @_models("Object.getPrototypeOf Reflect.getPrototypeOf")

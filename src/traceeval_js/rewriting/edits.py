@@ -13,7 +13,8 @@ def replacing(node: Node, replacement: str) -> Edit:
 
 def edited(source: bytes, edits: Iterable[Edit]) -> bytes:
     """An edit that lies inside an earlier one is dropped."""
-    pieces, position = [], 0
+    pieces: list[bytes] = []
+    position = 0
     for start, end, replacement in sorted(edits, key=lambda edit: (edit[0], edit[0] < edit[1], -edit[1])):
         if start >= position:
             pieces += (source[position:start], replacement.encode())

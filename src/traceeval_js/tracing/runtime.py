@@ -31,7 +31,7 @@ class NodeRuntime:
     @property
     def readable(self) -> tuple[Path, ...]:
         # Distributions keep parts of Node's standard library, and its locale data, in /usr/share.
-        shared = ("/usr/share/nodejs", "/usr/share/icu", self.executable.parents[1] / "ssl/openssl.cnf")
+        shared = ("/usr/share/nodejs", "/usr/share/icu", f"{self.executable.parents[1]}/ssl/openssl.cnf")
         return (self.executable, *self.libraries, *map(Path, shared))
 
     @property

@@ -15,7 +15,7 @@ from traceeval.backend import (
     Workspace,
 )
 from traceeval_js import syntax
-from traceeval_js.outline import find_entry, outline
+from traceeval_js.outline import Outline, find_entry, outline
 from traceeval_js.tracing import diagnosis
 from traceeval_js.tracing.diagnosis import SHIM
 from traceeval_js.tracing.insertions import restore_excerpts
@@ -68,16 +68,21 @@ class JavaScriptTracer:
         )
 
 
+@attrs.frozen
+class _Remembered:
+    program: Program
+    outline: Outline
+    plans: dict[str, Plan] = attrs.Factory(dict)
+
+
 def _plan(program: Program, engine: str, sandbox: Sandbox) -> Plan:
     """The gate runs one program several times in a row."""
-    remembered = sandbox.cache.get("javascript")
-    if remembered is None or remembered[0] != program:
-        remembered = sandbox.cache["javascript"] = (program, outline(program), {})
-    _, parsed, plans = remembered
-    if engine not in plans:
-        plans[engine] = make_plan(program, parsed, engine)
-    plan: Plan = plans[engine]
-    return plan
+    last: _Remembered | None = sandbox.cache.get("javascript")
+    if last is None or last.program != program:
+        last = sandbox.cache["javascript"] = _Remembered(program, outline(program))
+    if engine not in last.plans:
+        last.plans[engine] = make_plan(program, last.outline, engine)
+    return last.plans[engine]
 
 
 def _prepare(
