@@ -26,6 +26,7 @@ from traceeval_python.parsing import ENTRY, SUFFIXES
 from traceeval_python.runner import report
 
 _RUNNER = Path(report.__file__).resolve().with_name("__init__.py")
+_PURE_PROBE = "TRACEEVAL_PURE_PROBE"
 _HEAVY_IMPORT = re.compile(
     rb"(?:import|from) (?:asyncio|concurrent|datetime|decimal|fractions|logging|pathlib|pickle|queue"
     rb"|tempfile|textwrap|threading|traceback|unittest)\b"
@@ -64,6 +65,8 @@ class PythonTracer:
             own_names = sorted({part for path in sources for part in path.removesuffix(".py").split("/")})
             if interpreter.has_packages:
                 env["TRACEEVAL_WITH_PACKAGES"] = "1"
+            if os.environ.get(_PURE_PROBE) == "1":
+                env[_PURE_PROBE] = "1"
             # A larger interpreter forks more slowly, and native modules in it cannot be loaded anew.
             if sys.stdlib_module_names.isdisjoint(own_names) and any(
                 map(_HEAVY_IMPORT.search, sources.values())

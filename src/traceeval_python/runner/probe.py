@@ -5,57 +5,35 @@ globals, locals and built-ins gain nothing, and patching them breaks nothing.
 """
 
 import ast
+import contextlib
+import importlib
+import os
 import sys
 from types import CodeType
-from typing import Any
+from typing import Any, cast
 
-from . import observers
+from . import marks, observers
 from .naming import Definition
 from .report import WHOLE, Report
 
-_frame = sys._getframe
 _PLACEHOLDER = b"\0traceeval\0"
-_HELPERS = {_PLACEHOLDER + b"frame": _frame, _PLACEHOLDER + b"id": id, _PLACEHOLDER + b"bottom": ValueError}
+_HELPERS = {
+    _PLACEHOLDER + b"frame": sys._getframe,
+    _PLACEHOLDER + b"id": id,
+    _PLACEHOLDER + b"bottom": ValueError,
+}
 _LOAD = ast.Load()
 
 
-class Mark:
-    """Stands for one node, as the last constant of each code object that belongs to it.
+def _best_mark() -> type[marks.Mark]:
+    if os.environ.pop("TRACEEVAL_PURE_PROBE", "") != "1":
+        with contextlib.suppress(ImportError):
+            return cast(type[marks.Mark], importlib.import_module(f"{__package__}.compiled_mark").Mark)
+    return marks.Mark
 
-    So a copy of the code, such as `types.coroutine` makes, still belongs to the node.
-    """
 
-    __slots__ = ("callers", "number", "report", "settled")
-
-    def __init__(self, number: int, report: Report) -> None:
-        self.number = number
-        self.report = report
-        self.callers: set[int] = set()
-        self.settled: dict[int, CodeType] = {}
-        """By identity, the code whose direct calls can show nothing new."""
-
-    def enter(self) -> None:
-        """Records the edge into the body that calls this.
-
-        Near the recursion limit this may raise, and then the body does not start, as if its call had.
-        """
-        try:
-            frame: Any = _frame(2)
-        except ValueError:
-            return
-        if id(frame.f_code) in self.settled:
-            return
-        direct = frame
-        while frame is not None:
-            constants = frame.f_code.co_consts
-            if constants and type(mark := constants[-1]) is Mark:
-                if mark.number not in self.callers:
-                    self.report.edge(mark.number, self.number)
-                    self.callers.add(mark.number)
-                if frame is direct:
-                    self.settled[id(frame.f_code)] = frame.f_code
-                return
-            frame = frame.f_back
+Mark = _best_mark()
+_IS_COMPILED = Mark is not marks.Mark
 
 
 class Probe:
@@ -96,6 +74,8 @@ def _place(node: ast.stmt | ast.expr) -> dict[str, Any]:
 
 
 def _enter(mark: ast.expr, at: dict[str, Any]) -> ast.expr:
+    if _IS_COMPILED:
+        return ast.UnaryOp(ast.USub(), mark, **at)
     return ast.Call(ast.Attribute(mark, "enter", _LOAD, **at), [], [], **at)
 
 
@@ -106,7 +86,7 @@ def _call(helper: bytes, argument: ast.expr, at: dict[str, Any]) -> ast.expr:
 
 
 def _insert_check(body: list[ast.stmt], placeholder: bytes) -> None:
-    """Inserts, after any docstring:
+    """Inserts, after any docstring, `-mark` for the compiled probe and else:
 
     try:
         if id(frame(1).f_code) not in mark.settled:
@@ -122,6 +102,9 @@ def _insert_check(body: list[ast.stmt], placeholder: bytes) -> None:
     )
     at = _place(body[min(position, len(body) - 1)])
     mark = ast.Constant(placeholder, **at)
+    if _IS_COMPILED:
+        body.insert(position, ast.Expr(_enter(mark, at), **at))
+        return
     caller = ast.Attribute(_call(b"frame", ast.Constant(1, **at), at), "f_code", _LOAD, **at)
     is_new = ast.Compare(
         _call(b"id", caller, at), [ast.NotIn()], [ast.Attribute(mark, "settled", _LOAD, **at)], **at
@@ -142,7 +125,7 @@ def _lambdas_in_quoted_annotations(tree: ast.Module) -> set[ast.AST]:
     return {part for node in annotations if node for part in ast.walk(node) if isinstance(part, ast.Lambda)}
 
 
-def _bind(code: CodeType, owner: Mark, values: dict[bytes, object]) -> CodeType:
+def _bind(code: CodeType, owner: marks.Mark, values: dict[bytes, object]) -> CodeType:
     """Swaps placeholders for their values. Code with no probe of its own belongs to the code around it."""
     constants = [values.get(value, value) if type(value) is bytes else value for value in code.co_consts]
     for value in constants:
