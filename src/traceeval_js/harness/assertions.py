@@ -15,7 +15,8 @@ from traceeval_js.harness.testfile import ParsedFile
 from traceeval_js.slicing.reasons import MOCKS, UnusableError
 from traceeval_js.syntax import field, string_value, text
 
-_SETTINGS = (["use"], ["should"], ["jest", "setTimeout"], ["vi", "setConfig"])
+_TIDYING = ("setTimeout", "setConfig", "clearAllMocks", "resetAllMocks", "restoreAllMocks", "useRealTimers")
+_SETTINGS = (["use"], ["should"], *([tool, word] for tool in ("jest", "vi") for word in _TIDYING))
 _NODE_ASSERTIONS = frozenset(
     {"ok", "equal", "notEqual", "strictEqual", "notStrictEqual", "deepEqual", "notDeepEqual", "fail"}
     | {"deepStrictEqual", "notDeepStrictEqual", "throws", "doesNotThrow", "rejects", "doesNotReject"}
@@ -136,7 +137,7 @@ class Assertions:
             )
         elif links[0].word in ("fail", "unreachable"):
             writer.steps.append(writer.fill("assert.fail()"))
-        else:
+        elif links[0].word != "extend":  # A test that uses the new matcher is skipped there.
             raise unsupported(f"expect.{links[0].word}")
         return writer
 

@@ -50,7 +50,9 @@ class Drivers:
             steps.call(name, registration, code, *self._arguments(registration, case.row))
         blocks[-1] += self._runner(case, steps, "".join(one.code for block in blocks for one in block))
         frames = [level.frame_piece for level in case.levels]
-        kept = needed([*self._prelude, *frames, *(one for block in blocks for one in block)])
+        # Where the statements are themselves the test, any call among them may be a check.
+        pieces = [*self._prelude, *frames, *(one for block in blocks for one in block)]
+        kept = needed(pieces, every_call=case.test is None)
         blocks = [[one for one in block if one in kept] for block in blocks]
         directive = [blocks[0].pop(0)] if blocks[0] and blocks[0][0].code in _STRICT else []
         blocks[0][:0] = [*directive, *(one for one in self._prelude if one in kept)]

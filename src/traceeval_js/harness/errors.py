@@ -67,8 +67,8 @@ def does_not_throw(writer: Writer, subject: Operand, *, is_async: bool = False) 
 
 
 def _is_class(node: Node) -> bool:
-    name = text(node).rpartition(".")[2]
-    return node.type in ("identifier", "member_expression") and name[:1].isupper() and not name.isupper()
+    """Other names are told apart at run time, since `assert.throws` takes a string for its own message."""
+    return node.type == "identifier" and bool(re.fullmatch(r"([A-Z]\w*)?(Error|Exception)", text(node)))
 
 
 def _validator(writer: Writer, node: Node, strings: Strings) -> str | None:

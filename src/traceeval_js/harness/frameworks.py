@@ -72,7 +72,8 @@ class Chain:
                 return attrs.evolve(self, links=(*start, attrs.evolve(link, word=last.word)))
             # In `require('node:test').describe`, the export is not called after all.
             is_export = last == Link("test") and link.word in (*ROLES, "mock")
-            if is_export and self.framework != "globals":
+            is_plugin = self.framework == "chai" and last.word == "use"
+            if is_plugin or (is_export and self.framework != "globals"):
                 return attrs.evolve(self, links=(*start, link))
         return attrs.evolve(self, links=(*self.links, link))
 
@@ -142,6 +143,8 @@ class Frameworks:
         return chain
 
     def _start(self, node: Node) -> Chain | None:
+        if (choice := unparenthesized(node)).type == "ternary_expression":
+            return self._running_branch(choice)
         if node.type not in ("identifier", "shorthand_property_identifier"):
             return package_chain(required(node))
         if text(node) not in self.names:
@@ -153,6 +156,15 @@ class Frameworks:
             return Chain("tap", (), node) if chain == Chain("tap") else chain
         if scope == 0 and name in _GLOBALS:
             return Chain("chai") if name == "chai" else Chain(self._global_runner, (Link(name),))
+        return None
+
+    def _running_branch(self, choice: Node) -> Chain | None:
+        """In `supported ? it : it.skip`, the test is tried, and has to pass."""
+        for branch in parts(choice)[1:]:
+            chain = self.chain(branch)
+            is_name = chain and not chain.context and [link.args for link in chain.links] == [None]
+            if chain and is_name and chain.words[0] in ROLES and not chain.words[0].startswith("x"):
+                return chain
         return None
 
     def _bind(self, name: Node, chain: Chain) -> None:

@@ -22,6 +22,8 @@ from traceeval_js.slicing.shapes import (
 from traceeval_js.slicing.uses import uses_of
 from traceeval_js.syntax import field, parse, parts, string_value, text
 
+_CHECK = re.compile(r"\b(nodeA|a)ssert\b|\bexpect\(|\.should\b")
+
 
 @attrs.frozen(eq=False)
 class Piece:
@@ -33,6 +35,7 @@ class Piece:
     obstacle: UnusableError | None = None
     frame: tuple[str, str] | None = None
     """For one name of an import: what goes before and after the list of those that are needed."""
+    runs_calls: bool = False
 
 
 def piece(code: str, *declares: str, frame: tuple[str, str] | None = None) -> Piece:
@@ -42,12 +45,12 @@ def piece(code: str, *declares: str, frame: tuple[str, str] | None = None) -> Pi
     return Piece(code, uses, frozenset(declares) or None, frozenset(declares), frame=frame)
 
 
-def needed(pieces: Iterable[Piece]) -> set[Piece]:
+def needed(pieces: Iterable[Piece], *, every_call: bool = False) -> set[Piece]:
     """Raises the obstacle of the first needed piece that has one."""
     waiting: dict[str, list[Piece]] = {}
     pending = []
     for one in pieces:
-        if one.wanted_for is None:
+        if one.wanted_for is None or (every_call and one.runs_calls):
             pending.append(one)
         for name in one.wanted_for or ():
             waiting.setdefault(name, []).append(one)
@@ -121,26 +124,17 @@ class SetUp:
         for keys in triggers.for_statement(node, owned):
             names = {name for kind, name in keys if kind == "variable"}
             wanted = wanted | names if names and wanted is not None else None
-        try:
-            code = dedented(self._rewriter.code(node), node, self._file.content)
-        except UnusableError as error:
-            return Piece(
-                "", frozenset(), None if self._checks(node, text(node)) else _frozen(wanted), declares, error
-            )
-        code = f"{keyword} {code}" if keyword else code
-        is_closed = node.type in NAMED_DECLARATIONS or (
-            node.type.endswith(("_statement", "_block"))
-            and node.type != "expression_statement"
-            and code.endswith("}")
-        )
-        if code and not code.endswith(";") and not is_closed:
-            code += ";"
-        return Piece(code, piece(code).uses, None if self._checks(node, code) else _frozen(wanted), declares)
-
-    def _checks(self, node: Node, code: str) -> bool:
-        """Whether running the statement may check something, so that it must stay."""
         runs_calls = any(part.type == "call_expression" and not required(part) for part in own_nodes(node))
-        return runs_calls and bool(re.search(r"\b(nodeA|a)ssert\b|\bexpect\(|\.should\b", code))
+        try:
+            code, obstacle = dedented(self._rewriter.code(node), node, self._file.content), None
+        except UnusableError as error:
+            code, obstacle = "", error
+        if runs_calls and _CHECK.search(code or text(node)):
+            wanted = None
+        if code:
+            code = _terminated(f"{keyword} {code}" if keyword else code, node)
+        wanted_for = frozenset(wanted) if wanted else None
+        return Piece(code, piece(code).uses, wanted_for, declares, obstacle, runs_calls=runs_calls)
 
     def _declarator(self, keyword: str, declarator: Node, owned: set[str]) -> Iterator[Piece]:
         name, value = field(declarator, "name"), declarator.child_by_field_name("value")
@@ -197,5 +191,9 @@ class SetUp:
         return modules.layout.read(target.name)
 
 
-def _frozen(names: set[str] | None) -> frozenset[str] | None:
-    return frozenset(names) if names else None
+def _terminated(code: str, node: Node) -> str:
+    """With the semicolon that keeps the next piece from continuing it."""
+    is_block = node.type in NAMED_DECLARATIONS or (
+        node.type.endswith(("_statement", "_block")) and node.type != "expression_statement"
+    )
+    return code if code.endswith(";") or (is_block and code.endswith("}")) else f"{code};"

@@ -57,11 +57,12 @@ CASES = {
         expect({ a: 1, b: 2 }).toMatchObject({ b: «2|1» })
         expect(bad).toThrow(«'a number'|'a.number'»)
         expect(bad).toThrow(«TypeError|RangeError»)
+        expect(bad).toThrow(Messages.«Right|Wrong»)
         expect(bad).toThrow([«'number'|/word/»][0])
         expect(«good|bad»).not.toThrow()
         expect(count()).toContain(«1|2»)
         """,
-    "const { expect, assert } = require('chai'); require('chai').should();": r"""
+    "const { expect, assert } = require('chai'); require('chai').use(plugIn).should();": r"""
         expect([1]).to.«deep.|»equal([1])
         expect(«-0|false»).to.equal(0)
         expect(«true|1»).to.be.true
@@ -102,6 +103,7 @@ CASES = {
 HELPERS = """
 const lib = require('..');
 const good = () => lib.add(1, 2), bad = () => lib.add('');
+const Messages = { Right: 'number', Wrong: 'word' };
 let calls = 0;
 const count = () => [++calls];
 """

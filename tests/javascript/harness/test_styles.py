@@ -209,6 +209,15 @@ def test_a_file_of_bare_assertions_is_one_test(tmp_path, opening, total, status)
     assert run(found["(top level)"]).returncode == status
 
 
+def test_a_script_keeps_a_check_whose_result_it_ignores(tmp_path):
+    code = """
+        const assert = require('assert'), four = (n) => assert.equal(n, 4);
+        assert.ok(lib);
+        const ignored = four(lib.add(1, 2));
+        """
+    assert "AssertionError" in run(tests_in(tmp_path, code)["(top level)"]).stderr
+
+
 def test_helpers_are_rewritten_and_belong_to_the_driver(tmp_path):
     files = {
         "package.json": '{"devDependencies": {"tape": "5"}}',
@@ -249,7 +258,9 @@ def test_what_cannot_be_rewritten_costs_only_its_own_test(tmp_path):
         it('plug-in', () => { expect(lib.promised(1)).to.eventually.equal(1); });
         it('package', () => { sinon.spy(lib); });
         it('idle', () => { expect(1).toBe(1); });
-        it('fine', () => { lib.add(1, 2); });
+        expect.extend({ toBeOdd() {} });
+        afterEach(() => jest.restoreAllMocks());
+        (lib.add ? it : it.skip)('fine', () => { lib.add(1, 2); });
         """
     assert {title: getattr(one, "reason", None) for title, one in tests_in(tmp_path, code).items()} == {
         **dict.fromkeys(["skipped", "pending"], reasons.MARKED_SKIP),
