@@ -45,7 +45,8 @@ def read_layout(source: Source, environment: str | None) -> Layout:
 
 def as_utf8(data: bytes) -> bytes:
     """Programs are compiled as UTF-8, and javac takes no byte-order mark."""
-    return data.decode(encoding_of(data), "replace").removeprefix("\ufeff").encode()
+    text = data.decode(encoding_of(data), "replace").removeprefix("\ufeff")
+    return re.sub(r"\r(?!\n)", "\n", text).encode()  # The parser ends no comment at a lone return.
 
 
 def _read(path: str, content: bytes, catalog: Catalog) -> File:

@@ -1,10 +1,11 @@
 """Hooks, inheritance, parameters and expected exceptions, and the reasons for skipping."""
 
+import textwrap
 import zipfile
 
 import pytest
 
-from tests.java.harness.support import MAIN, TEST, generate, needs_jdk, outcomes
+from tests.java.harness.support import MAIN, TEST, generate, needs_jdk, outcomes, text_of
 from traceeval.backend import Candidate, count_lines, reasons
 from traceeval_java.harness.cleaning import NEEDS_DATA
 from traceeval_java.harness.generator import OTHER_ENTRY
@@ -243,3 +244,14 @@ def test_blank_lines_give_way_before_a_test_is_skipped(tmp_path):
     files = LOG | {TEST + "A.java": f"{FOUR} class A {{ @Test void a() {{ Log.add(1); }} }}"}
     assert count_lines(generate(tmp_path, files, max_lines=17)["A.a"].program.files) == 17
     assert generate(tmp_path, files, max_lines=16)["A.a"].reason == reasons.TOO_LONG
+
+
+@pytest.mark.parametrize("newline", ["\r\n", "\r"])
+def test_other_line_ends_give_the_same_programs(tmp_path, newline):
+    def programs(folder, files):
+        made = generate(tmp_path / folder, files).items()
+        return {name: text_of(one.program.files).replace("\r\n", "\n") for name, one in made}
+
+    files = {path: "// note" + textwrap.dedent("\n" + text) for path, text in (LOG | STYLES).items()}
+    saved = {path: text.replace("\n", newline).encode("utf-8-sig") for path, text in files.items()}
+    assert programs("saved", saved) == programs("clean", files)
