@@ -243,5 +243,4 @@ def test_the_index_and_the_scan_agree(language, data):
     names = [node[start:] for node, start in endings]
     scan, index = (names_of(set(nodes), ALIASES, language, lookups) for lookups in (0, FEW_LOOKUPS + 1))
     for name in names:
-        one, other = set(scan.fits(name)[1]), set(index.fits(name)[1])
-        assert one == other or min(len(one), len(other)) > 1, name
+        assert set(scan.fits(name)[1]) == set(index.fits(name)[1]), name

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Set
+from functools import cached_property
 from typing import NamedTuple
 
 from traceeval.scoring.dotted_names import FEW_LOOKUPS
@@ -71,21 +72,30 @@ class JavaNames:
         self._nodes = nodes
         self._aliases = {alias: node for alias, node in aliases.items() if node in nodes} if aliases else {}
         self._spellings = nodes | self._aliases.keys() if aliases else nodes
-        self._by_ending: dict[tuple[str, tuple[str, ...] | None], list[tuple[str, _Name]]] | None = None
-        self._classes: set[str] | None = None
+        self._by_last: dict[str, list[str]] | None = None
         if lookups > FEW_LOOKUPS:
-            self._index()
+            self._by_ending: dict[tuple[str, tuple[str, ...] | None], list[tuple[str, _Name]]] = {}
+            self._by_last = {}
+            for spelling in self._spellings:
+                for path in _paths(_parse(_tidy(spelling))):
+                    self._by_last.setdefault(path.rpartition(".")[2], []).append(spelling)
 
-    def _index(self) -> None:
-        self._by_ending, self._classes = {}, set()
-        for spelling in self._spellings:
+    def _look_up(self, wanted: _Name, by_last: dict[str, list[str]]) -> list[tuple[str, _Name]]:
+        """Nodes are indexed by all their endings only once a name with their last segment comes up."""
+        for spelling in by_last.pop(last := wanted.path.rpartition(".")[2], ()):
             candidate = _, known = self._candidate(spelling)
             types = _simple_types(known)
-            for ending in {ending for path in _paths(known) for ending in _endings(path)}:
-                self._by_ending.setdefault((ending, None), []).append(candidate)
-                if types:
-                    self._by_ending.setdefault((ending, types), []).append(candidate)
-            self._classes.update(_owners(spelling))
+            for path in _paths(known):
+                for ending in _endings(path) if _ends_with(path, last) else ():
+                    self._by_ending.setdefault((ending, None), []).append(candidate)
+                    if types:
+                        self._by_ending.setdefault((ending, types), []).append(candidate)
+        return self._by_ending.get((wanted.path, _simple_types(wanted) or None), [])
+
+    @cached_property
+    def _classes(self) -> set[str]:
+        owners = {node.partition(":")[0] for node in self._nodes}
+        return {name for owner in owners for name in _owners(owner)}
 
     def _candidate(self, spelling: str) -> tuple[str, _Name]:
         return spelling if spelling in self._nodes else self._aliases[spelling], _parse(_tidy(spelling))
@@ -103,9 +113,9 @@ class JavaNames:
             tidy = tidy[:-2]
         if not (plain := tidy.removesuffix("()")):
             return plain, ()
-        if self._by_ending is not None:
+        if self._by_last is not None:
             wanted = _parse(tidy)
-            candidates = self._by_ending.get((wanted.path, _simple_types(wanted) or None), [])
+            candidates = self._look_up(wanted, self._by_last)
         else:
             path, opening, _ = tidy.partition("(")
             if not (spellings := self._mentioning(path)):
@@ -120,7 +130,7 @@ class JavaNames:
     def defines(self, identifier: str) -> bool:
         """Whether a package or class of the program has this simple name."""
         identifier = identifier.partition("(")[0]
-        if self._classes is not None:
+        if self._by_last is not None:
             return identifier in self._classes
         return any(identifier in _owners(node) for node in self._nodes if identifier in node)
 
