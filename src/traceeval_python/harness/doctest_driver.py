@@ -12,8 +12,9 @@ from traceeval_python.harness.skipping import BAD_DOCTEST, SkipError
 from traceeval_python.harness.suite import SuiteFile
 from traceeval_python.harness.writing import Writer, import_as
 from traceeval_python.slicing.project import Project
+from traceeval_python.slicing.scanner import usage_of_script
 from traceeval_python.slicing.units import PARSE_ERRORS, Module, parse
-from traceeval_python.slicing.usage import Function, usage_of_script
+from traceeval_python.slicing.usage import Function
 
 _RAISES = """
 try:

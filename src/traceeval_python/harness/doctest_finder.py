@@ -126,7 +126,7 @@ def _prelude(earlier: list[_Step], block: list[_Step]) -> list[doctest.Example]:
     chosen = []
     for step in reversed(earlier):
         touches = not step.example.want and step.uses & needed & variables
-        if step.binds & needed or "*" in step.imports or touches:
+        if step.binds & needed or "*" in step.binds or touches:
             chosen.append(step.example)
             needed = needed - (step.binds - step.imports) | step.uses
     return chosen[::-1]

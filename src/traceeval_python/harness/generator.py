@@ -21,8 +21,8 @@ from traceeval_python.slicing.implicit import is_standard
 from traceeval_python.slicing.library import Imports, PythonLibrary
 from traceeval_python.slicing.project import describe_error
 from traceeval_python.slicing.reach import Reach
+from traceeval_python.slicing.scanner import usage_of_script
 from traceeval_python.slicing.units import PARSE_ERRORS, Module, parse
-from traceeval_python.slicing.usage import usage_of_script
 
 Offer = Candidate | Skipped
 

@@ -15,8 +15,9 @@ from traceeval_python.slicing.packages import installed_packages
 from traceeval_python.slicing.project import Project
 from traceeval_python.slicing.reach import Reach
 from traceeval_python.slicing.relations import Relations
+from traceeval_python.slicing.scanner import usage_of_script
 from traceeval_python.slicing.units import PARSE_ERRORS, Module, Unit, parse
-from traceeval_python.slicing.usage import Usage, usage_of_script
+from traceeval_python.slicing.usage import Usage
 
 FRAMEWORKS = frozenset(
     {"pytest", "_pytest", "unittest", "unittest2", "doctest", "nose", "hypothesis", "testtools"}

@@ -13,18 +13,16 @@ import attrs
 from traceeval_python import parsing
 from traceeval_python.slicing import conditions
 from traceeval_python.slicing.implicit import setter_of
+from traceeval_python.slicing.scanner import Scanner, compiled_patterns, is_main_check
 from traceeval_python.slicing.usage import (
     Function,
     Import,
     Need,
-    Scanner,
     Usage,
     bound_by,
     chain_of,
-    compiled_patterns,
     imports_of,
     in_scope,
-    is_main_check,
 )
 
 PARSE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
@@ -278,8 +276,8 @@ class Module:
         """A name that only a `global` statement makes is taken to be defined by its function."""
         plain = set(self.bindings)
         for unit in self.units:
-            for node in ast.walk(unit.node) if unit.is_function else ():
-                for name in sorted(set(node.names) - plain) if isinstance(node, ast.Global) else ():
+            if unit.is_function and any(b"global " in self._lines[number] for number in unit.lines):
+                for name in sorted({chain[0] for chain in unit.body.changed if len(chain) == 1} - plain):
                     self.bindings.setdefault(name, []).append((unit, None))
 
     def _bind_imports(self, unit: Unit, owner: Unit | None, imports: list[tuple[str, Import]]) -> None:

@@ -39,7 +39,7 @@ def test_text_files_give_a_program_for_each_run_of_examples(tmp_path):
         "calc.py": CALC,
         "README.md": "\ufeff# Calc\r\n```python\r\n>>> calc.add(1, 2)\r\n3\r\n```\r\n".encode(),
         "docs/guide.rst": """
-            >>> from calc import add
+            >>> from math import *; from calc import *
             >>> numbers = [1]
             >>> unrelated = 1 / 0
 
@@ -60,7 +60,7 @@ def test_text_files_give_a_program_for_each_run_of_examples(tmp_path):
     }
     assert outcomes(tmp_path, files) == {
         "doctest line 3": "passes",
-        "doctest line 1": "fails",
+        "doctest line 1": reasons.NO_LIBRARY_CODE,
         "doctest line 7": "passes",
         "doctest line 11": "passes",
         "doctest line 16": "fails",
