@@ -42,13 +42,14 @@ def test_a_crash_reads_as_it_does_untraced():
         ("JSON.parse('{');", Outcome.CRASH),
         ("process.kill(process.pid, 'SIGKILL');", Outcome.SIGNAL),
         ("const all = []; for (;;) all.push(new ArrayBuffer(1 << 28));", Outcome.OUT_OF_MEMORY),
-        ("const all = []; for (;;) all.push(new Array(1 << 22).fill(1));", Outcome.OUT_OF_MEMORY),
+        ("const all = [new ArrayBuffer(4e8)]; for (;;) all.push(Array(1 << 24));", Outcome.OUT_OF_MEMORY),
         ("require('fs').truncateSync('../report');", Outcome.TRACER_ERROR),
         ("require('fs').unlinkSync('../report'); (() => {})();", Outcome.TRACER_ERROR),
     ],
 )
 def test_failures_are_told_apart(source, outcome):
-    trace = run(CALL + source, limits=Limits(memory_mib=256))
+    trace = run(f"{CALL}console.log('started'); {source}", limits=Limits(memory_mib=700))
+    assert trace.stdout == "started\n"
     assert (trace.outcome, trace.graph) == (outcome, None), trace.evidence
 
 

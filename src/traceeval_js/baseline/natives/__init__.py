@@ -1,0 +1,35 @@
+"""What the standard library does with the functions and objects that it is given."""
+
+from collections.abc import Callable
+from functools import partial
+
+import attrs
+
+from traceeval_js.baseline.heap import Heap, is_unknown, key_of
+from traceeval_js.baseline.natives import collections, functions, objects  # noqa: F401 (they register)
+from traceeval_js.baseline.natives.registry import MODELS
+from traceeval_js.baseline.values import ANY, ELEMENT, NUMBER, STRING, TRUE, Call, Cell, Native, Object, Value
+
+_ONLY_LOOKS = ("require:assert", "require:util", "require:path")
+_DEFERS = ("require:fs", "require:stream", "require:zlib", "require:crypto")
+
+
+def call_native(heap: Heap, function: Native, call: Call) -> None:
+    path = function.path.removeprefix("globalThis.").removeprefix("global.")
+    model = MODELS.get(path) or MODELS.get(f".{function.name}")
+    if model is None and call.is_new:
+        result: Cell | None = heap.cell(Object("native"))
+    elif model is None and path.startswith("require:") and not path.startswith(_ONLY_LOOKS):
+        result = _unknown_package(heap, call, is_deferred=path.startswith(_DEFERS))
+    else:
+        result = model(heap, call) if model else heap.cell(ANY)
+    if result is not None:
+        heap.flow(result, call.result)
+
+
+def _unknown_package(heap: Heap, call: Call, *, is_deferred: bool) -> Cell:
+    """It is taken to call the functions that it gets."""
+    unknown = heap.cell(ANY)
+    for argument in call.arguments_from(0):
+        heap.invoke(argument, Call(None if is_deferred else call.caller, Cell(), (), Cell(), unknown))
+    return unknown
