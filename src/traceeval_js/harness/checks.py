@@ -1,7 +1,7 @@
 """The checks that assertions of any library come down to, written with `node:assert`.
 
-Where the two do not mean quite the same, the check here is the stricter: a test may be lost, but no
-wrong expectation passes.
+Where the two do not mean quite the same, the check here errs on the strict side: better to lose a
+test than to pass a wrong expectation.
 """
 
 import json
