@@ -22,6 +22,5 @@ class AgentHook(BuildHookInterface):
             return
         if version != "editable":
             for product in folder.iterdir():
-                build_data["force_include"][str(product)] = (
-                    f"traceeval_java/built/{folder.name}/{product.name}"
-                )
+                # The `sources` setting puts this under traceeval_java/.
+                build_data["force_include"][str(product)] = f"built/{folder.name}/{product.name}"
