@@ -1,14 +1,9 @@
 """What the standard library does with the functions and objects that it is given."""
 
-from collections.abc import Callable
-from functools import partial
-
-import attrs
-
-from traceeval_js.baseline.heap import Heap, is_unknown, key_of
+from traceeval_js.baseline.heap import Heap
 from traceeval_js.baseline.natives import collections, functions, objects  # noqa: F401 (they register)
 from traceeval_js.baseline.natives.registry import MODELS
-from traceeval_js.baseline.values import ANY, ELEMENT, NUMBER, STRING, TRUE, Call, Cell, Native, Object, Value
+from traceeval_js.baseline.values import ANY, Call, Cell, Native, Object
 
 _ONLY_LOOKS = ("require:assert", "require:util", "require:path")
 _DEFERS = ("require:fs", "require:stream", "require:zlib", "require:crypto")
