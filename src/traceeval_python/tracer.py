@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from pathlib import Path
+from typing import Any
 
 import attrs
 
@@ -26,7 +27,7 @@ from traceeval_python.parsing import ENTRY, SUFFIXES
 from traceeval_python.runner import report
 
 _RUNNER = Path(report.__file__).resolve().with_name("__init__.py")
-_PURE_PROBE = "TRACEEVAL_PURE_PROBE"
+_IMPORT_MACHINERY = (b"meta_path", b"path_hooks", b"__import__", b"sys.modules", b"addaudithook")
 _HEAVY_IMPORT = re.compile(
     rb"(?:import|from) (?:asyncio|concurrent|datetime|decimal|fractions|logging|pathlib|pickle|queue"
     rb"|tempfile|textwrap|threading|traceback|unittest)\b"
@@ -57,34 +58,53 @@ class PythonTracer:
         env = {"PYTHONHASHSEED": str(options.seed or 0)}
         with sandbox.workspace(program) as workspace:
             if options.engine is None:
-                command = Command(
-                    (_plain_python(interpreter, workspace), "-B", "-s", ENTRY), env, interpreter.readable
+                argv = (_plain_python(interpreter, workspace), "-B", "-s", ENTRY)
+                execution = _scrubbed(
+                    sandbox.run(Command(argv, env, interpreter.readable), workspace), workspace
                 )
-                return Observation(execution=_scrubbed(sandbox.run(command, workspace), workspace))
-            sources = program.sources(SUFFIXES)
-            own_names = sorted({part for path in sources for part in path.removesuffix(".py").split("/")})
-            if interpreter.has_packages:
-                env["TRACEEVAL_WITH_PACKAGES"] = "1"
-            if os.environ.get(_PURE_PROBE) == "1":
-                env[_PURE_PROBE] = "1"
-            # A larger interpreter forks more slowly, and native modules in it cannot be loaded anew.
-            if sys.stdlib_module_names.isdisjoint(own_names) and any(
-                map(_HEAVY_IMPORT.search, sources.values())
-            ):
-                env["TRACEEVAL_HEAVY"] = "1"
-            payload = {
-                "root": str(workspace.root),
-                "folder": str(workspace.program),
-                "entry": ENTRY,
-                "sources": sources,
-                "own_names": own_names,
-                "engine": options.engine,
-                "seed": options.seed,
-                "file_bytes": int(sandbox.limits.file_mib * 2**20),
-            }
+                return Observation(execution=execution, failure=_memory_failure(execution))
+            payload = _payload(program, options, workspace, sandbox)
+            env |= _settings(interpreter, payload)
             fork = Fork(interpreter.executable, _RUNNER, payload, env, interpreter.readable)
             execution = _scrubbed(sandbox.run(fork, workspace), workspace)
             return _observation(execution, workspace.read(report.FILE_NAME))
+
+
+def _payload(program: Program, options: RunOptions, workspace: Workspace, sandbox: Sandbox) -> dict[str, Any]:
+    sources = program.sources(SUFFIXES)
+    return {
+        "root": str(workspace.root),
+        "folder": str(workspace.program),
+        "entry": ENTRY,
+        "sources": sources,
+        "own_names": sorted({part for path in sources for part in path.removesuffix(".py").split("/")}),
+        "watches_imports": any(word in source for source in sources.values() for word in _IMPORT_MACHINERY),
+        "engine": options.engine,
+        "seed": options.seed,
+        "file_bytes": int(sandbox.limits.file_mib * 2**20),
+    }
+
+
+def _settings(interpreter: Interpreter, payload: dict[str, Any]) -> dict[str, str]:
+    """Which of the warm interpreters the program is forked from."""
+    # A larger one forks more slowly, and its native modules could not be hidden and loaded anew.
+    may_preload = not payload["watches_imports"] and sys.stdlib_module_names.isdisjoint(payload["own_names"])
+    wanted = {
+        "TRACEEVAL_HEAVY": may_preload and any(map(_HEAVY_IMPORT.search, payload["sources"].values())),
+        "TRACEEVAL_WITH_PACKAGES": interpreter.has_packages,
+        "TRACEEVAL_PURE_PROBE": os.environ.get("TRACEEVAL_PURE_PROBE") == "1",
+    }
+    return {name: "1" for name, is_wanted in wanted.items() if is_wanted}
+
+
+def _memory_failure(execution: Execution) -> Failure | None:
+    if execution.outcome is Outcome.CRASH and _last_words(execution).startswith("MemoryError"):
+        return Failure(Outcome.OUT_OF_MEMORY, "MemoryError; --max-memory allows more.")
+    return None
+
+
+def _last_words(execution: Execution) -> str:
+    return execution.stderr.strip().rpartition("\n")[2]
 
 
 def _plain_python(interpreter: Interpreter, workspace: Workspace) -> str:
@@ -110,10 +130,10 @@ def _observation(execution: Execution, written: bytes | None) -> Observation:
         return Observation(execution=execution, failure=Failure(outcome, evidence))
 
     if not written:
-        last_words = execution.stderr.strip().rpartition("\n")[2]
-        if last_words.startswith("MemoryError"):
-            return failed(Outcome.OUT_OF_MEMORY, "MemoryError while compiling it; --max-memory allows more.")
-        return failed(Outcome.TRACER_ERROR, f"the tracer's report is missing. {last_words}".strip())
+        missing = Failure(
+            Outcome.TRACER_ERROR, f"the tracer's report is missing. {_last_words(execution)}".strip()
+        )
+        return Observation(execution=execution, failure=_memory_failure(execution) or missing)
     if written.startswith(report.FULL):
         return failed(Outcome.TRACER_ERROR, "the graph does not fit in its file; --max-file allows more.")
     try:

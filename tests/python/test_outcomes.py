@@ -158,6 +158,20 @@ def test_other_processes_are_recorded_and_left_out(start, started, confine):
     assert (trace.edges, trace.started_process) == ((("main", "main.f"),), started)
 
 
+def test_the_compiled_probe_leaves_no_frame_beneath_the_program():
+    pytest.importorskip("traceeval_python.runner.compiled_mark", exc_type=ImportError)
+    program = """
+        import inspect, warnings
+        def depth():
+            try: return depth() + 1
+            except RecursionError: return 0
+        print([frame.function for frame in inspect.stack()], depth())
+        warnings.warn("from below", stacklevel=2)
+        """
+    trace, plain = run(program), untraced(program)
+    assert (trace.stdout, trace.stderr) == (plain.stdout, plain.stderr)
+
+
 def test_nothing_reaches_the_next_program():
     vandal = (
         "import builtins, json, os\njson.dumps = builtins.len = None\nos.environ['X'] = '1'; os.chdir('..')"

@@ -128,6 +128,18 @@ CASES = {
         },
         "main > json.dumps random.seed",
     ),
+    "an import hook sees modules that the tracer had loaded": (
+        """
+        import sys
+        class Finder:
+            def find_spec(name, path, target=None): pass
+        print("json" in sys.modules)
+        sys.meta_path.insert(0, Finder)
+        import json, asyncio, decimal, dataclasses
+        print(json.dumps(asyncio.run(asyncio.sleep(0, 1))), decimal.Decimal(2))
+        """,
+        "main > .Finder.find_spec",
+    ),
     "generated code is see-through": (
         """
         import importlib, pathlib

@@ -4,7 +4,10 @@ import ast
 from collections.abc import Callable
 
 from traceeval_python.baseline import objects, protocols
-from traceeval_python.baseline.expressions import arguments_of, class_methods, container
+from traceeval_python.baseline.evaluation import (
+    container,
+)
+from traceeval_python.baseline.expressions import arguments_of, class_methods
 from traceeval_python.baseline.values import Arguments, Class, Instance, Scalar, Values, constant, given
 from traceeval_python.baseline.world import Frame
 

@@ -6,17 +6,17 @@ from collections.abc import Callable
 from typing import Any
 
 from traceeval_python.baseline import objects, protocols
+from traceeval_python.baseline.branches import branch
 from traceeval_python.baseline.classes import define_class, fill_class
-from traceeval_python.baseline.expressions import (
+from traceeval_python.baseline.displays import items_of
+from traceeval_python.baseline.evaluation import (
     Locals,
     assign,
-    branch,
-    closure,
     evaluate,
-    items_of,
     joined,
     set_variable,
 )
+from traceeval_python.baseline.expressions import closure
 from traceeval_python.baseline.values import (
     NONE,
     UNKNOWN,

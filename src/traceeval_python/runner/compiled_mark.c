@@ -26,6 +26,12 @@
 #define CODE_OF(frame) ((frame)->f_code)
 #endif
 
+#if PY_VERSION_HEX >= 0x030C0000
+#define CALLS_LEFT(thread) ((thread)->py_recursion_remaining)
+#else
+#define CALLS_LEFT(thread) ((thread)->recursion_remaining)
+#endif
+
 typedef struct Mark {
     PyObject_HEAD
     PyObject *number;
@@ -121,7 +127,32 @@ static PyTypeObject MarkType = {
     .tp_members = members,
 };
 
-static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "compiled_mark", .m_size = -1};
+/* Like exec(), but as under plain Python no frame lies beneath the code, or counts toward its depth. */
+static PyObject *exec_at_bottom(PyObject *module, PyObject *arguments)
+{
+    PyObject *code, *globals;
+    if (!PyArg_ParseTuple(arguments, "O!O!", &PyCode_Type, &code, &PyDict_Type, &globals)) {
+        return NULL;
+    }
+    PyThreadState *thread = PyThreadState_Get();
+    _PyInterpreterFrame *ours = RUNNING_FRAME(thread), *bottom = ours;
+    while (bottom != NULL && bottom->previous != NULL) {
+        bottom = bottom->previous;
+    }
+    int depth = Py_GetRecursionLimit() - CALLS_LEFT(thread);
+    /* Newer interpreters keep an invisible frame of their own at the bottom. */
+    RUNNING_FRAME(thread) = bottom != NULL && _PyFrame_IsIncomplete(bottom) ? bottom : NULL;
+    CALLS_LEFT(thread) += depth;
+    PyObject *result = PyEval_EvalCode(code, globals, globals);
+    CALLS_LEFT(thread) -= depth;
+    RUNNING_FRAME(thread) = ours;
+    return result;
+}
+
+static PyMethodDef functions[] = {{"exec_at_bottom", exec_at_bottom, METH_VARARGS, NULL}, {NULL}};
+static PyModuleDef definition = {
+    PyModuleDef_HEAD_INIT, .m_name = "compiled_mark", .m_size = -1, .m_methods = functions,
+};
 
 PyMODINIT_FUNC PyInit_compiled_mark(void)
 {

@@ -54,10 +54,10 @@ def hide_traceeval() -> None:
     _hidden.extend([sys.modules.pop(name) for name in list(sys.modules) if name.startswith("_traceeval_")])
 
 
-def hide_preloaded(own_names: list[str]) -> None:
-    """Hides all that was preloaded, if the program has a file named like any of it."""
+def hide_preloaded(own_names: list[str], *, always: bool) -> None:
+    """Hides all that was preloaded if the program could tell, as when it has a file of the same name."""
     modules = sys.modules
-    if any(name in modules and name not in _AT_START for name in own_names):
+    if always or any(name in modules and name not in _AT_START for name in own_names):
         # `random` stays if it can, since it may have been seeded.
         kept = _AT_START if "random" in own_names else _AT_START | {"random"}
         _hidden.extend([modules.pop(name) for name in list(modules) if name.partition(".")[0] not in kept])

@@ -9,6 +9,7 @@ from typing import Any, cast
 from . import ending, interpreter
 from .loading import Engine, Loader, SourceFile
 from .naming import Namer
+from .native import run_script
 from .probe import Probe
 from .report import FILE_NAME, OUT_OF_MEMORY, STARTED_PROCESS, SYNTAX_ERROR, Report
 from .settrace import SetTrace
@@ -103,7 +104,7 @@ def run(payload: dict[str, Any]) -> None:
     sources = [file.source for file in traced.files]
     if payload["seed"] is not None:
         sys.modules["random"].seed(payload["seed"])
-    interpreter.hide_preloaded(payload["own_names"])
+    interpreter.hide_preloaded(payload["own_names"], always=payload["watches_imports"])
     namespace = interpreter.become_script(payload["folder"], entry.path)
     # Also restarts the collector's counts, so that when it runs depends on the program alone.
     gc.freeze()
@@ -113,7 +114,7 @@ def run(payload: dict[str, Any]) -> None:
         code = traced.loader.code_of(entry, entry.source, entry.filename)
         traced.engine.start(sources)
         try:
-            exec(code, namespace)
+            run_script(code, namespace)
         finally:
             ending.flush_quietly()
     except SystemExit as request:

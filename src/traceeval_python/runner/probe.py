@@ -5,15 +5,13 @@ globals, locals and built-ins gain nothing, and patching them breaks nothing.
 """
 
 import ast
-import contextlib
-import importlib
-import os
 import sys
 from types import CodeType
-from typing import Any, cast
+from typing import Any
 
 from . import marks, observers
 from .naming import Definition
+from .native import IS_COMPILED, Mark
 from .report import WHOLE, Report
 
 _PLACEHOLDER = b"\0traceeval\0"
@@ -23,17 +21,6 @@ _HELPERS = {
     _PLACEHOLDER + b"bottom": ValueError,
 }
 _LOAD = ast.Load()
-
-
-def _best_mark() -> type[marks.Mark]:
-    if os.environ.pop("TRACEEVAL_PURE_PROBE", "") != "1":
-        with contextlib.suppress(ImportError):
-            return cast(type[marks.Mark], importlib.import_module(f"{__package__}.compiled_mark").Mark)
-    return marks.Mark
-
-
-Mark = _best_mark()
-_IS_COMPILED = Mark is not marks.Mark
 
 
 class Probe:
@@ -74,7 +61,7 @@ def _place(node: ast.stmt | ast.expr) -> dict[str, Any]:
 
 
 def _enter(mark: ast.expr, at: dict[str, Any]) -> ast.expr:
-    if _IS_COMPILED:
+    if IS_COMPILED:
         return ast.UnaryOp(ast.USub(), mark, **at)
     return ast.Call(ast.Attribute(mark, "enter", _LOAD, **at), [], [], **at)
 
@@ -102,7 +89,7 @@ def _insert_check(body: list[ast.stmt], placeholder: bytes) -> None:
     )
     at = _place(body[min(position, len(body) - 1)])
     mark = ast.Constant(placeholder, **at)
-    if _IS_COMPILED:
+    if IS_COMPILED:
         body.insert(position, ast.Expr(_enter(mark, at), **at))
         return
     caller = ast.Attribute(_call(b"frame", ast.Constant(1, **at), at), "f_code", _LOAD, **at)
