@@ -4,8 +4,9 @@ BIN := $(VENV)/bin
 BACKENDS := -e src/traceeval_python -e src/traceeval_js -e src/traceeval_java
 PROJECT_FILES := pyproject.toml $(wildcard src/traceeval_*/pyproject.toml)
 TEST_EXTRAS := dev,cluster,openai,anthropic
+HEAVY_EXTRAS := hf,train,dev-browser
 
-.PHONY: demo test lint lint-python lint-js lint-java
+.PHONY: demo test test-all lint lint-python lint-js lint-java
 
 demo: $(VENV)/.installed
 	$(BIN)/python examples/demo.py
@@ -13,6 +14,9 @@ demo: $(VENV)/.installed
 test: lint
 	$(BIN)/pytest -n auto -m "not heavy"
 	@echo "Left out: the tests that need torch or a browser. make test-all runs them."
+
+test-all: test $(VENV)/.installed-all
+	$(BIN)/pytest -m heavy
 
 lint: lint-python lint-js lint-java
 
@@ -49,3 +53,10 @@ $(VENV)/.installed: $(PROJECT_FILES) | $(BIN)/python
 $(VENV)/.installed-test: $(PROJECT_FILES) | $(BIN)/python
 	$(BIN)/python -m pip install --quiet -e ".[$(TEST_EXTRAS)]" $(BACKENDS)
 	touch $@ $(VENV)/.installed
+
+# A torch that is already there is pinned, so that pip does not swap a CPU build for gigabytes of CUDA.
+$(VENV)/.installed-all: $(VENV)/.installed-test
+	$(BIN)/python -c 'import importlib.metadata as m; [print("torch==" + d.version) for d in m.distributions(name="torch")]' \
+		| head -n 1 > $(VENV)/keep-torch.txt
+	$(BIN)/python -m pip install --quiet --constraint $(VENV)/keep-torch.txt -e ".[$(TEST_EXTRAS),$(HEAVY_EXTRAS)]"
+	touch $@

@@ -12,7 +12,7 @@ from traceeval.version import __version__
 
 _COMMANDS = (
     *("run", "trace", "score", "build", "verify", "vary", "split", "datasheet", "rebuild"),
-    *("eval", "report", "doctor"),
+    *("eval", "report", "export", "train", "doctor"),
 )
 _INTERRUPTED = 130
 

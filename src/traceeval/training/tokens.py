@@ -1,0 +1,108 @@
+"""Turns examples into tokens and labels, in a file that is mapped rather than read into memory."""
+
+import contextlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from traceeval.errors import InputError
+from traceeval.models import Message
+from traceeval.models.checkpoints import Checkpoint
+from traceeval.models.local import fit_to_template
+from traceeval.training.examples import ExampleSet
+from traceeval.training.libraries import library, load_tokenizer, loading
+
+IGNORED = -100
+"""The label of a token that the loss leaves out."""
+
+_ROWS_AT_ONCE = 128
+
+
+@attrs.define
+class Census:
+    """What went into a file of tokens."""
+
+    examples: int = 0
+    tokens: int = 0
+    answer_tokens: int = 0
+    longest: int = 0
+    repositories: set[str] = attrs.Factory(set)
+
+
+class Encoder:
+    """Gives a prompt the tokens that `eval` gives it, and ends a reply with a token that `eval` stops at."""
+
+    def __init__(self, checkpoint: Checkpoint, max_length: int) -> None:
+        self.tokenizer = load_tokenizer(checkpoint)
+        while checkpoint.base:
+            checkpoint = checkpoint.base
+        transformers = library("transformers")
+        with loading(checkpoint) as source:
+            config = transformers.AutoConfig.from_pretrained(checkpoint.location, **source).get_text_config()
+        try:
+            generation = transformers.GenerationConfig.from_pretrained(checkpoint.location, **source)
+        except OSError:
+            generation = transformers.GenerationConfig.from_model_config(config)
+        self.max_length = min(max_length, getattr(config, "max_position_embeddings", None) or max_length)
+        self._has_more_room = self.max_length == max_length
+        named = generation.eos_token_id
+        ends = [self.tokenizer.eos_token_id, *(named if isinstance(named, list) else [named])]
+        if not (ends := [token for token in ends if token is not None]):
+            raise InputError(f"{checkpoint.location} has no end token; set eos_token in its tokenizer.")
+        self.end: int = next((token for token in self._after_a_reply() if token in ends), ends[0])
+
+    def prompt(self, messages: Sequence[Message]) -> list[int]:
+        fitted = fit_to_template(self.tokenizer, messages)
+        if not self.tokenizer.chat_template:
+            return self._tokens("".join(f"{each['content']}\n\n" for each in fitted), add_special_tokens=True)
+        return self._tokens(
+            self.tokenizer.apply_chat_template(fitted, tokenize=False, add_generation_prompt=True)
+        )
+
+    def reply(self, text: str) -> list[int]:
+        # A name or a teacher's step that spells the end token must not end the reply.
+        return [*self._tokens(text, split_special_tokens=True), self.end]
+
+    def write(self, chosen: ExampleSet, path: Path, replies: Path) -> Census:
+        """An Arrow file of `input_ids` and `labels`. Examples that are too long are counted, never cut."""
+        arrow = library("pyarrow")
+        schema = arrow.schema([(name, arrow.list_(arrow.int32())) for name in ("input_ids", "labels")])
+        too_long = f"they have more than {self.max_length:,} tokens"
+        census = Census()
+        rows: list[dict[str, list[int]]] = []
+        with (
+            path.open("wb") as stream,
+            arrow.ipc.new_stream(stream, schema) as writer,
+            contextlib.closing(chosen.examples(replies)) as examples,
+        ):
+            for example in examples:
+                prompt, reply = self.prompt(example.prompt), self.reply(example.reply)
+                if (length := len(prompt) + len(reply)) > self.max_length:
+                    chosen.left_out[too_long] += 1
+                    continue
+                rows.append({"input_ids": prompt + reply, "labels": [IGNORED] * len(prompt) + reply})
+                census.examples += 1
+                census.tokens += length
+                census.answer_tokens += len(reply)
+                census.longest = max(census.longest, length)
+                census.repositories |= chosen.repositories_in(example)
+                if len(rows) == _ROWS_AT_ONCE:
+                    writer.write_table(arrow.Table.from_pylist(rows, schema))
+                    rows.clear()
+            writer.write_table(arrow.Table.from_pylist(rows, schema))
+        if not census.examples:
+            fix = "raise --max-length" if self._has_more_room else "use a model with a longer context"
+            raise chosen.none_left(fix if chosen.left_out[too_long] else "")
+        return census
+
+    def _after_a_reply(self) -> list[int]:
+        if not self.tokenizer.chat_template:
+            return []
+        chat = [{"role": "user", "content": "a question"}, {"role": "assistant", "content": "the reply"}]
+        text = self.tokenizer.apply_chat_template(chat, tokenize=False)
+        return self._tokens(text.rpartition("the reply")[2])
+
+    def _tokens(self, text: str, **options: Any) -> list[int]:
+        return list(self.tokenizer(text, verbose=False, **{"add_special_tokens": False} | options).input_ids)
