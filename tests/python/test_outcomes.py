@@ -1,9 +1,14 @@
 """How runs end, what the engines do when they cannot see, and what one program leaves to the next."""
 
 import itertools
+import os
+import select
+import signal
 import subprocess
 import sys
 import sysconfig
+import time
+from pathlib import Path
 
 import pytest
 
@@ -183,6 +188,21 @@ def test_nothing_reaches_the_next_program():
     assert first.stdout.startswith("1 False ['main.py']")
     assert "TRACEEVAL" not in first.stdout
     assert last.stdout == first.stdout
+
+
+def test_a_child_that_died_while_it_waited_is_replaced():
+    warden = int(run("import os; print(os.getppid())").stdout)
+    children = Path(f"/proc/{warden}/task/{warden}/children")
+    if not children.exists():
+        pytest.skip("this kernel does not list children")
+    deadline = time.monotonic() + 10
+    while not (waiting := children.read_text()) and time.monotonic() < deadline:
+        time.sleep(0.01)
+    handle = os.pidfd_open(int(waiting))
+    signal.pidfd_send_signal(handle, signal.SIGKILL)
+    select.select([handle], [], [], 10)
+    os.close(handle)
+    assert run("import os; print(os.getppid())").stdout == f"{warden}\n"
 
 
 def test_the_seed_decides_hashes_and_random_numbers():

@@ -8,7 +8,6 @@ import struct
 import sys
 from typing import Any, NoReturn
 
-from .landlock import Ruleset
 from .seccomp import Filter
 from .syscalls import prctl, syscall
 
@@ -17,23 +16,26 @@ _CAPABILITY_HEADER = struct.pack("Ii", 0x20080522, 0)
 _READ_ANY_FILE = 1 << 2
 
 
-def isolate(request: dict[str, Any], streams: tuple[int, int, int]) -> None:
+def isolate(streams: tuple[int, int, int], mark: int) -> None:
     """What every program gets, confined or not."""
     os.setsid()
     if sys.platform == "linux":
         prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
+        _lower(resource.RLIMIT_RTTIME, mark)
     signal.set_wakeup_fd(-1)
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     for number, fd in enumerate(streams):
         os.dup2(fd, number)
-    os.chdir(request["cwd"])
     _lower(resource.RLIMIT_CORE, 0)
+
+
+def limit(request: dict[str, Any]) -> None:
+    os.chdir(request["cwd"])
     _lower(resource.RLIMIT_FSIZE, request["file_bytes"])
     if sys.platform == "linux":
         # Not RLIMIT_AS: V8 and the JVM reserve huge address ranges that they never use.
         _lower(resource.RLIMIT_DATA, request["memory_bytes"])
-        _lower(resource.RLIMIT_RTTIME, request["mark"])
 
 
 def _lower(limit: int, value: int) -> None:
@@ -43,10 +45,9 @@ def _lower(limit: int, value: int) -> None:
     resource.setrlimit(limit, (value, value))
 
 
-def confine(ruleset: Ruleset, syscall_filter: Filter) -> int:
+def drop_rights(syscall_filter: Filter) -> int:
     """Returns the descriptor that the warden must listen on."""
     prctl(_SET_NO_NEW_PRIVILEGES, 1)
-    ruleset.enforce()
     # Root may use a runtime in another user's home, and Landlock still decides what can be read.
     for kept in (_READ_ANY_FILE, 0) if os.geteuid() == 0 else (0,):
         try:

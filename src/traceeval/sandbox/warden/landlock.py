@@ -57,20 +57,19 @@ def system_rules() -> tuple[tuple[int, bytes], ...]:
 
 
 class Ruleset:
-    """Made in the warden and enforced in its child."""
+    """Begun before it is known what the program may use."""
 
-    def __init__(self, readable: Iterable[str], writable: str) -> None:
+    def __init__(self) -> None:
         attributes = _handled()[1]
         rules = system_rules()
         self.fd = syscall("landlock_create_ruleset", attributes, len(attributes), 0)
         for _, rule in rules:
             syscall("landlock_add_rule", self.fd, 1, rule, 0)
-        for path in readable:
+
+    def enforce(self, readable: Iterable[str], writable: str) -> None:
+        for path in ("/proc/self", *readable):
             self._allow(path, _READ)
         self._allow(writable, ~_MAKE_DEVICES)
-
-    def enforce(self) -> None:
-        self._allow("/proc/self", _READ)
         syscall("landlock_restrict_self", self.fd, 0)
 
     def _allow(self, path: str, rights: int) -> None:

@@ -7,10 +7,10 @@ import os
 import signal
 import struct
 import sys
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from . import child, messages, processes, scratch
-from .landlock import SYSTEM_READABLE, Ruleset
+from .landlock import SYSTEM_READABLE, Ruleset, system_rules
 from .referee import Referee
 from .seccomp import Filter
 from .syscalls import AUDIT_ARCH, prctl
@@ -22,10 +22,19 @@ _MOST_DESCRIPTORS = 64 + len(SYSTEM_READABLE)
 """That the warden holds at once."""
 
 
+class _Child(NamedTuple):
+    pid: int
+    confined: bool
+    setup: socket.socket
+    stdout: int
+    stderr: int
+
+
 class _Warden:
     def __init__(self, control: int) -> None:
         self.control = control
         self._parent = os.getppid()
+        self._waiting: _Child | None = None
         self._filter = Filter() if sys.platform == "linux" and AUDIT_ARCH else None
         self._null = os.open(os.devnull, os.O_RDONLY)
         self._wakeup, alarm = os.pipe()
@@ -38,26 +47,51 @@ class _Warden:
         if sys.platform == "linux":
             prctl(_SET_CHILD_SUBREAPER, 1)
 
-    def run(self, request: dict[str, Any]) -> dict[str, Any] | None:
-        """The reply, or None in the child, which is by then confined."""
-        ruleset = Ruleset(request["readable"], request["writable"]) if request["confine"] else None
+    def fork(self, like: dict[str, Any]) -> dict[str, Any] | None:
+        """Makes a child that waits for a request like this one. In that child, returns it once confined."""
         stdout, child_stdout = os.pipe()
         stderr, child_stderr = os.pipe()
         setup, child_setup = socket.socketpair()
-        line: int | None = request["line"]
+        line: int | None = like["line"]
+        if like["confine"]:
+            system_rules()
         pid = os.fork()
         if pid == 0:
             setup.close()
             streams = (self._null, child_stdout, child_stderr) if line is None else (line, line, child_stderr)
-            self._become_program(request, streams, ruleset, child_setup)
-            return None
+            return self._become_program(like, streams, child_setup)
         child_setup.close()
-        _close(child_stdout, child_stderr, line, ruleset.fd if ruleset else None)
-        try:
+        _close(child_stdout, child_stderr, line)
+        self._waiting = _Child(pid, like["confine"], setup, stdout, stderr)
+        return None
+
+    def has_child_for(self, request: dict[str, Any]) -> bool:
+        waiting = self._waiting
+        if waiting and (waiting.confined != request["confine"] or os.waitpid(waiting.pid, os.WNOHANG)[0]):
+            self.dismiss()
+        return self._waiting is not None
+
+    def dismiss(self) -> None:
+        if waiting := self._waiting:
+            self._waiting = None
+            waiting.setup.close()  # It ends when it sees that.
+            _close(waiting.stdout, waiting.stderr)
+            with contextlib.suppress(ChildProcessError):
+                os.waitpid(waiting.pid, 0)
+
+    def run(self, request: dict[str, Any]) -> dict[str, Any]:
+        """Hands the request to the waiting child, and returns the reply."""
+        assert self._waiting is not None
+        (pid, _, setup, stdout, stderr), self._waiting = self._waiting, None
+        complaint = b""
+        passed: list[tuple[int, int, bytes]] = []
+        # A child that failed early has gone without reading the request, but its complaint is there.
+        with contextlib.suppress(ConnectionError):
+            messages.send(setup.fileno(), request)
+        with contextlib.suppress(ConnectionError):
             complaint, passed, _, _ = setup.recvmsg(1, socket.CMSG_LEN(_DESCRIPTOR.size))
             complaint += setup.recv(4096, socket.MSG_WAITALL)
-        finally:
-            setup.close()
+        setup.close()
         listeners = [_DESCRIPTOR.unpack(data)[0] for _, _, data in passed]
         try:
             if complaint.strip():
@@ -71,18 +105,20 @@ class _Warden:
             _close(stdout, stderr, *listeners)
 
     def _become_program(
-        self,
-        request: dict[str, Any],
-        streams: tuple[int, int, int],
-        ruleset: Ruleset | None,
-        setup: socket.socket,
-    ) -> None:
+        self, like: dict[str, Any], streams: tuple[int, int, int], setup: socket.socket
+    ) -> dict[str, Any]:
         try:
-            child.isolate(request, streams)
+            os.close(self.control)
+            child.isolate(streams, like["mark"])
+            ruleset = Ruleset() if like["confine"] else None
             if ruleset:
                 assert self._filter is not None
-                listener = _DESCRIPTOR.pack(child.confine(ruleset, self._filter))
+                listener = _DESCRIPTOR.pack(child.drop_rights(self._filter))
                 setup.sendmsg([b" "], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, listener)])
+            request: dict[str, Any] = messages.receive(setup.fileno())
+            child.limit(request)
+            if ruleset:
+                ruleset.enforce(request["readable"], request["writable"])
             os.closerange(3, setup.fileno())
             os.closerange(setup.fileno() + 1, request["last_fd"] + _MOST_DESCRIPTORS)
             if request["argv"]:
@@ -95,6 +131,7 @@ class _Warden:
                 setup.sendall(f"{error}".encode(errors="replace") or b"unknown error")
             finally:
                 os._exit(127)
+        return request
 
 
 def _close(*fds: int | None) -> None:
@@ -114,10 +151,13 @@ def serve(control: int, root: str) -> Any:
     gc.freeze()
     with contextlib.suppress(EOFError, ConnectionError, AbandonedError):
         while (request := messages.receive(control)) is not None:
-            reply = warden.run(request)
-            if reply is None:
-                return request["payload"]
-            messages.send(control, reply)
+            if not warden.has_child_for(request) and (own := warden.fork(request)):
+                return own["payload"]
+            messages.send(control, warden.run(request))
+            # The next child gets ready while traceeval is busy with this reply.
+            if not request["argv"] and (own := warden.fork(request)):
+                return own["payload"]
+        warden.dismiss()
         os._exit(0)
     os.set_blocking(control, False)
     try:
