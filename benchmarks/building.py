@@ -86,7 +86,8 @@ def stages(scratch: Path) -> Iterator[str]:
         shares = ", ".join(f"{stage} {seconds / total:.0%}" for stage, seconds in parts.items())
         start = bare_start(language)
         yield (
-            f"{language}: {60 * accepted / total:.0f} accepted a core-minute ({accepted} in {total:.1f} s); {shares}; "
+            f"{language}: {60 * accepted / total:.0f} accepted a core-minute ({accepted} in {total:.1f} s); "
+            f"{shares}; "
             f"{runs.calls.total()} runs, whose bare starts of {1000 * start:.0f} ms would be "
             f"{runs.calls.total() * start / total:.0%}"
         )
@@ -100,7 +101,8 @@ def jobs(scratch: Path) -> Iterator[str]:
     with open_source("pypi:boltons==25.0.0") as source:
         one, two = (build(source.root, scratch / f"jobs{count}", count) for count in (1, 2))
         again = build(source.root, scratch / "jobs2", 2)
-    yield f"two jobs: {one.seconds / two.seconds:.2f} times one ({two.seconds:.1f} s against {one.seconds:.1f} s)"
+    speed_up = one.seconds / two.seconds
+    yield f"two jobs: {speed_up:.2f} times one ({two.seconds:.1f} s against {one.seconds:.1f} s)"
     yield f"unchanged source: {again.seconds:.1f} s"
 
 

@@ -35,7 +35,8 @@ def _library(source: int) -> bytes:
     chance = random.Random(source)
 
     def step() -> str:
-        return f"    value = (value {chance.choice('+-*^')} {chance.randrange(999)}) % {chance.randrange(2, 999)}\n"
+        operator = chance.choice("+-*^")
+        return f"    value = (value {operator} {chance.randrange(999)}) % {chance.randrange(2, 999)}\n"
 
     callees = [*NAMES[1:], "int"]
     return "".join(

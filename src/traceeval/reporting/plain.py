@@ -2,19 +2,17 @@
 
 import csv
 import io
-import re
 import unicodedata
 from collections.abc import Iterator
 
 from traceeval.drawing.text import printable
+from traceeval.markup import markdown_table, markdown_text
 from traceeval.reporting import tables
 from traceeval.reporting.assembly import Report
 from traceeval.reporting.figures import Difference, Figures
 from traceeval.reporting.tables import Table
 
 _MOST_TERMINAL_ROWS = 40
-_MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]|~$#!@]|:(?=//)|(?<=www)\.")
-_HTML_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 _LATEX_SPECIAL = str.maketrans(
     {
         **{char: f"\\{char}" for char in "&%$#_{}"},
@@ -84,19 +82,13 @@ def _width(text: str) -> int:
 
 
 def markdown(report: Report) -> str:
-    def text(value: str) -> str:
-        return _MARKDOWN_SPECIAL.sub(r"\\\g<0>", printable(value)).translate(_HTML_ENTITIES)
-
-    blocks = [f"**{text(warning)}**" for warning in tables.warnings(report)]
+    blocks = [f"**{markdown_text(warning)}**" for warning in tables.warnings(report)]
     for table in tables.tables(report):
-        rows = [list(map(text, row)) for row in (table.header, *table.rows)]
-        rows.insert(
-            1, ["---" if column < table.text_columns else "---:" for column in range(len(table.header))]
-        )
-        blocks += [f"## {table.title}", "\n".join(f"| {' | '.join(row)} |" for row in rows), text(table.note)]
+        rows = markdown_table(table.header, table.rows, table.text_columns)
+        blocks += [f"## {table.title}", rows, markdown_text(table.note)]
     for title, lines in (("Notes", tables.notes(report)), ("Signatures", tables.signatures(report))):
         if lines:
-            blocks += [f"## {title}", "\n".join(f"- {text(line)}" for line in lines)]
+            blocks += [f"## {title}", "\n".join(f"- {markdown_text(line)}" for line in lines)]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
