@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from traceeval.installing import how_to_add_backend
+
 DEFAULT_SOURCE_LANGUAGE = "python"
 """Of a notebook cell, or of `trace(source=...)`."""
 
@@ -19,7 +21,7 @@ class KnownBackend(NamedTuple):
 
     @property
     def how_to_add(self) -> str:
-        return f"add it with `pip install traceeval {self.package}`"
+        return how_to_add_backend(self.package)
 
 
 KNOWN_BACKENDS = (

@@ -6,6 +6,7 @@ from importlib import import_module
 
 from traceeval.building.workers import Workers
 from traceeval.errors import InputError, TraceEvalError, UnavailableError
+from traceeval.installing import how_to_add_extra
 
 _CONNECT_SECONDS = 10
 _FIRST_WORKER_SECONDS = 600
@@ -22,9 +23,7 @@ def workers_for(jobs: int | None, scheduler: str | None) -> Iterator[Workers]:
     try:
         distributed = import_module("distributed")
     except ImportError:
-        raise UnavailableError(
-            "--scheduler needs Dask; add it with `pip install 'traceeval[cluster]'`."
-        ) from None
+        raise UnavailableError(f"--scheduler needs Dask; {how_to_add_extra('cluster')}.") from None
     try:
         client = distributed.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError):

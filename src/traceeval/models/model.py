@@ -6,6 +6,7 @@ from importlib import import_module
 from typing import Any, Protocol
 
 from traceeval.errors import UnavailableError
+from traceeval.installing import how_to_add_extra
 from traceeval.models.records import Reply, Request, Settings
 
 
@@ -65,6 +66,5 @@ def import_extra(module: str, extra: str) -> Any:
         return import_module(module)
     except ImportError as error:
         raise UnavailableError(
-            f"This model needs {module}, which cannot be imported ({error}); "
-            f"add it with `pip install 'traceeval[{extra}]'`."
+            f"This model needs {module}, which cannot be imported ({error}); {how_to_add_extra(extra)}."
         ) from None

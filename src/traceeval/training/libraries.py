@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from traceeval.errors import InputError, UnavailableError
+from traceeval.installing import how_to_add_extra
 from traceeval.models.checkpoints import Checkpoint, first_line
 
 _NEEDED = ("torch", "transformers", "accelerate", "datasets", "peft", "trl")
@@ -32,7 +33,7 @@ def versions() -> dict[str, str]:
 
 
 def _unavailable(what: str) -> UnavailableError:
-    return UnavailableError(f"Training needs {what}; add it with `pip install 'traceeval[train]'`.")
+    return UnavailableError(f"Training needs {what}; {how_to_add_extra('train')}.")
 
 
 @contextlib.contextmanager
