@@ -34,13 +34,23 @@ class Module:
         return self.path.rpartition("/")[0].replace("/", ".")
 
 
-def parse(source: str | bytes) -> ast.Module | None:
+def parse_strictly(source: str | bytes, path: str = "<unknown>") -> ast.Module:
+    """Use this and never `ast.parse`, which is not safe beside another thread's."""
     with _PARSING, warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         warnings.simplefilter("ignore", SyntaxWarning)
-        try:
-            return ast.parse(source)
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            return None
+        return ast.parse(source, path)
+
+
+def parse_expression(source: str) -> ast.Expression:
+    with _PARSING:
+        return ast.parse(source, mode="eval")
+
+
+def parse(source: str | bytes) -> ast.Module | None:
+    try:
+        return parse_strictly(source)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
 
 
 def parse_program(program: Program) -> list[Module]:

@@ -1,4 +1,5 @@
 import json
+from unittest import mock
 
 import attrs
 import pytest
@@ -56,6 +57,14 @@ def test_every_witness_must_agree(tmp_path, monkeypatch, engine, instead, reason
 
     monkeypatch.setattr(tracer, "run", one_runs_another_program)
     assert build_from([candidate("lib.trunk()")], tmp_path, monkeypatch).rejected == {reason: 1}
+
+
+@pytest.mark.parametrize(("faults", "rejected"), [(1, {}), (2, {reasons.BACKEND_ERROR: 1})])
+def test_only_a_fault_that_repeats_costs_a_program(tmp_path, monkeypatch, faults, rejected):
+    baseline = installed().static_baselines["python"]
+    answers = [SystemError("a race")] * faults + [traceeval.CallGraph()]
+    monkeypatch.setattr(type(baseline), "predict", mock.Mock(side_effect=answers))
+    assert build_from([candidate("lib.trunk()")], tmp_path, monkeypatch).rejected == rejected
 
 
 def test_another_name_for_the_test_is_no_novelty(tmp_path, monkeypatch):

@@ -107,6 +107,16 @@ def test_stand_ins_are_not_library_code(tmp_path):
     assert instance.library_nodes == {"lib", "lib.outer"}
 
 
+def test_a_stand_in_for_a_node_package(tmp_path):
+    code = "const pad = require('pad');\nfunction inner() {}\nexports.outer = () => pad(inner);\n"
+    reply = fenced("require('./index.js').outer();", "main.js")
+    reply += fenced("module.exports = (f) => f();", "node_modules/pad/index.js")
+    source = write(tmp_path / "project", {"package.json": '{"name": "lib"}', "index.js": code})
+    (instance,) = traceeval.build(source, tmp_path / "corpus", model=lambda _: reply, jobs=1)
+    assert instance.record.files["node_modules/pad/index.js"] == "stand_in"
+    assert instance.graph.edges == {("main", "index.outer"), ("index.outer", "index.inner")}
+
+
 def test_only_what_tests_do_not_reach_is_asked_for(tmp_path):
     files = library("sums", 2)
     files["sums.py"] += LIBRARY.replace("outer", "outer_untested")

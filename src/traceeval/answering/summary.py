@@ -11,6 +11,7 @@ import attrs
 from traceeval.answering.records import Answered, Failure, RunInfo
 from traceeval.graph import Edge
 from traceeval.scoring import Score, score
+from traceeval.scoring.result import without_edges
 
 _RATES = ("precision", "recall", "f1")
 _COUNTS = ("tp", "fp", "fn")
@@ -100,8 +101,7 @@ class _Totals:
         self._instances[answered.language] += bool(counted)
         for sample, edges in counted:
             one = score(edges, answered.gold, profile=self._profile)
-            # Without the edges, which a sum would keep for every program.
-            sums[sample] = attrs.evolve(sums[sample] + one if sample in sums else one, programs=())
+            sums[sample] = without_edges(sums[sample] + one if sample in sums else one)
 
     def figures(self) -> dict[str, Any]:
         languages = {}

@@ -2,19 +2,17 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 from traceeval.backend import Candidate
 from traceeval.building import gate
-from traceeval.building.gate import Confirmed, Rejection, Screened, Task
+from traceeval.building.gate import Confirmed, Passed, Rejection, Screened, Task
 from traceeval.building.journal import Journal
 from traceeval.building.readiness import Needs
 from traceeval.building.workers import Workers
 from traceeval.corpus.record import hash_files, plain, structured
 from traceeval.corpus.writer import short_hash
 from traceeval.tracing.settings import RunSettings
-
-Passed = TypeVar("Passed", Screened, Confirmed)
 
 
 class Checker:

@@ -6,7 +6,8 @@
 import errno
 import shutil
 import tempfile
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
+from typing import TypeVar
 
 import attrs
 
@@ -64,6 +65,9 @@ class Confirmed:
     baseline: tuple[Edge, ...] | None
 
 
+Passed = TypeVar("Passed", Screened, Confirmed)
+
+
 class _RejectedError(Exception):
     def __init__(self, reason: str, detail: str = "") -> None:
         self.rejection = Rejection(reason, detail)
@@ -79,62 +83,65 @@ def library_signature(edges: Iterable[Edge], library: Collection[str]) -> str:
 
 def screen(task: Task) -> Screened | Rejection:
     """One traced run, and the checks that need no more."""
-    try:
-        tracer = installed().tracer(task.language)
-        trace, index = _run(task, tracer, tracer.engines[0], SEEDS[0])
-        assert trace.graph is not None
-        index = index or _index(task)
-        if strangers := trace.graph.nodes.difference(node.name for node in index.nodes):
-            raise _RejectedError(reasons.NOT_INDEXED, min(strangers))
-        library = {node.name for node in index.nodes if node.file in task.candidate.library_files}
-        _check_library_edges(trace.graph.edges, library)
-        return Screened(
-            tuple(sorted(trace.graph.nodes)), tuple(sorted(trace.graph.edges)), tuple(sorted(library))
-        )
-    except (TraceEvalError, OSError):
-        raise
-    except Exception as error:
-        return _as_rejection(error)
+    return _verdict(lambda: _screen(task))
 
 
 def confirm(screened_task: tuple[Task, Screened]) -> Confirmed | Rejection:
     """The remaining runs, stopping at the first that fails."""
-    task, screened = screened_task
+    return _verdict(lambda: _confirm(*screened_task))
+
+
+def _verdict(step: Callable[[], Passed], *, is_retry: bool = False) -> Passed | Rejection:
     try:
-        tracer = installed().tracer(task.language)
-        probe = tracer.engines[0]
-        runs: list[tuple[str | None, int]] = [(probe, seed) for seed in SEEDS[1:]]
-        runs += [(None, SEEDS[0]), *((second, SEEDS[0]) for second in tracer.engines[1:2])]
-        index = None
-        for engine, seed in runs:
-            trace, seen_index = _run(task, tracer, engine, seed)
-            index = index or seen_index
-            if trace.graph is not None and trace.graph != screened.graph:
-                reason = reasons.UNSTABLE if engine == probe else reasons.ENGINES_DISAGREE
-                raise _RejectedError(reason, difference(screened.graph, trace.graph))
-        witnesses = tuple(
-            Witness(engine=engine, seed=seed, runtime=str(trace.runtime), confinement=str(trace.confinement))
-            for engine, seed in [(probe, SEEDS[0]), *runs]
-        )
-        baseline = installed().static_baselines.get(task.language)
-        guessed = tuple(sorted(baseline.predict(task.candidate.program).edges)) if baseline else None
-        return Confirmed(witnesses, index or _index(task), guessed)
+        return step()
+    except _RejectedError as error:
+        return error.rejection
     except (TraceEvalError, OSError):
         raise
     except Exception as error:
-        return _as_rejection(error)
+        # A fault that does not repeat says nothing of the program, and must not change the corpus.
+        return Rejection(reasons.BACKEND_ERROR, repr(error)) if is_retry else _verdict(step, is_retry=True)
+
+
+def _screen(task: Task) -> Screened:
+    tracer = installed().tracer(task.language)
+    trace, index = _run(task, tracer, tracer.engines[0], SEEDS[0])
+    assert trace.graph is not None
+    index = index or _index(task)
+    if strangers := trace.graph.nodes.difference(node.name for node in index.nodes):
+        raise _RejectedError(reasons.NOT_INDEXED, min(strangers))
+    library = {node.name for node in index.nodes if node.file in task.candidate.library_files}
+    _check_library_edges(trace.graph.edges, library)
+    return Screened(
+        tuple(sorted(trace.graph.nodes)), tuple(sorted(trace.graph.edges)), tuple(sorted(library))
+    )
+
+
+def _confirm(task: Task, screened: Screened) -> Confirmed:
+    tracer = installed().tracer(task.language)
+    probe = tracer.engines[0]
+    runs: list[tuple[str | None, int]] = [(probe, seed) for seed in SEEDS[1:]]
+    runs += [(None, SEEDS[0]), *((second, SEEDS[0]) for second in tracer.engines[1:2])]
+    index = None
+    for engine, seed in runs:
+        trace, seen_index = _run(task, tracer, engine, seed)
+        index = index or seen_index
+        if trace.graph is not None and trace.graph != screened.graph:
+            reason = reasons.UNSTABLE if engine == probe else reasons.ENGINES_DISAGREE
+            raise _RejectedError(reason, difference(screened.graph, trace.graph))
+    witnesses = tuple(
+        Witness(engine=engine, seed=seed, runtime=str(trace.runtime), confinement=str(trace.confinement))
+        for engine, seed in [(probe, SEEDS[0]), *runs]
+    )
+    baseline = installed().static_baselines.get(task.language)
+    guessed = tuple(sorted(baseline.predict(task.candidate.program).edges)) if baseline else None
+    return Confirmed(witnesses, index or _index(task), guessed)
 
 
 def difference(first: CallGraph, second: CallGraph) -> str:
     changes = [f"-{caller} -> {callee}" for caller, callee in sorted(first.edges - second.edges)]
     changes += [f"+{caller} -> {callee}" for caller, callee in sorted(second.edges - first.edges)]
     return "; ".join((changes or sorted(first.nodes ^ second.nodes))[:10])
-
-
-def _as_rejection(error: Exception) -> Rejection:
-    if isinstance(error, _RejectedError):
-        return error.rejection
-    return Rejection(reasons.BACKEND_ERROR, repr(error))
 
 
 def _run(task: Task, tracer: Tracer, engine: str | None, seed: int) -> tuple[Trace, ProgramIndex | None]:

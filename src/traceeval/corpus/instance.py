@@ -151,7 +151,8 @@ class Instance:
         if record:
             # A stray note does no harm, but one more source file would change the nodes.
             suffixes = {PurePosixPath(path).suffix for path in record.files}
-            program = Program(program.sources(tuple(suffixes)))
+            files = program.files
+            program = Program({path: files[path] for path in files if PurePosixPath(path).suffix in suffixes})
         found = content_hash(program.files, gold)
         if record and found != record.content_hash:
             raise InputError(

@@ -24,7 +24,7 @@ from traceeval_python.baseline.values import (
     constant,
     is_generator,
 )
-from traceeval_python.parsing import ENTRY, Module
+from traceeval_python.parsing import ENTRY, Module, parse_strictly
 from traceeval_python.runner.naming import Function
 
 _MOST_STEPS = 60_000
@@ -71,7 +71,7 @@ class Frame:
 
 @functools.cache
 def _model() -> dict[str, ast.stmt]:
-    tree = ast.parse(resources.files(__package__).joinpath("stdlib.model").read_bytes())
+    tree = parse_strictly(resources.files(__package__).joinpath("stdlib.model").read_bytes())
     statements: dict[str, ast.stmt] = {}
     for statement in tree.body:
         if isinstance(statement, ast.Assign):

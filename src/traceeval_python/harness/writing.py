@@ -4,6 +4,7 @@ import ast
 import builtins
 from collections.abc import Iterable, Sequence
 
+from traceeval_python.parsing import parse_expression
 from traceeval_python.slicing.units import parse
 
 Part = ast.AST | Sequence[ast.AST]
@@ -54,7 +55,7 @@ class Writer:
         return filled.body
 
     def expression(self, template: str, **parts: Part) -> ast.expr:
-        filled: ast.Expression = _Filler(self, parts).visit(ast.parse(template, mode="eval"))
+        filled: ast.Expression = _Filler(self, parts).visit(parse_expression(template))
         return filled.body
 
     def standard(self, name: str) -> ast.expr | None:

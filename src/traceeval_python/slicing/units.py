@@ -32,7 +32,7 @@ _COMPOUND = (ast.If, ast.Try, ast.With, ast.For, ast.While)
 
 def parse(content: bytes | str, path: str = "<driver>") -> ast.Module:
     """Raises one of `PARSE_ERRORS`, which says where, if it is not Python."""
-    return parsing.parse(content) or ast.parse(content, path)
+    return parsing.parse_strictly(content, path)
 
 
 @attrs.define(eq=False, repr=False)
