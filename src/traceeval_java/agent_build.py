@@ -4,10 +4,12 @@ import contextlib
 import functools
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
+import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,6 +17,8 @@ SOURCES = Path(__file__).resolve().parent / "agent"
 BUILT = SOURCES.parent / "built"
 JAR = "agent.jar"
 JDK_API = "jdk-api.zip"
+CENTRAL = "central.txt"
+"""The default repository of the Maven that built the jar, for users who have no Maven."""
 
 _TIMEOUT_SECONDS = 900
 _OUTPUT_LINES = 8
@@ -78,7 +82,30 @@ def _build_in(scratch: Path, java_home: Path | None) -> Path:
         products,
         environment,
     )
+    if central := default_repository():
+        (products / CENTRAL).write_text(central)
     return products
+
+
+@functools.cache
+def default_repository() -> str | None:
+    """The address that the installed Maven has built in. None without Maven."""
+    for home in _maven_homes():
+        for jar in sorted(home.glob("lib/maven-model-builder*.jar")):
+            with contextlib.suppress(OSError, KeyError, zipfile.BadZipFile), zipfile.ZipFile(jar) as archive:
+                root_pom = archive.read("org/apache/maven/model/pom-4.0.0.xml").decode()
+                if found := re.search(r"<id>central</id>.*?<url>(.*?)</url>", root_pom, re.DOTALL):
+                    return found[1].strip()
+    return None
+
+
+def _maven_homes() -> Iterator[Path]:
+    if launcher := shutil.which("mvn"):
+        yield Path(launcher).resolve().parent.parent
+        # The launcher may be a package manager's wrapper, and then only Maven knows.
+        with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+            said = subprocess.run([launcher, "--version"], capture_output=True, timeout=60).stdout
+            yield from map(Path, re.findall(r"Maven home: ([^\r\n]+)", os.fsdecode(said)))
 
 
 def _run(argv: list[str], folder: Path, environment: dict[str, str]) -> None:

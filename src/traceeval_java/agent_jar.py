@@ -16,6 +16,12 @@ def jdk_api_zip() -> Path:
     return _products() / agent_build.JDK_API
 
 
+def default_repository() -> str | None:
+    """That of the user's Maven, or else that of the Maven that built the wheel."""
+    noted = agent_build.BUILT / agent_build.fingerprint() / agent_build.CENTRAL
+    return agent_build.default_repository() or (noted.read_text() if noted.is_file() else None)
+
+
 def _products() -> Path:
     in_package = agent_build.BUILT / agent_build.fingerprint()
     if agent_build.is_built(in_package):

@@ -13,9 +13,9 @@ from xml.etree.ElementTree import Element
 
 import attrs
 
-from traceeval.errors import InputError
+from traceeval.errors import InputError, UnavailableError
+from traceeval_java.agent_jar import default_repository
 
-_MAVEN_DEFAULT = "https://repo.maven.apache.org/maven2"
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
@@ -44,8 +44,12 @@ def repositories() -> list[Repository]:
     if not settings.is_offline():
         for name, url in settings.declared().items():
             repository = settings.through_mirror(name, url)
-            if repository and repository not in found:
+            if repository and repository.url and repository not in found:
                 found.append(repository)
+            elif repository and not repository.url and len(found) == 1:
+                raise UnavailableError(
+                    "No Maven repository is set up; install Maven, or name a mirror in ~/.m2/settings.xml."
+                )
     return found
 
 
@@ -124,7 +128,10 @@ class _Settings:
                 for repository in profile.findall("repositories/repository"):
                     if _text(repository, "releases/enabled") != "false":
                         urls.setdefault(_text(repository, "id"), _text(repository, "url"))
-        urls.setdefault("central", _MAVEN_DEFAULT)
+        for repository in self._all("repositories/repository"):  # Where Maven 4 keeps its default.
+            if "${" not in (url := _text(repository, "url")):
+                urls.setdefault(_text(repository, "id"), url)
+        urls.setdefault("central", default_repository() or "")
         return urls
 
     def through_mirror(self, name: str, url: str) -> Repository | None:

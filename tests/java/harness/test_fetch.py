@@ -4,13 +4,17 @@ import base64
 import functools
 import hashlib
 import http.server
+import shutil
 import threading
 import zipfile
 
 import pytest
 
+from traceeval import UnavailableError
 from traceeval.errors import InputError, TraceEvalError
+from traceeval_java import agent_build
 from traceeval_java.fetch import MavenFetcher
+from traceeval_java.harness import maven_settings
 from traceeval_java.harness.maven_settings import repositories
 
 POM = """<project xmlns="http://maven.apache.org/POM/4.0.0">
@@ -145,3 +149,17 @@ def test_broken_settings_are_named(settings):
     settings("<mirrors>")
     with pytest.raises(InputError, match=r"settings\.xml cannot be read"):
         repositories()
+
+
+def test_the_default_repository_is_mavens_own_or_the_wheels(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setattr(agent_build, "BUILT", tmp_path)
+    if shutil.which("mvn"):
+        assert maven_settings.repositories()[-1].url.startswith("http")
+    monkeypatch.setattr(agent_build, "default_repository", lambda: None)
+    monkeypatch.setattr(maven_settings, "_settings_files", tuple)
+    with pytest.raises(UnavailableError, match="install Maven"):
+        maven_settings.repositories()
+    (tmp_path / agent_build.fingerprint()).mkdir()
+    (tmp_path / agent_build.fingerprint() / agent_build.CENTRAL).write_text("https://example.org/maven")
+    assert maven_settings.repositories()[-1].url == "https://example.org/maven"
