@@ -1,19 +1,15 @@
-"""Times `score` against a bare set comparison, and `report` at two sizes.
+"""Times `score` against a bare set comparison.
 
-python benchmarks/scoring.py [--report [INSTANCES]]
+Usage: python benchmarks/scoring.py
 """
 
-import argparse
 import gc
-import os
 import random
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 from traceeval import score
 from traceeval.scoring import PROFILES
@@ -124,57 +120,7 @@ def start_up() -> None:
     print(f"Import and one score: {times['score'] - times['bare']:.3f} s over bare Python (target: 0.15)")
 
 
-def write_run(folder: Path, instances: int) -> None:
-    """With a corpus of programs that have no instance.json."""
-    from traceeval import load
-    from traceeval.answering.records import Answer, Answered, RunInfo
-    from traceeval.answering.run import Run
-    from traceeval.textfiles import json_bytes
-
-    predictions = {}
-    for number in range(instances):
-        language = list(NAMES)[number % 3]
-        program = folder / "corpus" / language / f"lib{number % 100}_{number:06}"
-        program.mkdir(parents=True)
-        suffix = {"python": "py", "javascript": "js", "java": "java"}[language]
-        (program / f"main.{suffix}").write_text("".join(f"line_{number}_{line}()\n" for line in range(150)))
-        (program / "callgraph.json").write_bytes(json_bytes(make_pair(language, number, EDGES, "untidy")[1]))
-        predictions[program.name] = number
-
-    def answered(instance):
-        pred, _ = make_pair(instance.language, predictions[instance.id], EDGES, "untidy")
-        return Answered.of(instance, (Answer(parsed=tuple((a, b) for a in pred for b in pred[a])),))
-
-    info = RunInfo(model="synthetic", corpus=str(folder / "corpus"))
-    Run.create(info, map(answered, load(folder / "corpus")), folder / "run")
-
-
-def reports(instances: int) -> None:
-    print("report with its HTML page (target: ten times the instances in 12 times the time, under 1 GB)")
-    earlier = None
-    for size in (instances // 10, instances):
-        with tempfile.TemporaryDirectory() as name:
-            write_run(Path(name), size)
-            command = [sys.executable, "-m", "traceeval", "report", "run", "-o", "report.html"]
-            child = subprocess.Popen(command, cwd=name, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-            _, status, usage = os.wait4(child.pid, 0)
-            if status:
-                raise SystemExit("report failed")
-            seconds = usage.ru_utime + usage.ru_stime
-            peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-            page = (Path(name) / "report.html").stat().st_size / 2**20
-            growth = f" ({seconds / earlier:.1f} times)" if earlier else ""
-            print(f"  {size:>7,} instances: {seconds:.1f} CPU s{growth}, {peak:.0f} MiB, page {page:.1f} MiB")
-            earlier = seconds
-
-
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--report", type=int, nargs="?", const=105_830, metavar="INSTANCES")
-    arguments = parser.parse_args()
-    if arguments.report:
-        reports(arguments.report)
-    else:
-        many_programs()
-        start_up()
-        one_large_graph()
+    many_programs()
+    start_up()
+    one_large_graph()
