@@ -1,6 +1,7 @@
 """Helpers for the core's tests."""
 
 import os
+import signal
 import subprocess
 import sys
 import textwrap
@@ -33,6 +34,8 @@ def command(*arguments):
 
 def spawn(*arguments, **options):
     """Starts `traceeval` as a process, in a group of its own."""
+    # Tests that run as a shell's background job would pass on an ignored Ctrl-C.
+    options.setdefault("preexec_fn", lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     return subprocess.Popen(
         [sys.executable, "-m", "traceeval", *map(str, arguments)],
         stdout=subprocess.PIPE,

@@ -19,7 +19,10 @@ PROGRAMS = 10
 
 @pytest.fixture(scope="module")
 def source(tmp_path_factory):
-    return write(tmp_path_factory.mktemp("source") / "sums", library("sums", PROGRAMS))
+    files = library("sums", PROGRAMS)
+    # The last test is slow, so that a build is always still at work when it is killed.
+    files["tests/test_sums.py"] += "    import time\n    time.sleep(0.15)\n"
+    return write(tmp_path_factory.mktemp("source") / "sums", files)
 
 
 @pytest.fixture(scope="module")
