@@ -129,9 +129,9 @@ class Experiment:
     def fine_tune(self) -> None:
         arguments, model = self.arguments, self.arguments.model
         with self.timed("choosing programs"):
-            names = self.lessons(NAMES_ONLY, arguments.names_tokens, most_each=12)
-            sources = self.lessons(WITH_SOURCE, arguments.source_tokens, most_each=4)
-            held_out = self.lessons(NAMES_ONLY, arguments.val_tokens, most_each=3, split="val")
+            names = self.lessons(NAMES_ONLY, arguments.names_tokens, most_each=30)
+            sources = self.lessons(WITH_SOURCE, arguments.source_tokens, most_each=15)
+            held_out = self.lessons(NAMES_ONLY, arguments.val_tokens, most_each=8, split="val")
         pilot = {"max_steps": arguments.pilot_steps, "validate": len(held_out)}
         val_losses = {
             rate: self.train(
@@ -195,7 +195,7 @@ def show(runs: list[Run], folder: Path) -> None:
     for name, entry in entries.items():
         sides = ((after, entry.counts), (on_library_edges(after), on_library_edges(entry.counts)))
         paired = (difference(*pair, result.profile) for pair in sides)
-        cells = (f"{points(one.difference, one.interval, '+')}, p = {one.p_value:.3f}" for one in paired)
+        cells = (f"{points(one.difference, one.interval, '+')}, p = {one.p_value:.4f}" for one in paired)
         print(f"| {name} | {' | '.join(cells)} |")
 
 
@@ -204,14 +204,14 @@ def main() -> None:
     parser.add_argument("corpus")
     parser.add_argument("--output", "-o", type=Path, required=True)
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--languages", nargs="+", default=["javascript", "python"])
-    parser.add_argument("--names-tokens", type=int, default=50_000, help="Of the first stage.")
+    parser.add_argument("--languages", nargs="+", default=["python"])
+    parser.add_argument("--names-tokens", type=int, default=35_000, help="Of the first stage.")
     parser.add_argument("--source-tokens", type=int, default=40_000, help="Of the second stage.")
     parser.add_argument("--pilot-steps", type=int, default=16, help="For each learning rate.")
-    parser.add_argument("--val-tokens", type=int, default=4_000, help="That the pilots are judged on.")
-    parser.add_argument("--test-programs", type=int, default=14, help="In each language.")
-    parser.add_argument("--most-each", type=int, default=5, help="Test programs from one repository.")
-    parser.add_argument("--max-tokens", type=int, default=256, help="Of a reply.")
+    parser.add_argument("--val-tokens", type=int, default=3_000, help="That the pilots are judged on.")
+    parser.add_argument("--test-programs", type=int, default=24, help="In each language.")
+    parser.add_argument("--most-each", type=int, default=8, help="Test programs from one repository.")
+    parser.add_argument("--max-tokens", type=int, default=192, help="Of a reply.")
     parser.add_argument("--stop-before-test", action="store_true", help="For trying settings on val.")
     arguments = parser.parse_args()
     os.environ |= {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
