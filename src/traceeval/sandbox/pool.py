@@ -31,6 +31,12 @@ def close_idle(keep: int = 0) -> None:
         with contextlib.suppress(IndexError):
             while len(sandboxes) > keep:
                 sandboxes.pop(0).close()
+    tidy_idle()
+
+
+def tidy_idle() -> None:
+    for sandbox in (*_idle[True], *_idle[False]):
+        sandbox.tidy()
 
 
 def _forget() -> None:

@@ -35,19 +35,25 @@ class Sandbox:
         self.cache: dict[str, Any] = {}
         """For a backend to remember something small between runs, such as its last compilation."""
         self._root = Path(tempfile.mkdtemp(prefix="traceeval-")).resolve()
+        self._used: list[Path] = []
         self._numbers = itertools.count()
         self._wardens: dict[object, WardenHandle] = {}
         self._services: dict[tuple[str, ...], Service] = {}
 
     @contextlib.contextmanager
     def workspace(self, program: Program) -> Iterator[Workspace]:
-        """A private copy of the program, removed afterwards."""
+        """A private copy of the program, removed during the next run or by `tidy`."""
         workspace = self._new_workspace()
         try:
             program.write_to(workspace.program)
             yield workspace
         finally:
-            scratch.remove(str(workspace.root))
+            self._used.append(workspace.root)
+
+    def tidy(self) -> None:
+        with contextlib.suppress(IndexError):
+            while True:
+                scratch.remove(str(self._used.pop()))
 
     def run(self, job: Command | Fork, workspace: Workspace) -> Execution:
         """Runs the job in `workspace.program` until it, and all that it started, has ended."""
@@ -59,6 +65,7 @@ class Sandbox:
             key, warden = self._warden(sys.executable, None, {})
         try:
             warden.send(self._request(job, workspace, workspace.root, self.limits))
+            self.tidy()  # Removing folders waits for the disk, so it is done while the program runs.
             reply = warden.receive()
         except BaseException as error:
             self._wardens.pop(key).close()

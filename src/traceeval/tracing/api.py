@@ -46,6 +46,7 @@ def trace(
         program = Program({path: _as_bytes(content) for path, content in files.items()})
     assert program is not None
     result = trace_one(program, language, engine, RunSettings.of(timeout, limits, confine, environments))
+    pool.tidy_idle()
     if not result.ok:
         raise TraceError(result)
     return result

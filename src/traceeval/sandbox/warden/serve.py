@@ -155,7 +155,7 @@ def serve(control: int, root: str) -> Any:
                 return own["payload"]
             messages.send(control, warden.run(request))
             # The next child gets ready while traceeval is busy with this reply.
-            if not request["argv"] and (own := warden.fork(request)):
+            if request["line"] is None and (own := warden.fork(request)):
                 return own["payload"]
         warden.dismiss()
         os._exit(0)
