@@ -244,3 +244,10 @@ def test_the_index_and_the_scan_agree(language, data):
     scan, index = (names_of(set(nodes), ALIASES, language, lookups) for lookups in (0, FEW_LOOKUPS + 1))
     for name in names:
         assert set(scan.fits(name)[1]) == set(index.fits(name)[1]), name
+
+
+def test_accents_match_however_they_were_saved():
+    composed, decomposed = {"main": ["main.caf\u00e9"]}, {"main": ["main.cafe\u0301"]}
+    assert score(decomposed, composed).f1 == score(composed, decomposed).f1 == 1
+    both = {"main": ["main.caf\u00e9"], "main.cafe\u0301": []}
+    assert score(decomposed, both).f1 == 0

@@ -4,6 +4,7 @@ Nothing here sees the gold's edges.
 """
 
 from collections.abc import Mapping, Set
+from unicodedata import normalize
 
 from traceeval.graph import Edge
 from traceeval.scoring import stdlib
@@ -30,10 +31,11 @@ def resolve_edges(
     wrong: dict[str, str] = {}
     for stranger in sorted(strangers):
         name, spellings = stranger, peelings(stranger)
+        twins = () if stranger.isascii() else _other_accent_forms([stranger, *spellings])
+        if exact := next(filter(nodes.__contains__, (*spellings, *twins)), None):
+            meanings[stranger] = exact
+            continue
         if spellings:
-            if exact := next(filter(nodes.__contains__, spellings), None):
-                meanings[stranger] = exact
-                continue
             name, spellings = spellings[-1], [stranger, *spellings[:-1]]
         plain, fitting = names.fits(name)
         while spellings and not fitting:
@@ -50,6 +52,11 @@ def resolve_edges(
     set_aside = {edge for edge in edges if edge[1] in library} if library else set()
     edges -= set_aside
     return edges, set_aside
+
+
+def _other_accent_forms(spellings: list[str]) -> list[str]:
+    """Some systems save an accent as a character of its own, which nobody can see."""
+    return [form for one in spellings for form in (normalize("NFC", one), normalize("NFD", one))]
 
 
 def names_of(
