@@ -94,6 +94,13 @@ def write_whole(path: Path, data: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
+def read_stored(path: StrPath, supported: int) -> dict[str, Any]:
+    """A JSON object that traceeval stored, in a format version that this release can read."""
+    stored = read_json(path)
+    check_format(stored.get("format") if isinstance(stored, dict) else None, supported, path)
+    return dict(stored)
+
+
 def check_format(found: object, supported: int, place: StrPath) -> None:
     """Refuses a stored file whose format version this release cannot read."""
     if not isinstance(found, int) or isinstance(found, bool) or found < 1:

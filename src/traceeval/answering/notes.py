@@ -9,7 +9,7 @@ from traceeval.errors import InputError
 from traceeval.models import Model, Reply
 from traceeval.models.checkpoints import TRAINING_FILE
 from traceeval.models.local import LocalModel
-from traceeval.textfiles import check_format, read_json
+from traceeval.textfiles import read_stored
 
 TRAINING_FORMAT = 1
 _MOST_SENT = 20
@@ -36,8 +36,7 @@ def contamination(model: Model, corpus: Corpus) -> list[str]:
 
 
 def _trained_repositories(path: Path) -> list[str]:
-    stored = read_json(path)
-    check_format(stored.get("format") if isinstance(stored, dict) else None, TRAINING_FORMAT, path)
+    stored = read_stored(path, TRAINING_FORMAT)
     names = stored.get("repositories")
     if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
         raise InputError(f"{path} has no list of repositories; restore it.")

@@ -15,7 +15,7 @@ import attrs
 from traceeval.answering.records import Answered, RunInfo
 from traceeval.answering.summary import Summary, answer_rows, summarize
 from traceeval.errors import InputError, UnavailableError
-from traceeval.textfiles import StrPath, check_format, json_bytes, read_json, write_whole
+from traceeval.textfiles import StrPath, json_bytes, read_stored, write_whole
 
 if TYPE_CHECKING:
     from traceeval.corpus.corpus import Corpus
@@ -41,8 +41,7 @@ class Run:
         path = Path(folder) / INFO_FILE
         if not path.is_file():
             raise InputError(f"{folder} holds no finished run; make or finish one with `traceeval eval`.")
-        stored = read_json(path)
-        check_format(stored.get("format") if isinstance(stored, dict) else None, FORMAT, path)
+        stored = read_stored(path, FORMAT)
         try:
             info = RunInfo(**{name: stored[name] for name in attrs.fields_dict(RunInfo)})
         except KeyError as error:

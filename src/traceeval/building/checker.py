@@ -19,8 +19,6 @@ class Checker:
     def __init__(
         self, language: str, runtime: str, settings: RunSettings, workers: Workers, journal: Journal
     ) -> None:
-        self._language = language
-        self._settings = settings
         self._needs = Needs(language, runtime, settings)
         self._conditions = short_hash(language, runtime, settings)
         self._workers = workers
@@ -35,7 +33,7 @@ class Checker:
         return self._map(gate.confirm, Confirmed, ((one, (self._task(one), seen)) for one, seen in screened))
 
     def _task(self, candidate: Candidate) -> Task:
-        return Task(self._language, candidate, self._settings, self._needs)
+        return Task(self._needs.language, candidate, self._needs.settings, self._needs)
 
     def _map(
         self,

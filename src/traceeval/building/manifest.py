@@ -7,7 +7,7 @@ import attrs
 from traceeval.corpus.record import plain, structured
 from traceeval.errors import InputError
 from traceeval.languages import canonical_language
-from traceeval.textfiles import check_format, json_bytes, read_json, write_whole
+from traceeval.textfiles import json_bytes, read_stored, write_whole
 
 FORMAT = 1
 REFERENCE = Path(__file__).with_name("reference.json")
@@ -35,8 +35,7 @@ class Manifest:
 
 
 def read_manifest(path: Path) -> Manifest:
-    stored = read_json(path)
-    check_format(stored.get("format") if isinstance(stored, dict) else None, FORMAT, path)
+    stored = read_stored(path, FORMAT)
     _check_fields(stored, {"format", *attrs.fields_dict(Manifest)}, str(path))
     _check_fields(stored.get("split") or {}, {"test", "val", "seed"}, f"{path}, under 'split',")
     if not isinstance(stored.get("sources"), list) or not stored["sources"]:

@@ -13,7 +13,7 @@ from traceeval.corpus.splits import Key, read_splits
 from traceeval.errors import InputError
 from traceeval.languages import canonical_language
 from traceeval.source.licence import is_allowed
-from traceeval.textfiles import StrPath, check_format, read_json
+from traceeval.textfiles import StrPath, read_stored
 
 FORMAT = 1
 MARKER = f"{STATE}/corpus.json"
@@ -30,8 +30,7 @@ def load(path: StrPath) -> "Corpus":
 
 def check_marker(root: Path) -> None:
     if (root / MARKER).exists():
-        stored = read_json(root / MARKER)
-        check_format(stored.get("format") if isinstance(stored, dict) else None, FORMAT, root / MARKER)
+        read_stored(root / MARKER, FORMAT)
 
 
 class Corpus(Sequence[Instance]):

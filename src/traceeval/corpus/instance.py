@@ -13,7 +13,7 @@ from traceeval.languages import KNOWN_BACKENDS
 from traceeval.program import Program
 from traceeval.source.folder import read_program
 from traceeval.source.repository import repository_name
-from traceeval.textfiles import check_format, read_json, read_text
+from traceeval.textfiles import read_json, read_stored, read_text
 
 _SUFFIXES = {known.language: known.suffixes for known in KNOWN_BACKENDS}
 
@@ -139,9 +139,7 @@ class Instance:
     def _stored(self) -> dict[str, Any] | None:
         if not (self.folder / "instance.json").exists():
             return None
-        stored = read_json(self._record_path)
-        check_format(stored.get("format") if isinstance(stored, dict) else None, FORMAT, self._record_path)
-        return dict(stored)
+        return read_stored(self._record_path, FORMAT)
 
     @cached_property
     def _checked(self) -> tuple[Program, CallGraph, str]:

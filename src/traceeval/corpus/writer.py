@@ -17,7 +17,7 @@ from traceeval.corpus.corpus import FORMAT, MARKER, check_marker
 from traceeval.corpus.layout import LICENCES, STATE
 from traceeval.corpus.record import hash_files
 from traceeval.errors import InputError, TraceEvalError
-from traceeval.textfiles import StrPath, check_format, json_bytes, read_json
+from traceeval.textfiles import StrPath, json_bytes, read_stored
 
 
 def slug(name: str) -> str:
@@ -106,6 +106,4 @@ def read_state(root: Path, name: str) -> dict[str, Any] | None:
     path = root / STATE / name
     if not path.exists():
         return None
-    stored = read_json(path)
-    check_format(stored.get("format") if isinstance(stored, dict) else None, FORMAT, path)
-    return dict(stored)
+    return read_stored(path, FORMAT)

@@ -87,9 +87,11 @@ def split_corpus(path: StrPath, chosen: Mapping[str, Any], *, reset: bool = Fals
         settings = attrs.evolve(earlier, **{**chosen, "repositories": overrides})
         is_changed = stored is not None and attrs.evolve(earlier, repositories=overrides) != settings
         seen = survey(corpus, settings.repositories)
-        assigned = _assign(seen, {} if reset or is_changed else _settled(corpus), settings)
-        left_out = _leave_out(seen, assigned, {} if reset or is_changed else _settled(corpus))
-        if (reset or is_changed) and (writer.root / SPLITS).exists():
+        is_afresh = reset or is_changed
+        settled = {} if is_afresh else _settled(corpus)
+        assigned = _assign(seen, settled, settings)
+        left_out = _leave_out(seen, assigned, settled)
+        if is_afresh and (writer.root / SPLITS).exists():
             writer.replace_file(f"{STATE}/splits.previous.json", (writer.root / SPLITS).read_bytes())
             note(f"Splitting afresh. The split before is kept as {STATE}/splits.previous.json.")
         members: dict[str, dict[str, list[str]]] = {"train": {}, "test": {}} | (
