@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 BACKENDS := -e src/traceeval_python -e src/traceeval_js -e src/traceeval_java
 PROJECT_FILES := pyproject.toml $(wildcard src/traceeval_*/pyproject.toml)
-TEST_EXTRAS := dev,cluster,openai,anthropic
+TEST_EXTRAS := dev,cluster,openai,anthropic,pandas,parquet,inspect
 HEAVY_EXTRAS := hf,train,dev-browser
 
 .PHONY: demo test test-all lint lint-python lint-js lint-java
