@@ -52,9 +52,9 @@ class Evaluation:
         self._baseline = baseline_named(model)
         self._options = options
         self._whole = corpus if isinstance(corpus, Corpus) else load(corpus)
-        self._selection = select(self._whole, options)
+        self.selection = select(self._whole, options)
         template = options.template
-        self._prompter = Prompter(
+        self.prompter = Prompter(
             protocol=options.protocol,
             step_by_step=options.step_by_step,
             template=template if template is None or isinstance(template, str) else read_text(template),
@@ -100,7 +100,7 @@ class Evaluation:
                     counts["input_tokens"] += request.estimated_tokens
                     counts["longest_prompt"] = max(counts["longest_prompt"], request.estimated_tokens)
                     counts["max_output_tokens"] += model.settings.max_tokens
-        return {"instances": len(self._selection.corpus), **counts, "notes": self._selection.notes}
+        return {"instances": len(self.selection.corpus), **counts, "notes": self.selection.notes}
 
     def export_prompts(self, path: StrPath) -> dict[str, Any]:
         """Writes one request a line, in the form of the model's batch service if it has one."""
@@ -124,11 +124,11 @@ class Evaluation:
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
-        instances = len(self._selection.corpus)
+        instances = len(self.selection.corpus)
         return {
             "instances": instances,
             "requests": instances * self._options.samples,
-            "notes": self._selection.notes,
+            "notes": self.selection.notes,
         }
 
     @contextlib.contextmanager
@@ -149,7 +149,7 @@ class Evaluation:
             yield model
 
     def _info(self, model: str, notes: list[str], **fields: Any) -> RunInfo:
-        selection = self._selection
+        selection = self.selection
         return RunInfo(
             model=self._options.name or model,
             protocol=self._options.protocol,
@@ -165,7 +165,7 @@ class Evaluation:
     def _baseline_info(self, name: str) -> RunInfo:
         notes = []
         if name == "baseline:static":
-            absent = sorted(self._selection.corpus.languages.keys() - installed().static_baselines.keys())
+            absent = sorted(self.selection.corpus.languages.keys() - installed().static_baselines.keys())
             notes = [f"With no {each} backend, the answers are those stored by the build." for each in absent]
         return self._info(name, notes)
 
@@ -182,12 +182,12 @@ class Evaluation:
             timed = attrs.evolve(given, seconds=round(time.monotonic() - started, 4))
             return attrs.evolve(unanswered, answers=(timed,))
 
-        corpus = self._selection.corpus
+        corpus = self.selection.corpus
         yield from progress(ordered_map(answer, corpus, self._options.jobs or 1), name, total=len(corpus))
 
     def _model_info(self, model: Model) -> RunInfo:
         options = self._options
-        notes = contamination(model, self._selection.corpus)
+        notes = contamination(model, self.selection.corpus)
         for warning in notes:
             note(warning)
         if options.protocol == "paper":
@@ -199,13 +199,13 @@ class Evaluation:
             notes,
             identity={"model": model.name, **model.identity},
             settings={} if options.replies else model.settings.shaping,
-            prompt=self._prompter.description,
+            prompt=self.prompter.description,
             samples=options.samples,
         )
 
     def _requests(self) -> Iterator[tuple[Instance, Request]]:
-        for instance in self._selection.corpus:
-            messages = self._prompter.messages(instance)
+        for instance in self.selection.corpus:
+            messages = self.prompter.messages(instance)
             for sample in range(self._options.samples):
                 yield instance, Request(messages, sample, instance.key)
 
@@ -218,13 +218,13 @@ class Evaluation:
         requests = (
             (
                 _Asked(
-                    Answered.of(instance, ()), self._prompter.asked_about(instance), request.estimated_tokens
+                    Answered.of(instance, ()), self.prompter.asked_about(instance), request.estimated_tokens
                 ),
                 request,
             )
             for instance, request in self._requests()
         )
-        total = len(self._selection.corpus) * options.samples
+        total = len(self.selection.corpus) * options.samples
         found = 0
         with (
             progress(None, model.name, total=total, unit="reply") as bar,
@@ -235,7 +235,7 @@ class Evaluation:
                 for sample, (asked, reply) in enumerate(samples):
                     watch.see(reply, asked.prompt_tokens)
                     found += reply.ending is not Ending.NOT_ASKED
-                    answers.append(self._answer(sample, reply, asked.nodes))
+                    answers.append(read_answer(self.prompter, sample, reply, asked.nodes))
                 yield attrs.evolve(asked.answered, answers=tuple(answers))
         if isinstance(model, ImportedReplies):
             if not found:
@@ -245,21 +245,22 @@ class Evaluation:
                 )
             watch.count("Imported replies that answer none of these prompts", len(model) - found)
 
-    def _answer(self, sample: int, reply: Reply, nodes: tuple[str, ...]) -> Answer:
-        parsed = self._prompter.parse(reply.text, nodes)
-        failure = _FAILURES.get(reply.ending)
-        if failure is None and parsed is None:
-            failure = Failure.UNREADABLE if reply.text.strip() else Failure.EMPTY
-        return Answer(
-            sample=sample,
-            parsed=parsed or (),
-            failure=failure,
-            detail=reply.detail,
-            text=reply.text,
-            input_tokens=reply.input_tokens,
-            output_tokens=reply.output_tokens,
-            seconds=reply.seconds,
-        )
+
+def read_answer(prompter: Prompter, sample: int, reply: Reply, nodes: tuple[str, ...]) -> Answer:
+    parsed = prompter.parse(reply.text, nodes)
+    failure = _FAILURES.get(reply.ending)
+    if failure is None and parsed is None:
+        failure = Failure.UNREADABLE if reply.text.strip() else Failure.EMPTY
+    return Answer(
+        sample=sample,
+        parsed=parsed or (),
+        failure=failure,
+        detail=reply.detail,
+        text=reply.text,
+        input_tokens=reply.input_tokens,
+        output_tokens=reply.output_tokens,
+        seconds=reply.seconds,
+    )
 
 
 def _mention_replaced_run(folder: StrPath, info: RunInfo) -> None:
