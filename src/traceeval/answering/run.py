@@ -6,7 +6,6 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Callable, Iterable, Iterator
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -14,7 +13,8 @@ import attrs
 
 from traceeval.answering.records import Answered, RunInfo
 from traceeval.answering.summary import Summary, answer_rows, summarize
-from traceeval.errors import InputError, UnavailableError
+from traceeval.errors import InputError
+from traceeval.frames import data_frame
 from traceeval.textfiles import StrPath, json_bytes, read_stored, write_whole
 
 if TYPE_CHECKING:
@@ -137,11 +137,7 @@ class Run:
 
     def to_pandas(self, profile: str | None = None) -> Any:
         """A `DataFrame` with one row for each instance and sample."""
-        try:
-            pandas = import_module("pandas")
-        except ImportError:
-            raise UnavailableError("This needs pandas; add it with `pip install pandas`.") from None
-        return pandas.DataFrame(answer_rows(self, profile or self.info.profile))
+        return data_frame(answer_rows(self, profile or self.info.profile))
 
     def _repr_html_(self) -> str:
         return self.summary()._repr_html_()

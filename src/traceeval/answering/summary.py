@@ -1,6 +1,5 @@
 """A run's headline figures. `traceeval report` has the intervals and the rest."""
 
-import html
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -62,27 +61,38 @@ class Summary:
         return attrs.asdict(self) | {"failed": self.failed}
 
     def __repr__(self) -> str:
-        samples = f", {self.samples} samples each" if self.samples > 1 else ""
-        lines = [f"{self.model} on {self.instances:,} instances{samples}", ""]
-        lines += _table(self.languages, self.average)
-        for kind, scores in self.variants.items():
-            lines += ["", f"On the {kind} variants:", *_table(**scores)]
-        if self.release_denominator:
-            lines += [
-                "",
-                "With the release's denominator, which leaves out failed requests and empty replies:",
-            ]
-            lines += _table(**self.release_denominator)
-        lines.append("")
-        for kind, count in self.failures.items():
-            cause = f" ({self.first_errors[kind]})" if kind in self.first_errors else ""
-            lines.append(f"Scored as no edges, {kind}: {count:,}{cause}")
-        if self.input_tokens or self.output_tokens:
-            lines.append(f"Tokens: {self.input_tokens:,} in, {self.output_tokens:,} out")
-        return "\n".join([*lines, *self.notes, self.signature])
+        lines = [self._heading(), ""]
+        for caption, rows in self._tables().items():
+            lines += [*filter(None, [caption]), *_aligned(rows), ""]
+        return "\n".join([*lines, *self._remarks(), self.signature])
 
     def _repr_html_(self) -> str:
-        return f'<pre class="tex2jax_ignore mathjax_ignore">{html.escape(repr(self))}</pre>'
+        from traceeval.drawing.notebook import card, lines, table
+
+        tables = (lines([caption]) + table(rows[0], rows[1:]) for caption, rows in self._tables().items())
+        return card(self._heading(), "".join(tables) + lines(self._remarks()), footer=self.signature)
+
+    def _heading(self) -> str:
+        samples = f", {self.samples} samples each" if self.samples > 1 else ""
+        return f"{self.model} on {self.instances:,} instances{samples}"
+
+    def _tables(self) -> dict[str, list[list[str]]]:
+        """By caption."""
+        tables = {"": _table(self.languages, self.average)}
+        tables |= {f"On the {kind} variants:": _table(**scores) for kind, scores in self.variants.items()}
+        if self.release_denominator:
+            caption = "With the release's denominator, which leaves out failed requests and empty replies:"
+            tables[caption] = _table(**self.release_denominator)
+        return tables
+
+    def _remarks(self) -> list[str]:
+        remarks = []
+        for kind, count in self.failures.items():
+            cause = f" ({self.first_errors[kind]})" if kind in self.first_errors else ""
+            remarks.append(f"Scored as no edges, {kind}: {count:,}{cause}")
+        if self.input_tokens or self.output_tokens:
+            remarks.append(f"Tokens: {self.input_tokens:,} in, {self.output_tokens:,} out")
+        return remarks + self.notes
 
 
 class _Totals:
@@ -188,7 +198,7 @@ def answer_rows(records: Iterable[Answered], profile: str) -> Iterator[dict[str,
             yield about | {"sample": answer.sample, "failure": failure} | figures | costs
 
 
-def _table(languages: dict[str, Figures], average: Figures) -> list[str]:
+def _table(languages: dict[str, Figures], average: Figures) -> list[list[str]]:
     rows = [["language", "instances", "precision", "recall", "F1"]]
     total = {"instances": sum(figures["instances"] for figures in languages.values())}
     for name, figures in [
@@ -198,5 +208,9 @@ def _table(languages: dict[str, Figures], average: Figures) -> list[str]:
         rows.append([name, f"{figures['instances']:,}", *(f"{100 * figures[rate]:.1f}" for rate in _RATES)])
         if "f1_spread" in figures:
             rows[-1][-1] += f" +/- {100 * figures['f1_spread']:.1f}"
+    return rows
+
+
+def _aligned(rows: list[list[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows]

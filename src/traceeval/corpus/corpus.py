@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import overload
+from typing import Any, overload
 
 from traceeval.corpus.instance import Instance
 from traceeval.corpus.layout import STATE, VARIANT_MARK, VARIANTS, Layout, locate, subfolders
@@ -31,6 +31,14 @@ def load(path: StrPath) -> "Corpus":
 def check_marker(root: Path) -> None:
     if (root / MARKER).exists():
         read_stored(root / MARKER, FORMAT)
+
+
+def corpus_hash(content_hashes: Iterable[tuple[str, str]]) -> str:
+    """Of each instance's key and content hash, in the corpus's order."""
+    digest = hashlib.sha256()
+    for key, content_hash in content_hashes:
+        digest.update(f"{key} {content_hash}\n".encode(errors="backslashreplace"))
+    return f"sha256:{digest.hexdigest()}"
 
 
 class Corpus(Sequence[Instance]):
@@ -79,10 +87,7 @@ class Corpus(Sequence[Instance]):
     @property
     def hash(self) -> str:
         """Changes when any of these instances does."""
-        digest = hashlib.sha256()
-        for instance in self:
-            digest.update(f"{instance.key} {instance.claimed_hash}\n".encode(errors="backslashreplace"))
-        return f"sha256:{digest.hexdigest()}"
+        return corpus_hash((instance.key, instance.claimed_hash) for instance in self)
 
     @cached_property
     def splits(self) -> Mapping[str, frozenset[Key]]:
@@ -136,6 +141,16 @@ class Corpus(Sequence[Instance]):
         drawn = set(sorted(originals, key=lambda key: _lot(seed, key))[:count])
         return self._with([key for key in self._keys if self._original(key) in drawn])
 
+    def shuffled(self, *, seed: int = 0) -> "Corpus":
+        """In the order that `sample` draws them, with each variant after its original."""
+        return self._with(sorted(self._keys, key=lambda key: (_lot(seed, self._original(key)), key)))
+
+    def to_pandas(self) -> Any:
+        """A `DataFrame` with one row for each instance: where it is from, and its size."""
+        from traceeval.frames import corpus_frame
+
+        return corpus_frame(self)
+
     def _and_variants(self, kinds: list[str]) -> "Corpus":
         if unknown := set(kinds).difference(VARIANT_KINDS):
             raise InputError(f"There is no variant {min(unknown)!r}; use {' or '.join(VARIANT_KINDS)}.")
@@ -167,6 +182,11 @@ class Corpus(Sequence[Instance]):
 
     def _with(self, keys: Sequence[Key]) -> "Corpus":
         return Corpus(self.path, self.layout, keys)
+
+    def _repr_html_(self) -> str:
+        from traceeval.drawing.corpora import corpus_html
+
+        return corpus_html(self)
 
     def __repr__(self) -> str:
         counts = ", ".join(f"{count:,} {language}" for language, count in self.languages.items())

@@ -167,6 +167,11 @@ class Instance:
     def __hash__(self) -> int:
         return hash(self.folder)
 
+    def _repr_html_(self) -> str:
+        from traceeval.drawing.corpora import instance_html
+
+        return instance_html(self)
+
     def __repr__(self) -> str:
         return f"<Instance {self.key}>"
 

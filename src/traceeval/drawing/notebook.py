@@ -1,12 +1,14 @@
 """HTML fragments for notebooks."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 
 from traceeval.drawing.svg import Picture, draw_comparison, draw_graph, legend
 from traceeval.drawing.text import counted, escaped
 from traceeval.graph import CallGraph, Edge
 
 _MOST_CHARACTERS = 4000
+_MOST_SOURCE_CHARACTERS = 20_000
+_CELL = "padding:2px 10px"
 
 
 def graph_html(graph: CallGraph) -> str:
@@ -24,14 +26,40 @@ def comparison_html(matched: Set[Edge], missed: Set[Edge], invented: Set[Edge]) 
 
 def card(heading: str, body: str = "", *, texts: Mapping[str, str] | None = None, footer: str = "") -> str:
     """`body` is HTML, and all else is text. Each of `texts` folds away under its name."""
-    folded = "".join(
-        f"<details><summary>{escaped(name)}</summary><pre>{_excerpt(text)}</pre></details>"
-        for name, text in (texts or {}).items()
-        if text
-    )
+    folded = "".join(_folded(name, _ending(text)) for name, text in (texts or {}).items() if text)
     return _inert(
         f"<div><b>{escaped(heading)}</b>{body}{folded}<div><small>{escaped(footer)}</small></div></div>"
     )
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """Names in the first column and figures in the rest. Colours are left to the notebook's theme."""
+
+    def row(tag: str, cells: Sequence[str]) -> str:
+        return "".join(
+            f'<{tag} style="{_CELL};text-align:{"right" if column else "left"}">{escaped(cell)}</{tag}>'
+            for column, cell in enumerate(cells)
+        )
+
+    body = "".join(f"<tr>{row('td', cells)}</tr>" for cells in rows)
+    head = f"<tr>{row('th', header)}</tr>"
+    return f'<table style="margin:4px 0"><thead>{head}</thead><tbody>{body}</tbody></table>'
+
+
+def lines(sentences: Iterable[str]) -> str:
+    return "".join(f"<div>{escaped(sentence)}</div>" for sentence in sentences if sentence)
+
+
+def listing(name: str, source: str) -> str:
+    """A source file, folded away. Of a long one, the start."""
+    left_out = len(source) - _MOST_SOURCE_CHARACTERS
+    ending = f"\n\u2026 and {counted(left_out, 'more character')}" if left_out > 0 else ""
+    return _folded(name, source[:_MOST_SOURCE_CHARACTERS] + ending)
+
+
+def _folded(name: str, text: str) -> str:
+    shown = "\n".join(map(escaped, text.expandtabs().splitlines()))
+    return f"<details><summary>{escaped(name)}</summary><pre>{shown}</pre></details>"
 
 
 def _figure(caption: str, picture: Picture) -> str:
@@ -43,6 +71,5 @@ def _inert(fragment: str) -> str:
     return f'<div class="tex2jax_ignore mathjax_ignore">{fragment}</div>'
 
 
-def _excerpt(text: str) -> str:
-    shown = text if len(text) <= _MOST_CHARACTERS else "\u2026" + text[-_MOST_CHARACTERS:]
-    return "\n".join(map(escaped, shown.expandtabs().splitlines()))
+def _ending(text: str) -> str:
+    return text if len(text) <= _MOST_CHARACTERS else "\u2026" + text[-_MOST_CHARACTERS:]
