@@ -27,7 +27,7 @@ def test_broken_backends_are_reported_and_break_no_other(monkeypatch):
         "future": "TRACEEVAL_HOOK_VERSION is 2",
         "typo": "traceeval_tracr",
         "raising": "ZeroDivisionError",
-        "java": "add traceeval-java with `pip install ",
+        "java": "add traceeval-java with `",
     }.items():
         with pytest.raises(UnavailableError, match=words):
             found.tracer(language)

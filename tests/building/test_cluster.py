@@ -49,7 +49,7 @@ def test_the_corpus_is_that_of_a_local_build_though_a_worker_is_killed(client, s
 @pytest.mark.parametrize(
     ("sabotage", "words"),
     [
-        ("del offers[:]", "add traceeval-python with `pip install "),
+        ("del offers[:]", "add traceeval-python with `"),
         (
             "offers[:] = [SimpleNamespace(language='python', runtime=lambda _: 'CPython 9')]",
             "has CPython 9, not",

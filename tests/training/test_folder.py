@@ -67,7 +67,7 @@ def test_a_folder_with_other_files_is_left_alone(tmp_path):
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        ((), "add traceeval[train] with `pip install "),
+        ((), "add traceeval[train] with `"),
         (("--model", "openai:gpt"), "traceeval export"),
         (("--epochs", "nan"), "above 0"),
         (("--batch-size", 0), "1 or more"),
