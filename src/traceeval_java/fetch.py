@@ -81,7 +81,7 @@ class _Client:
         for repository in self.repositories:
             url = f"{repository.url}/{quote(path)}"
             try:
-                download(url, target, headers=repository.headers)
+                download(url, target, headers=repository.headers, proxy=repository.proxy)
             except NotFoundError:
                 continue
             self._verify(url, target, repository)
@@ -91,7 +91,7 @@ class _Client:
     def _verify(self, url: str, file: Path, repository: Repository) -> None:
         stated = self.scratch / "checksum"
         try:
-            download(f"{url}.sha1", stated, headers=repository.headers)
+            download(f"{url}.sha1", stated, headers=repository.headers, proxy=repository.proxy)
         except NotFoundError:
             return
         actual = hashlib.sha1(file.read_bytes(), usedforsecurity=False).hexdigest()

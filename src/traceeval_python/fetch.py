@@ -30,7 +30,8 @@ import json
 from pip._internal.commands import create_command
 options, _ = create_command("download").parse_args([])
 indexes = [] if options.no_index else [options.index_url, *options.extra_index_urls]
-print(json.dumps({"indexes": indexes, "find_links": options.find_links, "cert": options.cert}))
+others = {name: getattr(options, name) for name in ("find_links", "cert", "proxy")}
+print(json.dumps({"indexes": indexes, **others}))
 """
 _SOURCE_ARCHIVE = re.compile(r"(.+)\.(?:tar\.gz|tar\.bz2|tar\.xz|tgz|zip)")
 _REPOSITORY = re.compile(r"https?://(?:www\.)?((?:github|gitlab|bitbucket|codeberg)\.\w+/[^/#?]+/[^/#?]+)")
@@ -42,6 +43,7 @@ class _Settings:
     indexes: list[str]
     find_links: list[str]
     cert: str | None
+    proxy: str | None
 
 
 @attrs.frozen
@@ -63,7 +65,7 @@ class PyPIFetcher:
             chosen = _choose(wanted, list(_files(name, settings, Path(scratch) / "page")))
             url, digest = urldefrag(chosen.url)
             archive = Path(scratch) / "archive"
-            checksum = download(url, archive, ca_bundle=settings.cert)
+            checksum = download(url, archive, ca_bundle=settings.cert, proxy=settings.proxy)
             _verify(archive, digest, requirement)
             unpack(archive, folder, name=f"pypi:{requirement}", strip_top=chosen.is_source)
         upstream, licence = _metadata(folder)
@@ -131,7 +133,9 @@ def _links(place: str, settings: _Settings, scratch: Path) -> list[tuple[str, bo
             return [(path.as_uri(), False) for path in sorted(local.iterdir())]
         place = (local / "index.html" if local.is_dir() else local).as_uri()
     try:
-        download(place, scratch, headers={"Accept": "text/html"}, ca_bundle=settings.cert)
+        download(
+            place, scratch, headers={"Accept": "text/html"}, ca_bundle=settings.cert, proxy=settings.proxy
+        )
     except NotFoundError:
         return []
     links = _Links(place)

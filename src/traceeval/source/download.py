@@ -17,9 +17,17 @@ class NotFoundError(InputError):
 
 
 def download(
-    url: str, target: Path, *, headers: Mapping[str, str] | None = None, ca_bundle: str | None = None
+    url: str,
+    target: Path,
+    *,
+    headers: Mapping[str, str] | None = None,
+    ca_bundle: str | None = None,
+    proxy: str | None = None,
 ) -> str:
-    """Saves an `http`, `https` or `file` URL, and returns `sha256:` and its digest."""
+    """Saves an `http`, `https` or `file` URL, and returns `sha256:` and its digest.
+
+    `proxy` outranks the environment's, which holds otherwise.
+    """
     parts = urlsplit(url)
     shown = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"  # Without credentials.
     if parts.scheme == "file":
@@ -31,13 +39,18 @@ def download(
         check_archive_size(shown, local.stat().st_size)
         shutil.copyfile(local, target)
     else:
-        _download_http(url, shown, target, headers, ca_bundle)
+        _download_http(url, shown, target, headers, ca_bundle, proxy)
     with target.open("rb") as stream:
         return "sha256:" + hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def _download_http(
-    url: str, shown: str, target: Path, headers: Mapping[str, str] | None, ca_bundle: str | None
+    url: str,
+    shown: str,
+    target: Path,
+    headers: Mapping[str, str] | None,
+    ca_bundle: str | None,
+    proxy: str | None,
 ) -> None:
     import requests
     from requests.adapters import HTTPAdapter, Retry
@@ -47,7 +60,16 @@ def _download_http(
         with requests.Session() as session:
             for scheme in ("http://", "https://"):
                 session.mount(scheme, HTTPAdapter(max_retries=retry))
-            reply = session.get(url, headers=headers, stream=True, timeout=_TIMEOUT, verify=ca_bundle or True)
+            reply = session.get(
+                url,
+                headers=headers,
+                stream=True,
+                timeout=_TIMEOUT,
+                verify=ca_bundle or True,
+                proxies=_for_both_schemes(proxy) if proxy else None,
+            )
+            if reply.status_code == 407:
+                raise requests.exceptions.ProxyError
             if reply.status_code in (403, 404, 410):
                 raise NotFoundError(
                     f"{shown} is not to be had (HTTP {reply.status_code}); check the name and version."
@@ -60,7 +82,15 @@ def _download_http(
                 for chunk in reply.iter_content(1 << 16):
                     stream.write(chunk)
                     check_archive_size(shown, stream.tell())
+    except (requests.exceptions.ProxyError, requests.exceptions.InvalidProxyURL):
+        raise TraceEvalError(
+            f"{shown} could not be fetched through the proxy; check the proxy's address and password."
+        ) from None
     except requests.RequestException as error:
         raise TraceEvalError(
             f"{shown} could not be fetched ({type(error).__name__}); check the network and try again."
         ) from None
+
+
+def _for_both_schemes(proxy: str) -> dict[str, str]:
+    return dict.fromkeys(("http", "https"), proxy if "://" in proxy else f"http://{proxy}")

@@ -15,6 +15,7 @@ import attrs
 
 from traceeval.errors import InputError, UnavailableError
 from traceeval_java.agent_jar import default_repository
+from traceeval_java.harness.maven_proxies import proxy_for
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
@@ -24,6 +25,7 @@ class Repository:
     id: str
     url: str = attrs.field(repr=False)
     headers: Mapping[str, str] = attrs.field(factory=dict, repr=False)
+    proxy: str | None = attrs.field(default=None, repr=False)
 
 
 def parse_xml(data: bytes) -> Element:
@@ -143,7 +145,8 @@ class _Settings:
                 return None
             name, url = _text(mirror, "id"), _text(mirror, "url")
             break
-        return Repository(name, url.rstrip("/"), self._headers(name))
+        proxies = [{field.tag: _text(field, ".") for field in proxy} for proxy in self._all("proxies/proxy")]
+        return Repository(name, url.rstrip("/"), self._headers(name), proxy_for(url, proxies))
 
     def _headers(self, name: str) -> dict[str, str]:
         server = next((s for s in self._all("servers/server") if _text(s, "id") == name), None)
