@@ -1,5 +1,6 @@
 """Measure whether a model understands what code does when it runs."""
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -70,3 +71,12 @@ if not TYPE_CHECKING:
 
 def __dir__() -> list[str]:
     return list(__all__)
+
+
+def load_ipython_extension(shell: object) -> None:
+    """Adds the `%%traceeval` cell magic. IPython calls this for `%load_ext traceeval`."""
+    import_module("traceeval.magic").register(shell)
+
+
+if _shell := getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)():
+    load_ipython_extension(_shell)
