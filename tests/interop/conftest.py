@@ -1,0 +1,1 @@
+from tests.models.isolation import isolated  # noqa: F401
