@@ -1,8 +1,11 @@
 """Reads text and JSON as people really save them, and writes them whole or not at all."""
 
 import codecs
+import io
 import json
 import os
+import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -17,21 +20,59 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+_KEY_OR_BRACE = re.compile(r'("(?:[^"\\]|\\.)*")\s*(:?)|[{}]')
+_SLIPS = {
+    "```": "a Markdown code fence",
+    "//": "a comment",
+    "/*": "a comment",
+    "#": "a comment",
+    "'": "a single quote where a double one belongs",
+    "\u201c": "a curly quote where a straight one belongs",
+}
 
 
 def read_text(path: StrPath) -> str:
     """The text of a UTF-8, UTF-16 or UTF-32 file, with plain newlines and no byte-order mark."""
     try:
-        data = Path(path).read_bytes()
-    except FileNotFoundError:
-        raise InputError(f"{path} does not exist; check the path.") from None
+        data = Path(os.path.expanduser(path)).read_bytes()
     except OSError as error:
-        raise InputError(f"{path} cannot be read ({error.strerror}); give a readable file.") from None
+        raise _unreadable(path, error) from None
+    encoding = encoding_of(data)
     try:
-        text = data.decode(encoding_of(data))
+        return _plain(data.decode(encoding))
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        line = _plain(data[: error.start].decode(encoding, "replace")).count("\n") + 1
+        if error.reason in ("truncated data", "unexpected end of data"):
+            raise InputError(f"{path} is cut short at line {line}; repair it or write it again.") from None
         raise InputError(f"{path}, line {line}, is not valid {error.encoding}; save it as UTF-8.") from None
+
+
+def read_lines(path: StrPath) -> Iterator[tuple[int, str]]:
+    """Each line that is not blank, stripped and with its number. The file may be of any size."""
+    try:
+        with (
+            open(os.path.expanduser(path), "rb") as stream,
+            io.TextIOWrapper(stream, encoding_of(stream.peek(4))) as text,
+        ):
+            for number, line in enumerate(text, 1):
+                # Files that were joined keep a byte-order mark at each seam.
+                if line := line.lstrip("\ufeff").strip():
+                    yield number, line
+    except OSError as error:
+        raise _unreadable(path, error) from None
+    except UnicodeDecodeError as error:
+        if os.path.isfile(os.path.expanduser(path)):
+            read_text(path)  # A stream cannot say in which line.
+        raise InputError(f"{path} is not valid {error.encoding}; save it as UTF-8.") from None
+
+
+def _unreadable(path: StrPath, error: OSError) -> InputError:
+    if isinstance(error, FileNotFoundError):
+        return InputError(f"{path} does not exist; check the path.")
+    return InputError(f"{path} cannot be read ({error.strerror}); give a readable file.")
+
+
+def _plain(text: str) -> str:
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -48,17 +89,19 @@ def read_json(path: StrPath) -> Any:
     return parse_json(read_text(path), str(path))
 
 
-def parse_json(text: str, place: str) -> Any:
-    """Parses JSON, refusing a repeated key. `place` names the text in errors."""
+def parse_json(text: str, place: str, *, first_line: int = 1) -> Any:
+    """Parses JSON, refusing a repeated key. In errors, the text is in `place` from `first_line` on."""
+
+    def at(position: int) -> str:
+        line = first_line + text.count("\n", 0, position)
+        column = position - text.rfind("\n", 0, position)
+        return f"at line {line}, column {column}"
 
     def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         members = dict(pairs)
         if len(members) < len(pairs):
-            seen: set[str] = set()
-            for key, _ in pairs:
-                if key in seen:
-                    raise InputError(f"{place} has the key {key!r} twice; merge the two entries.")
-                seen.add(key)
+            key, position = next(_repeated_keys(text))
+            raise InputError(f"{place} has the key {key!r} twice, {at(position)}; merge the two entries.")
         return members
 
     if not text.strip():
@@ -66,13 +109,33 @@ def parse_json(text: str, place: str) -> Any:
     try:
         return json.loads(text, object_pairs_hook=without_repeats)
     except json.JSONDecodeError as error:
-        cut_short = error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated")
-        cause = "is cut short" if cut_short else f"is not valid JSON ({error.msg})"
-        raise InputError(
-            f"{place} {cause} at line {error.lineno}, column {error.colno}; repair it or write it again."
-        ) from None
+        raise InputError(f"{place} {_fault(error)} {at(error.pos)}; repair it or write it again.") from None
     except RecursionError:
         raise InputError(f"{place} is nested too deeply to be one of our files; check the path.") from None
+
+
+def _repeated_keys(text: str) -> Iterator[tuple[str, int]]:
+    """With their positions, which the parser does not tell."""
+    open_objects: list[set[str]] = []
+    for token in _KEY_OR_BRACE.finditer(text):
+        if token[0] == "{":
+            open_objects.append(set())
+        elif token[0] == "}":
+            open_objects.pop()
+        elif token[2]:
+            if (key := json.loads(token[1])) in open_objects[-1]:
+                yield key, token.start()
+            open_objects[-1].add(key)
+
+
+def _fault(error: json.JSONDecodeError) -> str:
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :].strip()
+    if not after or error.msg.startswith("Unterminated"):
+        return "is cut short"
+    cause = next((slip for mark, slip in _SLIPS.items() if after.startswith(mark)), error.msg)
+    if "trailing comma" in error.msg or (before.endswith(",") and after[0] in "]}"):
+        cause = "a comma after the last item"
+    return f"is not valid JSON ({cause})"
 
 
 def json_bytes(value: object, *, indent: int | None = 2) -> bytes:
@@ -103,8 +166,10 @@ def read_stored(path: StrPath, supported: int) -> dict[str, Any]:
 
 def check_format(found: object, supported: int, place: StrPath) -> None:
     """Refuses a stored file whose format version this release cannot read."""
-    if not isinstance(found, int) or isinstance(found, bool) or found < 1:
+    if found is None:
         raise InputError(f"{place} has no format version, so traceeval did not write it; check the path.")
+    if not isinstance(found, int) or isinstance(found, bool) or found < 1:
+        raise InputError(f'{place} has {found!r:.40} as its format version; write "format": {supported}.')
     if found > supported:
         raise InputError(
             f"{place} has format version {found}, and this traceeval reads up to {supported}; "

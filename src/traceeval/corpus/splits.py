@@ -1,8 +1,9 @@
 """Reads which instances are in which split."""
 
 from pathlib import Path
+from unicodedata import normalize
 
-from traceeval.corpus.layout import SPLITS, Layout
+from traceeval.corpus.layout import SPLITS, Layout, subfolders
 from traceeval.errors import InputError
 from traceeval.languages import canonical_language
 from traceeval.textfiles import read_json
@@ -29,6 +30,7 @@ def read_splits(layout: Layout) -> dict[str, frozenset[Key]]:
         splits = {name: _members(read_json(file), str(file)) for name, file in files.items() if file.exists()}
     else:
         return {}
+    splits = {name: _as_on_disk(members, layout) for name, members in splits.items()}
     _refuse_overlap(splits, path)
     return splits
 
@@ -41,6 +43,17 @@ def _members(ids_by_language: object, place: str) -> frozenset[Key]:
             raise InputError(f"{place} has {ids!r:.40} for {language!r}; write a list of ids there.")
     return frozenset(
         (canonical_language(language), id.strip()) for language, ids in ids_by_language.items() for id in ids
+    )
+
+
+def _as_on_disk(members: frozenset[Key], layout: Layout) -> frozenset[Key]:
+    """Some systems save an accent in a folder's name as a character of its own."""
+    if all(id.isascii() for _, id in members):
+        return members
+    folders = {(language, id) for language, home in layout.languages.items() for id in subfolders(home)}
+    composed = {(language, normalize("NFC", id)): (language, id) for language, id in folders}
+    return frozenset(
+        key if key in folders else composed.get((key[0], normalize("NFC", key[1])), key) for key in members
     )
 
 

@@ -1,8 +1,7 @@
 """Replies that were made elsewhere, by a batch service or offline, as a model."""
 
 import hashlib
-import io
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from traceeval.models.openai_api import OpenAIModel
 from traceeval.models.records import Ending, Reply, Request, Settings
 from traceeval.models.refusals import Refusal, error_message
 from traceeval.models.store import ReplyStore
-from traceeval.textfiles import StrPath, encoding_of, parse_json
+from traceeval.textfiles import StrPath, parse_json, read_lines
 
 
 class ImportedReplies(Model):
@@ -27,10 +26,12 @@ class ImportedReplies(Model):
         self._store = ReplyStore()
         self._places: dict[str, int] = {}
         content = hashlib.sha256()
-        for number, line in _lines(self.path):
+        for number, line in read_lines(self.path):
             content.update(line.encode())
             place = f"{path}, line {number},"
-            request_id, reply = _read(parse_json(line, place), place)
+            if line.startswith("["):
+                raise InputError(f"{place} starts a JSON array; write one reply a line, with no brackets.")
+            request_id, reply = _read(parse_json(line, str(path), first_line=number), place)
             # The output of a second batch, for the requests that failed, may be appended.
             if (earlier := self._store.get("", request_id)) and earlier.ending.answered:
                 first = self._places[request_id]
@@ -56,21 +57,11 @@ class ImportedReplies(Model):
         self._store.close()
 
 
-def _lines(path: Path) -> Iterator[tuple[int, str]]:
-    try:
-        with path.open("rb") as stream, io.TextIOWrapper(stream, encoding_of(stream.peek(4))) as text:
-            for number, line in enumerate(text, 1):
-                if line := line.lstrip("\ufeff").strip():
-                    yield number, line
-    except OSError as error:
-        raise InputError(f"{path} cannot be read ({error.strerror}); check the path.") from None
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not valid {error.encoding}; save it as UTF-8.") from None
-
-
 def _read(line: Any, place: str) -> tuple[str, Reply]:
     try:
-        return line["custom_id"].strip(), _reply(line)
+        return line["custom_id"].strip(), _reply(line, place)
+    except InputError:
+        raise
     except (LookupError, TypeError, AttributeError, ValueError):
         raise InputError(
             f'{place} holds no reply; write {{"custom_id": "...", "reply": "..."}} with the exported id, '
@@ -78,15 +69,15 @@ def _read(line: Any, place: str) -> tuple[str, Reply]:
         ) from None
 
 
-def _reply(line: dict[str, Any]) -> Reply:
+def _reply(line: dict[str, Any], place: str) -> Reply:
     match line:
         case {"reply": str() | None as text}:
-            cut_off = line.get("finish_reason") in ("length", "max_tokens")
+            cut_off = str(line.get("finish_reason")).strip().lower() in ("length", "max_tokens")
             return Reply(
                 text or "",
                 Ending.TRUNCATED if cut_off else Ending.DONE,
-                input_tokens=int(line.get("input_tokens") or 0),
-                output_tokens=int(line.get("output_tokens") or 0),
+                input_tokens=_tokens(line, "input_tokens", place),
+                output_tokens=_tokens(line, "output_tokens", place),
             )
         case {"response": {"body": {"choices": _} as body}}:
             try:
@@ -102,6 +93,15 @@ def _reply(line: dict[str, Any]) -> Reply:
         ):
             return _failure(problem)
     raise LookupError
+
+
+def _tokens(line: dict[str, Any], field: str, place: str) -> int:
+    try:
+        return int(line.get(field) or 0)
+    except (TypeError, ValueError, OverflowError):
+        raise InputError(
+            f"{place} has {line[field]!r:.40} as its {field}; write a whole number, or leave it out."
+        ) from None
 
 
 def _failure(problem: object) -> Reply:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from unicodedata import normalize
 
 from traceeval.corpus.corpus import Corpus, load
 from traceeval.corpus.instance import Instance
@@ -38,7 +39,7 @@ class Predictions:
         """By the key of their instance."""
         self.strays: list[Path] = []
         """Files for which the corpus has no instance."""
-        known = {instance.key for instance in corpus}
+        known = {normalize("NFC", instance.key): instance.key for instance in corpus}
         languages = list(corpus.languages)
         homes = [(folder, languages)]
         for name in sorted(subfolders(folder)):
@@ -46,8 +47,10 @@ class Predictions:
                 homes.append((folder / name, [canonical_language(name)]))
         for home, candidates in homes:
             for id, file in _graph_files(home):
-                self._add(file, [key for language in candidates if (key := f"{language}/{id}") in known])
-        if not self.files and (stray := next(filter(_is_graph_file, folder.rglob("*.json")), None)):
+                keys = (normalize("NFC", f"{language}/{id.strip()}") for language in candidates)
+                self._add(file, [known[key] for key in keys if key in known])
+        anywhere = (path for path in folder.rglob("*") if _is_graph_file(path, folder))
+        if not self.files and (stray := next(anywhere, None)):
             raise InputError(
                 f"No file in {folder} belongs to an instance of {corpus.path} ({stray} is one); "
                 "name them <language>/<id>.json or <language>/<id>/callgraph.json."
@@ -65,14 +68,14 @@ class Predictions:
         return CallGraph.load(self.files[instance.key]) if instance.key in self.files else None
 
 
-def _is_graph_file(path: Path) -> bool:
-    hidden = path.name.startswith(".") or any(map(is_clutter, path.parts))
+def _is_graph_file(path: Path, home: Path) -> bool:
+    hidden = any(part.startswith(".") or is_clutter(part) for part in path.relative_to(home).parts)
     return path.suffix.lower() == ".json" and not hidden and path.name not in _NO_GRAPHS and path.is_file()
 
 
 def _graph_files(home: Path) -> Iterator[tuple[str, Path]]:
     for path in sorted(home.iterdir()):
-        if _is_graph_file(path):
+        if _is_graph_file(path, home):
             yield path.stem, path
-        elif _is_graph_file(path / GRAPH_FILE):
+        elif _is_graph_file(path / GRAPH_FILE, home):
             yield path.name, path / GRAPH_FILE

@@ -27,10 +27,12 @@ def loaded(graph: object) -> object:
         return graph
     if is_folder_of_graphs(graph):
         raise InputError(f"{graph} is a folder with no {GRAPH_FILE}; give two graph files or two folders.")
-    return CallGraph.load(os.path.join(graph, GRAPH_FILE) if os.path.isdir(graph) else graph)
+    path = os.path.expanduser(graph)
+    return CallGraph.load(os.path.join(path, GRAPH_FILE) if os.path.isdir(path) else path)
 
 
 def is_folder_of_graphs(path: StrPath) -> bool:
+    path = os.path.expanduser(path)
     return os.path.isdir(path) and not os.path.isfile(os.path.join(path, GRAPH_FILE))
 
 

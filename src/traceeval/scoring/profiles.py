@@ -33,7 +33,7 @@ def score(
     if profile not in PROFILES:
         raise InputError(f"There is no profile {profile!r}; choose one of {', '.join(PROFILES)}.")
     if isinstance(pred, _PATHS) and isinstance(gold, _PATHS) and is_folder_of_graphs(pred):
-        return _score_folder(Path(pred), gold, language, profile)
+        return _score_folder(Path(pred).expanduser(), gold, language, profile)
     given = pred if type(pred) is dict else loaded(pred)
     truth = gold if type(gold) is dict else loaded(gold)
     origin = "argument"
