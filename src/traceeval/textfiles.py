@@ -138,6 +138,13 @@ def _fault(error: json.JSONDecodeError) -> str:
     return f"is not valid JSON ({cause})"
 
 
+def texts(value: object) -> tuple[str, ...]:
+    """A parsed list of strings. Raises `TypeError` for anything else."""
+    if not isinstance(value, list | tuple) or not all(isinstance(item, str) for item in value):
+        raise TypeError(f"{value!r:.40} stands where a list belongs, with text for each item")
+    return tuple(value)
+
+
 def json_bytes(value: object, *, indent: int | None = 2) -> bytes:
     """JSON as we store it: UTF-8 with a final newline, keys in the order given."""
     # A lone surrogate can only stand inside a string, where its backslash form is valid JSON.

@@ -307,7 +307,7 @@ def test_prompts_go_out_and_replies_come_back(tmp_path, model, field, good, bad,
         (("-m", "baseline:names", "--split", "test"), "has no split"),
         (("-m", "baseline:names", "--limit", 0), "give 1 or more"),
         (("-m", "baseline:names", "--min-hardness", 0.9), "widen the selection"),
-        (("--import-replies", "nowhere.jsonl"), "cannot be read"),
+        (("--import-replies", "nowhere.jsonl"), "does not exist"),
     ],
 )
 def test_wrong_usage_gets_a_sentence(tmp_path, flags, cause):

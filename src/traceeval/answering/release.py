@@ -14,7 +14,7 @@ from traceeval.graph import CallGraph, Edge
 from traceeval.languages import canonical_language
 from traceeval.textfiles import StrPath, read_json
 
-_RESULTS_FILES = "*_t*_r*.json"
+_RESULTS_FILES = "[!.]*_t*_r*.json"  # Not the ._ copies that macOS leaves.
 
 
 class _Series(NamedTuple):

@@ -1,7 +1,6 @@
 """A finished run on disk, read one instance at a time."""
 
 import functools
-import json
 import shutil
 import tempfile
 import weakref
@@ -15,7 +14,7 @@ from traceeval.answering.records import Answered, RunInfo
 from traceeval.answering.summary import Summary, answer_rows, summarize
 from traceeval.errors import InputError
 from traceeval.frames import data_frame
-from traceeval.textfiles import StrPath, json_bytes, read_stored, write_whole
+from traceeval.textfiles import StrPath, json_bytes, parse_json, read_lines, read_stored, write_whole
 
 if TYPE_CHECKING:
     from traceeval.corpus.corpus import Corpus
@@ -91,16 +90,13 @@ class Run:
         if not path.is_file():
             raise InputError(f"{path} does not exist; {fix}.")
         count = 0
-        with path.open("rb") as stream:
-            for number, line in enumerate(stream, 1):
-                if not line.strip():
-                    continue
-                try:
-                    record = Answered.from_json(json.loads(line))
-                except (ValueError, KeyError, TypeError):
-                    raise InputError(f"{path}, line {number}, is damaged; {fix}.") from None
-                count += 1
-                yield record
+        for number, line in read_lines(path):
+            try:
+                record = Answered.from_json(parse_json(line, str(path)))
+            except (ValueError, KeyError, TypeError):
+                raise InputError(f"{path}, line {number}, is damaged; {fix}.") from None
+            count += 1
+            yield record
         if count != len(self):
             raise InputError(f"{path} holds {count} instances, and the run had {len(self)}; {fix}.")
 

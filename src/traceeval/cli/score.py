@@ -45,7 +45,7 @@ def command(
         from traceeval.reporting.graph_files import run_of_folder
 
         run = run_of_folder(
-            Path(pred), gold, output, name=name, profile=profile, split=split, language=language
+            Path(pred).expanduser(), gold, output, name=name, profile=profile, split=split, language=language
         )
         _show_run(run, as_json)
         return

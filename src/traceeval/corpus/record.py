@@ -12,6 +12,7 @@ from traceeval.backend.records import PromptRules
 from traceeval.errors import InputError
 from traceeval.graph import CallGraph
 from traceeval.index import ProgramIndex
+from traceeval.textfiles import texts
 
 FORMAT = 1
 
@@ -82,6 +83,8 @@ class InstanceRecord:
 
 
 _converter = cattrs.Converter(detailed_validation=False, omit_if_default=True)
+# cattrs would split a string into letters.
+_converter.register_structure_hook_func(lambda kind: kind == tuple[str, ...], lambda value, _: texts(value))
 
 
 def plain(value: object) -> Any:

@@ -1,5 +1,6 @@
 """Keeps every reply, one a line, from the moment that it arrives."""
 
+import codecs
 import contextlib
 import json
 import tempfile
@@ -49,6 +50,9 @@ class ReplyStore:
         return stack.enter_context(self._path.open("a+b"))
 
     def _scan(self) -> None:
+        self._stream.seek(0)
+        if self._stream.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+            raise InputError(f"{self._path} is in UTF-16, so no reply can be added; save it as UTF-8.")
         self._stream.seek(0)
         position, line = 0, b"\n"
         for line in self._stream:
