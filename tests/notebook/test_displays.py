@@ -137,5 +137,5 @@ def test_without_pandas_the_error_says_how_to_add_it(corpus, monkeypatch):
     run = traceeval.evaluate(corpus, "baseline:static")
     monkeypatch.setitem(sys.modules, "pandas", None)
     for thing in (corpus, run):
-        with pytest.raises(UnavailableError, match=r"add traceeval\[pandas\] with `pip install"):
+        with pytest.raises(UnavailableError, match=r"add traceeval\[pandas\] with `.*pip install"):
             thing.to_pandas()
