@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from traceeval.building.verify import verify
     from traceeval.corpus.corpus import Corpus, load
     from traceeval.corpus.instance import Instance
+    from traceeval.corpus.parquet import from_parquet
     from traceeval.sandbox import Limits
     from traceeval.scoring import Score, score
     from traceeval.tracing.api import trace, trace_many
@@ -35,6 +36,7 @@ __all__ = [
     "__version__",
     "build",
     "evaluate",
+    "from_parquet",
     "load",
     "score",
     "trace",
@@ -53,6 +55,7 @@ _HOMES = {
     "TraceError": "tracing.result",
     "build": "building.build",
     "evaluate": "answering.evaluate",
+    "from_parquet": "corpus.parquet",
     "load": "corpus.corpus",
     "score": "scoring",
     "trace": "tracing.api",

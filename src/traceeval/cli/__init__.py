@@ -12,7 +12,7 @@ from traceeval.version import __version__
 
 _COMMANDS = (
     *("run", "trace", "score", "build", "verify", "vary", "split", "datasheet", "rebuild"),
-    *("eval", "report", "export", "train", "doctor"),
+    *("eval", "report", "export", "train", "to-parquet", "from-parquet", "doctor"),
 )
 _INTERRUPTED = 130
 
@@ -24,7 +24,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = import_module(f"traceeval.cli.{cmd_name}").command
+        command: click.Command = import_module(f"traceeval.cli.{cmd_name.replace('-', '_')}").command
         command.name = cmd_name
         return command
 

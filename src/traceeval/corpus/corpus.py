@@ -151,6 +151,12 @@ class Corpus(Sequence[Instance]):
 
         return corpus_frame(self)
 
+    def to_parquet(self, output: StrPath) -> dict[str, int]:
+        """Writes these instances and their variants to a new folder. Returns the rows of each split."""
+        from traceeval.corpus.parquet import to_parquet
+
+        return to_parquet(self, output)
+
     def _and_variants(self, kinds: list[str]) -> "Corpus":
         if unknown := set(kinds).difference(VARIANT_KINDS):
             raise InputError(f"There is no variant {min(unknown)!r}; use {' or '.join(VARIANT_KINDS)}.")

@@ -44,6 +44,8 @@ def locate(path: Path) -> Layout:
     for archive in (top / "traceeval.zip", top / "data" / "traceeval.zip"):
         if archive.is_file():
             return locate(archive)
+    if any(top.glob("data/*.parquet")):
+        raise InputError(f"{path} is a Parquet dataset; make it a corpus with `traceeval from-parquet`.")
     raise InputError(f"{path} is not a corpus; it should hold <language>/<id>/callgraph.json.")
 
 

@@ -1,0 +1,16 @@
+"""The columns that repeat, for readers of the table, what an instance's files say."""
+
+from traceeval.corpus.instance import Instance
+from traceeval.corpus.parquet.columns import Row
+
+
+def label_cells(instance: Instance) -> Row:
+    return {
+        "content_hash": instance.content_hash,
+        "nodes": list(instance.nodes),
+        "edges": [{"caller": caller, "callee": callee} for caller, callee in sorted(instance.graph.edges)],
+        "variant": instance.variant,
+        "licence": instance.licence,
+        "verified": instance.verified,
+        "hardness": instance.hardness,
+    }
