@@ -24,7 +24,11 @@ def job_count(jobs: int | None) -> int:
 
 
 def ordered_map(
-    work: Callable[[Task], Result], tasks: Iterable[Task], jobs: int | None, executor: Executor | None = None
+    work: Callable[[Task], Result],
+    tasks: Iterable[Task],
+    jobs: int | None,
+    executor: Executor | None = None,
+    at_least_queued: int = 0,
 ) -> Generator[Result, None, None]:
     """Like `map`, reading only a little ahead. Closing it cancels what has not started."""
     jobs = job_count(jobs)
@@ -33,10 +37,11 @@ def ordered_map(
         return
     pool = executor or ThreadPoolExecutor(jobs)
     pending: deque[Future[Result]] = deque()
+    most_queued = max(jobs * _QUEUED_PER_JOB, at_least_queued)
     try:
         for task in tasks:
             pending.append(pool.submit(work, task))
-            while pending and (pending[0].done() or len(pending) >= jobs * _QUEUED_PER_JOB):
+            while pending and (pending[0].done() or len(pending) >= most_queued):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

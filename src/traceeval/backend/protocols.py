@@ -5,7 +5,7 @@ These objects are shared between threads. Anything warm belongs in the `Sandbox`
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 from traceeval.backend.records import (
     Candidate,
@@ -58,6 +58,17 @@ class HarnessGenerator(Protocol):
         """Programs made without running the source, in an order that depends only on the source.
 
         Yields nothing for a source that has no tests in this language.
+        """
+
+
+@runtime_checkable
+class StrandedGenerator(Protocol):
+    """What a `HarnessGenerator` adds so that several processes can share its work. It must pickle."""
+
+    def strands(self, source: Source, options: HarnessOptions) -> Sequence[Iterator[Candidate | Skipped]]:
+        """Lazy parts, such as one for each test file, from which `generate` takes one offer each in turn.
+
+        What a strand gives must not depend on whether another has been read.
         """
 
 

@@ -2,11 +2,13 @@
 
 import contextlib
 import os
+import threading
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 from pathlib import Path
 
 from traceeval.building.options import BUILD_LIMITS, DEFAULT_REPAIRS, BuildOptions
+from traceeval.building.side_by_side import WaitForNamesakes, one_by_one, side_by_side
 from traceeval.building.source_build import SourceBuild
 from traceeval.building.summary import BuildSummary
 from traceeval.building.workers import Workers
@@ -78,20 +80,41 @@ def build_sources(
     if options.log:
         options.log.touch()
     summary = BuildSummary()
+    # A model's budget is spent in the order of the sources.
+    build_all = one_by_one if options.model else side_by_side
     with contextlib.ExitStack() as stack:
-        writer, asker = None, None
-        for spec in dict.fromkeys(specs):
-            with contextlib.ExitStack() as fetched:
-                try:
-                    source = fetched.enter_context(open_source(spec))
-                except TraceEvalError as error:
-                    summary.failures.append(error)
-                    continue
-                if writer is None:  # Only now, so that a mistyped source leaves no empty corpus behind.
-                    writer = stack.enter_context(writing(output))
-                    asker = _asker(options, writer, stack)
-                summary.include(SourceBuild(source, options, writer, workers, asker).run())
+        site = _Site(output, options, workers, stack)
+        for built in build_all(site.build, list(dict.fromkeys(specs)), workers):
+            summary.include(built)
     return summary
+
+
+class _Site:
+    """Opens the corpus with the first source, so that a mistyped one leaves no empty corpus behind."""
+
+    def __init__(
+        self, output: StrPath, options: BuildOptions, workers: Workers, stack: contextlib.ExitStack
+    ) -> None:
+        self._output, self._options, self._workers, self._stack = output, options, workers, stack
+        self._opened: tuple[Writer, Asker | None] | None = None
+        self._opening = threading.Lock()
+
+    def build(self, spec: StrPath, wait_for_namesakes: WaitForNamesakes) -> BuildSummary:
+        with contextlib.ExitStack() as fetched:
+            try:
+                source = fetched.enter_context(open_source(spec))
+            except TraceEvalError as error:
+                return BuildSummary(failures=[error])
+            wait_for_namesakes(source.origin.name)
+            writer, asker = self._open()
+            return SourceBuild(source, self._options, writer, self._workers, asker).run()
+
+    def _open(self) -> tuple[Writer, Asker | None]:
+        with self._opening:
+            if self._opened is None:
+                writer = self._stack.enter_context(writing(self._output))
+                self._opened = writer, _asker(self._options, writer, self._stack)
+            return self._opened
 
 
 def raise_failures(summary: BuildSummary) -> None:

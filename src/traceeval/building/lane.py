@@ -1,5 +1,7 @@
 """Builds one source in one language: first from its tests, then, if there is a model, from that."""
 
+import contextlib
+import threading
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
@@ -27,14 +29,26 @@ from traceeval.textfiles import json_bytes
 
 DEFAULT_MAX_LINES = 400
 LOG_FORMAT = 1
+_MADE_AHEAD, _MADE_AHEAD_UNDER_CAP = 512, 16
+"""Offers. Under a cap, those that are made ahead may never be wanted."""
+_LOGGING = threading.Lock()
 
 
 class Lane:
-    def __init__(self, source: Source, language: str, options: BuildOptions, asker: Asker | None) -> None:
+    def __init__(
+        self,
+        source: Source,
+        language: str,
+        options: BuildOptions,
+        workers: Workers,
+        asker: Asker | None,
+        cleanup: contextlib.ExitStack,
+    ) -> None:
         registry = installed()
         self.language = language
         self.is_exhausted = False
         self._source, self._options, self._asker = source, options, asker
+        self._workers, self._cleanup = workers, cleanup
         self._tracer = registry.tracer(language)
         generators = [one for one in registry.generators if one.language == language]
         max_lines = options.max_lines or next(
@@ -68,13 +82,17 @@ class Lane:
     def count(self) -> int:
         return len(self._admission.shelf.ids)
 
-    def open(self, writer: Writer, workers: Workers, journal: Journal, fingerprint: str) -> None:
+    @property
+    def added(self) -> int:
+        return self._admission.shelf.added
+
+    def open(self, writer: Writer, journal: Journal, fingerprint: str) -> None:
         """Raises `UnavailableError` if there is something to run and no runtime for it."""
         self._runtime = self._tracer.runtime(self._harness.environment) if self.has_candidates else ""
         if self.has_candidates:
-            workers.require(Needs(self.language, self._runtime, self._options.settings))
+            self._workers.require(Needs(self.language, self._runtime, self._options.settings))
         shelf = Shelf(writer, self._source, self.language, self._options.repository, journal, fingerprint)
-        checker = Checker(self.language, self._runtime, self._options.settings, workers, journal)
+        checker = Checker(self.language, self._runtime, self._options.settings, self._workers, journal)
         self._admission = Admission(checker, shelf, self._rules)
         self._steps = self._work()
         self.is_exhausted = not self.has_candidates
@@ -113,12 +131,19 @@ class Lane:
         )
 
     def _first_offer(self, generator: HarnessGenerator) -> tuple[str, Iterator[Candidate | Skipped]] | None:
-        offered = iter(generator.generate(self._source, self._harness))
+        offered = self._generate(generator)
         for one in offered:
             if isinstance(one, Candidate):
                 return generator.name, chain([one], offered)
             self._reject(one, Rejection(one.reason, one.detail))
         return None
+
+    def _generate(self, generator: HarnessGenerator) -> Iterator[Candidate | Skipped]:
+        if not any(path.endswith(self._tracer.suffixes) for path in self._source.paths):
+            return iter(generator.generate(self._source, self._harness))  # Too little to start a process for.
+        ahead = _MADE_AHEAD if self._options.limit is None else _MADE_AHEAD_UNDER_CAP
+        offered = self._workers.generate(generator, self._source, self._harness, ahead)
+        return self._cleanup.enter_context(contextlib.closing(offered))
 
     def _work(self) -> Iterator[bool]:
         """Pauses whenever the cap is reached."""
@@ -163,7 +188,7 @@ class Lane:
                 **attrs.asdict(rejection),
                 "program": {path: content.decode(errors="replace") for path, content in files.items()},
             }
-            with self._options.log.open("ab") as log:
+            with _LOGGING, self._options.log.open("ab") as log:
                 log.write(json_bytes(entry, indent=None))
 
 

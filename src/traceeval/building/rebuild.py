@@ -8,6 +8,7 @@ import attrs
 
 from traceeval.building.manifest import Entry, Manifest
 from traceeval.building.options import BuildOptions
+from traceeval.building.side_by_side import WaitForNamesakes, side_by_side
 from traceeval.building.source_build import SourceBuild
 from traceeval.building.summary import SourceSummary
 from traceeval.building.workers import Workers
@@ -54,24 +55,35 @@ def rebuild(
     entries, differences, failures = [], {}, {}
     runtimes: dict[str, str] = {}
     with writing(output) as writer:
-        for entry in manifest.sources:
+
+        def build(entry: Entry, wait_for_namesakes: WaitForNamesakes) -> list[SourceSummary] | TraceEvalError:
             try:
-                built = _build(entry, base, writer, settings, workers)
+                return _build(entry, base, writer, settings, workers, wait_for_namesakes)
             except TraceEvalError as error:
-                failures[entry.source] = str(error)
-                entries.append(attrs.evolve(entry, instances=None, hash=None))
-                continue
-            used = {one.language: one.runtime for one in built if one.ids}
-            runtimes |= used
-            entries.append(found := _as_found(entry, built, writer.root))
-            if found.hash != entry.hash:
-                differences[entry.source] = _explain(entry, found, manifest.runtimes, used)
+                return error
+
+        outcomes = side_by_side(build, manifest.sources, workers)
+    for entry, built in zip(manifest.sources, outcomes, strict=True):
+        if isinstance(built, TraceEvalError):
+            failures[entry.source] = str(built)
+            entries.append(attrs.evolve(entry, instances=None, hash=None))
+            continue
+        used = {one.language: one.runtime for one in built if one.ids}
+        runtimes |= used
+        entries.append(found := _as_found(entry, built, writer.root))
+        if found.hash != entry.hash:
+            differences[entry.source] = _explain(entry, found, manifest.runtimes, used)
     found_manifest = attrs.evolve(manifest, runtimes=dict(sorted(runtimes.items())), sources=tuple(entries))
     return Rebuilt(found_manifest, differences, failures)
 
 
 def _build(
-    entry: Entry, base: Path, writer: Writer, settings: RunSettings, workers: Workers
+    entry: Entry,
+    base: Path,
+    writer: Writer,
+    settings: RunSettings,
+    workers: Workers,
+    wait_for_namesakes: WaitForNamesakes,
 ) -> list[SourceSummary]:
     options = BuildOptions(
         limit=entry.limit,
@@ -85,6 +97,7 @@ def _build(
                 f"Its checksum is {source.origin.checksum}, not {entry.checksum}, so it was not built; "
                 "check which registry you are set up for."
             )
+        wait_for_namesakes(source.origin.name)
         summary = SourceBuild(source, options, writer, workers, None).run()
     if summary.failures:
         raise summary.failures[0]

@@ -31,6 +31,7 @@ class Shelf:
         fingerprint: str,
     ) -> None:
         self.ids: list[str] = []
+        self.added = 0
         self.signatures: set[str] = set()
         self.reached: set[str] = set()
         """The library's functions that some instance runs."""
@@ -68,6 +69,7 @@ class Shelf:
             provenance = Provenance(self._origin(candidate), self._licence, *describe(candidate))
             files = instance_files(self._language, candidate, seen, confirmed, provenance)
             self._writer.add_folder(f"{self._language}/{id}", files)
+            self.added += 1
         elif not existing.verified or existing.content_hash != digest:
             raise InputError(f"{existing.folder} is in the way, and build did not write it; move it.")
         elif not self._is_ours(existing):

@@ -1,5 +1,6 @@
 """Builds one source in all its languages, unless it has been built in just this way before."""
 
+import contextlib
 import hashlib
 import math
 
@@ -29,22 +30,20 @@ class SourceBuild:
         self._languages = sorted(set(map(canonical_language, options.languages)) or installed().tracers)
         self._fingerprint = self._take_fingerprint()
         self._failures: list[TraceEvalError] = []
+        self._added = 0
 
     def run(self) -> BuildSummary:
         earlier = read_summaries(self._writer.root, self._name)
         journal = Journal(self._writer.work / f"{self._name}.jsonl")
-        added_before = self._added()
-        built = self._if_unchanged(earlier) or self._build(journal)
+        with contextlib.ExitStack() as cleanup:
+            built = self._if_unchanged(earlier) or self._build(journal, cleanup)
         if built:
             others = [one for one in earlier if one.language not in {new.language for new in built}]
             write_summaries(self._writer, self._name, [*others, *built])
         if all(one.fingerprint for one in built):
             journal.discard()
         self._explain_gaps(built)
-        return BuildSummary(built, self._failures, self._added() - added_before)
-
-    def _added(self) -> int:
-        return sum(self._writer.folders_added[language] for language in self._languages)
+        return BuildSummary(built, self._failures, self._added)
 
     def _take_fingerprint(self) -> str:
         options, digest = self._options, hashlib.sha256()
@@ -73,17 +72,18 @@ class SourceBuild:
         folder = self._writer.root / summary.language
         return runtime == summary.runtime and all((folder / id).is_dir() for id in summary.ids)
 
-    def _build(self, journal: Journal) -> list[SourceSummary]:
+    def _build(self, journal: Journal, cleanup: contextlib.ExitStack) -> list[SourceSummary]:
         lanes = []
         for language in self._languages:
             try:
-                lane = Lane(self._source, language, self._options, self._asker)
+                lane = Lane(self._source, language, self._options, self._workers, self._asker, cleanup)
                 if lane.has_candidates or lane.has_verdicts:
-                    lane.open(self._writer, self._workers, journal, self._fingerprint)
+                    lane.open(self._writer, journal, self._fingerprint)
                     lanes.append(lane)
             except UnavailableError as error:
                 self._failures.append(error)
         self._fill(lanes)
+        self._added = sum(lane.added for lane in lanes)
         if errors := [error for lane in lanes for error in lane.failed_requests]:
             message = (
                 f"{len(errors)} requests failed ({errors[0]}); run the same command again to retry them."

@@ -1,23 +1,33 @@
-"""Where the gate's work is done: here, in worker processes, or on the user's executor."""
+"""Where a build's work is done: here, in worker processes, or on the user's executor."""
 
-import os
-import signal
+import gc
 import threading
-import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import BrokenExecutor, Executor
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from concurrent.futures import BrokenExecutor, CancelledError, Executor
 from typing import Self, TypeVar
 
+from traceeval.backend import HarnessGenerator, HarnessOptions, Source
+from traceeval.backend.protocols import StrandedGenerator
+from traceeval.building.generating import Generators, Offer, Share
+from traceeval.building.processes import (
+    MOST_RESTARTS,
+    OBJECTS_BETWEEN_COLLECTIONS,
+    keep_dying,
+    start_processes,
+)
 from traceeval.building.readiness import Needs, shortfall
-from traceeval.errors import TraceEvalError, UnavailableError
+from traceeval.errors import UnavailableError
 from traceeval.parallel import job_count, ordered_map
 from traceeval.sandbox import pool
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-_MOST_RESTARTS = 3
+_QUEUED = 256
+"""A test that never ends holds up one worker for seconds, and the others should have work meanwhile."""
+_MOST_SHARES = 8
+"""Each process that shares a source's slicing parses what it needs of the library for itself."""
 
 
 class Workers:
@@ -29,18 +39,44 @@ class Workers:
     ) -> None:
         """`on_each` calls a function on every worker of the executor, and names who answered what."""
         self.jobs = job_count(jobs)
+        self.sources_at_once = 1
         self._given = executor
         self._on_each = on_each
         self._own: Executor | None = None
         self._ready_for: list[Needs] = []
+        self._generators = Generators()
+        self._starting = threading.Lock()
+        self._is_stopped = False
 
     def __enter__(self) -> Self:
+        self._thresholds = gc.get_threshold()
+        if 0 < self._thresholds[0] < OBJECTS_BETWEEN_COLLECTIONS:
+            gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        gc.set_threshold(*self._thresholds)
+        self._generators.close()
         if self._own:
             self._own.shutdown(wait=kind is None)
         pool.close_idle(keep=1)
+
+    def stop(self) -> None:
+        """Makes every thread that is waiting for offers or results raise at the next one."""
+        self._is_stopped = True
+
+    def generate(
+        self, generator: HarnessGenerator, source: Source, options: HarnessOptions, ahead: int
+    ) -> Generator[Offer, None, None]:
+        """What the generator offers, of which about `ahead` may be made in advance. Close it after use."""
+        self._check()
+        if self.jobs == 1 or not isinstance(generator, StrandedGenerator):
+            yield from generator.generate(source, options)
+            return
+        self._executor()
+        count = min(max(min(self.jobs, job_count(None)) // self.sources_at_once, 1), _MOST_SHARES)
+        shares = [Share(generator, source, options, number, count) for number in range(count)]
+        yield from self._generators.offers(shares, ahead, self._check)
 
     def require(self, needs: Needs) -> None:
         """Refuses workers of the user's that are not set up as this machine is. Our own always are."""
@@ -66,32 +102,27 @@ class Workers:
                 unanswered.append(task)
                 yield task
 
-        for _ in range(_MOST_RESTARTS + 1):
+        for _ in range(MOST_RESTARTS + 1):
+            self._check()
+            executor = self._executor()
             try:
-                for result in ordered_map(work, feed(), self.jobs, self._executor()):
+                for result in ordered_map(work, feed(), self.jobs, executor, at_least_queued=_QUEUED):
+                    self._check()
                     unanswered.popleft()
                     yield result
                 return
             except BrokenExecutor:
-                self._own = None
-        raise TraceEvalError("Worker processes keep dying, perhaps for lack of memory; try fewer --jobs.")
+                with self._starting:
+                    if self._own is executor:
+                        self._own = None
+        raise keep_dying()
 
     def _executor(self) -> Executor | None:
-        if self._given is None and self._own is None and self.jobs > 1:
-            # Processes, since indexing is Python code. loky's need no __main__ guard and work in notebooks.
-            from loky import ProcessPoolExecutor  # type: ignore[import-untyped]
+        with self._starting:
+            if self._given is None and self._own is None and self.jobs > 1:
+                self._own = start_processes(self.jobs)
+            return self._given or self._own
 
-            self._own = ProcessPoolExecutor(self.jobs, initializer=_follow, initargs=(os.getpid(),))
-        return self._given or self._own
-
-
-def _follow(parent: int) -> None:
-    """Leaves Ctrl-C to the parent, and ends this worker when the parent ends, however it does."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.1)
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
+    def _check(self) -> None:
+        if self._is_stopped:
+            raise CancelledError

@@ -5,8 +5,8 @@ import hashlib
 import os
 import re
 import shutil
+import threading
 import unicodedata
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -37,7 +37,7 @@ def writing(path: StrPath) -> Iterator["Writer"]:
         raise InputError(f"{root} is a file; give a folder for the corpus.")
     check_marker(root)
     (root / STATE).mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(root / STATE / "lock")
+    lock = filelock.FileLock(root / STATE / "lock", thread_local=False)
     try:
         lock.acquire(blocking=False)
     except filelock.Timeout:
@@ -59,23 +59,19 @@ class Writer:
         self.root = root
         self.work = root / STATE / "work"
         """For unfinished work. A finished corpus has no such folder."""
-        self.folders_added: Counter[str] = Counter()
-        """By top folder, which for an instance is its language."""
         self._draft = self.work / "draft"
+        self._drafting = threading.Lock()
 
     def add_folder(self, relative: str, files: Mapping[str, bytes]) -> None:
         """The folder must not exist yet."""
-        self._stage(files)
-        target = self.root / relative
-        target.parent.mkdir(parents=True, exist_ok=True)
-        self._draft.rename(target)
-        self.folders_added[relative.partition("/")[0]] += 1
+        with self._drafting:
+            self._stage(files)
+            self._draft.rename(self._with_parents(relative))
 
     def replace_file(self, relative: str, content: bytes) -> None:
-        self._stage({"file": content})
-        target = self.root / relative
-        target.parent.mkdir(parents=True, exist_ok=True)
-        (self._draft / "file").replace(target)
+        with self._drafting:
+            self._stage({"file": content})
+            (self._draft / "file").replace(self._with_parents(relative))
 
     def add_notices(self, source_name: str, notices: Mapping[str, bytes]) -> tuple[str, ...]:
         """Returns their paths in the corpus."""
@@ -91,6 +87,11 @@ class Writer:
         shutil.rmtree(self._draft, ignore_errors=True)
         with contextlib.suppress(OSError):
             self.work.rmdir()
+
+    def _with_parents(self, relative: str) -> Path:
+        target = self.root / relative
+        target.parent.mkdir(parents=True, exist_ok=True)
+        return target
 
     def _stage(self, files: Mapping[str, bytes]) -> None:
         shutil.rmtree(self._draft, ignore_errors=True)

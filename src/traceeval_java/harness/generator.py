@@ -28,9 +28,12 @@ class JUnitGenerator:
     default_max_lines = 800
 
     def generate(self, source: Source, options: HarnessOptions) -> Iterator[Candidate | Skipped]:
+        return in_turns(self.strands(source, options))
+
+    def strands(self, source: Source, options: HarnessOptions) -> list[Iterator[Candidate | Skipped]]:
         layout = read_layout(source, options.environment)
         suite = _Suite(layout, options.max_lines)
-        yield from in_turns(suite.of_file(file) for file in layout.tests)
+        return list(map(suite.of_file, layout.tests))
 
 
 class _Suite:

@@ -35,7 +35,10 @@ class TestsGenerator:
     support_files = (MANIFEST,)
 
     def generate(self, source: Source, options: HarnessOptions) -> Iterator[Candidate | Skipped]:
-        return _Source(source, options).candidates()
+        return in_turns(self.strands(source, options))
+
+    def strands(self, source: Source, options: HarnessOptions) -> list[Iterator[Candidate | Skipped]]:
+        return _Source(source, options).strands()
 
 
 class _Source:
@@ -45,7 +48,7 @@ class _Source:
         self._max_lines = options.max_lines
         self._global_providers: dict[str, str] = {}
 
-    def candidates(self) -> Iterator[Candidate | Skipped]:
+    def strands(self) -> list[Iterator[Candidate | Skipped]]:
         paths = [path for path in self._layout.paths if self._layout.may_hold_tests(path)]
         for path in paths:
             if path.endswith(SUFFIXES) and not _REGISTERS.search(content := self._layout.peek(path)):
@@ -53,7 +56,7 @@ class _Source:
                     self._global_providers.setdefault(name.decode(), path)
         for name in ("assert", "expect", "should", "chai"):
             self._global_providers.pop(name, None)
-        yield from in_turns(map(self._from_file, paths))
+        return list(map(self._from_file, paths))
 
     def _from_file(self, path: str) -> Iterator[Candidate | Skipped]:
         shown = self._layout.source_path(path)

@@ -42,7 +42,10 @@ class TestsGenerator:
     default_max_lines = 400
 
     def generate(self, source: Source, options: HarnessOptions) -> Iterator[Offer]:
-        return _Generation(source, options).offers()
+        return in_turns(self.strands(source, options))
+
+    def strands(self, source: Source, options: HarnessOptions) -> list[Iterator[Offer]]:
+        return _Generation(source, options).strands()
 
 
 class _Generation:
@@ -55,16 +58,16 @@ class _Generation:
         self._layout = self._project.layout
         self._suite = Suite(source, self._layout)
 
-    def offers(self) -> Iterator[Offer]:
+    def strands(self) -> list[Iterator[Offer]]:
         if not self._layout.library:
-            return iter(())
+            return []
         texts = [path for path in self._source.paths if path.endswith(doctest_finder.TEXT_SUFFIXES)]
         readers = [
             *((path, self._tests) for path in self._layout.test_files()),
             *((path, self._docstrings) for path in self._layout.library),
             *((path, self._text) for path in texts if ".egg-info/" not in path),
         ]
-        return in_turns(_guarded(path, "", functools.partial(read, path)) for path, read in readers)
+        return [_guarded(path, "", functools.partial(read, path)) for path, read in readers]
 
     def _tests(self, path: str) -> Iterator[Offer]:
         try:
