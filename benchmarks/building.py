@@ -67,10 +67,10 @@ def stages(scratch: Path) -> Iterator[str]:
     """With one job, time on the clock is time of one core. Downloading is left out."""
     for language, spec in SOURCES.items():
         runs, steps = Stopwatch(), Stopwatch()
-        by_engine = runs.timing(gate.witness_with_index, lambda *given: given[2].engine or "untraced")
+        by_engine = runs.timing(gate.witness_in_full, lambda *given: given[2].engine or "untraced")
         with (
             open_source(spec) as source,
-            mock.patch.object(gate, "witness_with_index", by_engine),
+            mock.patch.object(gate, "witness_in_full", by_engine),
             mock.patch.object(gate, "screen", steps.timing(gate.screen, lambda _: "gate")),
             mock.patch.object(gate, "confirm", steps.timing(gate.confirm, lambda _: "gate")),
             contextlib.redirect_stderr(io.StringIO()),

@@ -4,8 +4,10 @@ import pickle
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from traceeval.backend import Candidate, HarnessGenerator, HarnessOptions, RunOptions, Source, Tracer
+from traceeval.backend import Candidate, HarnessGenerator, HarnessOptions, RunOptions, Skipped, Source, Tracer
+from traceeval.backend.protocols import StrandedGenerator
 from traceeval.backend.registry import installed
+from traceeval.backend.turns import in_turns
 from traceeval.building import gate
 from traceeval.corpus.corpus import load
 from traceeval.corpus.instance import Instance
@@ -16,7 +18,7 @@ from traceeval.sandbox import Command, Execution, Fork, Sandbox, Workspace
 from traceeval.source.opening import open_source
 from traceeval.textfiles import StrPath
 from traceeval.tracing.settings import RunSettings
-from traceeval.tracing.witness import witness, witness_with_index
+from traceeval.tracing.witness import witness, witness_in_full
 
 __all__ = ["check_backend"]
 
@@ -78,7 +80,7 @@ def _bad_programs(tracer: Tracer, sandbox: Sandbox) -> Iterator[str]:
 
 def _one_program(tracer: Tracer, case: Instance, sandbox: _WatchedSandbox) -> Iterator[str]:
     probe, runs_before = RunOptions(engine=tracer.engines[0]), sandbox.runs
-    traced, index = witness_with_index(tracer, case.program, probe, sandbox)
+    traced, seen = witness_in_full(tracer, case.program, probe, sandbox)
     if traced.graph is None:
         yield traced.describe()
         return
@@ -91,7 +93,7 @@ def _one_program(tracer: Tracer, case: Instance, sandbox: _WatchedSandbox) -> It
         yield "it does not do the same untraced."
     if sandbox.runs < runs_before + 3:
         yield "it was run outside the sandbox."
-    if index is None and (indexer := installed().indexers.get(tracer.language)):
+    if (index := seen.index) is None and (indexer := installed().indexers.get(tracer.language)):
         index = indexer.index(case.program)
     if index is None:
         yield "there is no index, so library code cannot be told from drivers."
@@ -101,6 +103,8 @@ def _one_program(tracer: Tracer, case: Instance, sandbox: _WatchedSandbox) -> It
         yield f"the index lacks {min(missing)}."
     if misplaced := [node.name for node in index.nodes if node.file not in case.program.files]:
         yield f"the index puts {misplaced[0]} in a file that the program does not have."
+    if seen.node_files is not None and seen.node_files != {node.name: node.file for node in index.nodes}:
+        yield "the tracer and the index put nodes in different files."
     if baseline := installed().static_baselines.get(tracer.language):
         guessed = baseline.predict(case.program)
         if guessed != baseline.predict(case.program) or not guessed.nodes <= names:
@@ -122,6 +126,8 @@ def _generator(generator: HarnessGenerator, source: Source) -> Iterator[str]:
     offered, again = (list(islice(generator.generate(source, options), _CANDIDATES_READ)) for _ in range(2))
     if pickle.loads(pickle.dumps(offered)) != again:
         yield "the same source gives other programs the second time."
+    if isinstance(generator, StrandedGenerator) and offered != _from_lone_strands(generator, source, options):
+        yield "its strands, each read alone, do not give what `generate` does."
     candidates = [one for one in offered if isinstance(one, Candidate)]
     originals = [source.read(path).splitlines() for path in source.paths]
     for candidate in candidates:
@@ -131,6 +137,16 @@ def _generator(generator: HarnessGenerator, source: Source) -> Iterator[str]:
                 yield f"{path} of {candidate.test} is not the library's own text."
     if not any(_passes(gate.Task(generator.language, one, RunSettings())) for one in candidates):
         yield "none of its programs passes the gate."
+
+
+def _from_lone_strands(
+    generator: StrandedGenerator, source: Source, options: HarnessOptions
+) -> list[Candidate | Skipped]:
+    def alone(number: int) -> Iterator[Candidate | Skipped]:
+        yield from pickle.loads(pickle.dumps(generator)).strands(source, options)[number]
+
+    count = len(generator.strands(source, options))
+    return list(islice(in_turns(map(alone, range(count))), _CANDIDATES_READ))
 
 
 def _is_cut_from(kept: list[bytes], original: list[bytes]) -> bool:

@@ -7,7 +7,7 @@ import attrs
 
 from traceeval.backend import CallSite, Class, Node, NodeKind, Program, ProgramIndex, Span
 from traceeval_python.hierarchy import base_classes
-from traceeval_python.parsing import Module, encoding_of, parse_program
+from traceeval_python.parsing import Module, encoding_of, parse_shared
 from traceeval_python.runner.naming import Definition, first_line
 
 _CONSTRUCTORS = ("__init__", "__new__")
@@ -32,7 +32,7 @@ class PythonIndexer:
     language = "python"
 
     def index(self, program: Program) -> ProgramIndex:
-        modules = parse_program(program)
+        modules = parse_shared(program)
         nodes: dict[str, Node] = {}
         for node in (node for module in modules for node in _nodes(module)):
             first = nodes.setdefault(node.name, node)

@@ -1,6 +1,7 @@
 """A program's files as syntax trees, with every definition named. Nothing here runs any of it."""
 
 import ast
+import functools
 import io
 import threading
 import tokenize
@@ -61,6 +62,16 @@ def parse_program(program: Program) -> list[Module]:
         definitions = namer.definitions(path, source, tree)
         modules.append(Module(module_name(path), path, source, tree, parsed is not None, definitions))
     return modules
+
+
+def parse_shared(program: Program) -> list[Module]:
+    """For those who change no tree. The gate indexes a program, and then asks for its baseline."""
+    return _parse_latest(tuple(program.sources(SUFFIXES).items()))
+
+
+@functools.lru_cache(maxsize=1)
+def _parse_latest(sources: tuple[tuple[str, bytes], ...]) -> list[Module]:
+    return parse_program(Program(dict(sources)))
 
 
 def encoding_of(source: bytes) -> str:

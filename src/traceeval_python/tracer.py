@@ -152,21 +152,28 @@ def _observation(execution: Execution, written: bytes | None) -> Observation:
             Outcome.TRACER_ERROR, "it ended before the engine could confirm that it saw every call."
         )
     return Observation(
-        execution=execution, nodes=nodes, edges=edges, started_process=report.STARTED_PROCESS in notes
+        execution=execution,
+        nodes=tuple(nodes),
+        edges=edges,
+        started_process=report.STARTED_PROCESS in notes,
+        node_files=nodes,
     )
 
 
-def _read_records(written: bytes) -> tuple[tuple[str, ...], tuple[tuple[str, str], ...], dict[str, str]]:
-    nodes: list[str] = []
-    edges = []
+def _read_records(written: bytes) -> tuple[dict[str, str], tuple[tuple[str, str], ...], dict[str, str]]:
+    """Nodes with their files, edges, and notes."""
+    nodes: list[tuple[str, str]] = []
+    edges, file = [], ""
     notes: dict[str, str] = {}
     for record in written.rstrip(b"\0").decode("utf-8", "surrogatepass").split("\0"):
         kind, text = record[0], record[1:]
         if kind == report.NODE:
-            nodes.append(text)
+            nodes.append((text, file))
         elif kind == report.EDGE:
             caller, callee = text.split(" ")
-            edges.append((nodes[int(caller)], nodes[int(callee)]))
+            edges.append((nodes[int(caller)][0], nodes[int(callee)][0]))
+        elif kind == report.FILE:
+            file = text
         else:
             notes.setdefault(kind, text)
-    return tuple(nodes), tuple(edges), notes
+    return dict(nodes), tuple(edges), notes

@@ -35,8 +35,8 @@ def whole(source, tmp_path_factory):
 @pytest.fixture
 def runs(monkeypatch):
     """The programs that this process runs from now on."""
-    made, real = [], gate.witness_with_index
-    monkeypatch.setattr(gate, "witness_with_index", lambda *args: made.append(args) or real(*args))
+    made, real = [], gate.witness_in_full
+    monkeypatch.setattr(gate, "witness_in_full", lambda *args: made.append(args) or real(*args))
     return made
 
 

@@ -54,6 +54,8 @@ class Observation:
     """For what the sandbox cannot see: workers, and any process where nothing is confined."""
     index: ProgramIndex | None = None
     """Used in place of the `Indexer`'s. To build a corpus, a backend needs one or the other."""
+    node_files: Mapping[str, str] | None = None
+    """Each node's file, if the tracer knows. Then only the programs that a build keeps are indexed."""
 
 
 @attrs.frozen(kw_only=True)

@@ -6,12 +6,12 @@
 import errno
 import shutil
 import tempfile
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import TypeVar
 
 import attrs
 
-from traceeval.backend import Candidate, RunOptions, Tracer
+from traceeval.backend import Candidate, Observation, RunOptions, Tracer
 from traceeval.backend.registry import installed
 from traceeval.building import reasons
 from traceeval.building.readiness import Needs, shortfall
@@ -23,7 +23,7 @@ from traceeval.index import ProgramIndex
 from traceeval.sandbox import Outcome, pool
 from traceeval.tracing.result import Trace
 from traceeval.tracing.settings import RunSettings
-from traceeval.tracing.witness import witness_with_index
+from traceeval.tracing.witness import witness_in_full
 
 SEEDS = (0, 1, 2)
 _SECOND_ENGINE_PATIENCE = 3
@@ -105,12 +105,10 @@ def _verdict(step: Callable[[], Passed], *, is_retry: bool = False) -> Passed | 
 
 def _screen(task: Task) -> Screened:
     tracer = installed().tracer(task.language)
-    trace, index = _run(task, tracer, tracer.engines[0], SEEDS[0])
+    trace, seen = _run(task, tracer, tracer.engines[0], SEEDS[0])
     assert trace.graph is not None
-    index = index or _index(task)
-    if strangers := trace.graph.nodes.difference(node.name for node in index.nodes):
-        raise _RejectedError(reasons.NOT_INDEXED, min(strangers))
-    library = {node.name for node in index.nodes if node.file in task.candidate.library_files}
+    node_files = seen.node_files or _node_files(seen.index or _index(task))
+    library = _library_nodes(task, trace.graph, node_files)
     _check_library_edges(trace.graph.edges, library)
     return Screened(
         tuple(sorted(trace.graph.nodes)), tuple(sorted(trace.graph.edges)), tuple(sorted(library))
@@ -124,18 +122,22 @@ def _confirm(task: Task, screened: Screened) -> Confirmed:
     runs += [(None, SEEDS[0]), *((second, SEEDS[0]) for second in tracer.engines[1:2])]
     index = None
     for engine, seed in runs:
-        trace, seen_index = _run(task, tracer, engine, seed)
-        index = index or seen_index
+        trace, seen = _run(task, tracer, engine, seed)
+        index = index or seen.index
         if trace.graph is not None and trace.graph != screened.graph:
             reason = reasons.UNSTABLE if engine == probe else reasons.ENGINES_DISAGREE
             raise _RejectedError(reason, difference(screened.graph, trace.graph))
+    index = index or _index(task)
+    library = _library_nodes(task, screened.graph, _node_files(index))
+    if disputed := library.symmetric_difference(screened.library_nodes):
+        raise _RejectedError(reasons.NOT_INDEXED, min(disputed))
     witnesses = tuple(
         Witness(engine=engine, seed=seed, runtime=str(trace.runtime), confinement=str(trace.confinement))
         for engine, seed in [(probe, SEEDS[0]), *runs]
     )
     baseline = installed().static_baselines.get(task.language)
     guessed = tuple(sorted(baseline.predict(task.candidate.program).edges)) if baseline else None
-    return Confirmed(witnesses, index or _index(task), guessed)
+    return Confirmed(witnesses, index, guessed)
 
 
 def difference(first: CallGraph, second: CallGraph) -> str:
@@ -144,7 +146,7 @@ def difference(first: CallGraph, second: CallGraph) -> str:
     return "; ".join((changes or sorted(first.nodes ^ second.nodes))[:10])
 
 
-def _run(task: Task, tracer: Tracer, engine: str | None, seed: int) -> tuple[Trace, ProgramIndex | None]:
+def _run(task: Task, tracer: Tracer, engine: str | None, seed: int) -> tuple[Trace, Observation]:
     if task.needs and (lack := shortfall(task.needs)):
         raise TraceEvalError(f"A worker cannot run {task.language}. {lack}")
     limits = task.settings.limits
@@ -155,14 +157,14 @@ def _run(task: Task, tracer: Tracer, engine: str | None, seed: int) -> tuple[Tra
     environment = task.settings.environments.get(task.language) if task.candidate.requirements else None
     options = RunOptions(engine=engine, seed=seed, environment=environment)
     with pool.borrow(limits, confine=task.settings.confine) as sandbox:
-        trace, index = witness_with_index(tracer, task.candidate.program, options, sandbox)
+        trace, seen = witness_in_full(tracer, task.candidate.program, options, sandbox)
         if trace.outcome is Outcome.TRACER_ERROR and trace.exit_code is None:
             # A warm worker was killed from outside, which says nothing about the program.
-            trace, index = witness_with_index(tracer, task.candidate.program, options, sandbox)
+            trace, seen = witness_in_full(tracer, task.candidate.program, options, sandbox)
     if trace.started_process:
         raise _RejectedError(reasons.STARTS_PROCESS)
     if trace.ok:
-        return trace, index
+        return trace, seen
     if shutil.disk_usage(tempfile.gettempdir()).free < _NEARLY_FULL:
         raise OSError(errno.ENOSPC, "No space left on device", tempfile.gettempdir())
     if engine is None:
@@ -180,6 +182,16 @@ def _index(task: Task) -> ProgramIndex:
         f"The {task.language} backend does not say which file each node is in, so library code cannot be "
         "told from drivers; it needs an Indexer, or an index in each Observation."
     )
+
+
+def _node_files(index: ProgramIndex) -> dict[str, str]:
+    return {node.name: node.file for node in index.nodes}
+
+
+def _library_nodes(task: Task, graph: CallGraph, node_files: Mapping[str, str]) -> set[str]:
+    if strangers := graph.nodes.difference(node_files):
+        raise _RejectedError(reasons.NOT_INDEXED, min(strangers))
+    return {node for node, file in node_files.items() if file in task.candidate.library_files}
 
 
 def _check_library_edges(edges: Iterable[Edge], library: Collection[str]) -> None:

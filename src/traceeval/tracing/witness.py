@@ -5,7 +5,6 @@ import signal
 from traceeval.backend import Observation, RunOptions, Tracer
 from traceeval.errors import InputError
 from traceeval.graph import CallGraph
-from traceeval.index import ProgramIndex
 from traceeval.program import Program
 from traceeval.sandbox import Limits, Outcome, Sandbox
 from traceeval.tracing.result import Trace
@@ -16,12 +15,13 @@ _EVIDENCE_CHARACTERS = 2000
 
 def witness(tracer: Tracer, program: Program, options: RunOptions, sandbox: Sandbox) -> Trace:
     """One run. An untraced one has no graph even when it is `ok`."""
-    return witness_with_index(tracer, program, options, sandbox)[0]
+    return witness_in_full(tracer, program, options, sandbox)[0]
 
 
-def witness_with_index(
+def witness_in_full(
     tracer: Tracer, program: Program, options: RunOptions, sandbox: Sandbox
-) -> tuple[Trace, ProgramIndex | None]:
+) -> tuple[Trace, Observation]:
+    """With all that the tracer said."""
     if options.engine is not None and options.engine not in tracer.engines:
         raise InputError(
             f"There is no engine {options.engine!r} for {tracer.language}; use {' or '.join(tracer.engines)}."
@@ -30,7 +30,8 @@ def witness_with_index(
     try:
         tracer.entry(program)
     except InputError as error:
-        return Trace(outcome=Outcome.INVALID_PROGRAM, evidence=str(error), language=tracer.language), None
+        invalid = Trace(outcome=Outcome.INVALID_PROGRAM, evidence=str(error), language=tracer.language)
+        return invalid, Observation(execution=None)
     seen = tracer.run(program, options, sandbox)
     outcome, evidence = _judge(seen, sandbox.limits)
     graph = None
@@ -54,7 +55,7 @@ def witness_with_index(
         runtime=runtime,
         confinement=execution.confinement if execution else sandbox.confinement,
     )
-    return trace, seen.index
+    return trace, seen
 
 
 def _judge(seen: Observation, limits: Limits) -> tuple[Outcome, str]:

@@ -5,13 +5,13 @@ from traceeval.graph import CallGraph
 from traceeval_python.baseline.primitives import PRIMITIVES
 from traceeval_python.baseline.statements import execute
 from traceeval_python.baseline.world import World
-from traceeval_python.parsing import parse_program
+from traceeval_python.parsing import parse_shared
 
 
 class PythonBaseline:
     language = "python"
 
     def predict(self, program: Program) -> CallGraph:
-        world = World(parse_program(program), execute, PRIMITIVES)
+        world = World(parse_shared(program), execute, PRIMITIVES)
         world.solve()
         return CallGraph(world.edges, world.nodes, language=self.language)

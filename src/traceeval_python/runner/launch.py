@@ -51,7 +51,10 @@ class _Run:
         sys.setrecursionlimit(_ROOM_TO_COMPILE)
         for file in self.files:
             file.parse(namer)
-        nodes = list(dict.fromkeys([name for file in self.files for name in file.names()]))
+        nodes: dict[str, str] = {}
+        for file in self.files:
+            for name in file.names():
+                nodes.setdefault(name, file.path)
         self.report = Report(f"{payload['root']}/{FILE_NAME}", nodes, payload["file_bytes"])
         self.engine = _ENGINES[payload["engine"]]({name: n for n, name in enumerate(nodes)}, self.report)
         for file in self.files:

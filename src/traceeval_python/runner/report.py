@@ -9,6 +9,8 @@ import os
 
 FILE_NAME = "report"
 
+FILE = "f"
+"""The path of the nodes that follow."""
 NODE = "n"
 EDGE = "e"
 """Two numbers, counted along the `NODE` records."""
@@ -33,8 +35,14 @@ def _record(kind: str, text: str) -> bytes:
 
 
 class Report:
-    def __init__(self, path: str, nodes: list[str], file_limit: int) -> None:
-        head = b"".join([_record(NODE, node) for node in nodes])
+    def __init__(self, path: str, nodes: dict[str, str], file_limit: int) -> None:
+        """`nodes` gives each one's file."""
+        records, latest = [], None
+        for node, file in nodes.items():
+            if file != latest:
+                records.append(_record(FILE, latest := file))
+            records.append(_record(NODE, node))
+        head = b"".join(records)
         size = min(len(head) + _EDGE_BYTES * len(nodes) ** 2 + _SPARE_BYTES, file_limit, _MOST_BYTES)
         fd = os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
         os.ftruncate(fd, size)
