@@ -17,15 +17,19 @@ def progress(
     """Iterate over it, or give no items and call its `update`."""
     from tqdm import tqdm
 
-    live = sys.stderr.isatty() or "ipykernel" in sys.modules
+    in_notebook = type(sys.stderr).__module__.startswith("ipykernel")
+    live = sys.stderr.isatty() or in_notebook
     return tqdm(
         items,
         desc=label,
         total=total,
-        unit=f" {unit}s",
+        unit=f" {unit[:-1]}ies" if unit.endswith("y") else f" {unit}s",
         file=sys.stderr,
         leave=not live,
         mininterval=0.1 if live else _LOG_INTERVAL,
+        # A notebook cannot move up a line, and keeps an empty red box for every bar that it was shown.
+        position=0 if in_notebook else None,
+        delay=1 if in_notebook else 0,
     )
 
 
