@@ -12,10 +12,11 @@ if TYPE_CHECKING:
     from traceeval.tracing.result import Trace
 
 _USAGE = "%%traceeval [LANGUAGE] [--engine E] [--timeout S] [--output VARIABLE] [--unconfined]"
+_MOST_PRINTED = 4000
 
 
 class CellError(TraceEvalError):
-    """Stops the notebook with one sentence. The traceback would be ours, and say nothing of the cell."""
+    """Stops the notebook with the cause alone. The traceback would be ours, and say nothing of the cell."""
 
     def _render_traceback_(self) -> list[str]:
         return [str(self)]
@@ -50,10 +51,11 @@ def _trace_cell(line: str, cell: str, variables: dict[str, Any]) -> None:
     result = _traced(cell, options)
     if variable:
         variables[variable] = result
-    if result.ok or result.stdout or result.stderr:
-        import_module("IPython.display").display(result)
     if not result.ok:
+        if result.stdout:
+            print(result.stdout[-_MOST_PRINTED:].removesuffix("\n"))
         raise TraceEvalError(result.describe())
+    import_module("IPython.display").display(result)
 
 
 def _traced(cell: str, options: dict[str, Any]) -> "Trace":

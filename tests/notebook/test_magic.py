@@ -61,8 +61,8 @@ def test_the_engine_and_the_timeout_are_passed_on(shell):
 def test_a_crash_stops_the_notebook_and_names_the_line_of_the_cell(shell):
     shell.user_ns["result"] = "earlier"
     ran, shown, printed = run(shell, "%%traceeval -o result\nprint('so far')\n1 / 0")
-    assert not ran
-    assert "so far" in shown[0]
+    assert (ran, shown) == (False, [])
+    assert printed.startswith("so far\nThe program crashed")
     assert "ZeroDivisionError" in printed
     assert "line 3" in printed
     assert "magic.py" not in printed

@@ -8,6 +8,8 @@ from traceeval.graph import CallGraph, Edge
 
 _MOST_CHARACTERS = 4000
 _MOST_SOURCE_CHARACTERS = 20_000
+_MOST_OPEN_LINES = 20
+_CODE = "font-family:ui-monospace,Menlo,Consolas,monospace;margin:2px 0 6px 16px"
 _CELL = "padding:2px 10px"
 
 
@@ -25,8 +27,12 @@ def comparison_html(matched: Set[Edge], missed: Set[Edge], invented: Set[Edge]) 
 
 
 def card(heading: str, body: str = "", *, texts: Mapping[str, str] | None = None, footer: str = "") -> str:
-    """`body` is HTML, and all else is text. Each of `texts` folds away under its name."""
-    folded = "".join(_folded(name, _ending(text)) for name, text in (texts or {}).items() if text)
+    """`body` is HTML, and all else is text. Each of `texts` folds away, but a short first one is open."""
+    given = [(name, _ending(text)) for name, text in (texts or {}).items() if text]
+    folded = "".join(
+        _folded(name, text, is_open=number == 0 and text.count("\n") <= _MOST_OPEN_LINES)
+        for number, (name, text) in enumerate(given)
+    )
     return _inert(
         f"<div><b>{escaped(heading)}</b>{body}{folded}<div><small>{escaped(footer)}</small></div></div>"
     )
@@ -57,9 +63,10 @@ def listing(name: str, source: str) -> str:
     return _folded(name, source[:_MOST_SOURCE_CHARACTERS] + ending)
 
 
-def _folded(name: str, text: str) -> str:
+def _folded(name: str, text: str, *, is_open: bool = False) -> str:
     shown = "\n".join(map(escaped, text.expandtabs().splitlines()))
-    return f"<details><summary>{escaped(name)}</summary><pre>{shown}</pre></details>"
+    opening = '<details open="">' if is_open else "<details>"
+    return f'{opening}<summary>{escaped(name)}</summary><pre style="{_CODE}">{shown}</pre></details>'
 
 
 def _figure(caption: str, picture: Picture) -> str:
