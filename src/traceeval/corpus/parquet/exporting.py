@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from traceeval.corpus.corpus import MARKER, VARIANT_KINDS, Corpus
+from traceeval.corpus.corpus import MARKER, VARIANT_KINDS, Corpus, corpus_hash
 from traceeval.corpus.instance import Instance
 from traceeval.corpus.layout import LICENCES, SPLITS, STATE, VARIANT_MARK, VARIANTS, subfolders
 from traceeval.corpus.parquet import corpus_files
@@ -36,7 +36,8 @@ def to_parquet(corpus: Corpus, output: StrPath) -> dict[str, int]:
     with new_folder(Path(output).expanduser()) as draft:
         chosen, own_files = _contents(corpus)
         originals = chosen.filter(lambda instance: not _is_variant(instance, root))
-        shared = {"corpus_hash": originals.hash, "corpus_rows": len(chosen), "format": FORMAT}
+        whole_hash = corpus_hash((one.key, one.claimed_hash) for one in progress(originals, "hashing"))
+        shared = {"corpus_hash": whole_hash, "corpus_rows": len(chosen), "format": FORMAT}
         pieces = corpus_files.pieces(root, own_files)
         pieces_per_row = math.ceil(corpus_files.count_pieces(root, own_files) / len(chosen))
         licences: Counter[str] = Counter()
@@ -55,7 +56,7 @@ def to_parquet(corpus: Corpus, output: StrPath) -> dict[str, int]:
             for name, part in splits.items():
                 write_shards(rows(part), draft / "data", name)
         counts = {name: Counter(part.languages) for name, part in splits.items()}
-        card = dataset_card(counts, licences, str(shared["corpus_hash"]), verified[False])
+        card = dataset_card(counts, licences, whole_hash, verified[False])
         (draft / "README.md").write_text(card, encoding="utf-8")
     return {name: len(part) for name, part in splits.items()}
 

@@ -1,12 +1,12 @@
 """Makes a folder whole or not at all, and never in place of someone's files."""
 
 import contextlib
-import os
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 from traceeval.errors import InputError
+from traceeval.textfiles import draft_of
 
 
 @contextlib.contextmanager
@@ -17,7 +17,7 @@ def new_folder(path: Path) -> Iterator[Path]:
         raise InputError(f"{path} is already there; name a new folder, or remove that one first.")
     if target == Path.cwd() or target.is_mount():
         raise InputError(f"{path} cannot be replaced by the finished folder; name a new folder inside it.")
-    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.draft")
+    draft = draft_of(target)
     draft.mkdir(parents=True)
     try:
         yield draft
