@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from traceeval.drawing.text import printable
 
 _SPECIAL = re.compile(r"[\\`*_\[\]|~$#!@]|:(?=//)|(?<=www)\.")
+_BACKTICKS = re.compile(r"`{3,}")
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 
 
@@ -21,3 +22,8 @@ def markdown_table(
     left = len(header) if text_columns is None else text_columns
     lines.insert(1, ["---" if column < left else "---:" for column in range(len(header))])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def code_fence(text: str) -> str:
+    """Longer than any that the text holds."""
+    return "`" * (max(map(len, _BACKTICKS.findall(text)), default=2) + 1)

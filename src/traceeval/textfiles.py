@@ -1,13 +1,14 @@
 """Reads text and JSON as people really save them, and writes them whole or not at all."""
 
 import codecs
+import contextlib
 import io
 import json
 import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from traceeval.errors import InputError
 
@@ -152,16 +153,26 @@ def json_bytes(value: object, *, indent: int | None = 2) -> bytes:
 
 
 def write_whole(path: Path, data: bytes) -> None:
-    """Replaces a file so that readers, and a kill at any moment, see the old or the new."""
-    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.draft")
+    with writing_whole(path) as stream:
+        stream.write(data)
+
+
+@contextlib.contextmanager
+def writing_whole(path: Path) -> Iterator[BinaryIO]:
+    """Replaces a file if the block ends well. Readers, and a kill at any moment, see the old or the new."""
+    draft = draft_of(path)
     try:
         with draft.open("xb") as stream:
-            stream.write(data)
+            yield stream
             stream.flush()
             os.fsync(stream.fileno())
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def draft_of(path: Path) -> Path:
+    return path.with_name(f".{path.name}.{os.urandom(4).hex()}.draft")
 
 
 def read_stored(path: StrPath, supported: int) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from traceeval.errors import UnavailableError
+from traceeval.user_cache import user_cache
 from traceeval_java import agent_build
 from traceeval_java.jdk import find_jdk
 
@@ -26,7 +27,7 @@ def _products() -> Path:
     in_package = agent_build.BUILT / agent_build.fingerprint()
     if agent_build.is_built(in_package):
         return in_package
-    in_cache = _user_cache() / agent_build.fingerprint()
+    in_cache = user_cache("java-agent").resolve() / agent_build.fingerprint()
     if agent_build.is_built(in_cache):
         return in_cache
     folder = in_package if _can_write(agent_build.BUILT) else in_cache
@@ -40,11 +41,6 @@ def _products() -> Path:
             "set XDG_CACHE_HOME to a folder that you can write."
         ) from None
     return folder
-
-
-def _user_cache() -> Path:
-    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    return Path(cache, "traceeval", "java-agent").resolve()
 
 
 def _can_write(folder: Path) -> bool:

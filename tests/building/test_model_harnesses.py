@@ -5,11 +5,12 @@ import pytest
 
 import traceeval
 from tests.support import library, write
+from traceeval.backend.reasons import SkipError
 from traceeval.building import reasons
 from traceeval.building.build import build_sources
 from traceeval.building.options import BuildOptions
 from traceeval.building.workers import Workers
-from traceeval.harness.replies import BadReplyError, files_in
+from traceeval.harness.replies import files_in
 from traceeval.models import Budget, Ending, Model, Reply, Settings
 from traceeval.sandbox import Limits, Outcome
 from traceeval.tracing.settings import RunSettings
@@ -185,5 +186,5 @@ def test_ways_of_writing_a_reply(reply):
     "path", ["/tmp/x.py", "a/../../x.py", "~/x.py", "C:\\x.py", "main.py/x.py", "x" * 300 + ".py"]
 )
 def test_paths_cannot_leave(path):
-    with pytest.raises(BadReplyError, match="outside"):
+    with pytest.raises(SkipError, match="outside"):
         files_in(GOOD + fenced("pass", path), "main.py", (".py",))

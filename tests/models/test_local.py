@@ -3,7 +3,7 @@
 import pytest
 
 from traceeval.models import Asker, Ending, Request, Settings, open_model
-from traceeval.models.local import fit_to_template
+from traceeval.models.pretrained import fit_to_template
 
 pytestmark = pytest.mark.heavy
 

@@ -13,7 +13,6 @@ from traceeval.answering.baselines import BASELINES, baseline_named
 from traceeval.answering.notes import ReplyWatch, contamination
 from traceeval.answering.options import Options
 from traceeval.answering.prompts import Prompter
-from traceeval.answering.prompts.examples import Examples
 from traceeval.answering.records import Answer, Answered, Failure, RunInfo
 from traceeval.answering.run import INFO_FILE, Run
 from traceeval.answering.selection import select
@@ -25,7 +24,7 @@ from traceeval.models import Asker, Budget, Ending, Model, ModelLike, Reply, Rep
 from traceeval.models.imported import ImportedReplies
 from traceeval.parallel import ordered_map
 from traceeval.progress import note, progress
-from traceeval.textfiles import StrPath, json_bytes, read_text
+from traceeval.textfiles import StrPath, json_bytes, writing_whole
 
 REPLIES_FILE = "replies.jsonl"
 
@@ -53,13 +52,7 @@ class Evaluation:
         self._options = options
         self._whole = corpus if isinstance(corpus, Corpus) else load(corpus)
         self.selection = select(self._whole, options)
-        template = options.template
-        self.prompter = Prompter(
-            protocol=options.protocol,
-            step_by_step=options.step_by_step,
-            template=template if template is None or isinstance(template, str) else read_text(template),
-            examples=Examples(self._whole, options.examples, options.seed) if options.examples else None,
-        )
+        self.prompter = Prompter.for_options(options, self._whole)
 
     def run(self, output: StrPath | None = None) -> Run:
         started = time.monotonic()
@@ -109,21 +102,16 @@ class Evaluation:
         model = None if self._given_model is None else open_model(self._given_model, self._options.settings)
         target = Path(path)
         target.parent.mkdir(parents=True, exist_ok=True)
-        draft = target.with_name(f".{target.name}.draft")
-        try:
-            with draft.open("wb") as stream:
-                for instance, request in self._requests():
-                    line = (model and model.batch_line(request)) or {
-                        "custom_id": request.id,
-                        "language": instance.language,
-                        "id": instance.id,
-                        "sample": request.sample,
-                        "messages": request.messages,
-                    }
-                    stream.write(json_bytes(line, indent=None))
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        with writing_whole(target) as stream:
+            for instance, request in self._requests():
+                line = (model and model.batch_line(request)) or {
+                    "custom_id": request.id,
+                    "language": instance.language,
+                    "id": instance.id,
+                    "sample": request.sample,
+                    "messages": request.messages,
+                }
+                stream.write(json_bytes(line, indent=None))
         instances = len(self.selection.corpus)
         return {
             "instances": instances,

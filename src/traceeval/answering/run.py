@@ -14,7 +14,15 @@ from traceeval.answering.records import Answered, RunInfo
 from traceeval.answering.summary import Summary, answer_rows, summarize
 from traceeval.errors import InputError
 from traceeval.frames import data_frame
-from traceeval.textfiles import StrPath, json_bytes, parse_json, read_lines, read_stored, write_whole
+from traceeval.textfiles import (
+    StrPath,
+    json_bytes,
+    parse_json,
+    read_lines,
+    read_stored,
+    write_whole,
+    writing_whole,
+)
 
 if TYPE_CHECKING:
     from traceeval.corpus.corpus import Corpus
@@ -65,18 +73,16 @@ class Run:
         if folder is None:
             weakref.finalize(run, shutil.rmtree, run.folder, ignore_errors=True)
         run.folder.mkdir(parents=True, exist_ok=True)
-        draft = run.folder / f".{ANSWERS_FILE}.draft"
+        for left_by_a_kill in run.folder.glob(f".{ANSWERS_FILE}*.draft"):
+            left_by_a_kill.unlink(missing_ok=True)
         count = 0
-        try:
-            with draft.open("wb") as stream:
-                for record in answered:
-                    stream.write(json_bytes(record.to_json(), indent=None))
-                    count += 1
+        with writing_whole(run.folder / ANSWERS_FILE) as stream:
+            for record in answered:
+                stream.write(json_bytes(record.to_json(), indent=None))
+                count += 1
+            stream.flush()
             # A kill between the two files must not leave new answers under an old description.
             (run.folder / INFO_FILE).unlink(missing_ok=True)
-            draft.replace(run.folder / ANSWERS_FILE)
-        finally:
-            draft.unlink(missing_ok=True)
         run.info = attrs.evolve(finish(info), instances=count)
         write_whole(run.folder / INFO_FILE, json_bytes({"format": FORMAT} | attrs.asdict(run.info)))
         return run

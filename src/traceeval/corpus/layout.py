@@ -13,6 +13,7 @@ from traceeval.errors import InputError
 from traceeval.languages import canonical_language
 from traceeval.source.archive import unpack
 from traceeval.source.folder import is_clutter
+from traceeval.user_cache import user_cache
 
 STATE = ".traceeval"
 VARIANTS = "_variants"
@@ -82,15 +83,11 @@ def _release_splits(*places: Path) -> Path | None:
     return None
 
 
-def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "traceeval" / "corpora"
-
-
 def _unpacked(archive: Path) -> Path:
     """Unpacks once, into the user's cache."""
     with archive.open("rb") as stream:
         digest = hashlib.file_digest(stream, "sha256").hexdigest()
-    cache = cache_folder()
+    cache = user_cache("corpora")
     folder = cache / digest[:24]
     if not folder.is_dir():
         cache.mkdir(parents=True, exist_ok=True)

@@ -17,9 +17,9 @@ from traceeval.backend import (
     Tracer,
     count_lines,
 )
-from traceeval.backend.reasons import TOO_LONG
+from traceeval.backend.reasons import TOO_LONG, SkipError
 from traceeval.harness.prompts import first_request, repair_request
-from traceeval.harness.replies import BadReplyError, files_in
+from traceeval.harness.replies import files_in
 from traceeval.models import Asker, Ending, Message, Reply, Request
 from traceeval.models.reasoning import after_reasoning
 
@@ -117,10 +117,10 @@ class ModelHarnessGenerator:
         self._awaiting[file, test] = attempt
         try:
             if reply.ending is Ending.TRUNCATED:
-                raise BadReplyError("the reply was cut off at the token limit (raise --max-tokens)")
+                raise SkipError("the reply was cut off at the token limit (raise --max-tokens)")
             return self._candidate(attempt, source, library)
-        except BadReplyError as error:
-            return Skipped(reason=error.reason, file=file, test=test, detail=error.detail)
+        except SkipError as error:
+            return error.skipped(file, test)
 
     def _candidate(self, attempt: _Attempt, source: Source, library: Library) -> Candidate:
         entry = self._tracer.default_entry
@@ -133,10 +133,10 @@ class ModelHarnessGenerator:
             if path == entry or not (path in shown or path in source.paths)
         }
         if not driver:
-            raise BadReplyError("the reply has only library files, and no driver")
+            raise SkipError("the reply has only library files, and no driver")
         sliced = library.slice(driver)
         if clashes := sorted(driver.keys() & sliced.files.keys()):
-            raise BadReplyError("the reply would replace a library file", clashes[0])
+            raise SkipError("the reply would replace a library file", clashes[0])
         return Candidate(
             program=Program({**sliced.files, **driver}),
             library_files=frozenset(sliced.files),

@@ -3,6 +3,7 @@
 import re
 
 from traceeval.backend import Slice, Target
+from traceeval.markup import code_fence
 from traceeval.models import Message
 
 _TASK = """\
@@ -61,5 +62,5 @@ def repair_request(earlier: list[Message], reply: str, reason: str, evidence: st
 
 
 def _fenced(text: str) -> str:
-    fence = "`" * max(3, *(len(run) + 1 for run in re.findall(r"`*", text)))
+    fence = code_fence(text)
     return f"{fence}\n{text.rstrip()}\n{fence}"

@@ -3,17 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from traceeval.backend.reasons import SkipError
 from traceeval.program import is_inside
 
 _FENCE = re.compile(r"( *)(`{3,}|~{3,})([^`]*)")
 _LONGEST_PART = 200
 _NOT_CODE = frozenset({"bash", "sh", "shell", "console", "text", "output", "plaintext"})
-
-
-class BadReplyError(Exception):
-    def __init__(self, reason: str, detail: str = "") -> None:
-        self.reason = reason
-        self.detail = detail
 
 
 def files_in(reply: str, entry: str, suffixes: tuple[str, ...]) -> dict[str, bytes]:
@@ -34,14 +29,14 @@ def files_in(reply: str, entry: str, suffixes: tuple[str, ...]) -> dict[str, byt
     if unnamed and entry not in named:
         named[entry] = max(unnamed, key=len)
     if not any(code.strip() for code in named.values()):
-        raise BadReplyError("the reply has no code")
+        raise SkipError("the reply has no code")
     for path in named:
         parts = path.split("/")
         is_usable = all(len(part.encode(errors="replace")) < _LONGEST_PART for part in parts) and not any(
             part.endswith(suffixes) or part.startswith((".", "~", "__pycache__")) for part in parts[:-1]
         )
         if not is_inside(path) or ":" in path or not is_usable:
-            raise BadReplyError("the reply has a path outside the program's folder", path)
+            raise SkipError("the reply has a path outside the program's folder", path)
     return {path: (code.rstrip() + "\n").encode(errors="replace") for path, code in named.items()}
 
 

@@ -30,11 +30,12 @@ class Checkpoint:
     """The model that an adapter applies to."""
 
 
-def find_checkpoint(name: str) -> Checkpoint:
+def find_checkpoint(name: str, pinned: str | None = None) -> Checkpoint:
+    """`pinned` is a revision on the hub, to take in place of the latest."""
     folder = Path(name).expanduser()
     revision = None
     if folder.is_dir():
-        if not any((folder / config).is_file() for config in _CONFIGS):
+        if not any((folder / kind).is_file() for kind in _CONFIGS):
             raise InputError(f"{folder} has no config.json, so it holds no model; check the path.")
         name, fingerprint = str(folder.resolve()), _fingerprint(folder)
     elif name.startswith(("/", ".", "~")):
@@ -42,13 +43,14 @@ def find_checkpoint(name: str) -> Checkpoint:
             f"{name} is not a folder; give a model's folder, or its name on the Hugging Face hub."
         )
     else:
-        folder = _snapshot(name)
+        folder = _snapshot(name, pinned)
         revision = fingerprint = folder.name
     if not (folder / _ADAPTER_CONFIG).is_file():
         return Checkpoint(name, revision, fingerprint, None)
-    match read_json(folder / _ADAPTER_CONFIG):
+    match config := read_json(folder / _ADAPTER_CONFIG):
         case {"base_model_name_or_path": str(base_name)} if Path(base_name).resolve() != folder.resolve():
-            base = find_checkpoint(base_name)
+            # An adapter fits only the weights that it was trained on.
+            base = find_checkpoint(base_name, config.get("revision"))
             return Checkpoint(name, revision, digest([fingerprint, base.fingerprint]), base)
     raise InputError(f"{folder / _ADAPTER_CONFIG} names no base model; set base_model_name_or_path in it.")
 
@@ -62,13 +64,13 @@ def _fingerprint(folder: Path) -> str:
     return digest(hashes)
 
 
-def _snapshot(name: str) -> Path:
+def _snapshot(name: str, revision: str | None) -> Path:
     """The hub's cache folder for a model, which is named after the commit."""
     hub = import_extra("huggingface_hub", "hf")
     reasons = []
     for config in _CONFIGS:
         try:
-            return Path(hub.hf_hub_download(name, config)).parent
+            return Path(hub.hf_hub_download(name, config, revision=revision)).parent
         except Exception as error:
             reasons.append(first_line(error))
     raise InputError(

@@ -6,9 +6,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from traceeval.errors import InputError
+from traceeval.models import pretrained
 from traceeval.models.checkpoints import Checkpoint, find_checkpoint, first_line
 from traceeval.models.model import Model, import_extra
-from traceeval.models.records import Ending, Message, Reply, Request, Settings, without_system_role
+from traceeval.models.records import Ending, Message, Reply, Request, Settings
 
 _THINKING_MARKS = ("<think>", "</think>", "[THINK]", "[/THINK]")
 """Kept in a reply even where they are special tokens, since they tell drafts from the answer."""
@@ -45,28 +46,16 @@ class LocalModel(Model):
         self._generator = None
 
 
-def fit_to_template(tokenizer: Any, messages: Sequence[Message]) -> list[Message]:
-    """The messages, less the system role if the chat template refuses it or silently drops it."""
-    refusal = import_extra("jinja2", "hf").TemplateError
-    mark = "a system message"
-    probe = [{"role": "system", "content": mark}, {"role": "user", "content": "a question"}]
-    try:
-        kept = not tokenizer.chat_template or mark in tokenizer.apply_chat_template(probe, tokenize=False)
-    except refusal:
-        kept = False
-    return list(messages) if kept else without_system_role(messages)
-
-
 class _Generator:
     def __init__(self, checkpoint: Checkpoint, settings: Settings) -> None:
         self._torch = import_extra("torch", "hf")
         self._settings = settings
         try:
-            self._tokenizer, self._network = _load(checkpoint)
-        except (OSError, ValueError, RuntimeError) as error:
+            self._network = pretrained.load_network(checkpoint, **_placing(self._torch)).eval()
+            self._tokenizer = pretrained.load_tokenizer(checkpoint)
+        except pretrained.LOADING_ERRORS as error:
             raise InputError(
-                f"{checkpoint.location} cannot be loaded ({first_line(error)}); "
-                "give a causal language model that transformers supports and that fits in memory."
+                f"{checkpoint.location} cannot be loaded ({first_line(error)}); {pretrained.WHAT_LOADS}."
             ) from None
         extra = dict(settings.extra)
         self._template_options = extra.pop("chat_template_kwargs", None) or {}
@@ -78,8 +67,7 @@ class _Generator:
         options = {name: getattr(defaults, name, None) for name in inherited}
         options |= {"do_sample": sampling, "temperature": settings.temperature if sampling else None} | extra
         self._options = {name: value for name, value in options.items() if value is not None}
-        ends = defaults.eos_token_id if isinstance(defaults.eos_token_id, list) else [defaults.eos_token_id]
-        self._ends = sorted({*ends, self._tokenizer.eos_token_id} - {None})
+        self._ends = sorted(pretrained.end_tokens(self._tokenizer, defaults))
         self._padding = next(
             token for token in (self._tokenizer.pad_token_id, *self._ends, 0) if token is not None
         )
@@ -91,7 +79,7 @@ class _Generator:
         self._context = getattr(self._network.config.get_text_config(), "max_position_embeddings", None)
 
     def replies(self, requests: Sequence[Request]) -> list[Reply]:
-        fitted = [fit_to_template(self._tokenizer, request.messages) for request in requests]
+        fitted = [pretrained.fit_to_template(self._tokenizer, request.messages) for request in requests]
         prompts = dict(enumerate(map(self._encode, fitted)))
         replies = {
             number: Reply(
@@ -135,14 +123,7 @@ class _Generator:
         return [replies[number] for number in prompts]
 
     def _encode(self, messages: list[Message]) -> list[int]:
-        templated = bool(self._tokenizer.chat_template)
-        if templated:
-            text = self._tokenizer.apply_chat_template(
-                messages, tokenize=False, add_generation_prompt=True, **self._template_options
-            )
-        else:
-            text = "".join(message["content"] + "\n\n" for message in messages)
-        return list(self._tokenizer(text, add_special_tokens=not templated, verbose=False)["input_ids"])
+        return pretrained.prompt_tokens(self._tokenizer, messages, **self._template_options)
 
     def _room(self, prompt: list[int]) -> int:
         limit = self._settings.max_tokens
@@ -170,24 +151,7 @@ class _Generator:
         return rows
 
 
-def _load(checkpoint: Checkpoint) -> tuple[Any, Any]:
-    torch, transformers = import_extra("torch", "hf"), import_extra("transformers", "hf")
-    if checkpoint.base:
-        tokenizer, network = _load(checkpoint.base)
-        adapted = import_extra("peft", "hf").PeftModel.from_pretrained(
-            network, checkpoint.location, revision=checkpoint.revision
-        )
-        network = adapted.merge_and_unload()
-        if transformers.utils.has_file(
-            checkpoint.location, "tokenizer_config.json", revision=checkpoint.revision
-        ):
-            tokenizer = transformers.AutoTokenizer.from_pretrained(
-                checkpoint.location, revision=checkpoint.revision
-            )
-        return tokenizer, network.eval()
+def _placing(torch: Any) -> dict[str, Any]:
     on_gpu = torch.cuda.is_available() or torch.backends.mps.is_available()
     # Half precision is slow on most CPUs.
-    placing = {"device_map": "auto", "dtype": "auto"} if on_gpu else {"dtype": torch.float32}
-    source = {"pretrained_model_name_or_path": checkpoint.location, "revision": checkpoint.revision}
-    network = transformers.AutoModelForCausalLM.from_pretrained(**source, **placing)
-    return transformers.AutoTokenizer.from_pretrained(**source), network.eval()
+    return {"device_map": "auto", "dtype": "auto"} if on_gpu else {"dtype": torch.float32}

@@ -10,7 +10,6 @@ import attrs
 
 from traceeval.answering.options import Options
 from traceeval.answering.prompts import Prompter
-from traceeval.answering.prompts.examples import Examples
 from traceeval.answering.selection import select
 from traceeval.corpus.corpus import Corpus, load
 from traceeval.corpus.instance import Instance
@@ -18,7 +17,7 @@ from traceeval.errors import InputError, TraceEvalError
 from traceeval.models import Message, ModelLike
 from traceeval.progress import progress
 from traceeval.sandbox import Limits
-from traceeval.textfiles import StrPath, read_text
+from traceeval.textfiles import StrPath
 from traceeval.tracing.settings import RunSettings
 from traceeval.training.teacher import DEFAULT_MIN_F1, Teacher
 from traceeval.training.walk import walks
@@ -62,14 +61,8 @@ class ExampleSet:
         whole = corpus if isinstance(corpus, Corpus) else load(corpus)
         self.options = chosen = Options(split=_named_split(whole, split), **options)
         self.selection = select(whole, chosen)
-        template = chosen.template
-        self.template = template if template is None or isinstance(template, str) else read_text(template)
-        self.prompter = Prompter(
-            protocol=chosen.protocol,
-            step_by_step=chosen.step_by_step,
-            template=self.template,
-            examples=Examples(whole, chosen.examples, chosen.seed) if chosen.examples else None,
-        )
+        self.prompter = Prompter.for_options(chosen, whole)
+        self.template = self.prompter.template
         self.left_out: Counter[str] = Counter()
         """How many instances gave no example, by reason."""
         self._walk = RunSettings.of(None, limits, confine, environments) if walk else None

@@ -1,7 +1,6 @@
 """`export`: chat examples as JSON Lines."""
 
 import contextlib
-import os
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ import attrs
 
 from traceeval.corpus.corpus import Corpus
 from traceeval.errors import InputError
-from traceeval.textfiles import StrPath, json_bytes
+from traceeval.textfiles import StrPath, json_bytes, writing_whole
 from traceeval.training.examples import ExampleSet
 
 
@@ -35,25 +34,18 @@ def export(
         raise InputError(f"{target} is not a plain file; name a file such as train.jsonl.")
     chosen = ExampleSet(corpus, **options)
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.draft")
     languages: Counter[str] = Counter()
-    try:
-        with (
-            draft.open("xb") as stream,
-            contextlib.closing(chosen.examples(target.with_name(f"{target.stem}.replies.jsonl"))) as examples,
-        ):
-            for example in examples:
-                instance = example.instance
-                about = {} if messages_only else {"language": instance.language, "id": instance.id}
-                stream.write(json_bytes({"messages": example.messages, **about}, indent=None))
-                languages[instance.language] += 1
-            stream.flush()
-            os.fsync(stream.fileno())
+    with (
+        writing_whole(target) as stream,
+        contextlib.closing(chosen.examples(target.with_name(f"{target.stem}.replies.jsonl"))) as examples,
+    ):
+        for example in examples:
+            instance = example.instance
+            about = {} if messages_only else {"language": instance.language, "id": instance.id}
+            stream.write(json_bytes({"messages": example.messages, **about}, indent=None))
+            languages[instance.language] += 1
         if not languages:
             raise chosen.none_left()
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
     return Export(
         examples=languages.total(),
         languages=dict(languages),

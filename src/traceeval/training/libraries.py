@@ -1,4 +1,4 @@
-"""Imports the libraries of the `train` extra, and loads a model with them."""
+"""Imports the libraries of the `train` extra."""
 
 import contextlib
 import os
@@ -10,6 +10,7 @@ from typing import Any
 from traceeval.errors import InputError, UnavailableError
 from traceeval.installing import how_to_add_extra
 from traceeval.models.checkpoints import Checkpoint, first_line
+from traceeval.models.pretrained import LOADING_ERRORS, WHAT_LOADS
 
 _NEEDED = ("torch", "transformers", "accelerate", "datasets", "peft", "trl")
 
@@ -37,34 +38,11 @@ def _unavailable(what: str) -> UnavailableError:
 
 
 @contextlib.contextmanager
-def loading(checkpoint: Checkpoint) -> Iterator[dict[str, Any]]:
-    """Gives the arguments of `from_pretrained`, and explains its failures."""
+def loading(checkpoint: Checkpoint) -> Iterator[None]:
+    """Explains a failure to load it."""
     try:
-        yield {"revision": checkpoint.revision}
-    except (OSError, ValueError, RuntimeError) as error:
+        yield
+    except LOADING_ERRORS as error:
         raise InputError(
-            f"Training cannot start from {checkpoint.location} ({first_line(error)}); "
-            "give a causal language model that transformers supports and that fits in memory."
+            f"Training cannot start from {checkpoint.location} ({first_line(error)}); {WHAT_LOADS}."
         ) from None
-
-
-def load_tokenizer(checkpoint: Checkpoint) -> Any:
-    transformers = library("transformers")
-    with loading(checkpoint) as source:
-        has_own = transformers.utils.has_file
-        if not checkpoint.base or has_own(checkpoint.location, "tokenizer_config.json", **source):
-            return transformers.AutoTokenizer.from_pretrained(checkpoint.location, **source)
-    return load_tokenizer(checkpoint.base)
-
-
-def load_network(checkpoint: Checkpoint, **placing: Any) -> Any:
-    """An adapter is merged into its base, and a new one will name it as its own base."""
-    beneath = checkpoint.base and load_network(checkpoint.base, **placing)
-    with loading(checkpoint) as source:
-        if beneath is None:
-            networks = library("transformers").AutoModelForCausalLM
-            return networks.from_pretrained(checkpoint.location, **source, **placing)
-        adapted = library("peft").PeftModel.from_pretrained(beneath, checkpoint.location, **source)
-        network = adapted.merge_and_unload().requires_grad_()
-    network.name_or_path = checkpoint.location
-    return network

@@ -8,7 +8,7 @@ from traceeval.answering.parsing.objects import find_objects
 from traceeval.answering.prompts import Prompter
 from traceeval.corpus.corpus import Corpus
 from traceeval.graph import CallGraph
-from traceeval.models.local import fit_to_template
+from traceeval.models.pretrained import fit_to_template
 from traceeval.progress import note
 from traceeval.scoring import score
 from traceeval.textfiles import StrPath, check_format

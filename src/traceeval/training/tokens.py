@@ -10,9 +10,9 @@ import attrs
 from traceeval.errors import InputError
 from traceeval.models import Message
 from traceeval.models.checkpoints import Checkpoint
-from traceeval.models.local import fit_to_template
+from traceeval.models.pretrained import end_tokens, fit_to_template, load_tokenizer, prompt_tokens
 from traceeval.training.examples import ExampleSet
-from traceeval.training.libraries import library, load_tokenizer, loading
+from traceeval.training.libraries import library, loading
 
 IGNORED = -100
 """The label of a token that the loss leaves out."""
@@ -35,11 +35,12 @@ class Encoder:
     """Gives a prompt the tokens that `eval` gives it, and ends a reply with a token that `eval` stops at."""
 
     def __init__(self, checkpoint: Checkpoint, max_length: int) -> None:
-        self.tokenizer = load_tokenizer(checkpoint)
-        while checkpoint.base:
-            checkpoint = checkpoint.base
         transformers = library("transformers")
-        with loading(checkpoint) as source:
+        with loading(checkpoint):
+            self.tokenizer = load_tokenizer(checkpoint)
+            while checkpoint.base:
+                checkpoint = checkpoint.base
+            source = {"revision": checkpoint.revision}
             config = transformers.AutoConfig.from_pretrained(checkpoint.location, **source).get_text_config()
         try:
             generation = transformers.GenerationConfig.from_pretrained(checkpoint.location, **source)
@@ -47,19 +48,12 @@ class Encoder:
             generation = transformers.GenerationConfig.from_model_config(config)
         self.max_length = min(max_length, getattr(config, "max_position_embeddings", None) or max_length)
         self._has_more_room = self.max_length == max_length
-        named = generation.eos_token_id
-        ends = [self.tokenizer.eos_token_id, *(named if isinstance(named, list) else [named])]
-        if not (ends := [token for token in ends if token is not None]):
+        if not (ends := end_tokens(self.tokenizer, generation)):
             raise InputError(f"{checkpoint.location} has no end token; set eos_token in its tokenizer.")
         self.end: int = next((token for token in self._after_a_reply() if token in ends), ends[0])
 
     def prompt(self, messages: Sequence[Message]) -> list[int]:
-        fitted = fit_to_template(self.tokenizer, messages)
-        if not self.tokenizer.chat_template:
-            return self._tokens("".join(f"{each['content']}\n\n" for each in fitted), add_special_tokens=True)
-        return self._tokens(
-            self.tokenizer.apply_chat_template(fitted, tokenize=False, add_generation_prompt=True)
-        )
+        return prompt_tokens(self.tokenizer, fit_to_template(self.tokenizer, messages))
 
     def reply(self, text: str) -> list[int]:
         # A name or a teacher's step that spells the end token must not end the reply.
@@ -105,4 +99,4 @@ class Encoder:
         return self._tokens(text.rpartition("the reply")[2])
 
     def _tokens(self, text: str, **options: Any) -> list[int]:
-        return list(self.tokenizer(text, verbose=False, **{"add_special_tokens": False} | options).input_ids)
+        return list(self.tokenizer(text, verbose=False, add_special_tokens=False, **options).input_ids)

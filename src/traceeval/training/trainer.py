@@ -6,9 +6,10 @@ from typing import Any
 
 from traceeval.errors import TraceEvalError
 from traceeval.models.checkpoints import Checkpoint
+from traceeval.models.pretrained import load_network
 from traceeval.progress import note, progress
 from traceeval.training.folder import OutputFolder, Record, write_record
-from traceeval.training.libraries import library, load_network, loading
+from traceeval.training.libraries import library, loading
 from traceeval.training.recipe import Recipe
 from traceeval.training.tokens import IGNORED, Encoder
 
@@ -57,7 +58,8 @@ def make_trainer(
     if alone and torch.cuda.device_count() > 1:
         placing["device_map"] = "auto"
     library("transformers").set_seed(seed)
-    network = load_network(checkpoint, **placing)
+    with loading(checkpoint):
+        network = load_network(checkpoint, **placing)
     adapter = library("peft").LoraConfig(
         task_type="CAUSAL_LM",
         r=recipe.rank,

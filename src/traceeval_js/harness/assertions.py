@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from tree_sitter import Node
 
+from traceeval.backend.reasons import SkipError
 from traceeval_js.harness import checks, matchers, methods, sentences
 from traceeval_js.harness.checks import Writer, unsupported
 from traceeval_js.harness.contexts import WITHOUT_EFFECT
@@ -12,7 +13,7 @@ from traceeval_js.harness.frameworks import Chain, Link, unchain
 from traceeval_js.harness.registrations import TIMING
 from traceeval_js.harness.scopes import enclosing_function
 from traceeval_js.harness.testfile import ParsedFile
-from traceeval_js.slicing.reasons import MOCKS, UnusableError
+from traceeval_js.slicing.reasons import MOCKS
 from traceeval_js.syntax import field, string_value, text
 
 _TIDYING = ("setTimeout", "setConfig", "clearAllMocks", "resetAllMocks", "restoreAllMocks", "useRealTimers")
@@ -88,7 +89,7 @@ class Assertions:
 
     def _node_assertion(self, writer: Writer, method: str, args: list[Node]) -> None:
         if method not in _NODE_ASSERTIONS:
-            raise UnusableError(MOCKS, method) if "napshot" in method else unsupported(f"assert.{method}")
+            raise SkipError(MOCKS, method) if "napshot" in method else unsupported(f"assert.{method}")
         writer.steps.append(f"{writer.name('assert')}.{method}({', '.join(map(self._render, args))})")
         writer.is_promise = method in methods.ASYNCHRONOUS
         writer.value = "undefined"

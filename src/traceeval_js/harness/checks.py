@@ -12,7 +12,7 @@ import attrs
 from tree_sitter import Node
 
 from traceeval.backend import reasons
-from traceeval_js.slicing.reasons import UnusableError
+from traceeval.backend.reasons import SkipError
 from traceeval_js.slicing.shapes import COMPUTED, key_name
 from traceeval_js.syntax import field, parts, text, walk
 
@@ -85,8 +85,8 @@ def of_type(name: str) -> Check:
     return equals("Object.prototype.toString.call($0).slice(8, -1).toLowerCase()", json.dumps(name))
 
 
-def unsupported(what: str) -> UnusableError:
-    return UnusableError(reasons.UNSUPPORTED, what)
+def unsupported(what: str) -> SkipError:
+    return SkipError(reasons.UNSUPPORTED, what)
 
 
 def _is_plain_data(node: Node | None) -> bool:

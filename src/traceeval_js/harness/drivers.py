@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from tree_sitter import Node
 
+from traceeval.backend.reasons import SkipError
 from traceeval_js.harness import prelude
 from traceeval_js.harness.pieces import Piece, dedented, needed, piece, written
 from traceeval_js.harness.registrations import Registration
@@ -11,7 +12,6 @@ from traceeval_js.harness.rewriting import Rewriter, quoted
 from traceeval_js.harness.steps import Steps, context_use, indented
 from traceeval_js.harness.suites import Case, Level
 from traceeval_js.harness.testfile import ParsedFile
-from traceeval_js.slicing.reasons import UnusableError
 from traceeval_js.slicing.resolution import relative_specifier
 from traceeval_js.slicing.shapes import parameters
 from traceeval_js.syntax import parts
@@ -34,11 +34,11 @@ class Drivers:
                 )
 
     def write(self, case: Case) -> str:
-        """Raises `UnusableError`."""
+        """Raises `SkipError`."""
         called = _in_order(case)
         for obstacle in [level.obstacle for level in case.levels] + [one.obstacle for _, one in called]:
             if obstacle:
-                raise UnusableError(obstacle.reason, obstacle.detail)
+                raise SkipError(obstacle.reason, obstacle.detail)
         blocks = [[*self._tallies(level), *level.setup] for level in case.levels]
         steps, counts = Steps(self._file), {"setUp": 0, "tearDown": 0, "runTest": 0}
         for depth, registration in called:

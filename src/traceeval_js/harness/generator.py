@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from traceeval.backend import Candidate, HarnessOptions, Program, Skipped, Source, count_lines, reasons
+from traceeval.backend.reasons import SkipError
 from traceeval.backend.turns import in_turns
 from traceeval_js.harness.destructuring import with_whole_contexts
 from traceeval_js.harness.drivers import Drivers
@@ -15,7 +16,6 @@ from traceeval_js.harness.suites import Case, Suites
 from traceeval_js.harness.testfile import ParsedFile
 from traceeval_js.slicing.library import JavaScriptLibrary
 from traceeval_js.slicing.manifests import MANIFEST
-from traceeval_js.slicing.reasons import UnusableError
 from traceeval_js.syntax import SUFFIXES, first_error, parse
 
 NO_KNOWN_TESTS = "has no test in a supported style"
@@ -88,20 +88,20 @@ class _Source:
     def _candidate(self, file: ParsedFile, drivers: Drivers, case: Case, title: str) -> Candidate:
         driver = drivers.write(case).encode()
         if place := first_error(parse(driver)):
-            raise UnusableError(NOT_REWRITTEN, driver.splitlines()[place.start_point[0]].decode()[:200])
+            raise SkipError(NOT_REWRITTEN, driver.splitlines()[place.start_point[0]].decode()[:200])
         if re.search(rb"\b(__dirname|import\.meta)\b", driver) and re.search(
             rb"\breadFile|\breaddir|ReadStream", driver
         ):
-            raise UnusableError(READS_FILES)
+            raise SkipError(READS_FILES)
         entry = "main.mjs" if file.is_esm else "main.js"
         cut = self._library.cut({entry: driver})
         if cut.problems:
-            raise UnusableError(cut.problems[0].reason, cut.problems[0].detail)
+            raise SkipError(cut.problems[0].reason, cut.problems[0].detail)
         if not cut.library:
-            raise UnusableError(reasons.NO_LIBRARY_CODE)
+            raise SkipError(reasons.NO_LIBRARY_CODE)
         files = {**cut.library, **cut.support, entry: driver}
         if (lines := count_lines(files)) > self._max_lines:
-            raise UnusableError(reasons.TOO_LONG, f"{lines} lines")
+            raise SkipError(reasons.TOO_LONG, f"{lines} lines")
         return Candidate(
             program=Program(files),
             library_files=frozenset(cut.library),
@@ -122,6 +122,4 @@ class _Source:
 
 
 def _skipped(error: Exception, file: str, test: str) -> Skipped:
-    if isinstance(error, UnusableError):
-        return Skipped(reason=error.reason, file=file, test=test, detail=error.detail)
-    return Skipped(reason=NOT_REWRITTEN, file=file, test=test, detail=f"{type(error).__name__}: {error}")
+    return reasons.skipped_after(error, file, test, if_unforeseen=NOT_REWRITTEN)

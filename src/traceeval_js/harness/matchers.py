@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
+from traceeval.backend.reasons import SkipError
 from traceeval_js.harness import checks, errors
 from traceeval_js.harness.checks import Check, Operand, Writer, equals, holds, unsupported
 from traceeval_js.harness.frameworks import Link
-from traceeval_js.slicing.reasons import MOCKS, UnusableError
+from traceeval_js.slicing.reasons import MOCKS
 from traceeval_js.syntax import parts, string_value
 
 MODIFIERS = frozenset({"not", "resolves", "rejects"})
@@ -65,7 +66,7 @@ def _write(writer: Writer, subject: Operand, name: str, args: list[Node], negate
     if name in _OPPOSITES:
         name, negated = _OPPOSITES[name], not negated
     if any(word in name for word in ("Called", "Returned", "Snapshot")):
-        raise UnusableError(MOCKS, name)
+        raise SkipError(MOCKS, name)
     if name in _THROWS and negated:
         errors.does_not_throw(writer, subject)
     elif name in _THROWS:

@@ -2,9 +2,10 @@
 
 from tree_sitter import Node
 
+from traceeval.backend.reasons import SkipError
 from traceeval_js.harness import checks, errors
 from traceeval_js.harness.checks import Check, Operand, Writer, holds, unsupported
-from traceeval_js.slicing.reasons import MOCKS, UnusableError
+from traceeval_js.slicing.reasons import MOCKS
 from traceeval_js.slicing.shapes import FUNCTION_VALUES
 
 _Table = dict[str, tuple[Check, bool]]
@@ -122,7 +123,7 @@ def is_assertion(framework: str, method: str) -> bool:
 def write_method(writer: Writer, framework: str, method: str, args: list[Node], *, is_used: bool) -> None:
     """`is_used` says that the code goes on with the assertion's value. Messages are left out."""
     if "napshot" in method or method in ("mock", "capture", "intercept", "mockRequire"):
-        raise UnusableError(MOCKS, method)
+        raise SkipError(MOCKS, method)
     if not is_assertion(framework, method):
         raise unsupported(method)
     subject = writer.operand(args[0]) if args else Operand("undefined")

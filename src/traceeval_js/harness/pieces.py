@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 import attrs
 from tree_sitter import Node
 
+from traceeval.backend.reasons import SkipError
 from traceeval_js.harness.rewriting import Rewriter, quoted
 from traceeval_js.harness.testfile import ParsedFile
 from traceeval_js.slicing import triggers
-from traceeval_js.slicing.reasons import UnusableError
 from traceeval_js.slicing.shapes import (
     NAMED_DECLARATIONS,
     VARIABLE_DECLARATIONS,
@@ -32,7 +32,7 @@ class Piece:
     wanted_for: frozenset[str] | None = None
     """It is needed once any of these variables is used. None means always."""
     declares: frozenset[str] = frozenset()
-    obstacle: UnusableError | None = None
+    obstacle: SkipError | None = None
     frame: tuple[str, str] | None = None
     """For one name of an import: what goes before and after the list of those that are needed."""
     runs_calls: bool = False
@@ -58,7 +58,7 @@ def needed(pieces: Iterable[Piece], *, every_call: bool = False) -> set[Piece]:
     while pending:
         one = pending.pop()
         if one.obstacle:
-            raise UnusableError(one.obstacle.reason, one.obstacle.detail)
+            raise SkipError(one.obstacle.reason, one.obstacle.detail)
         if one not in kept:
             kept.add(one)
             for name in sorted(one.uses):
@@ -127,7 +127,7 @@ class SetUp:
         runs_calls = any(part.type == "call_expression" and not required(part) for part in own_nodes(node))
         try:
             code, obstacle = dedented(self._rewriter.code(node), node, self._file.content), None
-        except UnusableError as error:
+        except SkipError as error:
             code, obstacle = "", error
         if runs_calls and _CHECK.search(code or text(node)):
             wanted = None
@@ -186,7 +186,7 @@ class SetUp:
         try:
             if is_native or target.kind != "file" or modules.is_esm(target.name):
                 return None
-        except UnusableError:
+        except SkipError:
             return None
         return modules.layout.read(target.name)
 

@@ -4,9 +4,9 @@ import attrs
 from tree_sitter import Node
 
 from traceeval.backend import reasons
+from traceeval.backend.reasons import SkipError
 from traceeval_js.harness.frameworks import ROLES, Chain
 from traceeval_js.harness.scopes import Scopes
-from traceeval_js.slicing.reasons import UnusableError
 from traceeval_js.slicing.shapes import key_name, parameters
 from traceeval_js.syntax import field, parts, string_value, text
 
@@ -44,7 +44,7 @@ class Registration:
     """The rows of `.each`."""
     must_end: bool
     """Whether it is over only once it calls `end`, fulfils a plan or settles a promise."""
-    obstacle: UnusableError | None
+    obstacle: SkipError | None
 
     @property
     def context(self) -> Node | None:
@@ -73,15 +73,15 @@ def read_registration(chain: Chain, scopes: Scopes) -> Registration | None:
     function = scopes.function_of(callback) if callback else None
     obstacle = None
     if _SKIPS.intersection(words) or words[0].startswith("x") or any(map(_says_skip, given)):
-        obstacle = UnusableError(reasons.MARKED_SKIP)
+        obstacle = SkipError(reasons.MARKED_SKIP)
     elif unknown := [word for word in words[1:] if word not in _NEUTRAL]:
-        obstacle = UnusableError(reasons.UNSUPPORTED, f"{words[0]}.{unknown[0]}")
+        obstacle = SkipError(reasons.UNSUPPORTED, f"{words[0]}.{unknown[0]}")
     elif table and table.type == "template_string":
-        obstacle = UnusableError(reasons.UNSUPPORTED, "a table written as a template")
+        obstacle = SkipError(reasons.UNSUPPORTED, "a table written as a template")
     elif function is None and all(node.type in _NOT_CALLBACKS for node in given):
-        obstacle = UnusableError(reasons.MARKED_SKIP, "it has no body")
+        obstacle = SkipError(reasons.MARKED_SKIP, "it has no body")
     elif function is None or "generator" in function.type:
-        obstacle = UnusableError(reasons.UNSUPPORTED, "its body is not a plain function in this file")
+        obstacle = SkipError(reasons.UNSUPPORTED, "its body is not a plain function in this file")
     named = given[0] if given and given[0] != callback else None
     return Registration(
         role=role,

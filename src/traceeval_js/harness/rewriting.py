@@ -7,11 +7,12 @@ from collections.abc import Mapping
 
 from tree_sitter import Node
 
+from traceeval.backend.reasons import SkipError
 from traceeval_js.harness.assertions import Assertions, is_used
 from traceeval_js.harness.checks import Writer, unsupported
 from traceeval_js.harness.frameworks import package_chain
 from traceeval_js.harness.testfile import ParsedFile
-from traceeval_js.slicing.reasons import MOCKS, UnusableError
+from traceeval_js.slicing.reasons import MOCKS
 from traceeval_js.slicing.resolution import is_relative, joined, relative_specifier
 from traceeval_js.slicing.shapes import VARIABLE_DECLARATIONS, arguments, callee_name, required
 from traceeval_js.syntax import field, parts, string_value, text
@@ -33,7 +34,7 @@ class Rewriter:
         self._replaced: Mapping[int, str] = {}
 
     def code(self, node: Node, replaced: Mapping[Node, str] | None = None) -> str:
-        """Raises `UnusableError` if anything of a framework would be left."""
+        """Raises `SkipError` if anything of a framework would be left."""
         self._replaced = {old.id: new for old, new in (replaced or {}).items()}
         marks = self._marks
         if replaced:
@@ -130,7 +131,7 @@ class Rewriter:
             return
         what = text(node).partition("(")[0]
         is_mock = chain.words[:1] in (["mock"], ["jest"], ["vi"], ["spyOn"], ["jasmine"])
-        raise UnusableError(MOCKS, what) if is_mock else unsupported(what)
+        raise SkipError(MOCKS, what) if is_mock else unsupported(what)
 
 
 def quoted(specifier: str) -> str:

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
+from traceeval.backend.reasons import SkipError
 from traceeval_js.harness import checks, errors
 from traceeval_js.harness.checks import Check, Operand, Writer, holds, unsupported
 from traceeval_js.harness.frameworks import Link
-from traceeval_js.slicing.reasons import MOCKS, UnusableError
+from traceeval_js.slicing.reasons import MOCKS
 from traceeval_js.syntax import string_value, text
 
 
@@ -110,7 +111,7 @@ class Sentence:
         elif word in _THROWS:
             self._throws(args, is_last)
         elif not args or word.startswith("called"):
-            raise UnusableError(MOCKS, word) if word.startswith("called") else unsupported(word)
+            raise SkipError(MOCKS, word) if word.startswith("called") else unsupported(word)
         elif word in ("a", "an"):
             name = string_value(args[0])
             self._check(checks.of_type(name) if name else checks.INSTANCE, args)

@@ -7,12 +7,12 @@ import attrs
 from tree_sitter import Node
 
 from traceeval.backend import reasons
+from traceeval.backend.reasons import SkipError
 from traceeval_js.harness.contexts import ContextUse
 from traceeval_js.harness.pieces import Piece, SetUp, dedented, piece
 from traceeval_js.harness.registrations import Registration
 from traceeval_js.harness.rewriting import Rewriter
 from traceeval_js.harness.testfile import ParsedFile
-from traceeval_js.slicing.reasons import UnusableError
 from traceeval_js.slicing.shapes import bound_names, own_nodes, parameters
 from traceeval_js.syntax import field, has_token, line, parts, text, unparenthesized
 
@@ -32,7 +32,7 @@ class Level:
     must_end: bool = False
     setup: list[Piece] = attrs.Factory(list)
     hooks: list[Registration] = attrs.Factory(list)
-    obstacle: UnusableError | None = None
+    obstacle: SkipError | None = None
 
     @functools.cached_property
     def frame_piece(self) -> Piece:
@@ -149,14 +149,14 @@ class Suites:
                 row_name, table = self._file.name("row"), self._rewriter.code(test.table)
                 opener = opener.replace("()", f"({', '.join(map(text, parameters(function)))})", 1)
                 level.frame = f"for (const {row_name} of {table}) {opener}", f"}})(...[{row_name}].flat());"
-            except UnusableError as error:
+            except SkipError as error:
                 level.obstacle = error
         elif any(
             self._file.scopes.references(function, name)
             for parameter in parameters(function)[context is not None :]
             for name in bound_names(parameter)
         ):
-            level.obstacle = level.obstacle or UnusableError(reasons.UNSUPPORTED, "a suite with parameters")
+            level.obstacle = level.obstacle or SkipError(reasons.UNSUPPORTED, "a suite with parameters")
         elif any(
             node.type in ("return_statement", "await_expression")
             for node in own_nodes(field(function, "body"))
@@ -186,13 +186,13 @@ class Suites:
                     before,
                     after if after.endswith(";") or statement.type in _LOOPS else f"{after};",
                 )
-            except UnusableError as error:
+            except SkipError as error:
                 level.obstacle = error
             if function:
                 level.title = " ".join(text(statement).split())[:60]
             yield from self._inside(levels, level, field(function, "body") if function else site)
         if not sites:
-            obstacle = UnusableError(reasons.UNSUPPORTED, "a test that is registered inside an expression")
+            obstacle = SkipError(reasons.UNSUPPORTED, "a test that is registered inside an expression")
             yield Case((*levels, Level(obstacle=obstacle)), None, f"line {line(statement)}")
 
     def _sites(self, node: Node) -> Iterator[Node]:

@@ -9,9 +9,9 @@ from pathlib import Path
 from tree_sitter import Node
 
 from traceeval.backend import Program, Renamed
+from traceeval.backend.edits import Edit, edited, replacing
 from traceeval_js import scopes, syntax
 from traceeval_js.outline import Module, outline
-from traceeval_js.rewriting.edits import Edit, edited, replacing
 from traceeval_js.rewriting.paths import Paths, is_specifier
 from traceeval_js.syntax import field, text
 

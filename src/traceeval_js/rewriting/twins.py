@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from traceeval.backend import Program
+from traceeval.backend.edits import Edit, edited, replacing
 from traceeval_js import scopes, syntax
 from traceeval_js.outline import Module, outline
-from traceeval_js.rewriting.edits import Edit, edited, replacing
 from traceeval_js.rewriting.paths import is_specifier
 from traceeval_js.syntax import field, parts, text
 

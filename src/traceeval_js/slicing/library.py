@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 import attrs
 
 from traceeval.backend import HarnessOptions, Slice, Source, Target, count_lines, reasons
+from traceeval.backend.reasons import SkipError
 from traceeval_js.slicing.layout import Layout
 from traceeval_js.slicing.manifests import MANIFEST, manifests_for
 from traceeval_js.slicing.modules import Modules
 from traceeval_js.slicing.reach import Problem, Reach
-from traceeval_js.slicing.reasons import UnusableError
 from traceeval_js.slicing.resolution import Resolver
 from traceeval_js.slicing.shapes import has_module_syntax
 from traceeval_js.slicing.targets import callable_units
@@ -106,7 +106,7 @@ class JavaScriptLibrary:
             for path in filter(self.layout.is_library, self.layout.paths):
                 try:
                     found = list(callable_units(self.modules.get(path), self.layout.read(path)))
-                except (UnusableError, RecursionError):
+                except (SkipError, RecursionError):
                     continue
                 for name, unit in found:
                     targets.setdefault(Target(node=name, file=self.layout.source_path(path)), []).append(unit)

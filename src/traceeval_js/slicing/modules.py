@@ -6,8 +6,9 @@ from collections.abc import Callable
 from tree_sitter import Node
 
 from traceeval.backend import reasons
+from traceeval.backend.reasons import SkipError
 from traceeval_js.slicing.layout import NOT_YET_SUPPORTED, Layout, is_generated
-from traceeval_js.slicing.reasons import DATA_FILE, GENERATED, TYPESCRIPT, UnusableError
+from traceeval_js.slicing.reasons import DATA_FILE, GENERATED, TYPESCRIPT
 from traceeval_js.slicing.resolution import Resolver
 from traceeval_js.slicing.shapes import has_module_syntax
 from traceeval_js.slicing.triggers import exported_names
@@ -20,22 +21,22 @@ class Modules:
         self.layout = layout
         self.resolver = resolver
         self._rewrite_helper = rewrite_helper
-        self._loaded: dict[str, Module | UnusableError] = {}
+        self._loaded: dict[str, Module | SkipError] = {}
         self._loading: set[str] = set()
 
     def get(self, path: str) -> Module:
-        """Raises `UnusableError`."""
+        """Raises `SkipError`."""
         if path not in self._loaded:
             self._loading.add(path)
             try:
                 self._loaded[path] = self._load(path)
-            except UnusableError as error:
+            except SkipError as error:
                 self._loaded[path] = error
             finally:
                 self._loading.remove(path)
         loaded = self._loaded[path]
-        if isinstance(loaded, UnusableError):
-            raise UnusableError(loaded.reason, loaded.detail)
+        if isinstance(loaded, SkipError):
+            raise SkipError(loaded.reason, loaded.detail)
         return loaded
 
     def is_esm(self, path: str) -> bool:
@@ -60,7 +61,7 @@ class Modules:
             return None
         try:
             root = self.get(target.name).root.node
-        except UnusableError:
+        except SkipError:
             return None
         names: list[str] = []
         for statement in (part for part in parts(root) if part.type == "export_statement"):
@@ -77,19 +78,19 @@ class Modules:
 
 
 def read_code(layout: Layout, path: str) -> tuple[bytes, Node]:
-    """A file's content and tree. Raises `UnusableError` unless it is plain JavaScript as people write it."""
+    """A file's content and tree. Raises `SkipError` unless it is plain JavaScript as people write it."""
     shown = layout.source_path(path)
     if not path.endswith(SUFFIXES):
-        raise UnusableError(TYPESCRIPT if path.endswith(NOT_YET_SUPPORTED) else DATA_FILE, shown)
+        raise SkipError(TYPESCRIPT if path.endswith(NOT_YET_SUPPORTED) else DATA_FILE, shown)
     try:
         content = layout.read(path)
     except OSError as error:
-        raise UnusableError(reasons.DOES_NOT_PARSE, f"{shown}: {error.strerror}") from None
+        raise SkipError(reasons.DOES_NOT_PARSE, f"{shown}: {error.strerror}") from None
     if is_generated(path, content):
-        raise UnusableError(GENERATED, shown)
+        raise SkipError(GENERATED, shown)
     root = parse(content)
     if (b"</" in content or b"/>" in content) and any(node.type.startswith("jsx_") for node in walk(root)):
-        raise UnusableError(TYPESCRIPT, shown)
+        raise SkipError(TYPESCRIPT, shown)
     if place := first_error(root):
-        raise UnusableError(reasons.DOES_NOT_PARSE, f"{shown}, line {line(place)}")
+        raise SkipError(reasons.DOES_NOT_PARSE, f"{shown}, line {line(place)}")
     return content, root

@@ -6,8 +6,9 @@ from typing import Any, Literal
 import attrs
 
 from traceeval.backend import count_lines, reasons
+from traceeval.backend.reasons import SkipError
 from traceeval_js.slicing.modules import Modules
-from traceeval_js.slicing.reasons import DATA_FILE, MISSING_FILE, NEEDS_BUNDLER, UnusableError
+from traceeval_js.slicing.reasons import DATA_FILE, MISSING_FILE, NEEDS_BUNDLER
 from traceeval_js.slicing.resolution import Resolved, is_relative, joined, package_name
 from traceeval_js.slicing.triggers import Key
 from traceeval_js.slicing.units import Module, Unit
@@ -142,12 +143,12 @@ class Reach:
             if target.kind == "file":
                 self._include(importer, imported, target)
             elif target.kind == "missing":
-                raise UnusableError(MISSING_FILE, imported.specifier)
+                raise SkipError(MISSING_FILE, imported.specifier)
             elif target.kind == "package":
                 if not (requirement := self._modules.resolver.requirement(target.name)):
-                    raise UnusableError(reasons.THIRD_PARTY, imported.specifier)
+                    raise SkipError(reasons.THIRD_PARTY, imported.specifier)
                 self.requirements[requirement] = None
-        except UnusableError as error:
+        except SkipError as error:
             # The gate finds out whether the program really does without it.
             if not (imported.guarded or imported.lazy):
                 self.problems[Problem(error.reason, error.detail)] = None
@@ -174,14 +175,14 @@ class Reach:
             self.links[Link(importer, specifier, path, "alias")] = None
         elif imported.is_esm and target.route != "exact":
             # Only an edit of the library, or a loader that hides it from the tracer, would make this run.
-            raise UnusableError(NEEDS_BUNDLER, f"{specifier} in {importer}")
+            raise SkipError(NEEDS_BUNDLER, f"{specifier} in {importer}")
         elif target.route == "main":
             self.links[Link(importer, specifier, path, "main")] = None
 
     def _include_data(self, importer: str, specifier: str, path: str) -> None:
         """Node tries `x.json.js` where there is no `x.json`, so the importer stays as it is."""
         if not is_relative(specifier):
-            raise UnusableError(DATA_FILE, specifier)
+            raise SkipError(DATA_FILE, specifier)
         if path.rpartition("/")[2] == "package.json":
             self.links[Link(importer, specifier, path, "manifest")] = None
             return

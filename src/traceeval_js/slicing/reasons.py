@@ -6,12 +6,3 @@ MISSING_FILE = "imports a file that the source lacks (build it, or use its repos
 NEEDS_BUNDLER = "needs an ES module whose imports lack file extensions (add them)"
 DATA_FILE = "imports a file that is not JavaScript"
 MOCKS = "uses its test framework's mocks or snapshots"
-
-
-class UnusableError(Exception):
-    """Some code cannot be part of a program."""
-
-    def __init__(self, reason: str, detail: str = "") -> None:
-        super().__init__(reason, detail)
-        self.reason = reason
-        self.detail = detail

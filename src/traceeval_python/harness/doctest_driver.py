@@ -6,9 +6,10 @@ import doctest
 import re
 
 from traceeval.backend import reasons
+from traceeval.backend.reasons import SkipError
 from traceeval_python.harness.names import read_names
 from traceeval_python.harness.shortcuts import Shortcuts, defining_module
-from traceeval_python.harness.skipping import BAD_DOCTEST, SkipError
+from traceeval_python.harness.skipping import BAD_DOCTEST
 from traceeval_python.harness.suite import SuiteFile
 from traceeval_python.harness.writing import Writer, import_as
 from traceeval_python.slicing.project import Project

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from traceeval.backend import Candidate, HarnessOptions, Program, Skipped, Source, reasons
+from traceeval.backend.reasons import SkipError
 from traceeval.backend.turns import in_turns
 from traceeval.errors import TraceEvalError
 from traceeval_python.harness import doctest_driver, doctest_finder, parameters, skipping
@@ -13,7 +14,6 @@ from traceeval_python.harness.collection import Case, collect
 from traceeval_python.harness.conversion import convert
 from traceeval_python.harness.doctest_finder import Session
 from traceeval_python.harness.runner import Runner
-from traceeval_python.harness.skipping import SkipError
 from traceeval_python.harness.suite import Suite
 from traceeval_python.harness.writing import Writer, unparse
 from traceeval_python.parsing import ENTRY
@@ -88,7 +88,7 @@ class _Generation:
             try:
                 yield self._candidate(path, name, Runner(self._project, main, case, rows).statements(), main)
             except SkipError as skip:
-                yield Skipped(reason=skip.reason, file=path, test=name, detail=skip.detail)
+                yield skip.skipped(path, name)
         if left_over:
             yield Skipped(
                 reason=skipping.TOO_MANY_CASES, file=path, test=case.name, detail=f"{left_over} more"
@@ -180,11 +180,7 @@ def _guarded(path: str, test: str, offers: Callable[[], Iterator[Offer]]) -> Ite
     """One odd test or file costs only itself."""
     try:
         yield from offers()
-    except SkipError as skip:
-        yield Skipped(reason=skip.reason, file=path, test=test, detail=skip.detail)
     except TraceEvalError:
         raise
     except Exception as error:
-        yield Skipped(
-            reason=skipping.INTERNAL, file=path, test=test, detail=f"{type(error).__name__}: {error}"
-        )
+        yield reasons.skipped_after(error, path, test, if_unforeseen=skipping.INTERNAL)

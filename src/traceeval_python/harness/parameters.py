@@ -7,9 +7,9 @@ from collections.abc import Iterator
 import attrs
 
 from traceeval.backend import reasons
+from traceeval.backend.reasons import SkipError
 from traceeval_python.harness.collection import Case, Fixture, count_patches
 from traceeval_python.harness.marks import Mark, keyword, read_marks
-from traceeval_python.harness.skipping import SkipError
 from traceeval_python.harness.suite import Found, SuiteFile, definitions
 
 MAX_CASES = 24

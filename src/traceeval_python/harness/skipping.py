@@ -6,10 +6,3 @@ TOO_MANY_CASES = "further parameter sets of a test that has many"
 NAME_CLASH = "the library has its own top-level main.py"
 BAD_DOCTEST = "doctest is malformed"
 INTERNAL = "could not be converted (please report it)"
-
-
-class SkipError(Exception):
-    def __init__(self, reason: str, detail: str = "") -> None:
-        super().__init__(reason, detail)
-        self.reason = reason
-        self.detail = detail

@@ -1,7 +1,7 @@
 """Writes an instance's messages and its ideal answer, and reads a reply, under one protocol."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
 import attrs
 
@@ -14,6 +14,11 @@ from traceeval.corpus.instance import Instance
 from traceeval.errors import InputError
 from traceeval.graph import Edge
 from traceeval.models.records import Message, digest
+from traceeval.textfiles import read_text
+
+if TYPE_CHECKING:
+    from traceeval.answering.options import Options
+    from traceeval.corpus.corpus import Corpus
 
 PROTOCOLS = ("default", "paper")
 
@@ -33,6 +38,17 @@ class Prompter:
             raise InputError("The paper's protocol fixes the prompt; leave out steps, examples and template.")
         if self.template is not None:
             default.check_template(self.template, self.step_by_step)
+
+    @classmethod
+    def for_options(cls, options: "Options", whole: "Corpus") -> Self:
+        """`whole` is where solved examples are taken from."""
+        template = options.template
+        return cls(
+            protocol=options.protocol,
+            step_by_step=options.step_by_step,
+            template=template if template is None or isinstance(template, str) else read_text(template),
+            examples=Examples(whole, options.examples, options.seed) if options.examples else None,
+        )
 
     @property
     def description(self) -> dict[str, Any]:

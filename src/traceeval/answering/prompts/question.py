@@ -1,11 +1,10 @@
 """All that a prompt may know of an instance."""
 
-import re
 from collections.abc import Iterable, Mapping
 
 import attrs
 
-_BACKTICKS = re.compile(r"`{3,}")
+from traceeval.markup import code_fence
 
 
 @attrs.frozen(kw_only=True)
@@ -24,7 +23,7 @@ def fenced_files(texts: Iterable[tuple[str, str]], language: str) -> str:
     """Each file whole, under its path, in a fence longer than any that it holds."""
     blocks = []
     for path, text in texts:
-        fence = "`" * (max(map(len, _BACKTICKS.findall(text)), default=2) + 1)
+        fence = code_fence(text)
         ending = "" if not text or text.endswith("\n") else "\n"
         blocks.append(f"File {path}\n{fence}{language}\n{text}{ending}{fence}")
     return "\n\n".join(blocks)

@@ -1,14 +1,19 @@
-"""Replaces ranges of a source."""
+"""Replaces ranges of a source file."""
 
 from collections.abc import Iterable
-
-from tree_sitter import Node
+from typing import Protocol
 
 Edit = tuple[int, int, str]
+"""The first byte, the byte after the last, and what takes their place."""
 
 
-def replacing(node: Node, replacement: str) -> Edit:
-    return node.start_byte, node.end_byte, replacement
+class _Range(Protocol):
+    @property
+    def byte_range(self) -> tuple[int, int]: ...
+
+
+def replacing(node: _Range, replacement: str) -> Edit:
+    return *node.byte_range, replacement
 
 
 def edited(source: bytes, edits: Iterable[Edit]) -> bytes:
