@@ -6,7 +6,7 @@ PROJECT_FILES := pyproject.toml $(wildcard src/traceeval_*/pyproject.toml)
 TEST_EXTRAS := dev,cluster,openai,anthropic,pandas,parquet,inspect
 HEAVY_EXTRAS := hf,train,dev-browser
 
-.PHONY: demo test test-all lint lint-python lint-js lint-java
+.PHONY: demo test test-all test-install dist lint lint-python lint-js lint-java
 
 demo: $(VENV)/.installed
 	$(BIN)/python examples/demo.py
@@ -18,12 +18,33 @@ test: lint
 test-all: test $(VENV)/.installed-all
 	$(BIN)/pytest -m heavy
 
+test-install: dist $(VENV)/.installed-test
+	$(BIN)/pytest tests/install
+
+# `build` makes an sdist, and then the wheel from it. dist/ appears only once everything has passed.
+BUILD := $(BIN)/python -m build --no-isolation
+DRAFT := build/dist
+
+dist: $(VENV)/.installed-dist
+	rm -rf dist $(DRAFT) $(DRAFT)-compiled
+	for project in $(dir $(PROJECT_FILES)); do \
+		TRACEEVAL_REQUIRE_AGENT=1 TRACEEVAL_PURE_PROBE=1 $(BUILD) --outdir $(DRAFT) $$project || exit; \
+	done
+	$(BUILD) --outdir $(DRAFT)-compiled src/traceeval_python
+	@# An index refuses a bare linux tag. auditwheel finds the manylinux tag that the binary really meets.
+	@set -- $(DRAFT)-compiled/*-linux_*.whl; if [ -f "$$1" ]; then \
+		PATH="$(abspath $(BIN)):$$PATH" auditwheel repair --wheel-dir $(DRAFT) "$$1"; \
+	else echo "Left out: the wheel with the compiled probe, which needs Linux and a C compiler."; fi
+	$(BIN)/python scripts/check_dist.py $(DRAFT)
+	mv $(DRAFT) dist
+
 lint: lint-python lint-js lint-java
 
 lint-python: $(VENV)/.installed-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy scripts
 	$(BIN)/lint-imports
 
 JS := src/traceeval_js
@@ -53,6 +74,11 @@ $(VENV)/.installed: $(PROJECT_FILES) | $(BIN)/python
 $(VENV)/.installed-test: $(PROJECT_FILES) | $(BIN)/python
 	$(BIN)/python -m pip install --quiet -e ".[$(TEST_EXTRAS)]" $(BACKENDS)
 	touch $@ $(VENV)/.installed
+
+$(VENV)/.installed-dist: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet "build>=1.2" "hatchling>=1.27" \
+		"auditwheel>=6.3; sys_platform == 'linux'" "patchelf; sys_platform == 'linux'"
+	touch $@
 
 # A torch that is already there is pinned, so that pip does not swap a CPU build for gigabytes of CUDA.
 $(VENV)/.installed-all: $(VENV)/.installed-test

@@ -13,6 +13,8 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 class CompiledProbeHook(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        if os.environ.get("TRACEEVAL_PURE_PROBE") == "1":
+            return
         source = Path(self.root, "runner", "compiled_mark.c")
         built = source.with_name(source.stem + sysconfig.get_config_var("EXT_SUFFIX"))
         headers = sysconfig.get_config_var("INCLUDEPY")
