@@ -82,5 +82,9 @@ def test_a_wheel_is_found_beside_the_cores_file_or_in_pips_links(tmp_path, monke
 def test_an_environment_that_uv_made_has_no_pip(monkeypatch):
     monkeypatch.setitem(sys.modules, "pip", None)
     monkeypatch.setattr(installing, "_core_file", {"INSTALLER": "uv"}.get)
-    expected = ["uv", "pip", "install", "--python", sys.executable, "traceeval[hf]"]
-    assert shlex.split(install_command({}, extra="hf")) == expected
+    uv = ["uv", "pip", "install", "--python", sys.executable]
+    assert shlex.split(install_command({}, extra="hf")) == [*uv, "traceeval[hf]"]
+    core, backend = (f"https://example.org/{wheel}" for wheel in (CORE_WHEEL, JS_WHEEL))
+    assert shlex.split(install_command(archive(core), extra="hf")) == [*uv, f"traceeval[hf] @ {core}"]
+    added = shlex.split(install_command(archive(core), backend="traceeval-js"))
+    assert added == [*uv, backend, f"traceeval @ {core}"]

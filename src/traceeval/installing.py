@@ -42,29 +42,40 @@ def install_command(origin: dict[str, Any], *, extra: str = "", backend: str = "
         wanted = [*editable, f"{clone}{extras}"]
         if backend:
             wanted += [*editable, str(clone / _project_folder(backend))]
-    elif backend:
-        wanted = _from_repository(origin, backend) or _from_wheels(origin, backend)
     else:
-        wanted = [f"traceeval{extras}"]  # The installed core satisfies this.
-    return shlex.join([*_installer(), *wanted])
+        wanted = (_from_repository(origin, backend) or _from_wheels(origin, backend)) if backend else []
+        # For pip the installed core is enough. uv looks the name up unless it is told the origin.
+        if _is_uv() and _is_within_reach(origin):
+            wanted.append(f"traceeval{extras} @ {_pinned(origin, origin.get('subdirectory'))}")
+        elif not backend:
+            wanted.append(f"traceeval{extras}")
+    # Bound to this interpreter: the `pip` on the PATH may serve another, which lacks the core.
+    if _is_uv():
+        return shlex.join(["uv", "pip", "install", "--python", sys.executable, *wanted])
+    return shlex.join([sys.executable, "-m", "pip", "install", *wanted])
 
 
-def _installer() -> list[str]:
-    """Bound to this interpreter: the `pip` on the PATH may serve another, which lacks the core."""
-    if util.find_spec("pip") is None and _core_file("INSTALLER").strip() == "uv":
-        return ["uv", "pip", "install", "--python", sys.executable]
-    return [sys.executable, "-m", "pip", "install"]
+def _is_uv() -> bool:
+    return util.find_spec("pip") is None and _core_file("INSTALLER").strip() == "uv"
+
+
+def _is_within_reach(origin: dict[str, Any]) -> bool:
+    path = _local_path(origin.get("url", ""))
+    return path.exists() if path else "url" in origin
+
+
+def _pinned(origin: dict[str, Any], subdirectory: object) -> str:
+    vcs = origin.get("vcs_info")
+    url: str = f"{vcs['vcs']}+{origin['url']}@{vcs['commit_id']}" if vcs else origin["url"]
+    return f"{url}#subdirectory={subdirectory}" if subdirectory else url
 
 
 def _from_repository(origin: dict[str, Any], backend: str) -> list[str]:
     """From a git URL, or an archive of the whole repository."""
-    url = origin.get("url", "")
-    if vcs := origin.get("vcs_info"):
-        url = f"{vcs['vcs']}+{url}@{vcs['commit_id']}"
-    elif "archive_info" not in origin or _is_built_core(url):
+    if "vcs_info" not in origin and ("archive_info" not in origin or _is_built_core(origin["url"])):
         return []
     # No `name @` in front: older pips refuse that before a URL that has no host.
-    return [f"{url}#subdirectory={PurePosixPath(origin.get('subdirectory', ''), _project_folder(backend))}"]
+    return [_pinned(origin, PurePosixPath(origin.get("subdirectory", ""), _project_folder(backend)))]
 
 
 def _from_wheels(origin: dict[str, Any], backend: str) -> list[str]:
