@@ -7,6 +7,7 @@ from typing import Any
 
 import attrs
 from inspect_ai import Task, task
+from inspect_ai._util.error import PrerequisiteError
 from inspect_ai.dataset import MemoryDataset, Sample
 from inspect_ai.model import (
     ChatMessage,
@@ -15,6 +16,7 @@ from inspect_ai.model import (
     ChatMessageUser,
     GenerateConfig,
 )
+from rich.markup import escape
 
 from traceeval.answering.evaluation import Evaluation
 from traceeval.answering.options import Options
@@ -42,6 +44,14 @@ _MESSAGES: dict[str, type[ChatMessageSystem | ChatMessageUser | ChatMessageAssis
 }
 
 
+class _TaskInputError(InputError, PrerequisiteError):
+    """Inspect prints errors of its own kind without a traceback."""
+
+    def __init__(self, error: InputError) -> None:
+        self.args = error.args
+        self.message = escape(str(error))
+
+
 @task
 def call_graphs(corpus: StrPath | None = None, **options: Any) -> Task:
     """Asks for the call graph of each instance, and scores the replies as `traceeval eval` does.
@@ -49,9 +59,15 @@ def call_graphs(corpus: StrPath | None = None, **options: Any) -> Task:
     The options are those of `traceeval.evaluate` that choose the instances, the prompt and the profile.
     `template` is the path of a file.
     """
-    if not isinstance(corpus, str | os.PathLike):
-        raise InputError("The task needs the path of a corpus; add -T corpus=FOLDER.")
-    chosen = _checked(options)
+    try:
+        if not isinstance(corpus, str | os.PathLike):
+            raise InputError("The task needs the path of a corpus; add -T corpus=FOLDER.")
+        return _task(corpus, _checked(options))
+    except InputError as error:
+        raise _TaskInputError(error) from None
+
+
+def _task(corpus: StrPath, chosen: Options) -> Task:
     evaluation = Evaluation(corpus, None, chosen)
     selection, prompter = evaluation.selection, evaluation.prompter
     for sentence in selection.notes:
