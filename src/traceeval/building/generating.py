@@ -56,8 +56,7 @@ class Generators:
 
     def close(self) -> None:
         while self._idle:
-            # They may still be making offers that nobody will ask for.
-            self._idle.pop().shutdown(kill_workers=True)  # type: ignore[call-arg]
+            self._idle.pop().shutdown(wait=False)  # It may be making offers that nobody will ask for.
 
     @contextlib.contextmanager
     def _reading(self, share: Share, chunks: int) -> Iterator["_Reader"]:
