@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import traceeval
+from tests.support import library, write
 from traceeval.answering.release import load_runs
 from traceeval.models import Ending, Reply
 
@@ -119,3 +120,9 @@ def test_another_json_file_is_not_taken_for_results(tmp_path):
     (tmp_path / "graph.json").write_text('{"main": []}')
     with pytest.raises(traceeval.InputError, match="not a results file"):
         load_runs([tmp_path / "graph.json"])
+
+
+def test_a_built_corpus_does_not_take_the_split_of_a_release_beside_it(release, tmp_path):
+    corpus = traceeval.build(write(tmp_path / "sums", library("sums", 1)), tmp_path / "corpus", jobs=1)
+    assert corpus.splits == {}
+    assert traceeval.load(release).splits.keys() == {"train", "test"}

@@ -39,7 +39,9 @@ def locate(path: Path) -> Layout:
     top = _unpacked(path) if path.is_file() else path
     for root in (top / "benchmark", top / "data" / "benchmark", top):
         if (root / STATE).is_dir() or _language_folders(root):
-            return Layout(root, _language_folders(root), _release_splits(path, top))
+            # The release's split may lie beside a corpus that `build` made, and says nothing of it.
+            is_ours = root.name != "benchmark" and (root / STATE / "sources").is_dir()
+            return Layout(root, _language_folders(root), None if is_ours else _release_splits(path, top))
     if _holds_instances(top):
         return Layout(top.parent, {canonical_language(top.resolve().name): top}, _release_splits(top.parent))
     for archive in (top / "traceeval.zip", top / "data" / "traceeval.zip"):
