@@ -11,6 +11,7 @@ from traceeval.textfiles import json_bytes, read_stored, write_whole
 
 FORMAT = 1
 REFERENCE = Path(__file__).with_name("reference.json")
+REFERENCE_SHORT = REFERENCE.with_name("reference-short.json")
 
 
 @attrs.frozen(kw_only=True)

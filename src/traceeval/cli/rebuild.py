@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from traceeval.building.cluster import workers_for
-from traceeval.building.manifest import REFERENCE, read_manifest, write_manifest
+from traceeval.building.manifest import REFERENCE, REFERENCE_SHORT, read_manifest, write_manifest
 from traceeval.building.options import BUILD_LIMITS
 from traceeval.building.rebuild import rebuild
 from traceeval.cli.options import jobs_option, json_option, print_json, run_options, scheduler_option
@@ -16,6 +16,7 @@ from traceeval.tracing.settings import RunSettings
 @click.command()
 @click.argument("manifest", required=False, type=click.Path(path_type=Path))
 @click.option("--output", "-o", required=True, metavar="CORPUS", help="The corpus to make.")
+@click.option("--short", is_flag=True, help="The reference corpus's short edition, for small models.")
 @click.option("--update", is_flag=True, help="Record in MANIFEST what came out.")
 @jobs_option
 @scheduler_option
@@ -24,6 +25,7 @@ from traceeval.tracing.settings import RunSettings
 def command(
     manifest: Path | None,
     output: str,
+    short: bool,
     update: bool,
     jobs: int | None,
     scheduler: str | None,
@@ -33,7 +35,9 @@ def command(
     """Build the reference corpus, or another MANIFEST's, and check it."""
     if update and manifest is None:
         raise InputError("--update changes a manifest; name the file.")
-    path = manifest or REFERENCE
+    if short and manifest:
+        raise InputError("--short is a manifest of ours; give it or your own, not both.")
+    path = manifest or (REFERENCE_SHORT if short else REFERENCE)
     recipe = read_manifest(path)
     with workers_for(jobs, scheduler) as workers:
         rebuilt = rebuild(recipe, path.parent, output, settings, workers)
