@@ -1,6 +1,7 @@
 """Talks to the warm compiler, which also instruments the classes and names the nodes."""
 
 import base64
+import hashlib
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import attrs
 from traceeval.backend import Command, Failure, Outcome, Program, Sandbox, ServiceError
 from traceeval_java.agent_jar import agent_jar
 from traceeval_java.jdk import Jdk
+from traceeval_java.recent import Recent
 from traceeval_java.sources import java_sources
 
 QUIET_JVM = (
@@ -17,15 +19,25 @@ QUIET_JVM = (
     "-XX:-UseContainerSupport",
     "-Xlog:disable",
     "-Dfile.encoding=UTF-8",
+    # Moving the JDK's archived classes to a random address would copy all their pages at each start.
+    "-XX:+UnlockDiagnosticVMOptions",
+    "-XX:ArchiveRelocationMode=0",
 )
-_HELPER_JVM = ("-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Xms128m", "-Xmx2g", "-Xss16m")
-_REMEMBERED = 4
+_HELPER_JVM = (
+    *("-XX:+UseSerialGC", "-Xms128m", "-Xmx2g", "-Xss16m", "-XX:+UseTransparentHugePages"),
+    *("-XX:TieredStopAtLevel=1", "-XX:CICompilerCount=1"),
+    "-XX:-StackTraceInThrowable",  # javac throws and catches as part of its work.
+    "-XX:-PrintWarnings",  # They would go where the replies do.
+)
+# A build screens a few hundred programs before it runs any of them again.
+_REMEMBERED_BYTES = 32 << 20
 # A short limit on the program must not count the compiler's start against it.
 _LEAST_SECONDS = 60.0
 
 
 @attrs.frozen
 class Compiled:
+    _paths: tuple[str, ...]
     _files: Mapping[str, bytes]
 
     def failure(self, engine: str | None) -> Failure | None:
@@ -44,7 +56,15 @@ class Compiled:
     @property
     def nodes(self) -> list[str]:
         """The first is number 1. Every class has a static initializer here, whether or not it wrote one."""
-        return self._files["nodes"].decode().split("\n")
+        return [name for name, _ in self._node_table()]
+
+    @property
+    def node_files(self) -> dict[str, str]:
+        """Of the nodes that are written in the source."""
+        return {name: self._paths[int(place)] for name, place in self._node_table() if place != "-1"}
+
+    def _node_table(self) -> list[list[str]]:
+        return [line.split("\t") for line in self._files["nodes"].decode().split("\n") if line]
 
     @property
     def frames(self) -> bytes:
@@ -60,20 +80,21 @@ def compile_program(
     stamp = f"-Dtraceeval.classpath={hash(tuple(path.stat().st_mtime_ns for path in class_path))}"
     main = (stamp, "-cp", str(jar), "traceeval.agent.compiler.Server", *map(str, class_path))
     helper = Command((jdk.java, *QUIET_JVM, *_HELPER_JVM, *main), readable=(*jdk.readable, jar, *class_path))
-    request = _encode(java_sources(program))
-    # The gate runs each program several times.
-    recent: dict[object, Compiled] = sandbox.cache.setdefault("java compilations", {})
-    key = (helper.argv, request)
-    if key not in recent:
+    sources = java_sources(program)
+    request = _encode(sources)
+    recent: Recent[dict[str, bytes]] = sandbox.cache.setdefault(
+        "java compilations", Recent(_REMEMBERED_BYTES)
+    )
+    key = (helper.argv, hashlib.sha256(request).digest())
+    if (files := recent.get(key)) is None:
         try:
             reply = sandbox.ask(helper, request, max(sandbox.limits.timeout, _LEAST_SECONDS))
         except ServiceError as error:
             outcome = Outcome.TIMEOUT if error.timed_out else Outcome.TRACER_ERROR
             return Failure(outcome, f"the compiler did not finish. {error}")
-        if len(recent) == _REMEMBERED:
-            del recent[next(iter(recent))]
-        recent[key] = Compiled(_decode(reply))
-    return recent[key]
+        files = _decode(reply)
+        recent.add(key, files, sum(map(len, files.values())))
+    return Compiled(tuple(sources), files)
 
 
 def _encode(files: Mapping[str, bytes]) -> bytes:

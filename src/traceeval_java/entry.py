@@ -12,7 +12,7 @@ from traceeval.errors import InputError
 from traceeval_java import syntax
 from traceeval_java.sources import java_sources
 
-_MAY_HAVE_MAIN = re.compile(rb"\bmain\b")
+_MAY_HAVE_MAIN = re.compile(rb"main\b(?<!\wmain)")  # A pattern that starts with a literal is searched faster.
 _LOOKS_LIKE_MAIN = re.compile(rb"\bstatic\b[\w\s]*\bvoid\s+main\s*\(")
 
 

@@ -26,5 +26,7 @@ def java_sources(program: Program) -> dict[str, bytes]:
 
 
 def _plain(content: bytes) -> bytes:
+    if content.isascii() and b"\r" not in content:
+        return content
     text = content.decode(encoding_of(content), "replace").removeprefix("\ufeff")
     return text.replace("\r\n", "\n").replace("\r", "\n").encode()

@@ -29,10 +29,12 @@ from traceeval_java.syntax import SUFFIXES
 
 # Only under G1 does JDK 17 start from its archived heap. The counts keep a large machine's threads few.
 _PROGRAM_JVM = ("-XX:+UseG1GC", "-XX:ParallelGCThreads=2", "-XX:CICompilerCount=2")
+# Most programs end before compiling their code would pay. Those that do not are compiled moments later.
+_LATER_JIT = "-XX:CompileThresholdScaling=10"
 _JVM_OWN_MIB = 160
 _HEAP_SHARE = 0.85
 _LEAST_HEAP_MIB = 16
-_FIRST_HEAP_MIB = 256
+_FIRST_HEAP_MIB = 64
 
 # As in Report.java.
 _PAIR = struct.Struct(">ii")
@@ -120,12 +122,13 @@ def _command(
     jar = agent_jar()
     (workspace.root / "agent.jar").symlink_to(jar)
     heap = max(_LEAST_HEAP_MIB, int((memory_mib - _JVM_OWN_MIB) * _HEAP_SHARE))
-    argv = [jdk.java, *QUIET_JVM, *_PROGRAM_JVM, f"-Xmx{heap}m", f"-Xms{min(heap, _FIRST_HEAP_MIB)}m"]
+    argv = [jdk.java, *QUIET_JVM, *_PROGRAM_JVM, _LATER_JIT]
+    argv += [f"-Xmx{heap}m", f"-Xms{min(heap, _FIRST_HEAP_MIB)}m"]
     argv += [f"-Djava.io.tmpdir={workspace.tmp}", f"-Duser.home={workspace.tmp}"]
     if options.engine is not None:
         # This is -javaagent, less the --add-modules that makes the JVM discard its archived module graph.
+        # -Xbootclasspath/a does that too, so the jar's manifest puts it on the boot class path.
         argv.append(f"-agentlib:instrument=../agent.jar={options.seed or 0},{options.engine},..")
-        argv.append("-Xbootclasspath/a:../agent.jar")
     # The program's folder for its resources; the jar again for any JVM that the program starts.
     argv += ["-cp", os.pathsep.join(("../classes", ".", *map(str, libraries), "../agent.jar")), main_class]
     return Command(tuple(argv), readable=(*jdk.readable, jar, *libraries))
@@ -168,6 +171,7 @@ def _read_report(report: bytes, compiled: Compiled, execution: Execution) -> Obs
         nodes=tuple(name for name in names.values() if name in callers or not name.endswith(":<clinit>()")),
         edges=edges,
         started_process=_STARTED_PROCESS in pairs,
+        node_files=compiled.node_files,
     )
 
 

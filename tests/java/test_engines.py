@@ -4,9 +4,11 @@ import pytest
 
 import traceeval
 from tests.java.helpers import CORNERS, JDKS, MAIN, SUITE, edges, main_with, needs_java
-from traceeval.backend import RunOptions, Sandbox
+from traceeval.backend import Program, RunOptions, Sandbox
 from traceeval.graph import CallGraph
+from traceeval.sandbox import Limits, pool
 from traceeval.source.folder import read_program
+from traceeval_java import tracer
 from traceeval_java.indexer import JavaIndexer
 from traceeval_java.tracer import JavaTracer
 
@@ -109,3 +111,55 @@ def test_a_child_jvm_runs_untraced_and_is_recorded(confine):
     )
     traced = traceeval.trace(source, confine=confine)
     assert (traced.stdout, traced.started_process, traced.edges) == ("child", True, ())
+
+
+def observed(source, *engines):
+    with pool.borrow(Limits(), confine=True) as sandbox:
+        return [JavaTracer().run(source, RunOptions(engine=engine), sandbox) for engine in engines]
+
+
+def test_the_compiler_and_the_index_put_nodes_in_the_same_files(jdk):
+    kinds = """
+        interface Constants { int ONE = 1; } @interface Mark { int TWO = 2; int value() default 3; }
+        enum Empty { } enum One { A { void f() {} }; void f() {} }
+        record Pair(int left) { static Runnable none = () -> {}; Pair { } }
+        class Blocks { static { } } class Plain { static int unset; int set = 1; { } }"""
+    source = main_with("new Object() { static int inner = 1; };")
+    for each in [*map(read_program, CORNERS), Program({**source.files, "é/Kinds.java": kinds.encode()})]:
+        (seen,) = observed(each, "probe")
+        assert seen.node_files == {node.name: node.file for node in JavaIndexer().index(each).nodes}
+
+
+def test_concatenation_gives_what_it_does_untraced(jdk):
+    source = main_with(
+        r"""
+        byte b = -1; short s = 2; char c = 'c'; long l = 1L << 40; float f = .1f; double d = 1e-9;
+        String none = null, empty = "", text = "t"; Integer boxed = null; Character letter = 'x';
+        System.out.println(b + "|" + s + c + l + f + d + (l > 0) + none + boxed + letter + "é" + null);
+        System.out.println(text + "\1" + s + "\2");
+        System.out.println((empty + empty == empty) + " " + (text + empty == text));
+        for (int i = 0; i < 3; i++) text += i > 1 ? d + "," + l : text + (i + 1);
+        System.out.println(new Failure(l, d).getMessage() + text);
+        StringBuilder changing = new StringBuilder("a");
+        System.out.println(changing + "-" + changing.append("b") + new Main());
+        try { none.concat(text + l); } catch (NullPointerException e) { System.out.println(e); }
+        """,
+        'static class Failure extends Error { Failure(long l, double d) { super(l + ":" + d); } }'
+        "public String toString() { return new Throwable().getStackTrace()[1].getMethodName(); }",
+    )
+    probed, untraced = (seen.execution for seen in observed(source, "probe", None))
+    assert probed.stdout.startswith("-1|2c10995116277760.11.0E-9truenullnullxénull\n"), probed.stderr
+    assert (probed.stdout, probed.exit_code) == (untraced.stdout, 0)
+
+
+def test_classes_in_a_loader_of_the_programs_own_reach_the_agent(jdk, tmp_path, monkeypatch):
+    jar = tmp_path / "mes données, #1=%20" / "agent.jar"
+    jar.parent.mkdir()
+    jar.write_bytes(tracer.agent_jar().read_bytes())
+    monkeypatch.setattr(tracer, "agent_jar", lambda: jar)
+    source = main_with(
+        """java.net.URL[] path = { Main.class.getProtectionDomain().getCodeSource().getLocation() };
+        new java.net.URLClassLoader(path, null).loadClass("Main").getMethod("apart").invoke(null);""",
+        "public static void apart() {}",
+    )
+    assert traceeval.trace(source).edges == ((MAIN, "Main:apart()"),)

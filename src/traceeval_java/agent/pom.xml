@@ -55,6 +55,7 @@
             <addMavenDescriptor>false</addMavenDescriptor>
             <manifestEntries>
               <Premain-Class>traceeval.agent.runtime.Agent</Premain-Class>
+              <Boot-Class-Path>agent.jar</Boot-Class-Path>
             </manifestEntries>
           </archive>
         </configuration>

@@ -24,7 +24,7 @@ import traceeval.agent.runtime.Report;
 
 /**
  * Makes the files of every kind of run: the classes under "untraced/", "probe/" and "stackwalk/",
- * or for one of those a "-failure" file; "nodes", a name a line; and "frames", for RealStack.
+ * or for one of those a "-failure" file; "nodes", from SourceNodes; and "frames", for RealStack.
  */
 final class Instrumenter {
   private static final Set<String> STARTS_PROCESS =
@@ -44,7 +44,7 @@ final class Instrumenter {
   static Map<String, byte[]> instrument(Javac.Compiled program) {
     Instrumenter instrumenter = new Instrumenter(program);
     program.classes().keySet().forEach(instrumenter::add);
-    instrumenter.files.put("nodes", String.join("\n", program.nodes().names()).getBytes(UTF_8));
+    instrumenter.files.put("nodes", program.nodes().table().getBytes(UTF_8));
     instrumenter.files.put("frames", instrumenter.frames.toString().getBytes(UTF_8));
     return instrumenter.files;
   }
@@ -85,6 +85,8 @@ final class Instrumenter {
       if (node != Report.NO_NODE || method.name.equals("<init>")) {
         new ProbeInserter(method, node, program.classes().keySet()).insert();
       }
+      // For this engine alone, so that the other one checks it.
+      Concatenations.inline(method, method.maxLocals + ProbeInserter.SLOTS);
       reportProcesses(method);
     }
   }

@@ -39,7 +39,7 @@ final class Javac {
   private static final int ERRORS_SHOWN = 5;
 
   private final JavaCompiler compiler = ToolProvider.getSystemJavaCompiler();
-  private final StandardJavaFileManager files = compiler.getStandardFileManager(null, null, UTF_8);
+  private final JavaFileManager files;
 
   /** What javac made of a program. The classes are by binary name. */
   record Compiled(Map<String, byte[]> classes, SourceNodes nodes) {}
@@ -54,10 +54,12 @@ final class Javac {
   }
 
   Javac(List<Path> classPath) throws IOException {
-    files.setLocationFromPaths(StandardLocation.CLASS_PATH, classPath);
-    files.setLocationFromPaths(StandardLocation.SOURCE_PATH, List.of());
+    StandardJavaFileManager disk = compiler.getStandardFileManager(null, null, UTF_8);
+    disk.setLocationFromPaths(StandardLocation.CLASS_PATH, classPath);
+    disk.setLocationFromPaths(StandardLocation.SOURCE_PATH, List.of());
     // Otherwise a javac plug-in on the class path would start, whatever -proc says.
-    files.setLocationFromPaths(StandardLocation.ANNOTATION_PROCESSOR_PATH, List.of());
+    disk.setLocationFromPaths(StandardLocation.ANNOTATION_PROCESSOR_PATH, List.of());
+    files = new RememberedJdk(disk);
   }
 
   Compiled compile(List<SourceFile> sources) throws IOException, CompileError {

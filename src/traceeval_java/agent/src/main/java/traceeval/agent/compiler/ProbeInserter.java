@@ -29,6 +29,9 @@ import traceeval.agent.runtime.Report;
  * program's constructors, made-up ones too, by their handlers, and any other from the outset.
  */
 final class ProbeInserter {
+  /** How many variables it adds to a method. */
+  static final int SLOTS = 2;
+
   private static final String PROBE = Type.getInternalName(Probe.class);
   private static final Set<String> NEVER_THROW =
       Set.of("java.lang.Object", "java.lang.Enum", "java.lang.Record", "java.lang.Number");

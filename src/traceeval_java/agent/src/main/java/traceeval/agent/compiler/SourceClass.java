@@ -40,4 +40,8 @@ final class SourceClass {
     this.name = name;
     this.file = file;
   }
+
+  String initializerName() {
+    return name + ":<clinit>()";
+  }
 }

@@ -1,5 +1,6 @@
 package traceeval.agent.compiler;
 
+import com.sun.source.tree.BlockTree;
 import com.sun.source.tree.ClassTree;
 import com.sun.source.tree.CompilationUnitTree;
 import com.sun.source.tree.LambdaExpressionTree;
@@ -24,6 +25,7 @@ import java.util.StringJoiner;
 import javax.lang.model.element.Element;
 import javax.lang.model.element.ElementKind;
 import javax.lang.model.element.ExecutableElement;
+import javax.lang.model.element.Modifier;
 import javax.lang.model.element.TypeElement;
 import javax.lang.model.element.VariableElement;
 import javax.lang.model.util.ElementFilter;
@@ -38,9 +40,11 @@ import traceeval.agent.runtime.Report;
 final class SourceNodes {
   private final JavacTask task;
   private final Trees trees;
+  private final List<SourceFile> sources;
   private final List<Definition> definitions = new ArrayList<>();
   private final Map<String, Integer> counts = new HashMap<>();
   private final Map<String, Integer> numbers = new LinkedHashMap<>();
+  private final Map<String, SourceFile> writtenIn = new HashMap<>();
   private final Map<String, SourceClass> classes = new HashMap<>();
 
   /** A class, method or lambda. */
@@ -68,14 +72,23 @@ final class SourceNodes {
       JavacTask task, Iterable<? extends CompilationUnitTree> units, List<SourceFile> sources) {
     this.task = task;
     this.trees = Trees.instance(task);
+    this.sources = sources;
     for (CompilationUnitTree unit : units) {
       new Finder(unit, SourceFile.of(unit, sources)).scan(unit, null);
     }
   }
 
-  /** In the order of their numbers. */
-  Iterable<String> names() {
-    return numbers.keySet();
+  /**
+   * A line for each, in the order of their numbers: its name, a tab, and its file's place among the
+   * sources, which is -1 for a static initializer that nobody wrote.
+   */
+  String table() {
+    StringJoiner lines = new StringJoiner("\n");
+    for (String name : numbers.keySet()) {
+      lines.add(
+          name + "\t" + (writtenIn.containsKey(name) ? sources.indexOf(writtenIn.get(name)) : -1));
+    }
+    return lines.toString();
   }
 
   /** Null for a class that javac made up. */
@@ -100,11 +113,12 @@ final class SourceNodes {
       Tree tree = definition.path.getLeaf();
       if (tree instanceof ClassTree) {
         definition.prefix = owner.name + ":";
-        owner.initializer = number(owner.name + ":<clinit>()");
+        owner.initializer = number(owner.initializerName());
       } else if (tree instanceof MethodTree) {
         ExecutableElement method = (ExecutableElement) trees.getElement(definition.path);
         String name = owner.name + ":" + method.getSimpleName() + parameters(method, erasure);
         definition.prefix = name + ".";
+        writtenIn.put(name, owner.file);
         if (method.getKind() == ElementKind.CONSTRUCTOR) {
           constructors.put(method, number(name));
         } else {
@@ -113,6 +127,7 @@ final class SourceNodes {
       } else {
         String name = next(definition.parent.prefix + "<lambda");
         definition.prefix = name + ".";
+        writtenIn.put(name, owner.file);
         owner.lambdas.add(
             new SourceClass.Lambda(definition.lines, definition.lambdaDepth, number(name)));
       }
@@ -159,7 +174,20 @@ final class SourceNodes {
         Object outer = around == null ? unit.getPackageName() : around.owner.name;
         name = (outer == null ? "" : outer + ".") + tree.getSimpleName();
       }
-      return super.visitClass(tree, define(around, new SourceClass(name, file)));
+      SourceClass declared = new SourceClass(name, file);
+      if (tree.getMembers().stream().anyMatch(member -> initializesStatically(member, tree))) {
+        writtenIn.put(declared.initializerName(), file);
+      }
+      return super.visitClass(tree, define(around, declared));
+    }
+
+    private static boolean initializesStatically(Tree member, ClassTree owner) {
+      if (member instanceof VariableTree field && field.getInitializer() != null) {
+        return field.getModifiers().getFlags().contains(Modifier.STATIC)
+            || owner.getKind() == Tree.Kind.INTERFACE
+            || owner.getKind() == Tree.Kind.ANNOTATION_TYPE;
+      }
+      return member instanceof BlockTree block && block.isStatic();
     }
 
     @Override
