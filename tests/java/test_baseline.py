@@ -90,6 +90,11 @@ def test_very_deep_code_costs_no_other_method():
     )
 
 
+def test_with_no_entry_even_a_class_inside_a_method_may_start():
+    source = program("class A { void f() { class B { void g() { s(); } } } static void s() {} }")
+    assert predicted(source) == {("A.B:g()", "A:s()")}
+
+
 def test_a_cyclic_hierarchy():
     source = program(
         "class A<T extends T> extends B.C { void f() { g(); } } class B extends A { void g() {} }"

@@ -1,6 +1,7 @@
 """Reads a whole program, class by class, into bodies."""
 
 import contextlib
+import functools
 
 from tree_sitter import Node
 
@@ -17,11 +18,19 @@ from traceeval_java.analysis.scopes import raw
 
 
 def read_program(outline: Outline) -> Reading:
+    """The methods are left for `Body.read`, since most of a slice is never reached."""
     reading = Reading(outline)
     for cls in outline.classes:
         if cls.parent is None:
             _read_class(cls, reading, None)
     return reading
+
+
+def read_every_method(reading: Reading) -> None:
+    # Reading a method adds those of the classes that are written in it.
+    while unread := [body for body in reading.bodies.values() if body.unread]:
+        for body in unread:
+            body.read()
 
 
 @reads(*syntax.TYPE_DECLARATIONS, "class_body")
@@ -41,9 +50,8 @@ def _read_class(cls: SourceClass, reading: Reading, outer: Place | None) -> None
                 _read_initializer(member, at)
     for written in cls.written_methods:
         if written.body:
-            reading.bodies[written.method] = Body(written.name)
-            with contextlib.suppress(RecursionError):
-                _read_method(written, Place(reading, cls, outer, written, reading.bodies[written.method]))
+            body = reading.bodies[written.method] = Body(written.name)
+            body.unread = functools.partial(_read_method, written, Place(reading, cls, outer, written, body))
     for method in cls.made_up_methods:
         reading.bodies[method] = Body(parameters=[Cell() for _ in method.parameters])
         _make_up(method, Place(reading, cls, outer, cls, reading.bodies[method]))
@@ -73,15 +81,16 @@ def _read_method(written: SourceMethod, at: Place) -> None:
     at.result_type = written.method.result
     for parameter, type_ in zip(written.parameters, written.method.parameters, strict=True):
         at.body.parameters.append(at.declare(parameter_name(parameter), type_))
-    if written.is_constructor and written.delegation is None:
-        _construct(at.cls.bases[0], [], at)
-    if written.runs_initializers:
-        at.note(RunInitializers(at.cls, at.this))
-    if written.node.type == "compact_constructor_declaration":
-        _store_components(at)
-    at.read(written.body)
-    for returned in at.returned:
-        at.assign(Value(cells=(at.body.result,)), returned)
+    with contextlib.suppress(RecursionError):
+        if written.is_constructor and written.delegation is None:
+            _construct(at.cls.bases[0], [], at)
+        if written.runs_initializers:
+            at.note(RunInitializers(at.cls, at.this))
+        if written.node.type == "compact_constructor_declaration":
+            _store_components(at)
+        at.read(written.body)
+        for returned in at.returned:
+            at.assign(Value(cells=(at.body.result,)), returned)
 
 
 @reads("explicit_constructor_invocation")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import attrs
 
 from traceeval_java.analysis.model import UNKNOWN, Class, Method, Type
@@ -103,3 +105,10 @@ class Body:
     result: Cell = attrs.Factory(Cell)
     facts: list[tuple[Fact, tuple[Type, ...]]] = attrs.Factory(list)
     """Each with the exceptions that its code is bound to end in."""
+    unread: Callable[[], None] | None = None
+    """Fills in the parameters and facts, if that is still to do."""
+
+    def read(self) -> None:
+        fill, self.unread = self.unread, None
+        if fill:
+            fill()

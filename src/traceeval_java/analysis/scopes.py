@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import attrs
 from tree_sitter import Node
@@ -48,12 +48,18 @@ class Import:
     is_wildcard: bool
 
 
+@lru_cache(maxsize=64)
+def _parsed(path: str, source: bytes) -> Node:
+    """Slices of one library share many files. By path too, since nodes must not recur within a program."""
+    return syntax.parse(source)
+
+
 class File:
     def __init__(self, path: str, source: bytes, universe: Universe) -> None:
         self.path = path
         self.source = source
         self.universe = universe
-        self.root = syntax.parse(source)
+        self.root = _parsed(path, source)
         self.package = syntax.package(self.root)
         self.imports = [
             Import(

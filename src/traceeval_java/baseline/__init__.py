@@ -4,7 +4,7 @@ from traceeval.backend import Program
 from traceeval.errors import InputError
 from traceeval.graph import CallGraph
 from traceeval_java.analysis import jdk_api
-from traceeval_java.analysis.bodies import read_program
+from traceeval_java.analysis.bodies import read_every_method, read_program
 from traceeval_java.analysis.outline import Outline
 from traceeval_java.baseline.solver import Solver
 from traceeval_java.entry import find_entry
@@ -20,8 +20,10 @@ class JavaBaseline:
             entry = None
         with jdk_api.LOCK:
             reading = read_program(Outline(program))
+            if entry is None:
+                read_every_method(reading)
             solver = Solver(reading)
-            for method, body in reading.bodies.items():
+            for method, body in list(reading.bodies.items()):
                 # With no entry, any method may be the first.
                 if entry is None or body.node == f"{entry}:main(java.lang.String[])":
                     solver.start_at(method)

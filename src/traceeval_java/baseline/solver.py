@@ -147,6 +147,7 @@ class Solver:
 
     def _reach(self, body: Body, caller: Body | None) -> None:
         if body not in self._callees:
+            body.read()
             self._callees[body] = {}
             self._reached.append(body)
         if caller:

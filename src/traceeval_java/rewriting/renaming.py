@@ -13,7 +13,7 @@ from tree_sitter import Node
 from traceeval.backend import Program, Renamed
 from traceeval_java import syntax
 from traceeval_java.analysis import jdk_api
-from traceeval_java.analysis.bodies import read_program
+from traceeval_java.analysis.bodies import read_every_method, read_program
 from traceeval_java.analysis.facts import Call
 from traceeval_java.analysis.model import UNKNOWN
 from traceeval_java.analysis.outline import Outline
@@ -55,6 +55,7 @@ class _Names:
     def __init__(self, outline: Outline) -> None:
         self._outline = outline
         reading = read_program(outline)
+        read_every_method(reading)
         self._foreign = reading.foreign
         bodies = [*reading.bodies.values(), *reading.static_initializers.values()]
         self.unsure = {
