@@ -8,6 +8,7 @@ from traceeval_java.harness.discovery import Test, methods_of
 from traceeval_java.harness.frameworks import SkipError, marks
 from traceeval_java.harness.parameters import Case, Cases, spelled
 from traceeval_java.slicing import jdk, typenames
+from traceeval_java.slicing.catalog import remembered
 from traceeval_java.slicing.declarations import Member, Type
 from traceeval_java.slicing.typenames import STRING, StaticType, lineage, parameter_types
 
@@ -156,8 +157,20 @@ class _Main:
         yield f"if (!(thrown instanceof {wanted})) throw new AssertionError(thrown);"
 
 
+@remembered
+def _possible_hooks(declared: Type) -> list[Member]:
+    """Spares each test of a class from going through all the others."""
+    names = {"setUp", "tearDown"}.union(
+        method.name
+        for known in lineage(declared)
+        for method in known.members
+        if any(mark.startswith(("Before", "After")) for mark in marks(method))
+    )
+    return [method for method in methods_of(declared) if method.name in names]
+
+
 def _hooks_of(declared: Type, names: tuple[str, ...], junit3_name: str) -> Iterator[Member]:
-    for method in methods_of(declared):
+    for method in _possible_hooks(declared):
         found = marks(method)
         # JUnit 4 runs a hook through its override, marked or not.
         overridden = (other for known in lineage(declared) for other in known.callables.get(method.name, ()))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import TypeVar, cast
+from typing import TypeVar
 
 from traceeval_java.slicing.classpath import Classpath
 from traceeval_java.slicing.declarations import File, Part, Type
@@ -14,15 +14,15 @@ _Result = TypeVar("_Result")
 
 
 def remembered(function: Callable[[_Part], _Result]) -> Callable[[_Part], _Result]:
-    """Caches on the part's file, so that nothing outlives its library."""
+    """Caches on the part, so that nothing outlives its library."""
 
     @functools.wraps(function)
     def once(part: _Part) -> _Result:
-        memory = part.file.remembered
-        key = (function, part)
-        if key not in memory:
-            memory[key] = function(part)
-        return cast(_Result, memory[key])
+        memory = part.remembered
+        if function not in memory:
+            memory[function] = function(part)
+        result: _Result = memory[function]
+        return result
 
     return once
 

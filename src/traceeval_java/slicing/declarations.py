@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tree_sitter import Node
 
@@ -31,8 +31,6 @@ class File:
         self.package = syntax.package(self.root)
         error = syntax.first_error(self.root)
         self.problem = f"{path}, line {syntax.first_line(error)}" if error else ""
-        self.remembered: dict[object, object] = {}
-        """What the analyses have worked out about its parts, which lives as long as the file."""
 
     @cached_property
     def imports(self) -> list[Import]:
@@ -62,6 +60,8 @@ class Part:
         self.parent = parent
         """The type that it is a member of; for a local or anonymous class, the member it is written in."""
         self.start = node.start_byte
+        self.remembered: dict[object, Any] = {}
+        """What has been worked out about it, by the function that did so."""
 
 
 class Import(Part):

@@ -8,7 +8,7 @@ import attrs
 
 from traceeval_java.slicing import dispatch
 from traceeval_java.slicing.declarations import File, Member, Part, Type
-from traceeval_java.slicing.render import file_lines, part_lines
+from traceeval_java.slicing.render import own_lines, package_lines, stands_apart
 from traceeval_java.slicing.typenames import lineage
 from traceeval_java.slicing.uses import LooseName, uses_of
 
@@ -17,10 +17,10 @@ from traceeval_java.slicing.uses import LooseName, uses_of
 class Reach:
     """Dictionaries stand for sets, so that nothing depends on the order of hashes."""
 
-    spaced: bool = True
+    spaced: bool = False
     """Whether blank lines are to go between the parts."""
-    lines: int = 0
-    """At most how many lines the kept parts take, whole files aside."""
+    _text_lines: int = 0
+    _blank_lines: int = 0
     kept: dict[Part, None] = attrs.Factory(dict)
     files: dict[File, None] = attrs.Factory(dict)
     foreign: dict[str, None] = attrs.Factory(dict)
@@ -29,8 +29,16 @@ class Reach:
     _subtypes: dict[Type, tuple[Type, ...]] = attrs.Factory(dict)
     _loose: dict[LooseName, None] = attrs.Factory(dict)
 
+    @property
+    def lines(self) -> int:
+        """At most how many lines the kept parts take, whole files aside."""
+        return self._text_lines + self._blank_lines * self.spaced
+
     def copy(self) -> "Reach":
         return Reach(*map(copy.copy, attrs.astuple(self, recurse=False)))
+
+    def space_if_within(self, max_lines: int) -> None:
+        self.spaced = self._text_lines + self._blank_lines <= max_lines
 
     def grow(self, parts: Iterable[Part], max_lines: float) -> bool:
         """Adds the parts and all that they need. Gives up, half done, once that is over `max_lines`."""
@@ -56,8 +64,11 @@ class Reach:
     def _keep(self, part: Part, pending: list[Part]) -> None:
         self.kept[part] = None
         if not part.file.whole:
-            self.lines += part_lines(part, self.spaced)
-            self.lines += 0 if part.file in self.files else file_lines(part.file, self.spaced)
+            self._text_lines += own_lines(part)
+            self._blank_lines += stands_apart(part)
+            if part.file not in self.files and part.file.package:
+                self._text_lines += package_lines(part.file)
+                self._blank_lines += 1
         self.files[part.file] = None
         uses = uses_of(part)
         pending.extend(uses.parts)
@@ -94,9 +105,8 @@ class Reach:
 def reach_from(parts: Sequence[Part], max_lines: int, *, give_up: bool) -> Reach:
     """Spaced if there is room for that. Over `max_lines` it is whole, unless it may `give_up`."""
     reach = Reach()
-    if not reach.grow(parts, max_lines):
-        reach = Reach(spaced=False)
-        reach.grow(parts, max_lines if give_up else math.inf)
+    reach.grow(parts, max_lines if give_up else math.inf)
+    reach.space_if_within(max_lines)
     return reach
 
 

@@ -7,18 +7,17 @@ from traceeval_java.slicing.catalog import remembered
 from traceeval_java.slicing.declarations import File, Member, Part, Type
 
 
-def file_lines(file: File, spaced: bool) -> int:
-    """What a file costs before any part: its package, and the blank line after that."""
-    return len(_package(file).splitlines()) + spaced if file.package else 0
+def package_lines(file: File) -> int:
+    return len(_package(file).splitlines())
 
 
 def part_lines(part: Part, spaced: bool) -> int:
     """At most how many lines `render` spends on the part, without those of the parts inside it."""
-    return _own_lines(part) + (spaced and _stands_apart(part))
+    return own_lines(part) + (spaced and stands_apart(part))
 
 
 @remembered
-def _own_lines(part: Part) -> int:
+def own_lines(part: Part) -> int:
     closing = 1 + (part.kind == "enum") if isinstance(part, Type) else 0
     return len(_text(part).splitlines()) + closing
 
@@ -44,13 +43,14 @@ def _type_lines(declared: Type, kept: Container[Part]) -> Iterator[bytes]:
     if declared.kind == "enum" and not constants:
         yield _indent(declared) + b"    ;"
     for index, part in enumerate(contents[len(constants) :], len(constants)):
-        if index and _stands_apart(part):
+        if index and stands_apart(part):
             yield b""
         yield from _type_lines(part, kept) if isinstance(part, Type) else [_text(part)]
     yield _indent(declared) + b"}"
 
 
-def _stands_apart(part: Part) -> bool:
+def stands_apart(part: Part) -> bool:
+    """Whether a blank line goes before it, where there is room."""
     return isinstance(part, Type) or (isinstance(part, Member) and not (part.is_field or part.is_constant))
 
 

@@ -217,12 +217,11 @@ def member_type(owner: Type, name: str) -> Type | None:
 
 def supertypes(declared: Type) -> tuple[StaticType, ...]:
     """The superclass first, where one is written."""
-    memory, key = declared.file.remembered, (supertypes, declared)
-    if key not in memory:
-        memory[key] = ()  # Resolving a supertype's name can lead back here.
-        memory[key] = tuple(_supertypes(declared))
-    found = memory[key]
-    assert isinstance(found, tuple)
+    memory = declared.remembered
+    if supertypes not in memory:
+        memory[supertypes] = ()  # Resolving a supertype's name can lead back here.
+        memory[supertypes] = tuple(_supertypes(declared))
+    found: tuple[StaticType, ...] = memory[supertypes]
     return found
 
 
