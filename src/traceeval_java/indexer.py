@@ -8,15 +8,10 @@ import tree_sitter
 from traceeval.backend import CallSite, Class, Node, NodeKind, Program, ProgramIndex, Span
 from traceeval_java import syntax
 from traceeval_java.analysis import jdk_api
-from traceeval_java.analysis.declarations import (
-    Lambda,
-    SourceClass,
-    SourceMethod,
-    class_around,
-    delegates_to_this,
-)
+from traceeval_java.analysis.declarations import Lambda, SourceClass, SourceMethod, class_around
 from traceeval_java.analysis.outline import Outline
 from traceeval_java.analysis.scopes import Scope
+from traceeval_java.signatures import delegates_to_this
 from traceeval_java.sources import encoding_of
 
 _SKIPPABLE_FIELDS = {

@@ -16,6 +16,11 @@ def encoding_of(content: bytes) -> str:
     return "utf-8"
 
 
+def decoded(content: bytes) -> str:
+    """Without the byte-order mark, which javac does not take."""
+    return content.decode(encoding_of(content), "replace").removeprefix("\ufeff")
+
+
 def java_sources(program: Program) -> dict[str, bytes]:
     """In UTF-8, with plain newlines and no byte-order mark. No program is run as a module."""
     return {
@@ -28,5 +33,4 @@ def java_sources(program: Program) -> dict[str, bytes]:
 def _plain(content: bytes) -> bytes:
     if content.isascii() and b"\r" not in content:
         return content
-    text = content.decode(encoding_of(content), "replace").removeprefix("\ufeff")
-    return text.replace("\r\n", "\n").replace("\r", "\n").encode()
+    return decoded(content).replace("\r\n", "\n").replace("\r", "\n").encode()

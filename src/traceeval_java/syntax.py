@@ -20,7 +20,9 @@ TYPE_DECLARATIONS = frozenset(
         "annotation_type_declaration",
     }
 )
+METHODS = frozenset({"method_declaration", "annotation_type_element_declaration"})
 CONSTRUCTORS = frozenset({"constructor_declaration", "compact_constructor_declaration"})
+PRIMITIVE_TYPES = frozenset({"integral_type", "floating_point_type", "boolean_type"})
 FIELDS = frozenset({"field_declaration", "constant_declaration"})
 
 _per_thread = threading.local()

@@ -5,22 +5,19 @@ from collections.abc import Sequence
 from tree_sitter import Node
 
 from traceeval_java import syntax
-from traceeval_java.analysis.declarations import Lambda, SourceClass, parameter_name, parameters_of
+from traceeval_java.analysis.declarations import Lambda, SourceClass
 from traceeval_java.analysis.facts import Body, Call, Cell, Flow, Function, Initialize, RunInitializers, Value
 from traceeval_java.analysis.jdk_api import jdk_type
-from traceeval_java.analysis.model import CONSTRUCTOR, OBJECT, UNKNOWN, Class, Method, Type
+from traceeval_java.analysis.model import OBJECT, UNKNOWN, Class, Method, Type
 from traceeval_java.analysis.overloads import Argument, FunctionShape, choose, parameters_for, unify
 from traceeval_java.analysis.place import NOTHING, Place, reads
 from traceeval_java.analysis.scopes import raw
+from traceeval_java.signatures import CONSTRUCTOR, arguments_of, parameter_name, parameters_of
 
 _FUNCTIONS = frozenset({"lambda_expression", "method_reference"})
 _MAY_BE_VOID = frozenset(
     {"method_invocation", "object_creation_expression", "assignment_expression", "update_expression"}
 )
-
-
-def arguments_of(call: Node) -> list[Node]:
-    return syntax.parts(call.child_by_field_name("arguments"))
 
 
 def call_named(name: str, receiver: Value, at: Place) -> Value:

@@ -9,33 +9,23 @@ from tree_sitter import Node
 
 from traceeval_java import syntax
 from traceeval_java.analysis.jdk_api import jdk_type
-from traceeval_java.analysis.model import CONSTRUCTOR, OBJECT, Class, Field, Method, Type
-from traceeval_java.analysis.scopes import File, Scope, dimensions, raw
+from traceeval_java.analysis.model import OBJECT, Class, Field, Method, Type
+from traceeval_java.analysis.scopes import File, Scope, raw
+from traceeval_java.signatures import (
+    CONSTRUCTOR,
+    class_body,
+    delegates_to_this,
+    dimensions,
+    interfaces_of,
+    parameter_name,
+    parameters_of,
+)
 
 STRING = "java.lang.String"
-METHODS = frozenset({"method_declaration", "annotation_type_element_declaration", *syntax.CONSTRUCTORS})
 _IMPLIED_SUPERCLASS = {"enum_declaration": "java.lang.Enum", "record_declaration": "java.lang.Record"}
 _NEVER_CONSTANT = frozenset(
     {"method_invocation", "object_creation_expression", "array_access", "null_literal"}
 )
-
-
-def parameters_of(declaration: Node) -> list[Node]:
-    written = declaration.child_by_field_name("parameters")
-    if written is not None and written.type == "identifier":
-        return [written]
-    return [part for part in syntax.parts(written) if not _is_receiver(part)]
-
-
-def _is_receiver(parameter: Node) -> bool:
-    # The grammar takes one with an annotation for an ordinary parameter.
-    return parameter.type == "receiver_parameter" or syntax.name(parameter) == "this"
-
-
-def parameter_name(parameter: Node) -> str:
-    if parameter.type == "identifier":
-        return syntax.text(parameter)
-    return syntax.name(syntax.child_of_type(parameter, "variable_declarator") or parameter)
 
 
 class SourceClass(Scope, Class):
@@ -49,7 +39,7 @@ class SourceClass(Scope, Class):
         self.name = name
         self.is_anonymous = node.type not in syntax.TYPE_DECLARATIONS
         self.is_interface = node.type in ("interface_declaration", "annotation_type_declaration")
-        self.body = node.child_by_field_name("body") or syntax.child_of_type(node, "class_body") or node
+        self.body = class_body(node) or node
         self.members = syntax.members(self.body)
         self.variables = tuple(self.type_parameters)
         self.member_classes: dict[str, SourceClass] = {}
@@ -96,8 +86,7 @@ class SourceClass(Scope, Class):
                 if extended
                 else jdk_type(_IMPLIED_SUPERCLASS.get(node.type, OBJECT))
             )
-            for listed in syntax.parts(syntax.child_of_type(node, "super_interfaces", "extends_interfaces")):
-                yield from map(self.resolve, syntax.parts(listed))
+            yield from map(self.resolve, interfaces_of(node))
 
     @cached_property
     def components(self) -> dict[str, Type]:
@@ -229,10 +218,6 @@ class SourceMethod(Scope):
 
 class Lambda(Scope):
     name: str
-
-
-def delegates_to_this(invocation: Node) -> bool:
-    return syntax.text(invocation.child_by_field_name("constructor")) == "this"
 
 
 def class_around(scope: Scope) -> SourceClass:

@@ -2,40 +2,33 @@
 
 from tree_sitter import Node
 
-from traceeval_java import syntax
+from traceeval_java import primitives, syntax
 from traceeval_java.analysis.calls import call_named
 from traceeval_java.analysis.declarations import STRING
 from traceeval_java.analysis.facts import Value
 from traceeval_java.analysis.jdk_api import jdk_type
 from traceeval_java.analysis.model import NULL, UNKNOWN, Type
-from traceeval_java.analysis.overloads import NUMERIC, boxed, is_subtype
+from traceeval_java.analysis.overloads import boxed, is_subtype
 from traceeval_java.analysis.place import NOTHING, Place, reads
-from traceeval_java.analysis.scopes import dimensions, raw
+from traceeval_java.analysis.scopes import raw
+from traceeval_java.signatures import dimensions
 
 _BOOLEAN, _INT = Type("boolean"), Type("int")
-_TESTS = frozenset({"==", "!=", "<", "<=", ">", ">=", "&&", "||"})
-_SHIFTS = frozenset({"<<", ">>", ">>>"})
-_FIXED_TYPES = {"true": _BOOLEAN, "false": _BOOLEAN, "character_literal": Type("char"), "null_literal": NULL}
 
 
-@reads(*_FIXED_TYPES)
-def _fixed(node: Node, at: Place, expected: Type) -> Value:
-    return Value(_FIXED_TYPES[node.type])
+@reads(*primitives.LITERALS)
+def _primitive(node: Node, at: Place, expected: Type) -> Value:
+    return Value(Type(primitives.of_literal(node)))
+
+
+@reads("null_literal")
+def _null(node: Node, at: Place, expected: Type) -> Value:
+    return Value(NULL)
 
 
 @reads("string_literal")
 def _string(node: Node, at: Place, expected: Type) -> Value:
     return Value(jdk_type(STRING))
-
-
-@reads(*(f"{base}_integer_literal" for base in ("decimal", "hex", "octal", "binary")))
-def _integer(node: Node, at: Place, expected: Type) -> Value:
-    return Value(Type("long") if syntax.text(node)[-1] in "lL" else _INT)
-
-
-@reads("decimal_floating_point_literal", "hex_floating_point_literal")
-def _fraction(node: Node, at: Place, expected: Type) -> Value:
-    return Value(Type("float" if syntax.text(node)[-1] in "fF" else "double"))
 
 
 @reads("class_literal")
@@ -133,14 +126,16 @@ def _binary(node: Node, at: Place, expected: Type) -> Value:
     for link in reversed(chain):
         operator = syntax.text(link.child_by_field_name("operator"))
         right = at.read(link.child_by_field_name("right"))
-        if operator in _TESTS:
+        if operator in primitives.TESTS:
             left = Value(_BOOLEAN)
         elif STRING in (left.type.erased, right.type.erased):
             _convert_to_text(left, at)
             _convert_to_text(right, at)
             left = Value(jdk_type(STRING))
         else:
-            left = Value(_promoted(left.type) if operator in _SHIFTS else _promoted(left.type, right.type))
+            left = Value(
+                _promoted(left.type) if operator in primitives.SHIFTS else _promoted(left.type, right.type)
+            )
     return left
 
 
@@ -150,12 +145,8 @@ def _convert_to_text(value: Value, at: Place) -> None:
 
 
 def _promoted(*operands: Type) -> Type:
-    names = [operand.unboxed for operand in operands]
-    if None in names:
-        return UNKNOWN
-    if "boolean" in names:
-        return _BOOLEAN
-    return Type(max(["int", *(name for name in NUMERIC if name in names)], key=NUMERIC.index))
+    name = primitives.promoted(*(operand.unboxed for operand in operands))
+    return Type(name) if name else UNKNOWN
 
 
 @reads("ternary_expression")

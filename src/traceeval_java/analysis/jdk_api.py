@@ -14,7 +14,8 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 from traceeval_java.agent_jar import jdk_api_zip
-from traceeval_java.analysis.model import BOXES, OBJECT, UNKNOWN, Class, Field, Method, Type
+from traceeval_java.analysis.model import OBJECT, UNKNOWN, Class, Field, Method, Type
+from traceeval_java.primitives import BOXES
 
 LOCK = threading.RLock()
 """Held during any analysis, since all share these classes, which are filled in on demand."""

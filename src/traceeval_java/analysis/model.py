@@ -7,19 +7,11 @@ from functools import cached_property
 
 import attrs
 
-CONSTRUCTOR = "<init>"
+from traceeval_java.primitives import BOXES, UNBOXED
+from traceeval_java.signatures import CONSTRUCTOR
+
 OBJECT = "java.lang.Object"
-BOXES = {
-    "boolean": "java.lang.Boolean",
-    "char": "java.lang.Character",
-    "byte": "java.lang.Byte",
-    "short": "java.lang.Short",
-    "int": "java.lang.Integer",
-    "long": "java.lang.Long",
-    "float": "java.lang.Float",
-    "double": "java.lang.Double",
-}
-_UNBOXED = {box: primitive for primitive, box in BOXES.items()}
+_UNBOXED = {f"java.lang.{box}": primitive for box, primitive in UNBOXED.items()}
 _OBJECT_METHODS = frozenset({("equals", 1), ("hashCode", 0), ("toString", 0)})
 
 Bindings = Mapping[str, "Type"]

@@ -7,11 +7,12 @@ from tree_sitter import Node
 
 from traceeval.backend import Program
 from traceeval_java import syntax
-from traceeval_java.analysis.declarations import METHODS, Lambda, SourceClass, SourceMethod, class_around
+from traceeval_java.analysis.declarations import Lambda, SourceClass, SourceMethod, class_around
 from traceeval_java.analysis.scopes import File, Scope, Universe
 from traceeval_java.sources import java_sources
 
-CALLS = frozenset({"method_invocation", "object_creation_expression", "explicit_constructor_invocation"})
+_CALLABLES = syntax.METHODS | syntax.CONSTRUCTORS
+_CALLS = frozenset({"method_invocation", "object_creation_expression", "explicit_constructor_invocation"})
 
 
 class Outline:
@@ -58,13 +59,13 @@ class Outline:
         while pending:
             node, scope = pending.pop()
             kind = node.type
-            if kind in CALLS:
+            if kind in _CALLS:
                 self.calls.append((node, scope))
             if kind in syntax.TYPE_DECLARATIONS:
                 cls = self._declare(node, scope)
                 pending.extend((member, cls) for member in reversed(cls.members))
                 continue
-            if kind in METHODS and isinstance(scope, SourceClass):
+            if kind in _CALLABLES and isinstance(scope, SourceClass):
                 method = SourceMethod(node, scope)
                 scope.written_methods.append(method)
                 scope = self.scopes[node] = method

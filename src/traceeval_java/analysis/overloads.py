@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import attrs
 
 from traceeval_java.analysis.jdk_api import jdk_type
-from traceeval_java.analysis.model import BOXES, NULL, OBJECT, UNKNOWN, Method, Type
+from traceeval_java.analysis.model import NULL, OBJECT, UNKNOWN, Method, Type
+from traceeval_java.primitives import BOXES, widens
 
-NUMERIC = ("byte", "short", "int", "long", "float", "double")
 _ARRAYS_ARE = frozenset({OBJECT, "java.lang.Cloneable", "java.io.Serializable"})
 
 
@@ -23,7 +23,7 @@ Argument = Type | FunctionShape
 
 
 def boxed(type_: Type) -> Type:
-    return jdk_type(BOXES[type_.name]) if type_.is_primitive else type_
+    return jdk_type(f"java.lang.{BOXES[type_.name]}") if type_.is_primitive else type_
 
 
 def choose(candidates: Sequence[Method], arguments: Sequence[Argument]) -> Method | None:
@@ -99,8 +99,7 @@ def is_subtype(narrow: Type, wide: Type) -> bool:
     if narrow is UNKNOWN or narrow.erased == wide.erased:
         return True
     if narrow.is_primitive or wide.is_primitive:
-        start = "int" if narrow.erased == "char" else narrow.erased
-        return start in NUMERIC and wide.erased in NUMERIC[NUMERIC.index(start) :]
+        return widens(narrow.erased, wide.erased)
     if narrow is NULL or wide.erased == OBJECT:
         return True
     if narrow.dimensions and wide.dimensions:

@@ -11,8 +11,9 @@ from tree_sitter import Node
 from traceeval_java import syntax
 from traceeval_java.analysis import jdk_api
 from traceeval_java.analysis.model import OBJECT, UNKNOWN, Class, Type
+from traceeval_java.signatures import declared_type, dimensions, type_parameters
 
-_KEYWORD_TYPES = frozenset({"integral_type", "floating_point_type", "boolean_type", "void_type"})
+_KEYWORD_TYPES = syntax.PRIMITIVE_TYPES | {"void_type"}
 
 
 class Universe:
@@ -117,15 +118,6 @@ def raw(cls: Class) -> Type:
     return Type(cls.name, cls)
 
 
-def dimensions(node: Node | None) -> int:
-    """The brackets that follow a type, a variable's name or a method's parameters."""
-    written = node.children_by_field_name("dimensions") if node else []
-    return sum(
-        1 if part.type == "dimensions_expr" else sum(token.type == "[" for token in part.children)
-        for part in written
-    )
-
-
 class Scope:
     """A class, method or lambda."""
 
@@ -139,8 +131,7 @@ class Scope:
 
     @cached_property
     def type_parameters(self) -> dict[str, Node]:
-        written = syntax.parts(syntax.child_of_type(self.node, "type_parameters"))
-        return {syntax.text(syntax.child_of_type(each, "type_identifier")): each for each in written}
+        return type_parameters(self.node)
 
     def member_type(self, name: str, position: int) -> Class | None:
         return None
@@ -196,8 +187,5 @@ class Scope:
         return Type(erasure.name, erasure.cls, erasure.arguments, variable=name)
 
     def parameter_type(self, parameter: Node) -> Type:
-        if parameter.type != "spread_parameter":
-            return self.resolve(parameter.child_by_field_name("type")).array(dimensions(parameter))
-        return self.resolve(next(part for part in syntax.parts(parameter) if part.type != "modifiers")).array(
-            1
-        )
+        written, more = declared_type(parameter)
+        return self.resolve(written).array(more)

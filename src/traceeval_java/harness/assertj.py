@@ -10,7 +10,7 @@ from traceeval_java.harness import conditions
 from traceeval_java.harness.conditions import Condition, Value, all_of, as_list, compare, size_of, truth
 from traceeval_java.harness.frameworks import SkipError
 from traceeval_java.harness.statements import Statements
-from traceeval_java.slicing.expressions import arguments_of
+from traceeval_java.signatures import arguments_of
 from traceeval_java.slicing.typenames import STRING, StaticType
 
 _DESCRIPTIONS = ("as", "describedAs", "withFailMessage", "overridingErrorMessage")

@@ -6,10 +6,11 @@ from tree_sitter import Node
 
 from traceeval.backend import reasons
 from traceeval_java import syntax
+from traceeval_java.signatures import arguments_of
 from traceeval_java.slicing import jdk, typenames
 from traceeval_java.slicing.catalog import remembered
 from traceeval_java.slicing.declarations import Declaration, Member, Type
-from traceeval_java.slicing.expressions import Expressions, arguments_of
+from traceeval_java.slicing.expressions import Expressions
 from traceeval_java.slicing.overloads import choose
 
 JUNIT5 = "org.junit.jupiter."

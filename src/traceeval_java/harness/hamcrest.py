@@ -9,8 +9,8 @@ from traceeval_java.harness import conditions
 from traceeval_java.harness.conditions import Condition, Value, all_of, any_of, as_list, compare, truth
 from traceeval_java.harness.frameworks import SkipError, owner_of
 from traceeval_java.harness.statements import Statements
+from traceeval_java.signatures import arguments_of
 from traceeval_java.slicing.declarations import Member
-from traceeval_java.slicing.expressions import arguments_of
 from traceeval_java.slicing.typenames import imports_named
 
 

@@ -9,7 +9,7 @@ from traceeval_java.harness import conditions
 from traceeval_java.harness.conditions import FLOATING, Condition, Value, compare, truth
 from traceeval_java.harness.frameworks import JUNIT5, SkipError
 from traceeval_java.harness.statements import Statements, cast
-from traceeval_java.slicing.expressions import arguments_of
+from traceeval_java.signatures import arguments_of
 from traceeval_java.slicing.overloads import FUNCTION, NULL
 from traceeval_java.slicing.typenames import STRING, StaticType
 

@@ -10,10 +10,10 @@ from traceeval_java import syntax
 from traceeval_java.harness import frameworks
 from traceeval_java.harness.discovery import methods_of
 from traceeval_java.harness.frameworks import SkipError
+from traceeval_java.primitives import BOXES, NUMERIC
 from traceeval_java.slicing import jdk, typenames
 from traceeval_java.slicing.declarations import Member, Type
 from traceeval_java.slicing.expressions import expressions_in
-from traceeval_java.slicing.overloads import NUMERIC
 from traceeval_java.slicing.typenames import STRING, StaticType
 
 _EMPTY = {"String": '""', **{name: f"java.util.{name}.of()" for name in ("List", "Set", "Map")}}
@@ -138,9 +138,8 @@ class Cases:
         if wanted.unboxed == "char":
             return f'"{text}".charAt(0)'
         if wanted.unboxed:
-            box = next(box for box, primitive in jdk.BOXES.items() if primitive == wanted.unboxed)
             method = "valueOf" if wanted.unboxed in ("boolean", "float", "double") else "decode"
-            return f'{box}.{method}("{text.replace("_", "")}")'
+            return f'{BOXES[wanted.unboxed]}.{method}("{text.replace("_", "")}")'
         if wanted.declared and wanted.declared.kind == "enum":
             return f"{self._spelled(wanted)}.{text}"
         if wanted.name in ("BigDecimal", "BigInteger"):

@@ -12,8 +12,9 @@ from traceeval_java.harness import assertj, conditions, frameworks, hamcrest, ju
 from traceeval_java.harness.conditions import Value, truth
 from traceeval_java.harness.frameworks import SkipError
 from traceeval_java.harness.statements import Statements, returns
+from traceeval_java.signatures import arguments_of
 from traceeval_java.slicing.declarations import Declaration, Member, Type
-from traceeval_java.slicing.expressions import arguments_of, expressions_in
+from traceeval_java.slicing.expressions import expressions_in
 
 _WORTH_A_LOOK = re.compile(
     rb"\b(?:assert|assume|fail\b|[aA]rguments\b|setUp\b|tearDown\b|getName\b|super\b|expect|catchThrowable\b)"

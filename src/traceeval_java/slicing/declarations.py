@@ -10,12 +10,19 @@ from typing import TYPE_CHECKING, Any
 from tree_sitter import Node
 
 from traceeval_java import syntax
+from traceeval_java.signatures import (
+    CONSTRUCTOR,
+    class_body,
+    interfaces_of,
+    parameter_name,
+    parameters_of,
+    type_parameters,
+)
 
 if TYPE_CHECKING:
     from traceeval_java.slicing.catalog import Catalog
 
-CONSTRUCTOR = "<init>"
-_METHODS = ("method_declaration", "annotation_type_element_declaration")
+_MAY_HAVE_CLASS_BODY = ("object_creation_expression", "enum_constant")
 _MAY_DECLARE_TYPE = re.compile(rb"\b(?:class|record|enum|interface)\s")
 
 
@@ -87,8 +94,7 @@ class Declaration(Part):
 
     @cached_property
     def type_parameters(self) -> frozenset[str]:
-        declared = syntax.parts(self.node.child_by_field_name("type_parameters"))
-        return frozenset(syntax.text(syntax.child_of_type(node, "type_identifier")) for node in declared)
+        return frozenset(type_parameters(self.node))
 
     @cached_property
     def scopes(self) -> tuple[Declaration, ...]:
@@ -108,7 +114,7 @@ class Member(Declaration):
         super().__init__(owner.file, node, owner)
         self.owner = owner
         kind = node.type
-        self.is_method = kind in _METHODS
+        self.is_method = kind in syntax.METHODS
         self.is_constructor = kind in syntax.CONSTRUCTORS
         self.is_field = kind in syntax.FIELDS
         self.is_constant = kind == "enum_constant"
@@ -122,7 +128,7 @@ class Member(Declaration):
     @cached_property
     def parameters(self) -> list[Node]:
         holder = self.owner if self.node.type == "compact_constructor_declaration" else self
-        return _parameters(holder.node)
+        return parameters_of(holder.node)
 
     @cached_property
     def is_varargs(self) -> bool:
@@ -175,18 +181,6 @@ class Member(Declaration):
             if node.type != "class_body" and node.type not in syntax.TYPE_DECLARATIONS:
                 pending.extend(reversed(node.named_children))
         return found
-
-
-_MAY_HAVE_CLASS_BODY = ("object_creation_expression", "enum_constant")
-
-
-def class_body(node: Node) -> Node | None:
-    return node.child_by_field_name("body") or syntax.child_of_type(node, "class_body")
-
-
-def _parameters(declaration: Node) -> list[Node]:
-    written = syntax.parts(declaration.child_by_field_name("parameters"))
-    return [node for node in written if node.type != "receiver_parameter"]
 
 
 class Type(Declaration):
@@ -246,7 +240,7 @@ class Type(Declaration):
     @cached_property
     def components(self) -> dict[str, Node]:
         """Of a record."""
-        return {parameter_name(node): node for node in _parameters(self.node)}
+        return {parameter_name(node): node for node in parameters_of(self.node)}
 
     @cached_property
     def superclass_node(self) -> Node | None:
@@ -255,15 +249,10 @@ class Type(Declaration):
 
     @cached_property
     def supertype_nodes(self) -> list[Node]:
-        listed = syntax.parts(syntax.child_of_type(self.node, "super_interfaces", "extends_interfaces"))
-        interfaces = syntax.parts(listed[0]) if listed else []
+        interfaces = interfaces_of(self.node)
         return [self.superclass_node, *interfaces] if self.superclass_node else interfaces
 
     def with_nested(self) -> Iterator[Type]:
         yield self
         for nested in self.nested.values():
             yield from nested.with_nested()
-
-
-def parameter_name(parameter: Node) -> str:
-    return syntax.name(syntax.child_of_type(parameter, "variable_declarator") or parameter)

@@ -4,31 +4,24 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from traceeval_java import syntax
+from traceeval_java import primitives, syntax
+from traceeval_java.signatures import arguments_of, dimensions
 from traceeval_java.slicing import jdk, typenames
 from traceeval_java.slicing.catalog import remembered
 from traceeval_java.slicing.declarations import Declaration, Member, Part, Type
-from traceeval_java.slicing.overloads import FUNCTION, NULL, NUMERIC, choose, may_override
+from traceeval_java.slicing.overloads import FUNCTION, NULL, choose, may_override
 from traceeval_java.slicing.typenames import STRING, UNKNOWN, Meaning, StaticType, lineage
 from traceeval_java.slicing.variables import Variable, variable_at
 
 _BOOLEAN = StaticType("boolean")
 _FIXED = {
     "string_literal": STRING,
-    "character_literal": StaticType("char"),
-    "true": _BOOLEAN,
-    "false": _BOOLEAN,
     "instanceof_expression": _BOOLEAN,
     "null_literal": NULL,
     "class_literal": StaticType("Class"),
     "lambda_expression": FUNCTION,
     "method_reference": FUNCTION,
 }
-_TESTS = frozenset({"==", "!=", "<", "<=", ">", ">=", "&&", "||"})
-
-
-def arguments_of(call: Node) -> list[Node]:
-    return syntax.parts(call.child_by_field_name("arguments"))
 
 
 def methods_named(owner: Type, name: str) -> list[Member]:
@@ -141,7 +134,7 @@ class Expressions:
         if syntax.text(declaration.child_by_field_name("type")) == "var":
             return self.type_of(declarator.child_by_field_name("value")) if declarator else UNKNOWN
         written = typenames.parameter_type(declaration, self.scope)
-        return written.array(typenames.dimensions(declarator)) if declarator else written
+        return written.array(dimensions(declarator)) if declarator else written
 
     def qualified_class(self, node: Node) -> list[str] | None:
         """The segments of `a.b.C`, if the expression is a class named with its package."""
@@ -176,8 +169,8 @@ class Expressions:
             return Meaning(_field_type(field, name), (field,))
         if holder.declared and (nested := typenames.member_type(holder.declared, name)):
             return Meaning(StaticType.of(nested), (nested,))
-        if holder.name in jdk.BOXES and name in ("MIN_VALUE", "MAX_VALUE", "NaN"):
-            return Meaning(StaticType(jdk.BOXES[holder.name]))
+        if holder.name in primitives.UNBOXED and name in ("MIN_VALUE", "MAX_VALUE", "NaN"):
+            return Meaning(StaticType(primitives.UNBOXED[holder.name]))
         return Meaning()
 
     def _call(self, node: Node) -> Meaning:
@@ -229,10 +222,8 @@ class Expressions:
         kind, field = node.type, node.child_by_field_name
         if kind in _FIXED:
             return _FIXED[kind]
-        if kind.endswith("integer_literal"):
-            return StaticType("long" if syntax.text(node)[-1] in "lL" else "int")
-        if kind.endswith("floating_point_literal"):
-            return StaticType("float" if syntax.text(node)[-1] in "fF" else "double")
+        if kind in primitives.LITERALS:
+            return StaticType(primitives.of_literal(node))
         match kind:
             case "this":
                 return StaticType.of(self.enclosing[0])
@@ -243,11 +234,7 @@ class Expressions:
             case "object_creation_expression":
                 return self.created_type(node)
             case "array_creation_expression":
-                written = node.children_by_field_name("dimensions")
-                count = sum(
-                    1 if part.type == "dimensions_expr" else syntax.text(part).count("[") for part in written
-                )
-                return typenames.written_type(field("type"), self.scope).array(count)
+                return typenames.written_type(field("type"), self.scope).array(dimensions(node))
             case "array_access":
                 return self.type_of(field("array")).array(-1)
             case "ternary_expression":
@@ -270,7 +257,7 @@ class Expressions:
 
     def _binary_type(self, node: Node) -> StaticType:
         operator = syntax.text(node.child_by_field_name("operator"))
-        if operator in _TESTS:
+        if operator in primitives.TESTS:
             return _BOOLEAN
         right = self.type_of(node.child_by_field_name("right"))
         if right == STRING:  # Before the left side, which in a long concatenation is very deep.
@@ -278,18 +265,14 @@ class Expressions:
         left = self.type_of(node.child_by_field_name("left"))
         if left == STRING:
             return STRING
-        return _promoted(left) if operator in ("<<", ">>", ">>>") else _promoted(left, right)
+        return _promoted(left) if operator in primitives.SHIFTS else _promoted(left, right)
 
 
 def _field_type(field: Member, name: str) -> StaticType:
     declarator = field.declarators.get(name)
-    return typenames.result_type(field).array(typenames.dimensions(declarator) if declarator else 0)
+    return typenames.result_type(field).array(dimensions(declarator) if declarator else 0)
 
 
 def _promoted(*operands: StaticType) -> StaticType:
-    names = [operand.unboxed for operand in operands]
-    if None in names:
-        return UNKNOWN
-    if "boolean" in names:
-        return _BOOLEAN
-    return StaticType(max(["int", *(name for name in names if name in NUMERIC and name)], key=NUMERIC.index))
+    name = primitives.promoted(*(operand.unboxed for operand in operands))
+    return StaticType(name) if name else UNKNOWN

@@ -1,5 +1,7 @@
 """The few facts about the JDK that slicing needs, fixed so that no slice depends on its version."""
 
+from traceeval_java.primitives import BOXES, UNBOXED
+
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -22,19 +24,7 @@ def provides(qualified: str) -> bool:
     return f"{qualified}.".startswith(_PACKAGES)
 
 
-BOXES = {
-    "Boolean": "boolean",
-    "Byte": "byte",
-    "Character": "char",
-    "Double": "double",
-    "Float": "float",
-    "Integer": "int",
-    "Long": "long",
-    "Short": "short",
-}
-PRIMITIVES = frozenset(BOXES.values())
-
-JAVA_LANG = frozenset(BOXES) | _words("""
+JAVA_LANG = frozenset(UNBOXED) | _words("""
     AbstractMethodError Appendable ArithmeticException ArrayIndexOutOfBoundsException ArrayStoreException
     AssertionError AutoCloseable CharSequence Class ClassCastException ClassLoader ClassNotFoundException
     ClassValue CloneNotSupportedException Cloneable Comparable Deprecated Enum Error Exception
@@ -55,7 +45,7 @@ FINAL_CLASSES = {
     "String": _VALUE | {"CharSequence"},
     "StringBuilder": _words("Appendable CharSequence Comparable Serializable"),
     "StringBuffer": _words("Appendable CharSequence Comparable Serializable"),
-    **{box: _VALUE if box in ("Boolean", "Character") else _VALUE | {"Number"} for box in BOXES},
+    **{box: _VALUE if box in ("Boolean", "Character") else _VALUE | {"Number"} for box in UNBOXED},
 }
 """Each with its supertypes."""
 
@@ -139,13 +129,13 @@ _RESULTS = {
     **{(text, "length"): "int" for text in ("StringBuilder", "StringBuffer", "CharSequence")},
     **{(text, "charAt"): "char" for text in ("StringBuilder", "StringBuffer", "CharSequence")},
     **{(holder, "size"): "int" for holder in ("Collection", "List", "ArrayList", "Set", "Map", "HashMap")},
-    **{(box, "valueOf"): box for box in BOXES},
+    **{(box, "valueOf"): box for box in UNBOXED},
     ("File", "length"): "long",
     ("Files", "size"): "long",
     ("Date", "getTime"): "long",
 }
 _RESULTS_OF_ANY = {"toString": "String", "hashCode": "int", "equals": "boolean", "getClass": "Class"} | {
-    f"{primitive}Value": primitive for primitive in PRIMITIVES
+    f"{primitive}Value": primitive for primitive in BOXES
 }
 
 

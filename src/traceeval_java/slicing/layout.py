@@ -8,7 +8,7 @@ from traceeval.backend import Source
 from traceeval_java.slicing.catalog import Catalog
 from traceeval_java.slicing.classpath import Classpath
 from traceeval_java.slicing.declarations import File
-from traceeval_java.sources import encoding_of
+from traceeval_java.sources import decoded
 
 _NOT_CODE = re.compile(
     r"(^|/)(module-info|package-info)\.java$|(^|/)src/\w+/resources/|(^|/)META-INF/"
@@ -44,9 +44,8 @@ def read_layout(source: Source, environment: str | None) -> Layout:
 
 
 def as_utf8(data: bytes) -> bytes:
-    """Programs are compiled as UTF-8, and javac takes no byte-order mark."""
-    text = data.decode(encoding_of(data), "replace").removeprefix("\ufeff")
-    return re.sub(r"\r(?!\n)", "\n", text).encode()  # The parser ends no comment at a lone return.
+    """Programs are compiled as UTF-8."""
+    return re.sub(r"\r(?!\n)", "\n", decoded(data)).encode()  # The parser ends no comment at a lone return.
 
 
 def _read(path: str, content: bytes, catalog: Catalog) -> File:

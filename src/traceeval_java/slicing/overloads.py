@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from enum import IntEnum
 
+from traceeval_java.primitives import BOXES, widens
 from traceeval_java.slicing import jdk
 from traceeval_java.slicing.declarations import Declaration, Member
 from traceeval_java.slicing.typenames import StaticType, lineage, outside_ancestors, parameter_types
@@ -10,8 +11,6 @@ from traceeval_java.slicing.typenames import StaticType, lineage, outside_ancest
 NULL = StaticType("null")
 FUNCTION = StaticType("->")
 """A lambda or method reference."""
-
-NUMERIC = ("byte", "short", "int", "long", "float", "double")
 
 
 class _Fit(IntEnum):
@@ -64,23 +63,15 @@ def _call_fit(member: Member, arguments: Sequence[StaticType]) -> _Fit:
     return min(_all_fit(arguments, spread), _Fit.LATE)
 
 
-def _widens(source: str, target: str) -> bool:
-    if source == target:
-        return True
-    source = "int" if source == "char" else source
-    return source in NUMERIC and target in NUMERIC[NUMERIC.index(source) :]
-
-
 def _fit(argument: StaticType, parameter: StaticType) -> _Fit:
     if argument.is_unknown:
         return _Fit.MAYBE
     if parameter.is_primitive:
-        if not _widens(argument.unboxed or "", parameter.name):
+        if not widens(argument.unboxed or "", parameter.name):
             return _Fit.NO
         return _Fit.SURE if argument.is_primitive else _Fit.LATE
     if argument.is_primitive:
-        box = next(box for box, primitive in jdk.BOXES.items() if primitive == argument.name)
-        return min(_fit(StaticType(box), parameter), _Fit.LATE)
+        return min(_fit(StaticType(BOXES[argument.name]), parameter), _Fit.LATE)
     if parameter.is_unknown:
         return _Fit.MAYBE
     if argument is FUNCTION:

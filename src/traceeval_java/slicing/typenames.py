@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 import attrs
 from tree_sitter import Node
 
-from traceeval_java import syntax
+from traceeval_java import primitives, syntax
+from traceeval_java.signatures import declared_type, dimensions
 from traceeval_java.slicing import jdk
 from traceeval_java.slicing.catalog import remembered
 from traceeval_java.slicing.declarations import Declaration, File, Import, Member, Part, Type
@@ -35,19 +36,18 @@ class StaticType:
 
     @property
     def is_primitive(self) -> bool:
-        return self.name in jdk.PRIMITIVES and not self.dimensions
+        return self.name in primitives.BOXES and not self.dimensions
 
     @property
     def unboxed(self) -> str | None:
         """The primitive type that it is or wraps."""
         if self.dimensions or self.declared:
             return None
-        return self.name if self.is_primitive else jdk.BOXES.get(self.name)
+        return self.name if self.is_primitive else primitives.UNBOXED.get(self.name)
 
 
 UNKNOWN = StaticType("?")
 STRING = StaticType("String")
-_PRIMITIVE_NODES = ("integral_type", "floating_point_type", "boolean_type")
 
 
 @attrs.frozen
@@ -73,19 +73,12 @@ def written_type(node: Node | None, scope: Declaration) -> StaticType:
         return written_type(syntax.parts(node)[-1], scope)
     if node.type in ("type_identifier", "scoped_type_identifier", "generic_type"):
         return resolve(syntax.dotted(node), scope).type
-    return StaticType(syntax.text(node)) if node.type in _PRIMITIVE_NODES else UNKNOWN
-
-
-def dimensions(node: Node) -> int:
-    """How many pairs of brackets the node itself has."""
-    return syntax.text(node.child_by_field_name("dimensions")).count("[")
+    return StaticType(syntax.text(node)) if node.type in syntax.PRIMITIVE_TYPES else UNKNOWN
 
 
 def parameter_type(parameter: Node, scope: Declaration) -> StaticType:
-    if parameter.type == "spread_parameter":
-        written = next(node for node in syntax.parts(parameter) if node.type != "modifiers")
-        return written_type(written, scope).array(1)
-    return written_type(parameter.child_by_field_name("type"), scope).array(dimensions(parameter))
+    written, more = declared_type(parameter)
+    return written_type(written, scope).array(more)
 
 
 @remembered

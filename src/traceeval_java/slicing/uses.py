@@ -6,10 +6,11 @@ import attrs
 from tree_sitter import Node
 
 from traceeval_java import syntax
+from traceeval_java.signatures import CONSTRUCTOR, arguments_of, delegates_to_this
 from traceeval_java.slicing import dispatch, jdk, typenames
 from traceeval_java.slicing.catalog import remembered
-from traceeval_java.slicing.declarations import CONSTRUCTOR, Declaration, Import, Member, Part, Type
-from traceeval_java.slicing.expressions import arguments_of, expressions_in, methods_named
+from traceeval_java.slicing.declarations import Declaration, Import, Member, Part, Type
+from traceeval_java.slicing.expressions import expressions_in, methods_named
 from traceeval_java.slicing.typenames import Meaning, StaticType
 
 LooseName = tuple[str, int | None]
@@ -162,8 +163,8 @@ class _Reader:
                 self._construct(created, node)
             case "explicit_constructor_invocation":
                 owner = self._expressions.enclosing[0]
-                is_own = syntax.text(node.child_by_field_name("constructor")) == "this"
-                self._construct(StaticType.of(owner) if is_own else typenames.superclass(owner), node)
+                built = StaticType.of(owner) if delegates_to_this(node) else typenames.superclass(owner)
+                self._construct(built, node)
 
     def _add(self, meaning: Meaning) -> Meaning:
         for part in meaning.needs:

@@ -6,8 +6,9 @@ import attrs
 from tree_sitter import Node
 
 from traceeval_java import syntax
+from traceeval_java.signatures import parameter_name, parameters_of
 from traceeval_java.slicing.catalog import remembered
-from traceeval_java.slicing.declarations import Member, parameter_name
+from traceeval_java.slicing.declarations import Member
 
 
 @attrs.frozen
@@ -69,9 +70,6 @@ def _declared_by(node: Node, member_end: int) -> Iterator[Variable]:
         case "type_pattern" | "record_pattern_component":
             yield Variable(syntax.text(syntax.parts(node)[-1]), start, member_end, is_pattern=True)
         case _:
-            listed = node.child_by_field_name("parameters")
-            for parameter in [listed] if listed and listed.type == "identifier" else syntax.parts(listed):
-                if parameter.type == "identifier":
-                    yield Variable(syntax.text(parameter), start, end)
-                else:
-                    yield Variable(parameter_name(parameter), start, end, parameter)
+            for parameter in parameters_of(node):
+                typed = None if parameter.type == "identifier" else parameter
+                yield Variable(parameter_name(parameter), start, end, typed)
