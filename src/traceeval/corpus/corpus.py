@@ -117,7 +117,8 @@ class Corpus(Sequence[Instance]):
             if split not in self.splits:
                 fix = f"choose {', '.join(self.splits)} or all" if self.splits else "run `traceeval split`"
                 raise InputError(f"{self.path} has no split {split!r}; {fix}.")
-            keys = [key for key in keys if self._split_of(key) == split]
+            members = self.splits[split]
+            keys = [key for key in keys if self._original(key) in members]
         if wanted := {canonical_language(language) for language in _several(languages)}:
             if absent := wanted.difference(self.layout.languages):
                 present = ", ".join(self.layout.languages)
