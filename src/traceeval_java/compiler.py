@@ -10,19 +10,10 @@ import attrs
 from traceeval.backend import Command, Failure, Outcome, Program, Sandbox, ServiceError
 from traceeval_java.agent_jar import agent_jar
 from traceeval_java.jdk import Jdk
+from traceeval_java.jvm import EVERY_JVM
 from traceeval_java.recent import Recent
 from traceeval_java.sources import java_sources
 
-QUIET_JVM = (
-    "-XX:+IgnoreUnrecognizedVMOptions",
-    "-XX:-UsePerfData",
-    "-XX:-UseContainerSupport",
-    "-Xlog:disable",
-    "-Dfile.encoding=UTF-8",
-    # Moving the JDK's archived classes to a random address would copy all their pages at each start.
-    "-XX:+UnlockDiagnosticVMOptions",
-    "-XX:ArchiveRelocationMode=0",
-)
 _HELPER_JVM = (
     *("-XX:+UseSerialGC", "-Xms128m", "-Xmx2g", "-Xss16m", "-XX:+UseTransparentHugePages"),
     *("-XX:TieredStopAtLevel=1", "-XX:CICompilerCount=1"),
@@ -79,7 +70,7 @@ def compile_program(
     # A warm compiler keeps its jars open, so one that has changed needs another compiler.
     stamp = f"-Dtraceeval.classpath={hash(tuple(path.stat().st_mtime_ns for path in class_path))}"
     main = (stamp, "-cp", str(jar), "traceeval.agent.compiler.Server", *map(str, class_path))
-    helper = Command((jdk.java, *QUIET_JVM, *_HELPER_JVM, *main), readable=(*jdk.readable, jar, *class_path))
+    helper = Command((jdk.java, *EVERY_JVM, *_HELPER_JVM, *main), readable=(*jdk.readable, jar, *class_path))
     sources = java_sources(program)
     request = _encode(sources)
     recent: Recent[dict[str, bytes]] = sandbox.cache.setdefault(

@@ -8,7 +8,7 @@ from traceeval.backend import Program, RunOptions, Sandbox
 from traceeval.graph import CallGraph
 from traceeval.sandbox import Limits, pool
 from traceeval.source.folder import read_program
-from traceeval_java import tracer
+from traceeval_java import jvm
 from traceeval_java.indexer import JavaIndexer
 from traceeval_java.tracer import JavaTracer
 
@@ -155,8 +155,8 @@ def test_concatenation_gives_what_it_does_untraced(jdk):
 def test_classes_in_a_loader_of_the_programs_own_reach_the_agent(jdk, tmp_path, monkeypatch):
     jar = tmp_path / "mes données, #1=%20" / "agent.jar"
     jar.parent.mkdir()
-    jar.write_bytes(tracer.agent_jar().read_bytes())
-    monkeypatch.setattr(tracer, "agent_jar", lambda: jar)
+    jar.write_bytes(jvm.agent_jar().read_bytes())
+    monkeypatch.setattr(jvm, "agent_jar", lambda: jar)
     source = main_with(
         """java.net.URL[] path = { Main.class.getProtectionDomain().getCodeSource().getLocation() };
         new java.net.URLClassLoader(path, null).loadClass("Main").getMethod("apart").invoke(null);""",
