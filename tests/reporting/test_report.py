@@ -3,6 +3,7 @@ import shutil
 
 import pytest
 
+import traceeval
 from tests.reporting.helpers import GOLD, command, write_instance, write_run
 from traceeval.answering.records import Failure
 from traceeval.reporting import publish, render, report
@@ -123,6 +124,9 @@ def test_variants_have_their_own_figures_and_stay_out_of_the_score(corpus, tmp_p
         entry(report(write_run(corpus, tmp_path / "right", replies | {"python/a--twin": twin}))).twins.f1 == 1
     )
     assert "Renamed copies" in render(report(guessing))
+    blind = traceeval.evaluate(corpus, "baseline:blind", variants="renamed")
+    (named_by_eval,) = (part for part in blind.summary().signature.split("|") if part.startswith("corpus:"))
+    assert named_by_eval in entry(report(blind), "baseline:blind").signature
 
     shutil.rmtree(corpus)
     without_corpus = entry(report(guessing.folder))

@@ -79,10 +79,10 @@ def entries_of(run: Run, name: str, profile: str, baselines: Sequence[str]) -> l
                 del beside[baseline]
             else:
                 beside[baseline].add(marker, [marker.mark(edges)])
+        identity = f"{answered.key} {answered.content_hash or sorted(answered.gold.edges)}\n"
+        hashes.update(identity.encode(errors="backslashreplace"))
         if not marker.variant:
             failed.update(str(each.failure) for each in answered.answers if each.failure)
-            identity = f"{answered.key} {answered.content_hash or sorted(answered.gold.edges)}\n"
-            hashes.update(identity.encode(errors="backslashreplace"))
             sourceless += instance is None
             unindexed += instance is not None and not instance.verified
             unverified += not answered.verified
