@@ -4,6 +4,8 @@ import json
 import os
 import shutil
 import signal
+import subprocess
+import sys
 
 import pytest
 
@@ -253,3 +255,32 @@ def test_a_step_of_grpo_learns_from_the_reward(base, corpus, tmp_path):
     trainer.train()
     assert 0 < trainer.state.log_history[0]["rewards/graph_reward/mean"] < 1
     assert not torch.equal(before, trainer.model.lm_head.weight)
+
+
+# torch's rendezvous listens on every interface, so it gets a network that has only loopback.
+ON_LOOPBACK_ALONE = """
+import fcntl, os, socket, struct, sys
+fcntl.ioctl(socket.socket(), 0x8914, struct.pack("16sH22x", b"lo", 1))  # SIOCSIFFLAGS: up
+os.execv(sys.executable, [sys.executable, *sys.argv[1:]])
+"""
+
+
+def test_accelerate_launch_trains_one_model_in_two_processes(base, corpus, tmp_path):
+    if not shutil.which("unshare") or subprocess.run(["unshare", "--net", "true"]).returncode:
+        pytest.skip("a network of its own takes root")
+    (template := tmp_path / "prompt.txt").write_text("$sources")
+    launch = ("-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes", 2, "-m", "traceeval")
+    training = ("train", corpus, "--model", f"hf:{base}", "-o", tmp_path / "model", "--template", template)
+    recipe = ("--max-steps", 6, "--accumulate", 1, "--learning-rate", 0.01, "--json")
+    launched = subprocess.run(
+        ["unshare", "--net", sys.executable, "-c", ON_LOOPBACK_ALONE, *map(str, launch + training + recipe)],
+        env=os.environ | {"GLOO_SOCKET_IFNAME": "lo", "HF_HUB_OFFLINE": "1"},
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    assert launched.returncode == 0, launched.stderr
+    record = json.loads(launched.stdout)
+    assert (record["plan"]["processes"], record["steps"]) == (2, 6)
+    assert record["losses"][-1] < record["losses"][0]
+    assert evaluated(corpus, tmp_path / "model").instances
