@@ -39,7 +39,9 @@ def sketch(texts: Iterable[str]) -> Sketches:
         runs = runs[1:]
     least = np.full(SKETCH_SIZE, np.iinfo(np.uint64).max, np.uint64)
     for start in range(0, len(runs), 4096):
-        least = np.minimum(least, (runs[start : start + 4096, None] * _MULTIPLIERS + _OFFSETS).min(axis=0))
+        hashes = np.multiply.outer(_MULTIPLIERS, runs[start : start + 4096])
+        hashes += _OFFSETS[:, None]
+        least = np.minimum(least, hashes.min(axis=1))
     return (least >> np.uint64(24)).astype(np.uint32)
 
 
