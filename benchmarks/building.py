@@ -6,6 +6,7 @@ Usage: python benchmarks/building.py [stages] [jobs] [size]
 import contextlib
 import io
 import json
+import os
 import statistics
 import sys
 import tempfile
@@ -32,6 +33,13 @@ SOURCES = {
 }
 EMPTY = {"python": b"", "javascript": b"", "java": b"class Main { public static void main(String[] a) {} }"}
 LIMIT = 40
+SHARED_OUT = {
+    "one source": ["pypi:boltons==25.0.0"],
+    "five sources": [
+        *("pypi:semver==3.0.4", "pypi:funcy==2.0"),
+        *("npm:minimist@1.2.8", "npm:flat@5.0.2", "npm:json-schema-traverse@1.0.0"),
+    ],
+}
 
 
 class Stopwatch:
@@ -63,8 +71,24 @@ def bare_start(language: str) -> float:
     return statistics.median(times)
 
 
+@contextlib.contextmanager
+def on_one_core() -> Iterator[None]:
+    """Also for every process started meanwhile, so that a compiler's threads count in full."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
 def stages(scratch: Path) -> Iterator[str]:
-    """With one job, time on the clock is time of one core. Downloading is left out."""
+    with on_one_core():
+        yield from _stages(scratch)
+
+
+def _stages(scratch: Path) -> Iterator[str]:
+    """Downloading is left out."""
     for language, spec in SOURCES.items():
         runs, steps = Stopwatch(), Stopwatch()
         by_engine = runs.timing(gate.witness_in_full, lambda *given: given[2].engine or "untraced")
@@ -93,17 +117,20 @@ def stages(scratch: Path) -> Iterator[str]:
         )
 
 
-def build(source: Path, corpus: Path, jobs: int) -> Cost:
-    return measure("-m", "traceeval", "build", source, "-o", corpus, "--jobs", jobs, "--json")
+def build(sources: list[Path], corpus: Path, jobs: int) -> Cost:
+    return measure("-m", "traceeval", "build", *sources, "-o", corpus, "--jobs", jobs, "--json")
 
 
 def jobs(scratch: Path) -> Iterator[str]:
-    with open_source("pypi:boltons==25.0.0") as source:
-        one, two = (build(source.root, scratch / f"jobs{count}", count) for count in (1, 2))
-        again = build(source.root, scratch / "jobs2", 2)
-    speed_up = one.seconds / two.seconds
-    yield f"two jobs: {speed_up:.2f} times one ({two.seconds:.1f} s against {one.seconds:.1f} s)"
-    yield f"unchanged source: {again.seconds:.1f} s"
+    for name, specs in SHARED_OUT.items():
+        with contextlib.ExitStack() as stack:
+            roots = [stack.enter_context(open_source(spec)).root for spec in specs]
+            one, two = (build(roots, scratch / f"{name} {count}", count) for count in (1, 2))
+            again = build(roots, scratch / f"{name} 2", 2)
+        yield (
+            f"{name}: two jobs are {one.seconds / two.seconds:.2f} times one "
+            f"({two.seconds:.1f} s against {one.seconds:.1f} s); unchanged, {again.seconds:.1f} s"
+        )
 
 
 def size(scratch: Path) -> Iterator[str]:
@@ -119,7 +146,7 @@ def size(scratch: Path) -> Iterator[str]:
             tests = (f"def test_{n}():\n    assert {module}.outer{n}(0) == {n}\n\n" for n in range(10))
             (library / f"{module}.py").write_text("".join(pairs))
             (library / "tests" / f"test_{module}.py").write_text(f"import {module}\n\n" + "".join(tests))
-        costs.append(build(library, scratch / f"corpus{modules}", 1))
+        costs.append(build([library], scratch / f"corpus{modules}", 1))
     small, large = costs
     counts = [json.loads(cost.stdout)["accepted"] for cost in costs]
     yield f"ten times the library: {large.seconds / small.seconds:.1f} times the time, for {counts} programs"

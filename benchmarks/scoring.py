@@ -98,7 +98,7 @@ def many_programs() -> None:
 
 def one_large_graph() -> None:
     print("One untidy graph: seconds for a million edges, and times those for 100,000")
-    for language in ("python", "java"):
+    for language in NAMES:
         small, large = (
             time_profiles(language, [make_pair(language, 0, edges, "untidy")], rounds)
             for edges, rounds in ((100_000, 2), (1_000_000, 1))
