@@ -100,6 +100,30 @@ def test_a_run(corpus, tmp_path, how):
     assert Run.load(tmp_path / "run").summary().f1 == 1
 
 
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (SAVINGS["utf-16 with no mark"], "save it as UTF-8"),
+        (lambda text: SAVINGS["old mac"](text + text), "CR alone"),
+        (lambda text: text.replace('"text": "{}"', '"text": null').encode(), "damaged reply"),
+        (lambda text: text.replace('"done"', '"finished"').encode(), "damaged reply"),
+    ],
+)
+def test_stored_replies_that_cannot_be_used_are_refused(corpus, tmp_path, change, message):
+    traceeval.evaluate(corpus, lambda _: "{}", tmp_path / "run", name="mine")
+    stored = tmp_path / "run/replies.jsonl"
+    stored.write_bytes(change(stored.read_text("utf-8")))
+    with pytest.raises(InputError, match=message):
+        traceeval.evaluate(corpus, lambda _: "{}", tmp_path / "run", name="mine")
+
+
+def test_an_answer_without_text_is_refused(corpus, tmp_path):
+    answers = traceeval.evaluate(corpus, lambda _: "{}", tmp_path / "run").folder / "answers.jsonl"
+    answers.write_text(answers.read_text("utf-8").replace('"text": "{}"', '"text": null'), "utf-8")
+    with pytest.raises(InputError, match="line 1, is damaged"):
+        Run.load(tmp_path / "run").summary()
+
+
 def test_stored_replies_in_another_encoding_are_not_paid_for_again(corpus, tmp_path):
     asked = []
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 import attrs
 
 from traceeval.graph import CallGraph, Edge
+from traceeval.textfiles import texts
 from traceeval.version import __version__
 
 if TYPE_CHECKING:
@@ -116,12 +117,13 @@ class Answered:
 
 
 def _answer_from_json(stored: dict[str, Any]) -> Answer:
+    detail, text = texts([stored["detail"], stored["text"]])
     return Answer(
         sample=stored["sample"],
-        parsed=tuple((caller, callee) for caller, callee in stored["parsed"]),
+        parsed=tuple((caller, callee) for caller, callee in map(texts, stored["parsed"])),
         failure=stored["failure"] and Failure(stored["failure"]),
-        detail=stored["detail"],
-        text=stored["text"],
+        detail=detail,
+        text=text,
         input_tokens=stored["input_tokens"],
         output_tokens=stored["output_tokens"],
         seconds=stored["seconds"],

@@ -1,6 +1,5 @@
 """Keeps every reply, one a line, from the moment that it arrives."""
 
-import codecs
 import contextlib
 import json
 import tempfile
@@ -13,9 +12,10 @@ import filelock
 
 from traceeval.errors import InputError, TraceEvalError
 from traceeval.models.records import Reply, Request
-from traceeval.textfiles import StrPath, check_format, json_bytes
+from traceeval.textfiles import StrPath, check_format, encoding_of, json_bytes, texts
 
 FORMAT = 1
+_ENOUGH_TO_TELL = 1 << 22
 
 
 class ReplyStore:
@@ -51,8 +51,12 @@ class ReplyStore:
 
     def _scan(self) -> None:
         self._stream.seek(0)
-        if self._stream.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+        start = self._stream.readline(_ENOUGH_TO_TELL)
+        # A kill may leave zeros at the start, which are no sign of UTF-16.
+        if start[:2].strip(b"\0") and encoding_of(start) != "utf-8":
             raise InputError(f"{self._path} is in UTF-16, so no reply can be added; save it as UTF-8.")
+        if b"}\r{" in start:
+            raise InputError(f"{self._path} has lines that end in CR alone; save it with LF or CRLF.")
         self._stream.seek(0)
         position, line = 0, b"\n"
         for line in self._stream:
@@ -74,7 +78,14 @@ class ReplyStore:
                 return None
             self._stream.seek(position)
             line = self._stream.readline()
-        return Reply(**json.loads(line)["reply"])
+        try:
+            reply = Reply(**json.loads(line)["reply"])
+            texts([reply.text, reply.detail, reply.reasoning])
+        except (KeyError, TypeError, ValueError) as error:
+            raise InputError(
+                f"{self._path} has a damaged reply to {request_id} ({error}); delete that line to ask again."
+            ) from None
+        return reply
 
     def add(self, model_key: str, request: Request | str, reply: Reply) -> None:
         """Appends the reply to a request, or to the request with that id."""
