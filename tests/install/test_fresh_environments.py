@@ -31,7 +31,7 @@ import traceeval_js
 import traceeval_python
 
 reveal_type(traceeval.score({}, {}).f1)
-reveal_type(traceeval.load("corpus")[0].graph.nodes)
+reveal_type(traceeval.trace("program").graph.nodes)
 """
 
 

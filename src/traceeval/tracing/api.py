@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Executor
 from functools import partial
+from typing import cast
 
 from traceeval.backend import RunOptions
 from traceeval.backend.registry import installed
@@ -14,7 +15,7 @@ from traceeval.sandbox import Limits, Outcome, pool
 from traceeval.source.folder import read_program
 from traceeval.textfiles import StrPath
 from traceeval.tracing.detect import tracer_for
-from traceeval.tracing.result import Trace, TraceError
+from traceeval.tracing.result import OkTrace, Trace, TraceError
 from traceeval.tracing.settings import RunSettings
 from traceeval.tracing.witness import witness
 
@@ -30,7 +31,7 @@ def trace(
     limits: Limits | None = None,
     confine: bool = True,
     environments: Mapping[str, StrPath] | None = None,
-) -> Trace:
+) -> OkTrace:
     """Runs a private copy of a program and witnesses its call graph. Raises `TraceError` unless it is ok.
 
     Give a folder, or the text of one file as `source` (Python unless `language` says otherwise), or
@@ -49,7 +50,7 @@ def trace(
     pool.tidy_idle()
     if not result.ok:
         raise TraceError(result)
-    return result
+    return cast(OkTrace, result)
 
 
 def trace_many(

@@ -1,5 +1,7 @@
 """What one traced run witnessed."""
 
+from typing import TYPE_CHECKING
+
 import attrs
 
 from traceeval.errors import TraceEvalError
@@ -60,6 +62,17 @@ class Trace:
     def __repr__(self) -> str:
         detail = f"{len(self.edges)} edges" if self.ok else repr(self.evidence[:80])
         return f"<Trace {self.outcome}: {detail}; {self.engine} on {self.runtime}>"
+
+
+if TYPE_CHECKING:
+
+    class OkTrace(Trace):
+        """Tells a type checker that what `trace` returns has a graph."""
+
+        graph: CallGraph
+
+else:
+    OkTrace = Trace
 
 
 class TraceError(TraceEvalError):
