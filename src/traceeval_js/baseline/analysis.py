@@ -88,9 +88,6 @@ class Analysis:
                 self.heap.add(self.heap.slot(function, "prototype"), prototype)
         return self._frames[definition].function
 
-    def frame_of(self, definition: Definition) -> Frame:
-        return self._frames[definition]
-
     def _call(self, callee: Value, call: Call) -> None:
         if not self._first_time(
             callee, call.result, call.caller, call.this, len(call.arguments), call.is_new
