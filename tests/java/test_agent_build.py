@@ -20,6 +20,7 @@ def tools(tmp_path, monkeypatch):
     monkeypatch.setattr(agent_build, "SOURCES", tmp_path / "package" / "agent")
     monkeypatch.setattr(agent_build, "BUILT", tmp_path / "package" / "built")
     monkeypatch.setattr(agent_build, "fingerprint", agent_build.fingerprint.__wrapped__)
+    monkeypatch.setattr(agent_build, "default_repository", lambda: None)  # It would run Maven too, once.
     folder = tmp_path / "jdk" / "bin"
     folder.mkdir(parents=True)
     (folder.parent / "release").write_text('JAVA_VERSION="17"')
