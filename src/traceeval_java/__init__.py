@@ -38,7 +38,7 @@ def traceeval_prompt_rules() -> PromptRules:
 
 @hookimpl
 def traceeval_source_fetcher() -> SourceFetcher:
-    from traceeval_java.fetch import MavenFetcher
+    from traceeval_java.maven.fetch import MavenFetcher
 
     return MavenFetcher()
 

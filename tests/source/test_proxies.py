@@ -14,8 +14,8 @@ import pytest
 
 from traceeval.errors import InputError, TraceEvalError
 from traceeval.source.download import download
-from traceeval_java.fetch import MavenFetcher
-from traceeval_java.harness.maven_proxies import proxy_for
+from traceeval_java.maven.fetch import MavenFetcher
+from traceeval_java.maven.proxies import proxy_for
 from traceeval_js.fetch import NpmFetcher
 from traceeval_python.fetch import PyPIFetcher
 

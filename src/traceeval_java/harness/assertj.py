@@ -8,7 +8,7 @@ from tree_sitter import Node
 from traceeval_java import syntax
 from traceeval_java.harness import conditions
 from traceeval_java.harness.conditions import Condition, Value, all_of, as_list, compare, size_of, truth
-from traceeval_java.harness.frameworks import SkipError
+from traceeval_java.harness.frameworks import UnsupportedError
 from traceeval_java.harness.statements import Statements
 from traceeval_java.signatures import arguments_of
 from traceeval_java.slicing.typenames import STRING, StaticType
@@ -119,7 +119,7 @@ def rewrite(chain: list[Node], out: Statements) -> None:
             return out.must_not_throw(code)
         actual = out.must_throw(code, _exception_class(named[1]) if named else out.value(arguments[0]))
     else:
-        raise SkipError(name)
+        raise UnsupportedError(name)
     for link in links:
         out.check(_condition(actual, link, out))
     return None
@@ -158,4 +158,4 @@ def _condition(actual: Value, link: Node, out: Statements) -> Condition:
             return all_of(
                 conditions.ordered(actual, *bound) for bound in zip((">=", "<="), values, strict=True)
             )
-    raise SkipError(f"AssertJ's {name}")
+    raise UnsupportedError(f"AssertJ's {name}")

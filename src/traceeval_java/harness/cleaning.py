@@ -6,9 +6,10 @@ from collections.abc import Iterator
 import attrs
 from tree_sitter import Node
 
+from traceeval.backend.reasons import SkipError
 from traceeval_java import syntax
 from traceeval_java.harness import frameworks
-from traceeval_java.harness.frameworks import SkipError
+from traceeval_java.harness.frameworks import UnsupportedError
 from traceeval_java.harness.rewriting import Rewriter
 from traceeval_java.slicing.catalog import Catalog
 from traceeval_java.slicing.declarations import Declaration, File, Member, Part, Type
@@ -46,7 +47,7 @@ def clean(file: File, catalog: Catalog) -> Cleaned:
         except SkipError as error:
             failures[number] = error
         except (RecursionError, IndexError, ValueError, TypeError):  # Calls that no framework has, mostly.
-            failures[number] = SkipError(f"an unusual form in {declaration.name}")
+            failures[number] = UnsupportedError(f"an unusual form in {declaration.name}")
     cleaned = File(file.path, _applied(file.source, edits), catalog)
     parts = list(_declarations(cleaned))
     return Cleaned(
@@ -77,7 +78,7 @@ def _edits(declaration: Declaration) -> Iterator[_Edit]:
             yield _removal(extends, declaration.file)
     elif isinstance(declaration, Member):
         if found := _READS_DATA.search(syntax.text(declaration.node)):
-            raise SkipError(f"{found[0].strip('( ')} in {declaration.file.path}", NEEDS_DATA)
+            raise SkipError(NEEDS_DATA, f"{found[0].strip('( ')} in {declaration.file.path}")
         yield from _member_edits(declaration)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import attrs
 
-from traceeval_java.harness.frameworks import SkipError
+from traceeval_java.harness.frameworks import UnsupportedError
 from traceeval_java.slicing.typenames import STRING, UNKNOWN, StaticType
 
 FLOATING = ("float", "double")
@@ -93,7 +93,7 @@ def equal(expected: Value, actual: Value, *, negated: bool = False, deep: bool =
         if negated or None not in names or primitives.isdisjoint(("int", "boolean")):
             return compare(expected, "==", actual)
     if negated and all(known.is_unknown for known in types):
-        raise SkipError("an inequality between two values of unknown type")
+        raise UnsupportedError("an inequality between two values of unknown type")
     if expected.type == STRING and expected.text.startswith('"') and expected.is_primary:
         return truth(f"{expected}.equals({actual.text})")
     if expected.text == actual.text and expected.type.declared:  # Objects.equals would not ask the object.
@@ -134,7 +134,7 @@ def as_list(value: Value) -> str:
     """The elements of an iterable, or of an array of objects."""
     if value.type.dimensions:
         if value.type.array(-1).is_primitive:
-            raise SkipError("a check of the elements of a primitive array")
+            raise UnsupportedError("a check of the elements of a primitive array")
         return f"java.util.Arrays.asList({value.text})"
     return f"java.util.stream.StreamSupport.stream({value}.spliterator(), false).toList()"
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import attrs
 
 from traceeval.backend import reasons
+from traceeval.backend.reasons import SkipError
 from traceeval_java import syntax
 from traceeval_java.harness import frameworks
-from traceeval_java.harness.frameworks import SkipError, marks
+from traceeval_java.harness.frameworks import UnsupportedError, marks
 from traceeval_java.slicing.catalog import remembered
 from traceeval_java.slicing.declarations import Declaration, File, Member, Type
 from traceeval_java.slicing.typenames import lineage, parameter_types, resolve
@@ -85,7 +86,7 @@ def check_supported(test: Test) -> None:
     for declared in test.classes:
         for ancestor in lineage(declared):
             if problem := _problem_of_class(ancestor):
-                raise SkipError(problem.detail, problem.reason)
+                raise SkipError(problem.reason, problem.detail)
 
 
 @remembered
@@ -94,14 +95,14 @@ def _problem_of_class(declared: Type) -> SkipError | None:
         _check_annotations(declared)
         base = declared.superclass_node and frameworks.outside_class(declared.superclass_node, declared)
         if base and not frameworks.framework_base(declared):
-            raise SkipError(f"the base class {base}, whose hooks cannot be seen")
+            raise UnsupportedError(f"the base class {base}, whose hooks cannot be seen")
         for member in declared.members:
             is_rule = not marks(member).keys().isdisjoint(("Rule", "ClassRule", "RegisterExtension"))
             kind = syntax.text(member.node.child_by_field_name("type"))
             if is_rule and kind not in _PASSIVE_RULES:
-                raise SkipError(f"the rule or extension {kind}")
+                raise UnsupportedError(f"the rule or extension {kind}")
             if member.name in ("runTest", "runBare") and not member.parameters and is_junit3(declared):
-                raise SkipError(f"an override of {member.name}")
+                raise UnsupportedError(f"an override of {member.name}")
     except SkipError as error:
         return error
     return None
@@ -110,19 +111,19 @@ def _problem_of_class(declared: Type) -> SkipError | None:
 def _check_annotations(declaration: Declaration) -> None:
     found = list(frameworks.annotations(declaration))
     if any(name.endswith((".Disabled", ".Ignore")) for name, _ in found):
-        raise SkipError("", reasons.MARKED_SKIP)
+        raise SkipError(reasons.MARKED_SKIP)
     if composed := _composed_annotations(declaration):
-        raise SkipError(f"@{composed[0].name}")
+        raise UnsupportedError(f"@{composed[0].name}")
     for qualified, annotation in found:
         name, settings = qualified.rpartition(".")[2], frameworks.settings(annotation)
         if qualified.startswith("org.testng."):
-            raise SkipError("TestNG")
+            raise UnsupportedError("TestNG")
         if not frameworks.is_framework(qualified) or name not in _UNDERSTOOD:
-            raise SkipError(f"@{name}")
+            raise UnsupportedError(f"@{name}")
         if name == "Test" and "timeout" in settings:
-            raise SkipError("a time limit")
+            raise UnsupportedError("a time limit")
         if name == "RunWith" and runner(declaration) not in _RUNNERS:
-            raise SkipError(f"the runner {runner(declaration)}")
+            raise UnsupportedError(f"the runner {runner(declaration)}")
 
 
 def _composed_annotations(declaration: Declaration) -> list[Type]:

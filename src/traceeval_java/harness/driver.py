@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from traceeval_java import syntax
 from traceeval_java.harness import discovery, frameworks
 from traceeval_java.harness.discovery import Test, methods_of
-from traceeval_java.harness.frameworks import SkipError, marks
+from traceeval_java.harness.frameworks import UnsupportedError, marks
 from traceeval_java.harness.parameters import Case, Cases, spelled
 from traceeval_java.slicing import jdk, typenames
 from traceeval_java.slicing.catalog import remembered
@@ -21,13 +21,13 @@ def cases_of(test: Test) -> list[Case]:
     if "ParameterizedTest" in marks(test.method):
         found = list(Cases(declared, parameter_types(test.method)).of_method(test.method))
         if not found or any(len(case.arguments) != len(test.method.parameters) for case in found):
-            raise SkipError("parameters that no source of arguments fills")
+            raise UnsupportedError("parameters that no source of arguments fills")
         return found
     if not _has_parameterized_runner(declared):
         return [Case()]
     provider = next((method for method in methods_of(declared) if "Parameters" in marks(method)), None)
     if provider is None:
-        raise SkipError("the Parameterized runner without @Parameters")
+        raise UnsupportedError("the Parameterized runner without @Parameters")
     injected = [typenames.result_type(field) for field in _injected_fields(declared)]
     types = injected or [kind for member in declared.constructors[:1] for kind in parameter_types(member)]
     return [Cases(declared, types).of_provider(provider)]
@@ -121,7 +121,7 @@ class _Main:
             return []
         if (STRING,) in signatures and discovery.is_junit3(declared):
             return [f'"{self._test.method.name}"']
-        raise SkipError("a test class whose constructor takes arguments")
+        raise UnsupportedError("a test class whose constructor takes arguments")
 
     def _temporary_folders(self, *, static: bool) -> Iterator[str]:
         for variable, declared in self._instances:
@@ -185,7 +185,7 @@ def _hooks_of(declared: Type, names: tuple[str, ...], junit3_name: str) -> Itera
 def _supplied(method: Member) -> str:
     """The arguments that JUnit 5 would supply."""
     if not all("TempDir" in frameworks.marks_on(parameter, method) for parameter in method.parameters):
-        raise SkipError(f"injected parameters of {method.name}")
+        raise UnsupportedError(f"injected parameters of {method.name}")
     return ", ".join(map(_temporary_folder, parameter_types(method)))
 
 

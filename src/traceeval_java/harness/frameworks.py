@@ -26,13 +26,9 @@ _JDK_ANNOTATIONS = ("Retention", "Target", "Documented", "Inherited", "Repeatabl
 _ASSERTING = ("assert", "assume", "fail")
 
 
-class SkipError(Exception):
-    """Why a test gives no program."""
-
-    def __init__(self, detail: str, reason: str = reasons.UNSUPPORTED) -> None:
-        super().__init__(detail)
-        self.detail = detail
-        self.reason = reason
+class UnsupportedError(reasons.SkipError):
+    def __init__(self, feature: str) -> None:
+        super().__init__(reasons.UNSUPPORTED, feature)
 
 
 def is_framework(qualified: str) -> bool:

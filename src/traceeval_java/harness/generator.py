@@ -6,11 +6,12 @@ from collections import Counter
 from collections.abc import Iterator
 
 from traceeval.backend import Candidate, HarnessOptions, Program, Skipped, Source, count_lines, reasons
+from traceeval.backend.reasons import SkipError
 from traceeval.backend.turns import in_turns
 from traceeval_java.harness import discovery, driver, frameworks
 from traceeval_java.harness.cleaning import clean
 from traceeval_java.harness.discovery import Test
-from traceeval_java.harness.frameworks import SkipError
+from traceeval_java.harness.frameworks import UnsupportedError
 from traceeval_java.harness.parameters import Case
 from traceeval_java.slicing import cutting
 from traceeval_java.slicing.declarations import File, Member, Part
@@ -102,22 +103,22 @@ class _Suite:
     def _check(self, reach: Reach, main: File, *, fits: bool) -> None:
         for part in reach.kept:
             if obstacle := self._obstacles.get(part):
-                raise SkipError(obstacle.detail, obstacle.reason)
+                raise SkipError(obstacle.reason, obstacle.detail)
         for file in reach.files:
             if file.problem:
-                raise SkipError(file.problem, reasons.DOES_NOT_PARSE)
+                raise SkipError(reasons.DOES_NOT_PARSE, file.problem)
         if left := sorted(filter(frameworks.is_framework, reach.foreign)):
-            raise SkipError(left[0])
+            raise UnsupportedError(left[0])
         if missing := cutting.third_party(reach, main.catalog)[1]:
-            raise SkipError(", ".join(missing), reasons.THIRD_PARTY)
+            raise SkipError(reasons.THIRD_PARTY, ", ".join(missing))
         if not fits:
-            raise SkipError(f"more than {self._max_lines} lines", reasons.TOO_LONG)
+            raise SkipError(reasons.TOO_LONG, f"more than {self._max_lines} lines")
         if not any(isinstance(part, Member) and part.file.catalog is self._library for part in reach.kept):
-            raise SkipError("", reasons.NO_LIBRARY_CODE)
+            raise SkipError(reasons.NO_LIBRARY_CODE)
         for part in reach.kept:
             is_rival = isinstance(part, Member) and part.is_main and part.file is not main
             if is_rival and part.parent and (main.path != "Main.java" or part.parent.name == "Main"):
-                raise SkipError(part.file.path, OTHER_ENTRY)
+                raise SkipError(OTHER_ENTRY, part.file.path)
 
 
 def _distinct(names: list[str]) -> Iterator[str]:
@@ -129,7 +130,4 @@ def _distinct(names: list[str]) -> Iterator[str]:
 
 
 def _skipped(error: Exception, file: File, test: str) -> Skipped:
-    """One odd test must not end the build, whatever it raises."""
-    if isinstance(error, SkipError):
-        return Skipped(reason=error.reason, file=file.path, test=test, detail=error.detail)
-    return Skipped(reason=TOO_INTRICATE, file=file.path, test=test, detail=f"{type(error).__name__}: {error}")
+    return reasons.skipped_after(error, file.path, test, if_unforeseen=TOO_INTRICATE)

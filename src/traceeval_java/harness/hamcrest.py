@@ -7,7 +7,7 @@ from tree_sitter import Node
 from traceeval_java import syntax
 from traceeval_java.harness import conditions
 from traceeval_java.harness.conditions import Condition, Value, all_of, any_of, as_list, compare, truth
-from traceeval_java.harness.frameworks import SkipError, owner_of
+from traceeval_java.harness.frameworks import UnsupportedError, owner_of
 from traceeval_java.harness.statements import Statements
 from traceeval_java.signatures import arguments_of
 from traceeval_java.slicing.declarations import Member
@@ -71,14 +71,14 @@ def rewrite(call: Node, out: Statements) -> None:
         condition = _matches(out.pinned(subject, "actual"), matcher, out)
         out.check(condition, out.message(reason[0] if reason else None))
     else:
-        raise SkipError(f"the matcher {syntax.name(matcher) or syntax.text(matcher)[:40]}")
+        raise UnsupportedError(f"the matcher {syntax.name(matcher) or syntax.text(matcher)[:40]}")
 
 
 def _is_matcher(node: Node, out: Statements) -> bool:
     """Raises for what may be a matcher that is not known here: as a value, it would equal nothing."""
     expressions = out.rewriting.expressions
     if out.type_of(node).name.endswith("Matcher"):
-        raise SkipError("a matcher of the tests' own")
+        raise UnsupportedError("a matcher of the tests' own")
     if node.type != "method_invocation":
         return False
     name, before = syntax.name(node), node.child_by_field_name("object")
@@ -92,7 +92,7 @@ def _is_matcher(node: Node, out: Statements) -> bool:
     if not is_imported and not owner_of(node, expressions):
         return False
     if name not in _KNOWN:
-        raise SkipError(f"the matcher {name}")
+        raise UnsupportedError(f"the matcher {name}")
     return True
 
 
@@ -115,7 +115,7 @@ def _matches(actual: Value, matcher: Node, out: Statements) -> Condition:
     if name in ("allOf", "anyOf") and all(are_matchers):
         return (all_of if name == "allOf" else any_of)([_matches(actual, inner, out) for inner in arguments])
     if any(are_matchers) or name in ("allOf", "anyOf"):
-        raise SkipError(f"the matcher {name} with these arguments")
+        raise UnsupportedError(f"the matcher {name} with these arguments")
     values = [out.value(argument) for argument in arguments]
     if name in _WITH_VALUE and len(values) == 1:
         return _WITH_VALUE[name](actual, values[0])
@@ -127,4 +127,4 @@ def _matches(actual: Value, matcher: Node, out: Statements) -> Condition:
         return compare(f"Math.abs({actual} - {values[0]})", "<=", values[1])
     if name == "hasEntry":
         return conditions.has_entry(actual, *values)
-    raise SkipError(f"the matcher {name} with these arguments")
+    raise UnsupportedError(f"the matcher {name} with these arguments")

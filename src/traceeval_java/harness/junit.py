@@ -7,7 +7,7 @@ from tree_sitter import Node
 from traceeval_java import syntax
 from traceeval_java.harness import conditions
 from traceeval_java.harness.conditions import FLOATING, Condition, Value, compare, truth
-from traceeval_java.harness.frameworks import JUNIT5, SkipError
+from traceeval_java.harness.frameworks import JUNIT5, UnsupportedError
 from traceeval_java.harness.statements import Statements, cast
 from traceeval_java.signatures import arguments_of
 from traceeval_java.slicing.overloads import FUNCTION, NULL
@@ -42,7 +42,7 @@ def rewrite(call: Node, owner: str, out: Statements) -> str | None:
     if name in _OF_ONE:
         (subject,), message = _split(arguments, 1, message_last)
         if out.type_of(subject) is FUNCTION:
-            raise SkipError(f"{name} with a supplier")
+            raise UnsupportedError(f"{name} with a supplier")
         out.check(_OF_ONE[name](out.value(subject)), out.message(message))
     elif name in _MAY_HAVE_DELTA and _has_delta(
         name, [out.type_of(node) for node in arguments], message_last
@@ -63,7 +63,7 @@ def rewrite(call: Node, owner: str, out: Statements) -> str | None:
         failure = f"throw new AssertionError({out.message(arguments[0] if arguments else None)});"
         out.lines.append(failure if _can_throw_plainly(call) else f"if (true) {failure}")
     else:
-        raise SkipError(name)
+        raise UnsupportedError(name)
     return None
 
 
@@ -71,7 +71,7 @@ def _split(arguments: list[Node], count: int, message_last: bool) -> tuple[list[
     if len(arguments) == count:
         return arguments, None
     if len(arguments) != count + 1:
-        raise SkipError("an assertion with unusual arguments")
+        raise UnsupportedError("an assertion with unusual arguments")
     return (arguments[:-1], arguments[-1]) if message_last else (arguments[1:], arguments[0])
 
 

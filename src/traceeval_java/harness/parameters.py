@@ -9,7 +9,7 @@ from tree_sitter import Node
 from traceeval_java import syntax
 from traceeval_java.harness import frameworks
 from traceeval_java.harness.discovery import methods_of
-from traceeval_java.harness.frameworks import SkipError
+from traceeval_java.harness.frameworks import UnsupportedError
 from traceeval_java.primitives import BOXES, NUMERIC
 from traceeval_java.slicing import jdk, typenames
 from traceeval_java.slicing.declarations import Member, Type
@@ -68,7 +68,7 @@ class Cases:
         if container.name.endswith("Stream") and not container.dimensions:
             rows += ".toArray()"
         elif not container.dimensions and container.name not in _ITERABLES:
-            raise SkipError(f"arguments from a {container.name}")
+            raise UnsupportedError(f"arguments from a {container.name}")
         written = syntax.text(provider.node.child_by_field_name("type")).replace(" ", "")
         if re.search(r"\bArguments\b", written):
             cell = "((java.util.List<?>) row).get({})"
@@ -94,13 +94,13 @@ class Cases:
         for found in methods_of(holder) if holder else ():
             if found.name == name and not found.parameters:
                 return found
-        raise SkipError(f"the method source {reference}")
+        raise UnsupportedError(f"the method source {reference}")
 
     def _empty(self, wanted: StaticType) -> str:
         if wanted.dimensions:
             return f"new {self._spelled(wanted)} {{}}"
         if wanted.name not in _EMPTY:
-            raise SkipError(f"an empty {wanted.name}")
+            raise UnsupportedError(f"an empty {wanted.name}")
         return _EMPTY[wanted.name]
 
     def _value(self, node: Node, method: Member) -> str:
@@ -120,11 +120,11 @@ class Cases:
         if node.type in ("identifier", "field_access"):
             field = next((part for part in meaning.needs if isinstance(part, Member)), None)
             if field and "private" in field.modifiers:
-                raise SkipError("a private constant as an argument")
+                raise UnsupportedError("a private constant as an argument")
             if field:
                 return f"{self._spelled(StaticType.of(field.owner))}.{syntax.dotted(node)[-1]}"
             if syntax.dotted(node)[0] not in jdk.JAVA_LANG:
-                raise SkipError("an imported constant as an argument")
+                raise UnsupportedError("an imported constant as an argument")
         elif node.type in ("binary_expression", "unary_expression", "parenthesized_expression"):
             return " ".join(self.portable(child, method) for child in node.children if not child.is_extra)
         return syntax.text(node)
@@ -144,11 +144,11 @@ class Cases:
             return f"{self._spelled(wanted)}.{text}"
         if wanted.name in ("BigDecimal", "BigInteger"):
             return f'new java.math.{wanted.name}("{text}")'
-        raise SkipError(f"text converted to {wanted.name}")
+        raise UnsupportedError(f"text converted to {wanted.name}")
 
     def _csv(self, settings: dict[str, list[Node]]) -> Iterator[Case]:
         if others := settings.keys() - {"value", "textBlock", "delimiter", "delimiterString", "nullValues"}:
-            raise SkipError(f"@CsvSource with {min(others)}")
+            raise UnsupportedError(f"@CsvSource with {min(others)}")
         chosen = settings.get("delimiter") or settings.get("delimiterString")
         delimiter = syntax.text(chosen[0])[1:-1] if chosen else ","
         nulls = {_string(node) for node in settings.get("nullValues", [])}
@@ -169,7 +169,7 @@ class Cases:
             every = [member.name for member in enum.declared.members if member.is_constant]
             names = [name for name in every if name not in names]
         elif mode != "INCLUDE" or settings.keys() - {"value", "names", "mode"}:
-            raise SkipError("@EnumSource with a pattern or range")
+            raise UnsupportedError("@EnumSource with a pattern or range")
         elif not names:
             yield Case(["row"], f"for (var row : {self._spelled(enum)}.values())")
         yield from (Case([f"{self._spelled(enum)}.{name}"]) for name in names)
@@ -178,7 +178,7 @@ class Cases:
 def _string(node: Node) -> str:
     text = syntax.text(node)
     if node.type != "string_literal" or text.startswith('"""'):
-        raise SkipError("arguments that are not plain strings")
+        raise UnsupportedError("arguments that are not plain strings")
     return text[1:-1]
 
 

@@ -10,7 +10,7 @@ from tree_sitter import Node
 from traceeval_java import syntax
 from traceeval_java.harness import assertj, conditions, frameworks, hamcrest, junit
 from traceeval_java.harness.conditions import Value, truth
-from traceeval_java.harness.frameworks import SkipError
+from traceeval_java.harness.frameworks import UnsupportedError
 from traceeval_java.harness.statements import Statements, returns
 from traceeval_java.signatures import arguments_of
 from traceeval_java.slicing.declarations import Declaration, Member, Type
@@ -143,7 +143,7 @@ class Rewriter:
             chain.insert(0, before)
         owner, name = frameworks.owner_of(chain[0], self.expressions), syntax.name(chain[0])
         if owner.startswith("org.testng."):
-            raise SkipError("TestNG")
+            raise UnsupportedError("TestNG")
         if owner.startswith(frameworks.ASSERTJ) and name.startswith("assert"):
             assertj.rewrite(chain, out)
         elif not owner or len(chain) > 1 or owner.endswith(".Arguments"):
@@ -169,7 +169,7 @@ class Rewriter:
             self._before and name.startswith("assert") and (value := junit.rewrite(call, owner, self._before))
         ):
             return value
-        raise SkipError(f"{name} inside an expression")
+        raise UnsupportedError(f"{name} inside an expression")
 
     def _refers_to_arguments(self, reference: Node) -> bool:
         """`Arguments::of`. It would spread an array, which here fails a cast in `main` instead."""
@@ -194,7 +194,7 @@ class Rewriter:
         first = min(calls)
         rest = [node for index, node in enumerate(statements) if index > first and index not in calls]
         if max(calls) - first >= len(calls) or any(map(returns, rest)):
-            raise SkipError("ExpectedException, set up in several places")
+            raise UnsupportedError("ExpectedException, set up in several places")
         out = Statements(self, [self.text(node) for node in statements[:first]])
         thrown = out.thrown_by(self._block([self.text(node) for node in rest], statements[first]))
         out.check(~conditions.is_null(thrown))
@@ -205,7 +205,7 @@ class Rewriter:
             elif name == "expectMessage" and value.type.name == "String":
                 out.check(truth(f"{thrown}.getMessage().contains({value.text})"), thrown.text)
             else:
-                raise SkipError(f"ExpectedException.{name} with a matcher")
+                raise UnsupportedError(f"ExpectedException.{name} with a matcher")
         return self._block(out.lines, block)
 
     def _rule_call(self, statement: Node) -> Node | None:

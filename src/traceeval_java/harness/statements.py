@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from traceeval_java import syntax
 from traceeval_java.harness.conditions import Condition, Value, instance_of
-from traceeval_java.harness.frameworks import SkipError
+from traceeval_java.harness.frameworks import UnsupportedError
 from traceeval_java.slicing.expressions import Expressions
 from traceeval_java.slicing.overloads import FUNCTION
 from traceeval_java.slicing.typenames import StaticType
@@ -93,9 +93,9 @@ class Statements:
             return f"{{ new {holder}(); }}" if name == "new" else f"{{ {holder}.{name}(); }}"
         body = code.child_by_field_name("body")
         if code.type != "lambda_expression" or body is None:
-            raise SkipError("code under test that is not written as a lambda")
+            raise UnsupportedError("code under test that is not written as a lambda")
         if returns(body):
-            raise SkipError("a return in the code that an assertion runs")
+            raise UnsupportedError("a return in the code that an assertion runs")
         text = self.rewriting.lambda_body(body)
         if text.startswith("{"):
             return text

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from tree_sitter import Node
 
 from traceeval.backend import Program, Renamed
+from traceeval.backend.edits import Edit, edited, replacing
 from traceeval_java import syntax
 from traceeval_java.analysis import jdk_api
 from traceeval_java.analysis.bodies import read_every_method, read_program
@@ -18,7 +19,6 @@ from traceeval_java.analysis.facts import Call
 from traceeval_java.analysis.model import UNKNOWN
 from traceeval_java.analysis.outline import Outline
 from traceeval_java.analysis.scopes import File
-from traceeval_java.rewriting.edits import Edit, edited
 
 _IDENTIFIERS = frozenset({"identifier", "type_identifier"})
 _QUALIFIED = frozenset({"scoped_identifier", "scoped_type_identifier", "field_access"})
@@ -199,7 +199,7 @@ def _copy(program: Program, names: _Names, kept: set[str]) -> Renamed:
         del files[file.path]
     for file in names.files:
         edits = [
-            (node.start_byte, node.end_byte, new[syntax.text(node)].encode())
+            replacing(node, new[syntax.text(node)])
             for node in names.uses[file.path]
             if syntax.text(node) in new
         ]
@@ -231,8 +231,8 @@ def _without_comments(file: File) -> Iterator[Edit]:
             line_start = source.rfind(b"\n", 0, node.start_byte) + 1
             ends_line = source[node.end_byte : node.end_byte + 1] in (b"\n", b"")
             if ends_line and not source[line_start : node.start_byte].strip():
-                yield line_start, node.end_byte + 1, b""
+                yield line_start, node.end_byte + 1, ""
             elif ends_line:
-                yield len(source[: node.start_byte].rstrip(b" \t")), node.end_byte, b""
+                yield len(source[: node.start_byte].rstrip(b" \t")), node.end_byte, ""
             else:
-                yield node.start_byte, node.end_byte, b" "
+                yield node.start_byte, node.end_byte, " "

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from traceeval.backend import Program
+from traceeval.backend.edits import Edit, edited, replacing
 from traceeval_java import syntax
-from traceeval_java.rewriting.edits import Edit, edited
 from traceeval_java.sources import java_sources
 
 _SHARES_CHANGED = (0.5, 1.0, 0.3, 0.3, 0.15, 0.15, 0.0, 0.0)
@@ -32,7 +32,7 @@ def twins(program: Program, driver_files: frozenset[str]) -> Iterator[Program]:
     for path, source in sources.items():
         for node in _checks_and_inputs(syntax.parse(source)):
             if node.type == "throw_statement":
-                silencing[path].append((node.start_byte, node.end_byte, b"{ }"))
+                silencing[path].append(replacing(node, "{ }"))
             else:
                 inputs.append((path, node))
     strings = sorted({syntax.text(node) for _, node in inputs if node.type == "string_literal"})
@@ -41,7 +41,7 @@ def twins(program: Program, driver_files: frozenset[str]) -> Iterator[Program]:
         chance = random.Random(seed)
         edits = {path: list(found) for path, found in silencing.items()}
         for path, node in chance.sample(inputs, max(1, round(share * len(inputs)))):
-            edits[path].append((node.start_byte, node.end_byte, _other(node, strings, chance).encode()))
+            edits[path].append(replacing(node, _other(node, strings, chance)))
         changed = {path: edited(sources[path], found) for path, found in edits.items() if found}
         twin = Program({**program.files, **changed}, program.empty_folders)
         if twin not in made:

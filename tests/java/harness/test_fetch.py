@@ -13,9 +13,9 @@ import pytest
 from traceeval import UnavailableError
 from traceeval.errors import InputError, TraceEvalError
 from traceeval_java import agent_build
-from traceeval_java.fetch import MavenFetcher
-from traceeval_java.harness import maven_settings
-from traceeval_java.harness.maven_settings import repositories
+from traceeval_java.maven import settings as maven_settings
+from traceeval_java.maven.fetch import MavenFetcher
+from traceeval_java.maven.settings import repositories
 
 POM = """<project xmlns="http://maven.apache.org/POM/4.0.0">
     <parent><groupId>org.demo</groupId><artifactId>parent</artifactId><version>9</version></parent>

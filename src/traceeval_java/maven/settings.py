@@ -15,7 +15,7 @@ import attrs
 
 from traceeval.errors import InputError, UnavailableError
 from traceeval_java.agent_jar import default_repository
-from traceeval_java.harness.maven_proxies import proxy_for
+from traceeval_java.maven.proxies import proxy_for
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 

@@ -13,7 +13,7 @@ import attrs
 
 from traceeval.backend import NotFoundError, Origin, download, unpack
 from traceeval.errors import InputError, TraceEvalError
-from traceeval_java.harness.maven_settings import Repository, parse_xml, repositories
+from traceeval_java.maven.settings import Repository, parse_xml, repositories
 
 _WORD = r"\w[\w+-]*(?:\.[\w+-]+)*"
 _COORDINATES = re.compile(rf"({_WORD}):({_WORD})(?::({_WORD}))?", re.ASCII)
