@@ -19,9 +19,9 @@ from traceeval_js.syntax import SUFFIXES, parse
 
 _DRIVER_RULES = """\
 The driver is `main.js`, a script that plain Node 20 runs from top to bottom.
-Load the library by the relative path of a file shown, with its extension: \
-`require('./lib/thing.js')` where the files use `require` and `module.exports`, \
-and `import` where they use `import` and `export`. Only what a file exports can be reached.
+Load the library by the relative path of a file shown, starting with `./` and with its extension: \
+by `require` where the files use `require` and `module.exports`, \
+and by `import` where they use `import` and `export`. Only what a file exports can be reached.
 Use no test framework and no package but Node's own. Check results with `node:assert`.
 Use no network, child process, clock or random number.
 A stand-in for the third-party package `name` is the CommonJS file `node_modules/name/index.js`, \

@@ -25,8 +25,8 @@ FRAMEWORKS = frozenset(
 
 _DRIVER_RULES = """\
 Write `main.py`. It is run as a script by Python 3.11 or later, with its own folder first on the import path.
-- Import the library by the module names that its paths give, and take each name from the file that defines \
-it: `from pkg.shapes import area` for `pkg/shapes.py`. Do not copy or redefine library code.
+- Import each name from the file that defines it. That file's module is its path, with dots for slashes and \
+without `.py`. Do not copy or redefine library code.
 - Call the library with small fixed inputs, and check the results with plain `assert`. The script must exit \
 with status 0.
 - Use no test framework, network, subprocess, clock, randomness or input, and no file that it did not write.
