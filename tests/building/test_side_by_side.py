@@ -14,6 +14,7 @@ from tests.support import command, library, snapshot, spawn, wait_until, write
 from traceeval.backend import HarnessOptions, Skipped
 from traceeval.backend.registry import installed
 from traceeval.backend.turns import in_turns
+from traceeval.building import generating
 from traceeval.building.generating import Generators, Share
 from traceeval.building.side_by_side import side_by_side
 from traceeval.building.workers import Workers
@@ -80,6 +81,15 @@ def test_a_killed_generator_goes_on_where_it_was(generators, tmp_path):
 
     assert list(shared(generators, uneven(die_once), None, 2)) == UNEVEN
     assert (tmp_path / "died").exists()
+
+
+def test_a_process_that_is_silently_replaced_costs_no_offer(generators):
+    def lose_all_state(strand, turn):
+        if (strand, turn) == (2, 10) and not hasattr(os, "has_lost_it"):
+            os.has_lost_it = True
+            generating._in_progress.clear()
+
+    assert list(shared(generators, uneven(lose_all_state), None, 1)) == UNEVEN
 
 
 def test_a_generators_error_reaches_the_caller(generators):

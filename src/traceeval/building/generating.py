@@ -1,6 +1,7 @@
 """Runs harness generators in processes of their own, so that slicing keeps ahead of the gate."""
 
 import contextlib
+import gc
 import heapq
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
@@ -19,6 +20,7 @@ _Placed = tuple[tuple[int, int], Offer]
 """An offer after its turn and its strand's number, which together are its place in the generator's order."""
 
 _CHUNK = 8
+_readings = count()
 
 
 @attrs.frozen
@@ -63,7 +65,7 @@ class Generators:
         try:
             process = self._idle.pop()
         except IndexError:
-            process = start_processes(1)
+            process = _start_process()
         reader = _Reader(process, share, chunks)
         try:
             yield reader
@@ -76,24 +78,25 @@ class _Reader:
 
     def __init__(self, process: Executor, share: Share, chunks: int) -> None:
         self._process, self._share, self._chunks = process, share, chunks
+        self._reading = next(_readings)
+        self._given = 0
         self._asked: deque[Future[list[_Placed]]] = deque()
         with contextlib.suppress(BrokenExecutor):  # Reading finds that out again.
-            self._begin(0)
+            self._ask_ahead()
 
     def __iter__(self) -> Iterator[_Placed]:
-        given = 0
-        for restart in range(MOST_RESTARTS + 1):
-            with contextlib.suppress(BrokenExecutor):
-                if restart:
-                    self._process = start_processes(1)
-                    self._begin(given)
+        for _ in range(MOST_RESTARTS + 1):
+            try:
                 while True:
-                    self._asked.append(self._process.submit(_next_chunk))
+                    self._ask_ahead()
                     chunk = self._asked.popleft().result()
-                    given += len(chunk)
+                    self._given += len(chunk)
                     yield from chunk
                     if len(chunk) < _CHUNK:
                         return
+            except BrokenExecutor:
+                self._process = _start_process()
+                self._asked.clear()
         raise keep_dying()
 
     def release(self) -> Executor:
@@ -101,21 +104,32 @@ class _Reader:
             future.cancel()
         return self._process
 
-    def _begin(self, skipped: int) -> None:
-        self._asked = deque([self._process.submit(_first_chunk, self._share, skipped)])
-        self._asked.extend(self._process.submit(_next_chunk) for _ in range(self._chunks - 2))
+    def _ask_ahead(self) -> None:
+        while len(self._asked) < self._chunks:
+            start = self._given + _CHUNK * len(self._asked)
+            self._asked.append(self._process.submit(_chunk, self._share, self._reading, start))
 
 
-_current: Iterator[_Placed] = iter(())
-"""In a generator's process, what is left of its share."""
+def _start_process() -> Executor:
+    # loky replaces a process that has grown by 300 MB, as one does that parses a large library.
+    return start_processes(1, {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"})
 
 
-def _first_chunk(share: Share, skipped: int) -> list[_Placed]:
-    global _current
-    _current = iter(())
-    _current = islice(share.offers(), skipped, None)
-    return _next_chunk()
+_in_progress: dict[tuple[int, int], Iterator[_Placed]] = {}
+"""In a generator's process: what is left of a share, under its reading and how far that has come."""
 
 
-def _next_chunk() -> list[_Placed]:
-    return list(islice(_current, _CHUNK))
+def _chunk(share: Share, reading: int, start: int) -> list[_Placed]:
+    """Right in any process: one that has not made the offers before `start` makes them first."""
+    offers = _in_progress.pop((reading, start), None)
+    if offers is None:
+        _in_progress.clear()
+        gc.unfreeze()
+        gc.collect()
+        offers = islice(share.offers(), start, None)
+    _in_progress[reading, start + _CHUNK] = offers
+    chunk = list(islice(offers, _CHUNK))
+    # The parsed library lasts as long as the share, so no later collection need go through it.
+    gc.collect()
+    gc.freeze()
+    return chunk

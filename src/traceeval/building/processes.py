@@ -15,11 +15,11 @@ OBJECTS_BETWEEN_COLLECTIONS = 100_000
 """Syntax trees are many small objects, and at Python's own threshold collecting takes a fifth of the time."""
 
 
-def start_processes(count: int) -> Executor:
+def start_processes(count: int, env: dict[str, str] | None = None) -> Executor:
     # loky's need no __main__ guard, and work in notebooks.
     from loky import ProcessPoolExecutor  # type: ignore[import-untyped]
 
-    processes: Executor = ProcessPoolExecutor(count, initializer=_settle_in, initargs=(os.getpid(),))
+    processes: Executor = ProcessPoolExecutor(count, initializer=_settle_in, initargs=(os.getpid(),), env=env)
     processes.submit(int)  # They start with the first task, and should be ready when there is work.
     return processes
 
