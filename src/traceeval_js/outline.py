@@ -123,6 +123,15 @@ class Outline:
         return tuple(dict.fromkeys((*(module.name for module in self.modules), *functions)))
 
     @property
+    def node_files(self) -> dict[str, str]:
+        """Of nodes with one name, the first decides."""
+        files: dict[str, str] = {}
+        for module in self.modules:
+            for name in (module.name, *(function.name for function in module.functions)):
+                files.setdefault(name, module.path)
+        return files
+
+    @property
     def aliases(self) -> dict[str, str]:
         functions = (function for module in self.modules for function in module.functions)
         return {function.alias: function.name for function in functions if function.alias}

@@ -25,6 +25,7 @@ class Plan:
     handle: str
     nodes: tuple[str, ...]
     """The shim numbers them from 1."""
+    node_files: Mapping[str, str]
     aliases: Mapping[str, str]
     texts: Mapping[str, str]
     """What V8 is to compile for each file that parsed."""
@@ -53,6 +54,7 @@ def make_plan(program: Program, outline: Outline, engine: str) -> Plan:
         json.dumps(plan).encode(),
         handle,
         nodes,
+        outline.node_files,
         outline.aliases,
         {file["path"]: file["text"] for file in files},
         {module.path: syntax.line(error) for module in outline.modules if (error := module.error)},

@@ -64,6 +64,7 @@ class JavaScriptTracer:
             nodes=plan.nodes,
             edges=report.edges,
             aliases=plan.aliases,
+            node_files=plan.node_files,
             started_process=report.started_process,
         )
 
