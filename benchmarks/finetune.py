@@ -2,7 +2,8 @@
 
 Usage: python benchmarks/finetune.py CORPUS -o FOLDER [--stop-before-test]
 
-CORPUS has train, val and test splits. Each step's result stays in FOLDER, so running again goes on.
+CORPUS has train, val and test splits, and renamed copies of the first two.
+Each step's result stays in FOLDER, so running again goes on.
 docs/training.md describes the design.
 """
 
@@ -19,6 +20,7 @@ import traceeval
 from traceeval import Corpus, Instance, Run
 from traceeval.answering.baselines import BASELINES
 from traceeval.answering.prompts import Prompter
+from traceeval.corpus.layout import VARIANT_MARK
 from traceeval.models.checkpoints import find_checkpoint
 from traceeval.reporting import report, save
 from traceeval.reporting.figures import difference
@@ -35,11 +37,18 @@ WITH_SOURCE = f"$sources\n\n{NAMES_ONLY}"
 LEARNING_RATES = (3e-4, 1e-3)
 
 
+def lists_library_first(instance: Instance) -> bool:
+    return instance.nodes[0] in (instance.library_nodes or ())
+
+
 class Experiment:
     def __init__(self, arguments: argparse.Namespace) -> None:
         self.arguments = arguments
         self.folder: Path = arguments.output
-        self.corpus = traceeval.load(arguments.corpus).select(languages=arguments.languages)
+        originals = traceeval.load(arguments.corpus).select(languages=arguments.languages)
+        self.corpus = originals.select(variants="renamed")
+        if len(self.corpus) == len(originals):
+            raise SystemExit("The corpus has no renamed copies; run `traceeval vary --kind renamed` on it.")
         self.encoder = Encoder(find_checkpoint(arguments.model), max_length=10**6)
         self._clock_file = self.folder / "cpu-seconds.json"
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -60,11 +69,23 @@ class Experiment:
     def answer_tokens(self, instance: Instance) -> int:
         return len(self.encoder.reply(Prompter().ideal_answer(instance)))
 
+    def programs(self, split: str) -> Iterator[Instance]:
+        """Nodes are listed in sorted order, and a few libraries may all sort to one side of the driver.
+
+        A model then learns places in the list. So outside `test`, a renamed copy that sorts to the other
+        side stands in for its original.
+        """
+        chosen = self.corpus.select(split=split)
+        copies = {one.key: one for one in chosen if one.variant and split != "test"}
+        for original in (one for one in chosen if not one.variant):
+            copy = copies.get(f"{original.key}{VARIANT_MARK}renamed", original)
+            yield copy if lists_library_first(copy) != lists_library_first(original) else original
+
     def shortest(
         self, split: str, length: Callable[[Instance], int], most_each: int
     ) -> list[tuple[int, str]]:
         """Lengths and keys, with at most so many from one repository, lest it drown the others."""
-        measured = [(length(one), one.key, one.repository) for one in self.corpus.select(split=split)]
+        measured = [(length(one), one.key, one.repository) for one in self.programs(split)]
         taken: Counter[str] = Counter()
         chosen = []
         for tokens, key, repository in sorted(measured):
@@ -111,7 +132,7 @@ class Experiment:
         )
         return record
 
-    def ask(self, split: str, programs: Corpus, name: str, model: object, template: str = WITH_SOURCE) -> Run:
+    def ask(self, split: str, programs: Corpus, name: str, model: object) -> Run:
         with self.timed(f"{split} {name}"):
             return traceeval.evaluate(
                 programs,
@@ -119,7 +140,7 @@ class Experiment:
                 self.folder / split / name,
                 name=name,
                 split=split,
-                template=template,
+                template=WITH_SOURCE,
                 max_tokens=self.arguments.max_tokens,
                 # Drafts from the prompt are checked, so replies stay greedy. On a CPU that beats batching.
                 jobs=1,
@@ -129,9 +150,9 @@ class Experiment:
     def fine_tune(self) -> None:
         arguments, model = self.arguments, self.arguments.model
         with self.timed("choosing programs"):
-            names = self.lessons(NAMES_ONLY, arguments.names_tokens, most_each=30)
-            sources = self.lessons(WITH_SOURCE, arguments.source_tokens, most_each=15)
-            held_out = self.lessons(NAMES_ONLY, arguments.val_tokens, most_each=8, split="val")
+            names = self.lessons(NAMES_ONLY, arguments.names_tokens, most_each=50)
+            sources = self.lessons(WITH_SOURCE, arguments.source_tokens, most_each=50)
+            held_out = self.lessons(NAMES_ONLY, arguments.val_tokens, most_each=15, split="val")
         pilot = {"max_steps": arguments.pilot_steps, "validate": len(held_out)}
         val_losses = {
             rate: self.train(
@@ -144,13 +165,21 @@ class Experiment:
         self.train("names-only", model, names, NAMES_ONLY, learning_rate=rate)
         self.train("after", self.folder / "names-only", sources, WITH_SOURCE, learning_rate=rate / 2)
 
+    def validate(self) -> None:
+        programs = self.only({one.key for one in self.programs("val")})
+        runs = {"after": self.ask("val", programs, "after", self.folder / "after")}
+        runs["baseline:blind"] = traceeval.evaluate(programs, "baseline:blind", split="val")
+        for name, run in runs.items():
+            summary = run.summary()
+            renamed = summary.variants["renamed"]["average"]["f1"]
+            print(f"On val, {name} has an F1 of {100 * summary.f1:.1f}, and {100 * renamed:.1f} if renamed.")
+
     def test(self) -> None:
         with self.timed("choosing programs"):
             programs = self.questions("test", self.arguments.test_programs, self.arguments.most_each)
         runs = [traceeval.evaluate(programs, name, split="test") for name in BASELINES]
         runs.append(self.ask("test", programs, "after", self.folder / "after"))
         runs.append(self.ask("test", programs, "before", self.arguments.model))
-        runs.append(self.ask("test", programs, "names-only", self.folder / "names-only", NAMES_ONLY))
         lengths = sorted(map(self.prompt_tokens, programs))
         too_long = sum(self.answer_tokens(one) > self.arguments.max_tokens for one in programs)
         print(
@@ -205,13 +234,13 @@ def main() -> None:
     parser.add_argument("--output", "-o", type=Path, required=True)
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
     parser.add_argument("--languages", nargs="+", default=["python"])
-    parser.add_argument("--names-tokens", type=int, default=35_000, help="Of the first stage.")
-    parser.add_argument("--source-tokens", type=int, default=40_000, help="Of the second stage.")
-    parser.add_argument("--pilot-steps", type=int, default=16, help="For each learning rate.")
-    parser.add_argument("--val-tokens", type=int, default=3_000, help="That the pilots are judged on.")
-    parser.add_argument("--test-programs", type=int, default=24, help="In each language.")
-    parser.add_argument("--most-each", type=int, default=8, help="Test programs from one repository.")
-    parser.add_argument("--max-tokens", type=int, default=192, help="Of a reply.")
+    parser.add_argument("--names-tokens", type=int, default=42_000, help="Of the first stage.")
+    parser.add_argument("--source-tokens", type=int, default=105_000, help="Of the second stage.")
+    parser.add_argument("--pilot-steps", type=int, default=32, help="For each learning rate.")
+    parser.add_argument("--val-tokens", type=int, default=6_000, help="That the pilots are judged on.")
+    parser.add_argument("--test-programs", type=int, default=60, help="In each language.")
+    parser.add_argument("--most-each", type=int, default=30, help="Test programs from one repository.")
+    parser.add_argument("--max-tokens", type=int, default=256, help="Of a reply.")
     parser.add_argument("--stop-before-test", action="store_true", help="For trying settings on val.")
     arguments = parser.parse_args()
     os.environ |= {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
@@ -219,6 +248,7 @@ def main() -> None:
 
     experiment = Experiment(arguments)
     experiment.fine_tune()
+    experiment.validate()
     if not arguments.stop_before_test:
         experiment.test()
     steps = ", ".join(f"{step} {seconds / 60:.1f}" for step, seconds in experiment.clock.items())
