@@ -10,10 +10,13 @@ import subprocess
 import sys
 import tempfile
 import time
+import uuid
 from collections.abc import Callable
 from pathlib import Path
 
 import traceeval
+from traceeval.backend import Program
+from traceeval.source.folder import read_program
 
 HERE = Path(__file__).resolve().parent
 CONFORMANCE = HERE.parent / "tests" / "conformance"
@@ -63,6 +66,12 @@ def workload(language: str, rounds: int, classes: Path) -> str:
     return f"workload: {traced / plain:.2f} times as long traced ({traced:.2f} s against {plain:.2f} s)"
 
 
+def never_compiled(folder: Path) -> Program:
+    """A warm compiler keeps its output, and the plain side compiles every time."""
+    files = read_program(folder).files
+    return Program({**files, "Main.java": files["Main.java"] + f"\n// {uuid.uuid4()}\n".encode()})
+
+
 def small_programs(language: str, rounds: int, classes: Path) -> list[str]:
     programs = sorted((CONFORMANCE / language).iterdir())
     if language == "java":
@@ -75,7 +84,8 @@ def small_programs(language: str, rounds: int, classes: Path) -> list[str]:
             run_plain(language, program, classes)
 
     def trace_each(*, confine: bool) -> None:
-        if not all(trace.ok for trace in traceeval.trace_many(programs, jobs=1, confine=confine)):
+        given = map(never_compiled, programs) if language == "java" else programs
+        if not all(trace.ok for trace in traceeval.trace_many(given, jobs=1, confine=confine)):
             raise SystemExit("A program could not be traced, so there is nothing to measure.")
 
     sides = launch_each, lambda: trace_each(confine=True), lambda: trace_each(confine=False)
