@@ -103,7 +103,7 @@ def _one_program(tracer: Tracer, case: Instance, sandbox: _WatchedSandbox) -> It
         yield f"the index lacks {min(missing)}."
     if misplaced := [node.name for node in index.nodes if node.file not in case.program.files]:
         yield f"the index puts {misplaced[0]} in a file that the program does not have."
-    if seen.node_files is not None and seen.node_files != {node.name: node.file for node in index.nodes}:
+    if seen.node_files is not None and seen.node_files != gate.files_of_nodes(index):
         yield "the tracer and the index put nodes in different files."
     if baseline := installed().static_baselines.get(tracer.language):
         guessed = baseline.predict(case.program)

@@ -8,7 +8,7 @@ from concurrent.futures import Executor
 from pathlib import Path
 
 from traceeval.building.options import BUILD_LIMITS, DEFAULT_REPAIRS, BuildOptions
-from traceeval.building.side_by_side import WaitForNamesakes, one_by_one, side_by_side
+from traceeval.building.side_by_side import WaitForNamesakes, side_by_side
 from traceeval.building.source_build import SourceBuild
 from traceeval.building.summary import BuildSummary
 from traceeval.building.workers import Workers
@@ -80,11 +80,11 @@ def build_sources(
     if options.log:
         options.log.touch()
     summary = BuildSummary()
-    # A model's budget is spent in the order of the sources.
-    build_all = one_by_one if options.model else side_by_side
+    distinct = list(dict.fromkeys(specs))
     with contextlib.ExitStack() as stack:
         site = _Site(output, options, workers, stack)
-        for built in build_all(site.build, list(dict.fromkeys(specs)), workers):
+        # A model's budget is spent in the order of the sources.
+        for built in side_by_side(site.build, distinct, workers, one_at_a_time=options.model is not None):
             summary.include(built)
     return summary
 

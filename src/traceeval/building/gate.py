@@ -107,7 +107,7 @@ def _screen(task: Task) -> Screened:
     tracer = installed().tracer(task.language)
     trace, seen = _run(task, tracer, tracer.engines[0], SEEDS[0])
     assert trace.graph is not None
-    node_files = seen.node_files or _node_files(seen.index or _index(task))
+    node_files = seen.node_files or files_of_nodes(seen.index or _index(task))
     library = _library_nodes(task, trace.graph, node_files)
     _check_library_edges(trace.graph.edges, library)
     return Screened(
@@ -128,7 +128,7 @@ def _confirm(task: Task, screened: Screened) -> Confirmed:
             reason = reasons.UNSTABLE if engine == probe else reasons.ENGINES_DISAGREE
             raise _RejectedError(reason, difference(screened.graph, trace.graph))
     index = index or _index(task)
-    library = _library_nodes(task, screened.graph, _node_files(index))
+    library = _library_nodes(task, screened.graph, files_of_nodes(index))
     if disputed := library.symmetric_difference(screened.library_nodes):
         raise _RejectedError(reasons.NOT_INDEXED, min(disputed))
     witnesses = tuple(
@@ -184,7 +184,7 @@ def _index(task: Task) -> ProgramIndex:
     )
 
 
-def _node_files(index: ProgramIndex) -> dict[str, str]:
+def files_of_nodes(index: ProgramIndex) -> dict[str, str]:
     return {node.name: node.file for node in index.nodes}
 
 

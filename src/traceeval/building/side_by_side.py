@@ -17,12 +17,16 @@ _MOST_AT_ONCE = 16
 
 
 def side_by_side(
-    build: Callable[[Item, WaitForNamesakes], Result], items: Sequence[Item], workers: Workers
+    build: Callable[[Item, WaitForNamesakes], Result],
+    items: Sequence[Item],
+    workers: Workers,
+    *,
+    one_at_a_time: bool = False,
 ) -> list[Result]:
     """Versions of one library may give the same instance, and the earlier one is to have it."""
     at_once = min(workers.jobs, len(items), _MOST_AT_ONCE)
-    if at_once <= 1:
-        return one_by_one(build, items, workers)
+    if one_at_a_time or at_once <= 1:
+        return [build(item, lambda _: None) for item in items]
     queue = _Namesakes(len(items))
 
     def build_in_turn(position: int) -> Result:
@@ -38,12 +42,6 @@ def side_by_side(
         except BaseException:
             workers.stop()
             raise
-
-
-def one_by_one(
-    build: Callable[[Item, WaitForNamesakes], Result], items: Sequence[Item], workers: Workers
-) -> list[Result]:
-    return [build(item, lambda _: None) for item in items]
 
 
 class _Namesakes:
