@@ -117,6 +117,11 @@ class Instance:
         return self.record.variant.kind if self.record and self.record.variant else None
 
     @property
+    def family(self) -> str | None:
+        """The id of the instances that show the same library code and differ in their driver or test."""
+        return self.record.family if self.record else None
+
+    @property
     def licence(self) -> str | None:
         return self.record.licence.spdx if self.record else None
 

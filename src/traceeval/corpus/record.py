@@ -78,6 +78,8 @@ class InstanceRecord:
     witnesses: tuple[Witness, ...]
     hardness: float | None = None
     variant: Variant | None = None
+    family: str | None = None
+    """The id that it shares with the instances that show the same library code."""
     nodes: tuple[str, ...]
     library_nodes: tuple[str, ...]
 
