@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import pluggy
 
+from traceeval.backend.outline import Cutter
 from traceeval.backend.protocols import (
     HarnessGenerator,
     Indexer,
@@ -16,6 +17,7 @@ from traceeval.backend.protocols import (
     Tracer,
 )
 from traceeval.backend.records import PromptRules
+from traceeval.backend.suites import Recorder
 
 if TYPE_CHECKING:
     from traceeval.models import ModelProvider
@@ -35,6 +37,16 @@ def traceeval_tracer() -> Tracer:
 @hookspec
 def traceeval_harness_generator() -> HarnessGenerator:
     """Turns a library into programs."""
+
+
+@hookspec
+def traceeval_recorder() -> Recorder:
+    """Runs a project's own test suite under a tracer."""
+
+
+@hookspec
+def traceeval_cutter() -> Cutter:
+    """Tells the core how a file can be cut into an excerpt."""
 
 
 @hookspec

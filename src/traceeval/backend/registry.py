@@ -9,6 +9,7 @@ from typing import Any
 import pluggy
 
 from traceeval.backend import hookspecs
+from traceeval.backend.outline import Cutter
 from traceeval.backend.protocols import (
     HarnessGenerator,
     Indexer,
@@ -19,6 +20,7 @@ from traceeval.backend.protocols import (
     Tracer,
 )
 from traceeval.backend.records import PromptRules
+from traceeval.backend.suites import Recorder
 from traceeval.errors import UnavailableError
 from traceeval.languages import KNOWN_BACKENDS
 
@@ -84,6 +86,14 @@ class Registry:
     @property
     def generators(self) -> list[HarnessGenerator]:
         return self.offers("traceeval_harness_generator")
+
+    @property
+    def recorders(self) -> Mapping[str, Recorder]:
+        return self._by_language("traceeval_recorder")
+
+    @property
+    def cutters(self) -> Mapping[str, Cutter]:
+        return self._by_language("traceeval_cutter")
 
     @property
     def fetchers(self) -> Mapping[str, SourceFetcher]:

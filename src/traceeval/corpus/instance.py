@@ -122,6 +122,11 @@ class Instance:
         return self.record.family if self.record else None
 
     @property
+    def in_place(self) -> bool:
+        """Whether it is an excerpt of a project with one of its tests, and so does not run as it stands."""
+        return bool(self.record and self.record.in_place)
+
+    @property
     def licence(self) -> str | None:
         return self.record.licence.spdx if self.record else None
 

@@ -14,7 +14,8 @@ from traceeval.graph import CallGraph
 from traceeval.index import ProgramIndex
 from traceeval.textfiles import texts
 
-FORMAT = 1
+FORMAT = 2
+"""Only an instance in place needs it. The others are written as version 1, which older readers know."""
 
 Role = Literal["library", "driver", "stand_in"]
 VariantKind = Literal["renamed", "twin"]
@@ -67,6 +68,19 @@ class Variant:
 
 
 @attrs.frozen(kw_only=True)
+class InPlace:
+    """How to run the test of an instance that is an excerpt of a project."""
+
+    project: str
+    """The path in the corpus of the project's archive."""
+    suite: str
+    """The path in the corpus of the facts that its suite ran with."""
+    family_size: int = 1
+    names: dict[str, str] = attrs.Factory(dict)
+    """The name here of each node that has another in the project, where more lambdas are counted."""
+
+
+@attrs.frozen(kw_only=True)
 class InstanceRecord:
     language: str
     content_hash: str
@@ -80,6 +94,7 @@ class InstanceRecord:
     variant: Variant | None = None
     family: str | None = None
     """The id that it shares with the instances that show the same library code."""
+    in_place: InPlace | None = None
     nodes: tuple[str, ...]
     library_nodes: tuple[str, ...]
 
@@ -106,7 +121,7 @@ def instance_json(
 ) -> bytes:
     """One line for each field, since an indented index would run to thousands."""
     fields = {
-        "format": FORMAT,
+        "format": FORMAT if record.in_place else 1,
         **plain(record),
         "index": plain(index),
         "prompt_rules": plain(rules),

@@ -1,0 +1,16 @@
+"""Makes the private copy of a source that its tests run in."""
+
+import shutil
+from pathlib import Path
+
+from traceeval.source.records import Source
+
+
+def copy_source(source: Source, folder: Path) -> None:
+    """Copies the files with their right to be executed. The copies can be written to."""
+    for parent in {path.rpartition("/")[0] for path in source.paths}:
+        (folder / parent).mkdir(parents=True, exist_ok=True)
+    for path in source.paths:
+        shutil.copyfile(source.root / path, folder / path)
+        if (source.root / path).stat().st_mode & 0o100:
+            (folder / path).chmod(0o755)
