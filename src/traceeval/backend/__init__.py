@@ -1,6 +1,7 @@
 """Everything that a language backend imports from the core. See docs/backends.md."""
 
 from traceeval.backend.hookspecs import hookimpl
+from traceeval.backend.outline import Cutter, Part
 from traceeval.backend.protocols import (
     HarnessGenerator,
     Indexer,
@@ -24,18 +25,33 @@ from traceeval.backend.records import (
     Slice,
     Target,
 )
+from traceeval.backend.suite_report import SuiteReport
+from traceeval.backend.suites import (
+    DataRead,
+    Recorder,
+    Suite,
+    SuiteFacts,
+    SuiteOptions,
+    SuiteRequest,
+    SuiteTest,
+    WitnessedTest,
+)
 from traceeval.index import CallSite, Class, Node, NodeKind, ProgramIndex, Span
 from traceeval.program import Program, count_lines
 from traceeval.sandbox import Command, Execution, Fork, Outcome, Sandbox, ServiceError, Workspace
 from traceeval.source.archive import unpack
+from traceeval.source.copying import copy_source
 from traceeval.source.download import NotFoundError, download
 from traceeval.source.records import Origin, Source
+from traceeval.user_cache import user_cache
 
 __all__ = [
     "CallSite",
     "Candidate",
     "Class",
     "Command",
+    "Cutter",
+    "DataRead",
     "EnvironmentOption",
     "Execution",
     "Failure",
@@ -50,9 +66,11 @@ __all__ = [
     "Observation",
     "Origin",
     "Outcome",
+    "Part",
     "Program",
     "ProgramIndex",
     "PromptRules",
+    "Recorder",
     "Renamed",
     "Rewriter",
     "RunOptions",
@@ -65,11 +83,20 @@ __all__ = [
     "SourceFetcher",
     "Span",
     "StaticBaseline",
+    "Suite",
+    "SuiteFacts",
+    "SuiteOptions",
+    "SuiteReport",
+    "SuiteRequest",
+    "SuiteTest",
     "Target",
     "Tracer",
+    "WitnessedTest",
     "Workspace",
+    "copy_source",
     "count_lines",
     "download",
     "hookimpl",
     "unpack",
+    "user_cache",
 ]

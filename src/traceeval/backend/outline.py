@@ -1,7 +1,7 @@
 """A file as the parts that an excerpt can show or leave out. The core decides which are shown."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal, Protocol
+from typing import Protocol
 
 import attrs
 
