@@ -3,6 +3,7 @@
 import pickle
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from typing import Any
 
 from traceeval.backend import Candidate, HarnessGenerator, HarnessOptions, RunOptions, Skipped, Source, Tracer
 from traceeval.backend.protocols import StrandedGenerator
@@ -29,9 +30,9 @@ _CANDIDATES_READ = 20
 class _WatchedSandbox(Sandbox):
     runs = 0
 
-    def run(self, job: Command | Fork, workspace: Workspace) -> Execution:
+    def run(self, job: Command | Fork, workspace: Workspace, **options: Any) -> Execution:
         self.runs += 1
-        return super().run(job, workspace)
+        return super().run(job, workspace, **options)
 
 
 def check_backend(

@@ -38,7 +38,19 @@ from traceeval.backend.suites import (
 )
 from traceeval.index import CallSite, Class, Node, NodeKind, ProgramIndex, Span
 from traceeval.program import Program, count_lines
-from traceeval.sandbox import Command, Execution, Fork, Outcome, Sandbox, ServiceError, Workspace
+from traceeval.sandbox import (
+    INSTALL_LIMITS,
+    Access,
+    Command,
+    Execution,
+    Fork,
+    Limits,
+    Outcome,
+    Sandbox,
+    ServiceError,
+    Workspace,
+    network_env,
+)
 from traceeval.source.archive import unpack
 from traceeval.source.copying import copy_source
 from traceeval.source.download import NotFoundError, download
@@ -46,6 +58,8 @@ from traceeval.source.records import Origin, Source
 from traceeval.user_cache import user_cache
 
 __all__ = [
+    "INSTALL_LIMITS",
+    "Access",
     "CallSite",
     "Candidate",
     "Class",
@@ -60,6 +74,7 @@ __all__ = [
     "HarnessOptions",
     "Indexer",
     "Library",
+    "Limits",
     "Node",
     "NodeKind",
     "NotFoundError",
@@ -97,6 +112,7 @@ __all__ = [
     "count_lines",
     "download",
     "hookimpl",
+    "network_env",
     "unpack",
     "user_cache",
 ]

@@ -6,7 +6,8 @@ from traceeval.backend.registry import installed
 from traceeval.errors import TraceEvalError
 from traceeval.languages import KNOWN_BACKENDS
 from traceeval.program import Program
-from traceeval.sandbox import Command, Limits, Outcome, pool
+from traceeval.sandbox import Command, Limits, Outcome, confinement, pool
+from traceeval.sandbox.sandbox import namespace_fault
 from traceeval.version import __version__
 
 
@@ -17,6 +18,7 @@ def command() -> None:
     rows = {
         "traceeval": f"{__version__} on Python {platform.python_version()}",
         "confinement": _confinement(),
+        "test suites": _suites(),
     }
     for language, tracer in registry.tracers.items():
         try:
@@ -31,6 +33,17 @@ def command() -> None:
     width = max(map(len, rows))
     for name, finding in rows.items():
         click.echo(f"{name:<{width}}  {finding}")
+
+
+def _suites() -> str:
+    try:
+        found = confinement.available()
+    except TraceEvalError:
+        return "unavailable without confinement"
+    fault = namespace_fault() if found == confinement.LINUX else "this system has none"
+    if fault is None:
+        return f"{confinement.LINUX_NAMESPACES}; they may start servers of their own"
+    return f"{found}; tests that need a socket, /dev/shm or a terminal fail for want of namespaces ({fault})"
 
 
 def _confinement() -> str:

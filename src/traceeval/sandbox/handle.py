@@ -4,10 +4,11 @@ import contextlib
 import os
 import resource
 import secrets
+import select
 import socket
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from traceeval.sandbox.warden import messages, processes
 
 WARDEN_FOLDER = Path(__file__).resolve().parent / "warden"
 BOOT = ("-S", "-s", "-P", str(WARDEN_FOLDER / "boot.py"))
+_WATCH_MILLISECONDS = 100
 
 
 class WardenDiedError(Exception):
@@ -51,6 +53,16 @@ class WardenHandle:
     def send(self, request: dict[str, Any]) -> None:
         with contextlib.suppress(ConnectionError):  # `receive` reports it.
             messages.send(self._control.fileno(), request | self._constants)
+
+    def stop_when(self, watch: Callable[[], bool]) -> None:
+        """Calls `watch` until the job has ended, and stops the job if it returns True."""
+        poller = select.poll()
+        poller.register(self._control, select.POLLIN)
+        while not poller.poll(_WATCH_MILLISECONDS):
+            if watch():
+                with contextlib.suppress(ConnectionError):
+                    messages.send(self._control.fileno(), messages.STOP)
+                return
 
     def receive(self) -> dict[str, Any]:
         try:

@@ -30,7 +30,22 @@ class Limits:
     file_mib: int = attrs.field(default=64, validator=_positive)
     """The size of any one file that it writes."""
     output_mib: int = attrs.field(default=8, validator=_positive)
-    """Standard output and standard error together."""
+    """Standard output and standard error together. A suite or an installer goes on, and the end is kept."""
+
+
+INSTALL_LIMITS = Limits(timeout=1800, memory_mib=8192, processes=512, file_mib=4096)
+"""For a package manager or a build tool."""
+
+
+class Access(enum.StrEnum):
+    """What a command may reach, by the kind of work that it does. docs/safety.md has the details."""
+
+    PROGRAM = "program"
+    """Its own files, and no socket."""
+    SUITE = "suite"
+    """A project's tests: also the system's harmless files, and servers that they start themselves."""
+    INSTALL = "install"
+    """A package manager or build tool: also the system's harmless files, and the network."""
 
 
 class Outcome(enum.StrEnum):
@@ -55,6 +70,11 @@ class Command:
     """Added to the scrubbed environment."""
     readable: tuple[Path, ...] = ()
     """What its runtime needs to read and execute, besides the system's libraries."""
+    access: Access = attrs.field(default=Access.PROGRAM, kw_only=True)
+    cwd: Path | None = attrs.field(default=None, kw_only=True)
+    """Its working directory, if that is not the workspace's `program`."""
+    writable: tuple[Path, ...] = attrs.field(default=(), kw_only=True)
+    """Existing folders that it may read and write besides the workspace."""
 
 
 @attrs.frozen
@@ -87,4 +107,5 @@ class Execution:
     stdout: str
     stderr: str
     started_process: bool
+    """Known only for a confined job with `Access.PROGRAM`."""
     confinement: str

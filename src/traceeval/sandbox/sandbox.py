@@ -1,18 +1,19 @@
 """The one place through which every program, compiler and engine is started."""
 
 import contextlib
+import functools
 import itertools
 import os
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from traceeval.errors import TraceEvalError, UnavailableError
 from traceeval.program import Program
-from traceeval.sandbox import confinement
-from traceeval.sandbox.records import MIB, Command, Execution, Fork, Limits, Outcome
+from traceeval.sandbox import confinement, network
+from traceeval.sandbox.records import MIB, Access, Command, Execution, Fork, Limits, Outcome
 from traceeval.sandbox.service import Service, ServiceError
 from traceeval.sandbox.warden import messages, scratch
 from traceeval.sandbox.workspace import Workspace
@@ -55,23 +56,59 @@ class Sandbox:
             while True:
                 scratch.remove(str(self._used.pop()))
 
-    def run(self, job: Command | Fork, workspace: Workspace) -> Execution:
-        """Runs the job in `workspace.program` until it, and all that it started, has ended."""
+    def run(
+        self,
+        job: Command | Fork,
+        workspace: Workspace,
+        *,
+        limits: Limits | None = None,
+        watch: Callable[[], bool] | None = None,
+    ) -> Execution:
+        """Runs the job until it, and all that it started, has ended.
+
+        `limits` replace the sandbox's own for this run. `watch` is called about ten times a second, in
+        this thread. If it returns True the job is ended, with `Outcome.TIMEOUT` and its output so far.
+        """
+        had = self.confinement_for(job.access if isinstance(job, Command) else Access.PROGRAM)
+        return self._run(job, workspace, limits or self.limits, watch, had)
+
+    def confinement_for(self, access: Access) -> str:
+        """The confinement that a job with this access gets here."""
+        if access is not Access.PROGRAM and self.confinement == confinement.LINUX and not namespace_fault():
+            return confinement.LINUX_NAMESPACES
+        return self.confinement
+
+    def _run(
+        self,
+        job: Command | Fork,
+        workspace: Workspace,
+        limits: Limits,
+        watch: Callable[[], bool] | None,
+        had: str,
+    ) -> Execution:
         if isinstance(job, Fork) and self.confinement == confinement.MACOS:
             job = as_cold_command(job, workspace)
         if isinstance(job, Fork):
             key, warden = self._warden(job.python, job.module, job.env)
         else:
             key, warden = self._warden(sys.executable, None, {})
+        request = self._request(job, workspace, workspace.root, limits)
+        if had == confinement.LINUX_NAMESPACES:
+            request["scratch"] = str(self._root / f"private-{next(self._numbers)}")
         try:
-            warden.send(self._request(job, workspace, workspace.root, self.limits))
+            warden.send(request)
             self.tidy()  # Removing folders waits for the disk, so it is done while the program runs.
+            if watch:
+                warden.stop_when(watch)
             reply = warden.receive()
         except BaseException as error:
             self._wardens.pop(key).close()
             if not isinstance(error, WardenDiedError):
                 raise
-            return Execution(Outcome.TRACER_ERROR, None, "", str(error), False, self.confinement)
+            return Execution(Outcome.TRACER_ERROR, None, "", str(error), False, had)
+        finally:
+            if request["scratch"]:
+                self._used.append(Path(request["scratch"]))
         _raise_setup_error(reply)
         return Execution(
             Outcome(reply["outcome"]),
@@ -79,7 +116,7 @@ class Sandbox:
             reply["stdout"].decode(errors="replace"),
             reply["stderr"].decode(errors="replace"),
             reply["started_process"],
-            self.confinement,
+            had,
         )
 
     def ask(self, helper: Command, request: bytes, timeout: float) -> bytes:
@@ -142,29 +179,52 @@ class Sandbox:
             raise
 
     def _request(
-        self, job: Command | Fork, workspace: Workspace, writable: Path, limits: Limits
+        self, job: Command | Fork, workspace: Workspace, own: Path, limits: Limits
     ) -> dict[str, Any]:
         readable = [str(path) for path in job.readable]
         env = dict.fromkeys(("HOME", "TMPDIR"), str(workspace.tmp))
         argv: Iterable[str] = ()
+        access, cwd, writable = Access.PROGRAM, workspace.program, [str(own)]
         if isinstance(job, Command):
             argv, env = job.argv, {**SCRUBBED_ENV, **env, **job.env}
+            access, cwd = job.access, job.cwd or cwd
+            writable += map(os.path.abspath, job.writable)
+            readable = [*map(os.path.abspath, readable), *confinement.system_files(access)]
+            if access is Access.INSTALL:
+                readable += network.certificates(env)
             if self.confinement == confinement.MACOS:
-                argv = confinement.under_sandbox_exec(argv, readable, str(writable))
+                argv = confinement.under_sandbox_exec(argv, readable, writable, access)
         return {
             "argv": list(argv),
             "payload": job.payload if isinstance(job, Fork) else None,
             "env": env,
-            "cwd": str(workspace.program),
+            "cwd": os.path.abspath(cwd),
+            "access": access.value,
+            "scratch": None,  # With a folder here, the job gets namespaces and keeps its /tmp there.
             "confine": self.confinement == confinement.LINUX,
             "readable": readable,
-            "writable": str(writable),
+            "writable": writable,
             "timeout": limits.timeout,
             "processes": limits.processes,
             "memory_bytes": int(limits.memory_mib * MIB),
             "file_bytes": int(limits.file_mib * MIB),
             "output_bytes": int(limits.output_mib * MIB),
         }
+
+
+@functools.cache
+def namespace_fault() -> str | None:
+    """Why suites and installers cannot have namespaces here, or None if they can.
+
+    It is tried for real, since containers and some distributions forbid what the kernel has.
+    """
+    trial = Command(("/bin/sh", "-c", "exit 0"), access=Access.SUITE)
+    with contextlib.closing(Sandbox()) as sandbox, sandbox.workspace(Program({})) as workspace:
+        try:
+            execution = sandbox._run(trial, workspace, Limits(), None, confinement.LINUX_NAMESPACES)
+        except TraceEvalError as error:
+            return str(error.__cause__ or error)
+    return None if execution.outcome is Outcome.OK else f"a trial ended with {execution.outcome}"
 
 
 def _interpreter_env() -> dict[str, str]:
@@ -177,7 +237,8 @@ def _raise_setup_error(reply: dict[str, Any]) -> None:
         return
     if any(step in reply["error"] for step in ("seccomp:", "landlock_", "capset:", "prctl:")):
         raise confinement.refusal(reply["error"])
-    raise TraceEvalError(f"A runtime could not be started ({reply['error']}); run `traceeval doctor`.")
+    message = f"A runtime could not be started ({reply['error']}); run `traceeval doctor`."
+    raise TraceEvalError(message) from OSError(reply["error"])
 
 
 def as_cold_command(job: Fork, workspace: Workspace) -> Command:

@@ -13,7 +13,9 @@ _MAKE_DEVICES = 1 << 6 | 1 << 11
 _TRUNCATE, _IOCTL_DEVICE = 1 << 14, 1 << 15
 _READ = _EXECUTE | _READ_FILE | _READ_DIR
 _FILE_RIGHTS = _EXECUTE | _WRITE_FILE | _READ_FILE | _TRUNCATE | _IOCTL_DEVICE
-_RIGHTS_KNOWN_TO_ABI = {1: 13, 2: 14, 3: 15, 4: 15}
+_RIGHTS_KNOWN_TO_ABI = {1: 13, 2: 14, 3: 15, 4: 15, 5: 16, 6: 16, 7: 16, 8: 16}
+_RIGHTS_KNOWN_SINCE = 17
+"""The last of them is the right to connect to a Unix socket by its path."""
 _SCOPE_SOCKETS_AND_SIGNALS = 3
 
 # Not all of /usr or /etc: containers keep projects in /usr/src, and /etc holds secrets.
@@ -34,7 +36,7 @@ def abi() -> int:
 def _handled() -> tuple[int, bytes]:
     """The rights that this kernel knows, and the attributes of a ruleset that handles them all."""
     version = abi()
-    rights = (1 << _RIGHTS_KNOWN_TO_ABI.get(version, 16)) - 1
+    rights = (1 << _RIGHTS_KNOWN_TO_ABI.get(version, _RIGHTS_KNOWN_SINCE)) - 1
     return rights, struct.pack("QQQ", rights, 0, _SCOPE_SOCKETS_AND_SIGNALS if version >= 6 else 0)
 
 
@@ -66,10 +68,11 @@ class Ruleset:
         for _, rule in rules:
             syscall("landlock_add_rule", self.fd, 1, rule, 0)
 
-    def enforce(self, readable: Iterable[str], writable: str) -> None:
+    def enforce(self, readable: Iterable[str], writable: Iterable[str]) -> None:
         for path in ("/proc/self", *readable):
             self._allow(path, _READ)
-        self._allow(writable, ~_MAKE_DEVICES)
+        for path in writable:
+            self._allow(path, ~_MAKE_DEVICES)
         syscall("landlock_restrict_self", self.fd, 0)
 
     def _allow(self, path: str, rights: int) -> None:

@@ -4,6 +4,8 @@ import marshal
 import os
 from typing import Any
 
+STOP = "stop"
+"""Ends the running job, which is then reported as late."""
 _MARSHAL_VERSION = 4
 
 

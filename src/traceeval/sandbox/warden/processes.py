@@ -16,9 +16,9 @@ class Process(NamedTuple):
     resident_bytes: int
 
 
-def inspect(pid: int) -> Process | None:
+def inspect(pid: int, proc: str = "/proc") -> Process | None:
     try:
-        with open(f"/proc/{pid}/stat", "rb", buffering=0) as stream:
+        with open(f"{proc}/{pid}/stat", "rb", buffering=0) as stream:
             fields = stream.read(4096).rpartition(b")")[2].split()
         return Process(pid, int(fields[1]), int(fields[2]), int(fields[21]) * _PAGE)
     except (OSError, IndexError):
@@ -44,6 +44,22 @@ def descendants() -> list[Process]:
     return found
 
 
+def in_namespace(proc: str) -> list[Process]:
+    """The processes in a job's own /proc, without the first, which is the sandbox's."""
+    return [process for pid in _numbered(proc) if pid != 1 and (process := inspect(pid, proc))]
+
+
+def proportional_bytes(process: Process, proc: str) -> int:
+    """Its resident memory, with each page that it shares divided among the sharers. It is slow to read."""
+    try:
+        with open(f"{proc}/{process.pid}/smaps_rollup", "rb") as stream:
+            return sum(int(line.split()[1]) * 1024 for line in stream if line.startswith(b"Pss:"))
+    except PermissionError:
+        return process.resident_bytes
+    except OSError:
+        return 0
+
+
 def is_descendant(pid: int) -> bool:
     while process := inspect(pid):
         if process.parent == os.getpid():
@@ -52,11 +68,11 @@ def is_descendant(pid: int) -> bool:
     return False
 
 
-def seconds_kept_waiting(pid: int) -> float:
+def seconds_kept_waiting(pid: int, proc: str) -> float:
     """The longest that any thread of the process was ready to run but had no core."""
     longest = 0
-    for thread in _numbered(f"/proc/{pid}/task"):
-        with contextlib.suppress(OSError), open(f"/proc/{pid}/task/{thread}/schedstat") as stream:
+    for thread in _numbered(f"{proc}/{pid}/task"):
+        with contextlib.suppress(OSError), open(f"{proc}/{pid}/task/{thread}/schedstat") as stream:
             longest = max(longest, int(stream.read().split()[1]))
     return longest / 1e9
 

@@ -19,10 +19,10 @@ _NAMES = {number: name for name, number in NUMBERS.items()}
 
 
 class Referee:
-    def __init__(self, listener: int, writable: str, max_processes: int) -> None:
+    def __init__(self, listener: int, writable: list[str], max_processes: int) -> None:
         self.listener = listener
         self.processes_started = 0
-        self._writable = writable
+        self._writable = tuple(os.path.realpath(folder) + "/" for folder in writable)
         self._max_processes = max_processes
 
     def answer_one(self) -> None:
@@ -46,7 +46,7 @@ class Referee:
                 target = _file_meant(thread, arguments, *CHANGES_FILE[call])
             except OSError:
                 return errno.EACCES
-            return 0 if (target + "/").startswith(self._writable + "/") else errno.EACCES
+            return 0 if (target + "/").startswith(self._writable) else errno.EACCES
         target_id = _signed(arguments[0])
         if call == "setpriority":
             if target_id != os.PRIO_PROCESS:

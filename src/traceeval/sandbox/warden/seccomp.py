@@ -19,12 +19,16 @@ CHANGES_FILE: dict[str, tuple[int | None, int | None]] = {
 }
 """Changes that Landlock lets through, with the positions of their descriptor and path."""
 
+_SHARED_WITH_THE_MACHINE = (
+    *("mq_open", "mq_unlink", "shmget", "shmat", "shmctl"),
+    *("semget", "semop", "semctl", "semtimedop", "msgget", "msgsnd", "msgrcv", "msgctl"),
+)
 _REFUSED = {
     errno.EACCES: ("socket",),
     errno.EPERM: (
         *("ptrace", "unshare", "setns", "bpf", "perf_event_open", "open_by_handle_at", "ioprio_set"),
-        *("add_key", "request_key", "keyctl", "mq_open", "mq_unlink", "shmget", "shmat", "shmctl"),
-        *("semget", "semop", "semctl", "semtimedop", "msgget", "msgsnd", "msgrcv", "msgctl"),
+        *("add_key", "request_key", "keyctl"),
+        *_SHARED_WITH_THE_MACHINE,
     ),
     # Runtimes fall back to older calls, whose arguments a filter can see.
     errno.ENOSYS: ("clone3", "io_uring_setup", "pidfd_send_signal"),
@@ -35,6 +39,7 @@ _REFUSED = {
 }
 _CLONE_THREAD, _CLONE_NEWUSER = 0x10000, 0x10000000
 _SOCK_DGRAM_OR_RAW = 2
+_UNIX, _IPV4, _IPV6, _NETLINK, _NETLINK_ROUTE = 1, 2, 10, 16, 0
 # The first ones direct SIGIO at another process; the last two ioctls change a file's attributes.
 _REFUSED_FCNTLS = (8, 15)
 _REFUSED_IOCTLS = (0x8901, 0x8902, 0x40086602, 0x401C5820)
@@ -64,7 +69,34 @@ def _refusing(position: int, values: tuple[int, ...]) -> _Code:
     return _argument(position) + refusals + _answer(_ALLOW)
 
 
-def _rules() -> dict[str, _Code]:
+def _sockets_of(*families: int) -> _Code:
+    """Allows these families, and the netlink socket through which a process lists its interfaces."""
+    refusal = _answer(_ERRNO | errno.EACCES)
+    allowed = [step for family in families for step in _when(_IF_EQUAL, family, _answer(_ALLOW))]
+    routes = _argument(2) + _when(_IF_EQUAL, _NETLINK_ROUTE, _answer(_ALLOW)) + refusal
+    return _argument(0) + allowed + _when(_IF_EQUAL, _NETLINK, routes) + refusal
+
+
+def _rules(access: str, has_namespaces: bool) -> dict[str, _Code]:
+    rules = _program_rules()
+    if access == "program":
+        return rules
+    # A signal can make a call fail while it waits for the referee, and shells do not try a fork again.
+    del rules["fork"], rules["vfork"]
+    rules["clone"] = _argument(0) + _when(_IF_ANY_BIT, _CLONE_NEWUSER, _answer(_DENY)) + _answer(_ALLOW)
+    if access == "install":
+        rules["socket"] = _sockets_of(_IPV4, _IPV6)
+    if has_namespaces:
+        # No other process can be named there, and every file that is not the job's is mounted read-only.
+        for name in (*AIMS_AT_PROCESS, "setpriority", "fcntl", *CHANGES_FILE, *_SHARED_WITH_THE_MACHINE):
+            del rules[name]
+        if access == "suite":
+            rules["socket"] = _sockets_of(_UNIX, _IPV4, _IPV6)
+            del rules["socketpair"]
+    return rules
+
+
+def _program_rules() -> dict[str, _Code]:
     rules = {name: _answer(_ERRNO | code) for code, names in _REFUSED.items() for name in names}
     rules |= dict.fromkeys((*STARTS_PROCESS, *CHANGES_FILE, "setpriority"), _answer(_ASK))
     rules |= dict.fromkeys(
@@ -85,13 +117,13 @@ def _rules() -> dict[str, _Code]:
 
 
 class Filter:
-    """Assembled once in the warden and installed in each child."""
+    """The filter for one kind of job. A program's is assembled once in the warden, for all its children."""
 
-    def __init__(self) -> None:
+    def __init__(self, access: str = "program", has_namespaces: bool = False) -> None:
         assert AUDIT_ARCH is not None
         code: _Code = [(_LOAD, 0, 0, 4), (_IF_EQUAL, 1, 0, AUDIT_ARCH), *_answer(_KILL), (_LOAD, 0, 0, 0)]
         code += _when(_IF_AT_LEAST, FIRST_UNREVIEWED, _answer(_ERRNO | errno.ENOSYS))
-        for name, rule in _rules().items():
+        for name, rule in _rules(access, has_namespaces).items():
             if name in NUMBERS:
                 code += _when(_IF_EQUAL, NUMBERS[name], rule)
         code += _answer(_ALLOW)

@@ -9,12 +9,12 @@ import struct
 import sys
 from typing import Any, NamedTuple, NoReturn
 
-from . import child, messages, processes, scratch
+from . import child, messages, namespaces, processes, scratch, view
 from .landlock import SYSTEM_READABLE, Ruleset, system_rules
 from .referee import Referee
 from .seccomp import Filter
 from .syscalls import AUDIT_ARCH, prctl
-from .watch import AbandonedError, Watch
+from .watch import AbandonedError, DismissedError, Watch
 
 _SET_CHILD_SUBREAPER = 36
 _DESCRIPTOR = struct.Struct("i")
@@ -67,7 +67,8 @@ class _Warden:
 
     def has_child_for(self, request: dict[str, Any]) -> bool:
         waiting = self._waiting
-        if waiting and (waiting.confined != request["confine"] or os.waitpid(waiting.pid, os.WNOHANG)[0]):
+        suits = waiting and waiting.confined == request["confine"] and request["access"] == "program"
+        if waiting and (not suits or os.waitpid(waiting.pid, os.WNOHANG)[0]):
             self.dismiss()
         return self._waiting is not None
 
@@ -110,14 +111,21 @@ class _Warden:
         try:
             os.close(self.control)
             child.isolate(streams, like["mark"])
+            if like["scratch"]:
+                namespaces.enter(like)
             ruleset = Ruleset() if like["confine"] else None
             if ruleset:
-                assert self._filter is not None
-                listener = _DESCRIPTOR.pack(child.drop_rights(self._filter))
+                is_program = like["access"] == "program"
+                rules = self._filter if is_program else Filter(like["access"], bool(like["scratch"]))
+                assert rules is not None
+                listener = _DESCRIPTOR.pack(child.drop_rights(rules))
                 setup.sendmsg([b" "], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, listener)])
             request: dict[str, Any] = messages.receive(setup.fileno())
             child.limit(request)
-            if ruleset:
+            if ruleset and request["scratch"]:
+                # The view holds only what the job may read.
+                ruleset.enforce(["/"], [*request["writable"], *view.PRIVATE, *view.DEVICES])
+            elif ruleset:
                 ruleset.enforce(request["readable"], request["writable"])
             os.closerange(3, setup.fileno())
             os.closerange(setup.fileno() + 1, request["last_fd"] + _MOST_DESCRIPTORS)
@@ -150,13 +158,20 @@ def serve(control: int, root: str) -> Any:
     # The collector then leaves these pages alone, so that children need not copy them.
     gc.freeze()
     with contextlib.suppress(EOFError, ConnectionError, AbandonedError):
-        while (request := messages.receive(control)) is not None:
-            if not warden.has_child_for(request) and (own := warden.fork(request)):
-                return own["payload"]
-            messages.send(control, warden.run(request))
-            # The next child gets ready while traceeval is busy with this reply.
-            if request["line"] is None and (own := warden.fork(request)):
-                return own["payload"]
+        with contextlib.suppress(DismissedError):
+            while (request := messages.receive(control)) is not None:
+                if request == messages.STOP:
+                    continue  # The job had ended already.
+                if not warden.has_child_for(request) and (own := warden.fork(request)):
+                    return own["payload"]
+                messages.send(control, warden.run(request))
+                # The next child gets ready while traceeval is busy with this reply.
+                if (
+                    request["line"] is None
+                    and request["access"] == "program"
+                    and (own := warden.fork(request))
+                ):
+                    return own["payload"]
         warden.dismiss()
         os._exit(0)
     os.set_blocking(control, False)

@@ -7,16 +7,22 @@ import signal
 import time
 from typing import Any
 
-from . import processes
+from . import messages, processes
 from .referee import Referee
 
 _TICK = 0.05
+_MOST_WATCHING = 0.02
+"""The share of its time that the warden may spend on measuring a suite or an installer."""
 _MOST_PATIENCE = 4
 """On a busy machine the timeout stretches by the time spent waiting for a core, up to this factor."""
 
 
 class AbandonedError(Exception):
-    """traceeval has gone, or no longer wants the result."""
+    """traceeval has gone, or the warden was told to end."""
+
+
+class DismissedError(Exception):
+    """traceeval has said goodbye while a job was running."""
 
 
 class Watch:
@@ -28,6 +34,10 @@ class Watch:
         self._referee = referee
         self._captured = {fd: bytearray() for fd in outputs}
         self._room: int = request["output_bytes"]
+        self._tail = max(self._room // 2, 1)
+        self._is_program = request["access"] == "program"
+        self._proc = f"/proc/{pid}/root/proc" if request["scratch"] else "/proc"
+        self._remark = b""
         self._status: int | None = None
         self._started = time.monotonic()
 
@@ -47,6 +57,8 @@ class Watch:
         if self._room < 0 or code == -signal.SIGXFSZ:
             overstepped = "too_much_output"
         stdout, stderr = map(bytes, self._captured.values())
+        if not self._is_program:
+            stdout, stderr = stdout[-self._tail :], (stderr + self._remark)[-self._tail :]
         return {
             "outcome": overstepped or ("ok" if code == 0 else "signal" if code and code < 0 else "crash"),
             "exit_code": code,
@@ -63,7 +75,9 @@ class Watch:
         while self._status is None and self._room >= 0:
             for fd, events in poller.poll(_TICK * 1000):
                 if fd == control:
-                    raise AbandonedError
+                    if messages.receive(control) != messages.STOP:
+                        raise DismissedError
+                    return "timeout"
                 if fd == wakeup:
                     os.read(wakeup, 4096)
                     self._reap()
@@ -75,13 +89,13 @@ class Watch:
                 else:
                     poller.unregister(fd)
             if self._status is None and (now := time.monotonic()) >= next_check:
-                next_check = now + _TICK
                 if os.getppid() != parent:
                     raise AbandonedError
-                if self._resident_bytes() > self._request["memory_bytes"]:
-                    return "out_of_memory"
-                if self._is_late(now - self._started):
-                    return "timeout"
+                before = time.process_time()
+                if overstepped := self._overstepped(now - self._started):
+                    return overstepped
+                pause = 0 if self._is_program else (time.process_time() - before) / _MOST_WATCHING
+                next_check = now + min(max(_TICK, pause), 1)
         return None
 
     def _reap(self) -> None:
@@ -92,21 +106,45 @@ class Watch:
 
     def _capture(self, fd: int) -> bool:
         chunk = os.read(fd, 1 << 16)
-        self._captured[fd] += chunk[: max(self._room, 0)]
-        self._room -= len(chunk)
+        if self._is_program:
+            self._captured[fd] += chunk[: max(self._room, 0)]
+            self._room -= len(chunk)
+        else:
+            self._captured[fd] += chunk
+            del self._captured[fd][: -self._tail]
         return bool(chunk)
 
     def _started_process(self) -> bool:
         return self._referee is not None and self._referee.processes_started > 0
 
-    def _resident_bytes(self) -> int:
-        """Catches what the kernel's limit does not count: shared mappings, and several processes."""
-        tree = processes.descendants() if self._started_process() else [processes.inspect(self._pid)]
-        return sum(process.resident_bytes for process in tree if process)
+    def _processes(self) -> list[processes.Process]:
+        if self._request["scratch"]:
+            return processes.in_namespace(self._proc)
+        if self._started_process() or not self._is_program:
+            return processes.descendants()
+        return list(filter(None, [processes.inspect(self._pid)]))
 
-    def _is_late(self, elapsed: float) -> bool:
+    def _overstepped(self, elapsed: float) -> str | None:
+        tree = self._processes()
+        # A program's referee refuses it a process too many. Other jobs start theirs without asking.
+        if not self._is_program and len(tree) > (most := self._request["processes"]):
+            self._remark = b"\nIt was stopped, because it had more than %d processes at once.\n" % most
+            return "crash"
+        if self._is_too_large(tree):
+            return "out_of_memory"
+        return "timeout" if self._is_late(elapsed, tree) else None
+
+    def _is_too_large(self, tree: list[processes.Process]) -> bool:
+        """Catches what the kernel's limit does not count: shared mappings, and several processes."""
+        most: int = self._request["memory_bytes"]
+        if sum(process.resident_bytes for process in tree) <= most:
+            return False
+        return len(tree) == 1 or sum(processes.proportional_bytes(one, self._proc) for one in tree) > most
+
+    def _is_late(self, elapsed: float, tree: list[processes.Process]) -> bool:
         timeout: float | None = self._request["timeout"]
         if timeout is None or elapsed < timeout:
             return False
-        waited = processes.seconds_kept_waiting(self._pid)
+        pids = [self._pid] if self._is_program else [process.pid for process in tree]
+        waited = max((processes.seconds_kept_waiting(pid, self._proc) for pid in pids), default=0)
         return elapsed >= min(timeout + waited, timeout * _MOST_PATIENCE)
