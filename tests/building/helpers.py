@@ -2,6 +2,7 @@
 
 import textwrap
 
+from tests.support import write
 from traceeval.backend import Candidate, Program
 from traceeval.backend.registry import Registry
 from traceeval.building.build import build_sources
@@ -40,6 +41,6 @@ def build_from(generators, tmp_path, monkeypatch, **options):
     if not isinstance(generators[0], Scripted):
         generators = [Scripted(generators)]
     monkeypatch.setattr(Registry, "generators", generators)
-    (tmp_path / "lib").mkdir(exist_ok=True)
+    write(tmp_path / "lib", {"lib.py": LIBRARY})
     with Workers(1) as workers:
         return build_sources([tmp_path / "lib"], tmp_path / "corpus", BuildOptions(**options), workers)

@@ -7,9 +7,9 @@ import pytest
 import traceeval
 from tests.building.helpers import LIBRARY, Scripted, build_from, candidate
 from traceeval.backend import Candidate, Program, Skipped
-from traceeval.backend.reasons import TOO_LONG
+from traceeval.backend.reasons import THIRD_PARTY, TOO_LONG
 from traceeval.backend.registry import installed
-from traceeval.building import reasons
+from traceeval.building import gate, reasons
 from traceeval.sandbox import Outcome
 
 SET_ORDER = LIBRARY + "".join(f"def f_{letter}(): pass\n" for letter in "abcdefgh")
@@ -61,10 +61,26 @@ def test_every_witness_must_agree(tmp_path, monkeypatch, engine, instead, reason
 
 @pytest.mark.parametrize(("faults", "rejected"), [(1, {}), (2, {reasons.BACKEND_ERROR: 1})])
 def test_only_a_fault_that_repeats_costs_a_program(tmp_path, monkeypatch, faults, rejected):
+    errors = [SystemError("a race")] * faults
+    run = mock.Mock(wraps=gate.witness_in_full, side_effect=errors + [mock.DEFAULT] * 5)
+    monkeypatch.setattr(gate, "witness_in_full", run)
+    assert build_from([candidate("lib.trunk()")], tmp_path, monkeypatch).rejected == rejected
+
+
+@pytest.mark.parametrize(("faults", "hardness"), [(1, 1), (2, None)])
+def test_a_crash_of_the_baseline_costs_only_the_hardness(tmp_path, monkeypatch, faults, hardness):
     baseline = installed().static_baselines["python"]
     answers = [SystemError("a race")] * faults + [traceeval.CallGraph()]
     monkeypatch.setattr(type(baseline), "predict", mock.Mock(side_effect=answers))
-    assert build_from([candidate("lib.trunk()")], tmp_path, monkeypatch).rejected == rejected
+    assert build_from([candidate("lib.trunk()")], tmp_path, monkeypatch).accepted == 1
+    assert traceeval.load(tmp_path / "corpus")[0].hardness == hardness
+
+
+@pytest.mark.parametrize(("reason", "is_advised"), [(THIRD_PARTY, True), (TOO_LONG, False)])
+def test_tests_lost_to_conversion_point_to_recording_in_place(tmp_path, monkeypatch, reason, is_advised):
+    summary = build_from([Skipped(reason=reason, file="tests.py")], tmp_path, monkeypatch)
+    assert ("--in-place" in str(summary).splitlines()[-1]) == is_advised
+    assert ("--in-place" in str(summary.failures[0])) == is_advised
 
 
 def test_another_name_for_the_test_is_no_novelty(tmp_path, monkeypatch):

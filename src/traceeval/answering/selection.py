@@ -39,6 +39,10 @@ def select(corpus: Corpus, options: Options) -> Selection:
         chosen = chosen.sample(options.limit, seed=options.seed)
         filters |= {"limit": options.limit, "seed": options.seed}
     notes = []
+    if flaws := corpus.flaws(split):
+        first = next(iter(flaws))
+        more = f" `traceeval verify` lists {len(flaws) - 1:,} more." if len(flaws) > 1 else ""
+        notes.append(f"Warning about {first}: {flaws[first]}{more}")
     if split and (unassigned := len(corpus.unassigned)):
         notes.append(
             f"Instances left out because they are in no split: {unassigned:,}. "

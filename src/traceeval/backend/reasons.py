@@ -1,5 +1,7 @@
 """Reasons for skipping a test that all languages share, and an exception that carries one."""
 
+import errno
+
 from traceeval.backend.records import Skipped
 
 TOO_LONG = "over the line budget (raise --max-lines)"
@@ -8,6 +10,22 @@ THIRD_PARTY = "imports a third-party package"
 NO_LIBRARY_CODE = "uses no library code"
 MARKED_SKIP = "marked to be skipped or to fail"
 UNSUPPORTED = "uses an unsupported feature of its test framework"
+NEEDS_ITS_RUNNER = "only its own test runner can run it (use --in-place)"
+UNKNOWN_FIXTURE = "needs a fixture that is not supported"
+MOCKS = "uses its test framework's mocks or snapshots"
+NO_KNOWN_TESTS = "has no test in a supported style"
+RUN_IN_PLACE = frozenset({THIRD_PARTY, UNSUPPORTED, NEEDS_ITS_RUNNER, UNKNOWN_FIXTURE, MOCKS, NO_KNOWN_TESTS})
+"""The reasons that do not arise when tests are recorded under their own runner."""
+
+_OF_THE_MACHINE = (
+    errno.ENOSPC,
+    errno.EDQUOT,
+    errno.EFBIG,
+    errno.ENOMEM,
+    errno.EMFILE,
+    errno.ENFILE,
+    errno.EIO,
+)
 
 
 class SkipError(Exception):
@@ -23,7 +41,9 @@ class SkipError(Exception):
 
 
 def skipped_after(error: Exception, file: str, test: str, *, if_unforeseen: str) -> Skipped:
-    """One odd test must not end a build, whatever it raises."""
+    """One odd test must not end a build, whatever it raises. A failure of the machine does."""
+    if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno in _OF_THE_MACHINE):
+        raise error
     skip = (
         error
         if isinstance(error, SkipError)

@@ -23,12 +23,15 @@ from traceeval.backend.records import PromptRules
 from traceeval.backend.suites import Recorder
 from traceeval.errors import UnavailableError
 from traceeval.languages import KNOWN_BACKENDS
+from traceeval.version import __version__
 
 
 class Registry:
     def __init__(self) -> None:
         self.problems: dict[str, str] = {}
         """Plug-ins that could not be used, each with why."""
+        self.releases: dict[str, str] = {"traceeval": __version__}
+        """The version of the core and of each installed plug-in, on which a build's verdicts depend."""
         self._manager = pluggy.PluginManager("traceeval")
         self._manager.add_hookspecs(hookspecs)
         self._offers: dict[str, list[Any]] = {}
@@ -36,6 +39,8 @@ class Registry:
 
     def load_entry_points(self) -> None:
         for entry in sorted(entry_points(group="traceeval"), key=lambda entry: entry.name):
+            if entry.dist:
+                self.releases[entry.name] = entry.dist.version
             try:
                 self.register(entry.name, entry.load())
             except Exception as error:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from traceeval.backend import Candidate
+from traceeval.backend.registry import installed
 from traceeval.building import gate
 from traceeval.building.gate import Confirmed, Passed, Rejection, Screened, Task
 from traceeval.building.journal import Journal
@@ -20,7 +21,7 @@ class Checker:
         self, language: str, runtime: str, settings: RunSettings, workers: Workers, journal: Journal
     ) -> None:
         self._needs = Needs(language, runtime, settings)
-        self._conditions = short_hash(language, runtime, settings)
+        self._conditions = short_hash(language, runtime, settings, installed().releases)
         self._workers = workers
         self._journal = journal
 
@@ -63,6 +64,7 @@ class Checker:
         for verdict in self._workers.map(step, unknown()):
             yield from recalled()
             candidate, key = waiting.popleft()
-            self._journal.note(key, plain(verdict))
+            if not (isinstance(verdict, Rejection) and verdict.doubt):
+                self._journal.note(key, plain(verdict))
             yield candidate, verdict
         yield from recalled()

@@ -3,9 +3,6 @@
 `screen` and `confirm` take and return plain values, so they can run in any process on any machine.
 """
 
-import errno
-import shutil
-import tempfile
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import TypeVar
 
@@ -13,11 +10,11 @@ import attrs
 
 from traceeval.backend import Candidate, Observation, RunOptions, Tracer
 from traceeval.backend.registry import installed
-from traceeval.building import reasons
+from traceeval.building import machine, reasons
 from traceeval.building.readiness import Needs, shortfall
 from traceeval.corpus.record import Witness
 from traceeval.corpus.writer import short_hash
-from traceeval.errors import TraceEvalError
+from traceeval.errors import TraceEvalError, UnavailableError
 from traceeval.graph import CallGraph, Edge
 from traceeval.index import ProgramIndex
 from traceeval.sandbox import Outcome, pool
@@ -27,7 +24,7 @@ from traceeval.tracing.witness import witness_in_full
 
 SEEDS = (0, 1, 2)
 _SECOND_ENGINE_PATIENCE = 3
-_NEARLY_FULL = 1 << 20
+_OF_THE_GRAPH_ALONE = (reasons.TOO_FEW_EDGES, reasons.NO_EDGE_FROM_LIBRARY)
 
 
 @attrs.frozen
@@ -43,6 +40,8 @@ class Task:
 class Rejection:
     reason: str
     detail: str = ""
+    doubt: str = ""
+    """Why the machine, and not the program, may be to blame. Such a verdict is never remembered."""
 
 
 @attrs.frozen
@@ -69,8 +68,8 @@ Passed = TypeVar("Passed", Screened, Confirmed)
 
 
 class _RejectedError(Exception):
-    def __init__(self, reason: str, detail: str = "") -> None:
-        self.rejection = Rejection(reason, detail)
+    def __init__(self, reason: str, detail: str = "", trace: Trace | None = None) -> None:
+        self.reason, self.detail, self.trace = reason, detail, trace
 
 
 def library_signature(edges: Iterable[Edge], library: Collection[str]) -> str:
@@ -83,24 +82,33 @@ def library_signature(edges: Iterable[Edge], library: Collection[str]) -> str:
 
 def screen(task: Task) -> Screened | Rejection:
     """One traced run, and the checks that need no more."""
-    return _verdict(lambda: _screen(task))
+    return _verdict(task, lambda: _screen(task))
 
 
 def confirm(screened_task: tuple[Task, Screened]) -> Confirmed | Rejection:
     """The remaining runs, stopping at the first that fails."""
-    return _verdict(lambda: _confirm(*screened_task))
+    return _verdict(screened_task[0], lambda: _confirm(*screened_task))
 
 
-def _verdict(step: Callable[[], Passed], *, is_retry: bool = False) -> Passed | Rejection:
+def _verdict(task: Task, step: Callable[[], Passed], *, is_retry: bool = False) -> Passed | Rejection:
     try:
         return step()
     except _RejectedError as error:
-        return error.rejection
-    except (TraceEvalError, OSError):
+        return _rejection(task, error.reason, error.detail, error.trace)
+    except (TraceEvalError, OSError, MemoryError):
         raise
     except Exception as error:
         # A fault that does not repeat says nothing of the program, and must not change the corpus.
-        return Rejection(reasons.BACKEND_ERROR, repr(error)) if is_retry else _verdict(step, is_retry=True)
+        if is_retry:
+            return _rejection(task, reasons.BACKEND_ERROR, repr(error), None)
+        return _verdict(task, step, is_retry=True)
+
+
+def _rejection(task: Task, reason: str, detail: str, trace: Trace | None) -> Rejection:
+    if reason in _OF_THE_GRAPH_ALONE:
+        return Rejection(reason, detail)
+    machine.require_room()
+    return Rejection(reason, detail, machine.doubt(task.settings.limits, trace))
 
 
 def _screen(task: Task) -> Screened:
@@ -135,9 +143,20 @@ def _confirm(task: Task, screened: Screened) -> Confirmed:
         Witness(engine=engine, seed=seed, runtime=str(trace.runtime), confinement=str(trace.confinement))
         for engine, seed in [(probe, SEEDS[0]), *runs]
     )
-    baseline = installed().static_baselines.get(task.language)
-    guessed = tuple(sorted(baseline.predict(task.candidate.program).edges)) if baseline else None
-    return Confirmed(witnesses, index, guessed)
+    return Confirmed(witnesses, index, _static_guess(task))
+
+
+def _static_guess(task: Task) -> tuple[Edge, ...] | None:
+    """None if the baseline fails twice. The label was witnessed, so it stands without a hardness."""
+    if baseline := installed().static_baselines.get(task.language):
+        for _ in range(2):
+            try:
+                return tuple(sorted(baseline.predict(task.candidate.program).edges))
+            except (UnavailableError, OSError, MemoryError):
+                raise
+            except Exception:
+                machine.require_room()
+    return None
 
 
 def difference(first: CallGraph, second: CallGraph) -> str:
@@ -165,14 +184,12 @@ def _run(task: Task, tracer: Tracer, engine: str | None, seed: int) -> tuple[Tra
         raise _RejectedError(reasons.STARTS_PROCESS)
     if trace.ok:
         return trace, seen
-    if shutil.disk_usage(tempfile.gettempdir()).free < _NEARLY_FULL:
-        raise OSError(errno.ENOSPC, "No space left on device", tempfile.gettempdir())
     if engine is None:
-        raise _RejectedError(reasons.FAILS_UNTRACED, trace.describe())
+        raise _RejectedError(reasons.FAILS_UNTRACED, trace.describe(), trace)
     if is_second_engine:
-        raise _RejectedError(reasons.SECOND_ENGINE_FAILED, trace.describe())
+        raise _RejectedError(reasons.SECOND_ENGINE_FAILED, trace.describe(), trace)
     reason = reasons.OF_OUTCOME[trace.outcome] if seed == SEEDS[0] else reasons.UNSTABLE
-    raise _RejectedError(reason, trace.describe())
+    raise _RejectedError(reason, trace.describe(), trace)
 
 
 def _index(task: Task) -> ProgramIndex:

@@ -6,8 +6,6 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 
-import attrs
-
 from traceeval.backend import Candidate, HarnessGenerator, HarnessOptions, Skipped, Source
 from traceeval.backend.registry import installed
 from traceeval.building.admission import Admission, Rules
@@ -47,6 +45,8 @@ class Lane:
         registry = installed()
         self.language = language
         self.is_exhausted = False
+        self.doubts: Counter[str] = Counter()
+        """For each way in which the machine may have failed, how many rejections it may have caused."""
         self._source, self._options, self._asker = source, options, asker
         self._workers, self._cleanup = workers, cleanup
         self._tracer = registry.tracer(language)
@@ -178,6 +178,8 @@ class Lane:
 
     def _reject(self, offered: Candidate | Skipped, rejection: Rejection) -> None:
         self._rejected[rejection.reason] += 1
+        if rejection.doubt:
+            self.doubts[rejection.doubt] += 1
         if self._options.log:
             files = offered.program.files if isinstance(offered, Candidate) else {}
             entry = {
@@ -185,7 +187,8 @@ class Lane:
                 "source": self._source.origin.name,
                 "file": offered.file,
                 "test": offered.test,
-                **attrs.asdict(rejection),
+                "reason": rejection.reason,
+                "detail": rejection.detail,
                 "program": {path: content.decode(errors="replace") for path, content in files.items()},
             }
             with _LOGGING, self._options.log.open("ab") as log:

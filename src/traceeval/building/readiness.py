@@ -15,6 +15,9 @@ class Needs:
     runtime: str
     settings: RunSettings
     version: str = __version__
+    backend_version: str | None = attrs.Factory(
+        lambda needs: installed().releases.get(needs.language), takes_self=True
+    )
 
 
 def shortfall(needs: Needs) -> str | None:
@@ -27,6 +30,8 @@ def shortfall(needs: Needs) -> str | None:
             confinement.available()
     except TraceEvalError as error:
         return str(error)
+    if (backend := installed().releases.get(needs.language)) != needs.backend_version:
+        return f"Its backend is version {backend}, not {needs.backend_version}; install the same on both."
     if runtime != needs.runtime:
         return f"It has {runtime}, not {needs.runtime}; install the same on both."
     return None

@@ -7,10 +7,10 @@ from traceeval.backend import Candidate, Source
 from traceeval.building.gate import Confirmed, Screened, library_signature
 from traceeval.building.journal import Journal
 from traceeval.building.storing import Provenance, functions_reached, instance_files
+from traceeval.corpus.ids import built_ids, instance_id
 from traceeval.corpus.instance import Instance
-from traceeval.corpus.layout import subfolders
 from traceeval.corpus.record import Harness, InstanceOrigin, Licence, Role, content_hash, hash_files
-from traceeval.corpus.writer import Writer, slug
+from traceeval.corpus.writer import Writer
 from traceeval.errors import InputError
 from traceeval.graph import CallGraph
 from traceeval.source.licence import identify, notice_files
@@ -44,10 +44,9 @@ class Shelf:
             or repository_name(origin.upstream or "")
             or origin.name
         )
-        self._prefix = f"{slug(origin.name)}_"
-        for id in sorted(subfolders(writer.root / language)):
+        for id in built_ids(writer.root / language, origin.name):
             # What an interrupted run of this very build wrote is chosen again, so that it ends the same.
-            if id.startswith(self._prefix) and not journal.recall(f"{fingerprint} {id}"):
+            if not journal.recall(f"{fingerprint} {id}"):
                 instance = self.instance(id)
                 if self._is_ours(instance):
                     files, library = instance.program.files, instance.library_nodes or frozenset()
@@ -62,7 +61,7 @@ class Shelf:
     def add(self, candidate: Candidate, seen: Screened, confirmed: Confirmed, describe: Describe) -> bool:
         """False if another version of the source has already given the very same instance."""
         digest = content_hash(candidate.program.files, seen.graph)
-        id = self._prefix + digest.removeprefix("sha256:")[:12]
+        id = instance_id(self._source.origin.name, digest)
         existing = self.instance(id)
         if not existing.folder.exists():
             self._journal.note(f"{self._fingerprint} {id}", True)
@@ -84,10 +83,7 @@ class Shelf:
         self.reached |= functions_reached(graph) & library
 
     def _is_ours(self, instance: Instance) -> bool:
-        if instance.record is None:
-            return False
-        theirs, ours = instance.record.origin, self._source.origin
-        return (theirs.kind, theirs.name, theirs.version) == (ours.kind, ours.name, ours.version)
+        return instance.record is not None and instance.record.origin.identity == self._source.origin.identity
 
     def _origin(self, candidate: Candidate) -> InstanceOrigin:
         origin = self._source.origin

@@ -3,37 +3,41 @@
 import contextlib
 import hashlib
 import math
+from collections import Counter
 
 from traceeval.backend import Source
 from traceeval.backend.registry import installed
+from traceeval.building.folder_names import named_apart
 from traceeval.building.journal import Journal
 from traceeval.building.lane import Lane
 from traceeval.building.options import BuildOptions
-from traceeval.building.summary import BuildSummary, SourceSummary, read_summaries, write_summaries
+from traceeval.building.repair import set_damaged_aside, usable_summaries
+from traceeval.building.summary import IN_PLACE_ADVICE, BuildSummary, SourceSummary, write_summaries
 from traceeval.building.workers import Workers
 from traceeval.corpus.writer import Writer, short_hash, slug
 from traceeval.errors import TraceEvalError, UnavailableError
 from traceeval.languages import KNOWN_BACKENDS, canonical_language
 from traceeval.models import Asker
 from traceeval.progress import note
-from traceeval.version import __version__
 
 
 class SourceBuild:
     def __init__(
         self, source: Source, options: BuildOptions, writer: Writer, workers: Workers, asker: Asker | None
     ) -> None:
+        source = named_apart(source, writer.root)
         self._source, self._options, self._writer = source, options, writer
         self._workers, self._asker = workers, asker
         origin = source.origin
-        self._name = f"{slug(origin.name)}_{short_hash(origin.kind, origin.name, origin.version)}"
+        self._name = f"{slug(origin.name)}_{short_hash(*origin.identity)}"
         self._languages = sorted(set(map(canonical_language, options.languages)) or installed().tracers)
         self._fingerprint = self._take_fingerprint()
         self._failures: list[TraceEvalError] = []
         self._added = 0
 
     def run(self) -> BuildSummary:
-        earlier = read_summaries(self._writer.root, self._name)
+        earlier = usable_summaries(self._writer, self._name)
+        set_damaged_aside(self._writer, self._source.origin, earlier)
         journal = Journal(self._writer.work / f"{self._name}.jsonl")
         with contextlib.ExitStack() as cleanup:
             built = self._if_unchanged(earlier) or self._build(journal, cleanup)
@@ -51,7 +55,7 @@ class SourceBuild:
             digest.update(f"{path!a}".encode() + hashlib.sha256(self._source.read(path)).digest())
         model = self._asker and self._asker.model
         return short_hash(
-            (__version__, digest.hexdigest(), self._languages),
+            (installed().releases, digest.hexdigest(), self._languages),
             (options.limit, options.max_lines, options.repository),
             (options.settings.limits, options.settings.confine, sorted(options.settings.environments)),
             model and (model.name, dict(model.identity), model.settings.shaping, options.repairs),
@@ -90,7 +94,13 @@ class SourceBuild:
             )
             self._failures.append(TraceEvalError(message))
         summaries = [lane.summarize(self._fingerprint) for lane in lanes]
-        if self._failures or any(one.model and one.model.stopped_by_budget for one in summaries):
+        doubts = sum((lane.doubts for lane in lanes), Counter[str]())
+        for cause, count in doubts.items():
+            note(
+                f"Warning: {count:,} of {self._source.origin.name}'s rejections may be no fault of the "
+                f"program, since {cause}; the same command tries them again."
+            )
+        if self._failures or doubts or any(one.model and one.model.stopped_by_budget for one in summaries):
             return [one.unfinished() for one in summaries]
         return summaries
 
@@ -119,6 +129,8 @@ class SourceBuild:
                 note(f"Part of {origin.name} was not looked at. {error}")
         elif built:
             message = f"No program of {origin.name} was accepted; --log FILE gives the evidence."
+            if any(one.lost_to_conversion for one in built):
+                message += f" {IN_PLACE_ADVICE}"
             self._failures.append(TraceEvalError(message))
         else:
             self._failures.append(lacking[0] if lacking else self._nothing_to_try())

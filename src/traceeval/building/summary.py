@@ -6,11 +6,16 @@ from typing import Any, Self
 
 import attrs
 
+from traceeval.backend.reasons import RUN_IN_PLACE
 from traceeval.corpus.layout import STATE
 from traceeval.corpus.record import plain, structured
 from traceeval.corpus.writer import Writer, read_state
 from traceeval.errors import TraceEvalError
 from traceeval.source.folder import is_clutter
+
+IN_PLACE_ADVICE = "Tests were lost to dependencies, fixtures or their framework; --in-place keeps them."
+    "Tests were lost to dependencies, fixtures or their framework; --in-place uses their own runner."
+)
 
 
 @attrs.frozen(kw_only=True)
@@ -46,6 +51,11 @@ class SourceSummary:
     functions: int
     functions_idle: int
     model: ModelYield | None = None
+
+    @property
+    def lost_to_conversion(self) -> bool:
+        """Whether it lost tests that recording them in place would keep."""
+        return not RUN_IN_PLACE.isdisjoint(self.rejected)
 
     def unfinished(self) -> Self:
         """Without a fingerprint, so that the same command goes on with it."""
@@ -112,6 +122,8 @@ class BuildSummary:
         lines += [f"{count:>7}  {reason}" for reason, count in self.rejected.items()]
         if self.share_never_ran is not None:
             lines.append(f"{self.share_never_ran:.0%} of the function nodes in these programs never ran.")
+        if any(source.lost_to_conversion for source in self.sources):
+            lines.append(IN_PLACE_ADVICE)
         return "\n".join(lines)
 
 

@@ -71,7 +71,8 @@ def add_variants(
 
         for kind, folder, result in workers.map(_vary, unmade()):
             if isinstance(result, Rejection):
-                journal.note(short_hash(folder, settings), result.reason)
+                if not result.doubt:
+                    journal.note(short_hash(folder, settings), result.reason)
                 counts[kind][result.reason] += 1
             else:
                 writer.add_folder(folder, result)
@@ -101,7 +102,7 @@ def _vary(job: _Job) -> tuple[VariantKind, str, dict[str, bytes] | Rejection]:
                 result = attempt
             if isinstance(result, dict):
                 break
-    except (TraceEvalError, OSError):
+    except (TraceEvalError, OSError, MemoryError):
         raise
     except Exception as error:
         result = Rejection(reasons.BACKEND_ERROR, repr(error))

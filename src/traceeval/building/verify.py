@@ -9,6 +9,7 @@ import attrs
 from traceeval.backend import RunOptions
 from traceeval.backend.registry import installed
 from traceeval.building.gate import SEEDS
+from traceeval.building.machine import require_room
 from traceeval.building.readiness import Needs
 from traceeval.building.workers import Workers
 from traceeval.corpus.corpus import VARIANT_KINDS, Corpus, load
@@ -100,7 +101,8 @@ def verify_corpus(
     everything = corpus.select(variants=VARIANT_KINDS)
     checks = (_prepare(instance, engine, settings) for instance in everything)
     results = progress(workers.map(_compare, checks), "verify", total=len(everything))
-    return Verification(len(corpus), len(everything) - len(corpus), tuple(filter(None, results)))
+    flaws = [Difference(instance=key, problem=problem) for key, problem in corpus.flaws().items()]
+    return Verification(len(corpus), len(everything) - len(corpus), (*filter(None, results), *flaws))
 
 
 def _prepare(instance: Instance, engine: str | None, settings: RunSettings) -> _Check | Difference:
@@ -126,6 +128,7 @@ def _compare(check: _Check | Difference) -> Difference | None:
     with pool.borrow(check.settings.limits, confine=check.settings.confine) as sandbox:
         trace = witness(installed().tracer(check.language), check.program, check.options, sandbox)
     if trace.graph is None:
+        require_room()
         return Difference(instance=check.key, problem=trace.describe() + check.advice)
     # Other tracers leave out nodes that never ran, so only our own labels must list them all.
     odd_nodes = sorted(trace.graph.nodes ^ check.gold.nodes) if check.is_verified else []

@@ -37,6 +37,8 @@ class _Commands(click.Group):
             raise
         except OSError as error:
             raise _explained(error) from error
+        except MemoryError as error:
+            raise _failure("The machine ran out of memory; free some, or use fewer --jobs.", 1) from error
         except KeyboardInterrupt:
             click.echo("\nInterrupted. Run the same command again to continue.", err=True)
             raise click.exceptions.Exit(_INTERRUPTED) from None

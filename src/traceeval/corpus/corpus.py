@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, overload
 
+from traceeval.corpus.ids import find_copies
 from traceeval.corpus.instance import Instance
 from traceeval.corpus.layout import STATE, VARIANT_MARK, VARIANTS, Layout, locate, subfolders
 from traceeval.corpus.splits import Key, read_splits
@@ -52,8 +53,33 @@ class Corpus(Sequence[Instance]):
 
     @cached_property
     def _keys(self) -> Sequence[Key]:
-        languages = sorted(self.layout.languages.items())
-        return [(language, id) for language, folder in languages for id in sorted(subfolders(folder))]
+        return self._listing[0]
+
+    @cached_property
+    def _listing(self) -> tuple[list[Key], dict[Key, str]]:
+        """The instances on disk, and the folders that only copy one of them, each with its original's id."""
+        keys: list[Key] = []
+        copies: dict[Key, str] = {}
+        for language, folder in sorted(self.layout.languages.items()):
+            ids = sorted(subfolders(folder))
+            copied = find_copies(language, folder, ids)
+            keys += [(language, id) for id in ids if id not in copied]
+            copies |= {(language, id): original for id, original in copied.items()}
+        return keys, copies
+
+    def flaws(self, split: str | None = None) -> dict[str, str]:
+        """What is amiss, for each `language/id` that is a copy, or that a split lists in vain."""
+        keys, copies = self._listing
+        flaws = {
+            "/".join(key): f"It is a copy of {original}, so it is not counted; remove it."
+            for key, original in copies.items()
+        }
+        for name, members in self.splits.items():
+            for key in sorted(members.difference(keys, copies)) if split in (None, name) else ():
+                flaws["/".join(key)] = (
+                    f"The {name} split lists it and the corpus lacks it; restore it, or build it again."
+                )
+        return flaws
 
     def __len__(self) -> int:
         return len(self._keys)

@@ -16,6 +16,7 @@ from traceeval.source.folder import is_clutter
 from traceeval.user_cache import user_cache
 
 STATE = ".traceeval"
+DAMAGED = f"{STATE}/damaged"
 VARIANTS = "_variants"
 LICENCES = "_licences"
 SPLITS = "splits.json"

@@ -12,6 +12,7 @@ from traceeval.backend.records import PromptRules
 from traceeval.errors import InputError
 from traceeval.graph import CallGraph
 from traceeval.index import ProgramIndex
+from traceeval.source.records import source_identity
 from traceeval.textfiles import texts
 
 FORMAT = 2
@@ -33,6 +34,11 @@ class InstanceOrigin:
     """What `split` keeps on one side."""
     file: str
     test: str
+
+    @property
+    def identity(self) -> tuple[str, str, str | None]:
+        """What tells its source from another in a corpus."""
+        return source_identity(self.kind, self.name, self.version)
 
 
 @attrs.frozen

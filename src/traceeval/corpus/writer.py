@@ -2,11 +2,10 @@
 
 import contextlib
 import hashlib
+import itertools
 import os
-import re
 import shutil
 import threading
-import unicodedata
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -14,16 +13,11 @@ from typing import Any
 import filelock
 
 from traceeval.corpus.corpus import FORMAT, MARKER, check_marker
-from traceeval.corpus.layout import LICENCES, STATE
+from traceeval.corpus.ids import slug as slug
+from traceeval.corpus.layout import DAMAGED, LICENCES, STATE
 from traceeval.corpus.record import hash_files
 from traceeval.errors import InputError, TraceEvalError
 from traceeval.textfiles import StrPath, json_bytes, read_stored
-
-
-def slug(name: str) -> str:
-    """A name that is safe in a path on any system."""
-    letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
-    return re.sub(r"[^a-z0-9]+", "-", letters.lower())[-48:].strip("-") or "source"
 
 
 def short_hash(*parts: object) -> str:
@@ -72,6 +66,12 @@ class Writer:
         with self._drafting:
             self._stage({"file": content})
             (self._draft / "file").replace(self._with_parents(relative))
+
+    def set_aside(self, relative: str) -> Path:
+        """Takes a damaged file or folder out of use without destroying it. Returns where it now is."""
+        places = (f"{DAMAGED}/{number}/{relative}" for number in itertools.count(1))
+        free = next(place for place in places if not (self.root / place).exists())
+        return (self.root / relative).rename(self._with_parents(free))
 
     def add_notices(self, source_name: str, notices: Mapping[str, bytes]) -> tuple[str, ...]:
         """Returns their paths in the corpus."""

@@ -20,6 +20,16 @@ class Origin:
     declared_licence: str | None = None
     """The licence as the package's metadata words it."""
 
+    @property
+    def identity(self) -> tuple[str, str, str | None]:
+        """What tells one source from another in a corpus."""
+        return source_identity(self.kind, self.name, self.version)
+
+
+def source_identity(kind: str, name: str, version: str | None) -> tuple[str, str, str | None]:
+    """What tells one source from another. A folder stays the same source as its commit changes."""
+    return kind, name, None if kind == "folder" else version
+
 
 @attrs.frozen
 class Source:

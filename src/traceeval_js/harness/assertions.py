@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from tree_sitter import Node
 
-from traceeval.backend.reasons import SkipError
+from traceeval.backend.reasons import MOCKS, SkipError
 from traceeval_js.harness import checks, matchers, methods, sentences
 from traceeval_js.harness.checks import Writer, unsupported
 from traceeval_js.harness.contexts import WITHOUT_EFFECT
@@ -13,7 +13,6 @@ from traceeval_js.harness.frameworks import Chain, Link, unchain
 from traceeval_js.harness.registrations import TIMING
 from traceeval_js.harness.scopes import enclosing_function
 from traceeval_js.harness.testfile import ParsedFile
-from traceeval_js.slicing.reasons import MOCKS
 from traceeval_js.syntax import field, string_value, text
 
 _TIDYING = ("setTimeout", "setConfig", "clearAllMocks", "resetAllMocks", "restoreAllMocks", "useRealTimers")

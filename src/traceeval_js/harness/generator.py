@@ -18,7 +18,6 @@ from traceeval_js.slicing.library import JavaScriptLibrary
 from traceeval_js.slicing.manifests import MANIFEST
 from traceeval_js.syntax import SUFFIXES, first_error, parse
 
-NO_KNOWN_TESTS = "has no test in a supported style"
 READS_FILES = "reads files that lie beside its tests"
 NOT_REWRITTEN = "could not be rewritten (please report it)"
 
@@ -74,7 +73,7 @@ class _Source:
                 or _LOOKS_LIKE_TESTS.search(file.content)
                 or _REGISTERS.search(file.content)
             ):
-                yield Skipped(reason=NO_KNOWN_TESTS, file=shown)
+                yield Skipped(reason=reasons.NO_KNOWN_TESTS, file=shown)
             return
         seen: Counter[str] = Counter()
         for case in cases:

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from traceeval.backend.reasons import SkipError
+from traceeval.backend.reasons import MOCKS, SkipError
 from traceeval_js.harness import checks, errors
 from traceeval_js.harness.checks import Check, Operand, Writer, equals, holds, unsupported
 from traceeval_js.harness.frameworks import Link
-from traceeval_js.slicing.reasons import MOCKS
 from traceeval_js.syntax import parts, string_value
 
 MODIFIERS = frozenset({"not", "resolves", "rejects"})

@@ -2,10 +2,9 @@
 
 from tree_sitter import Node
 
-from traceeval.backend.reasons import SkipError
+from traceeval.backend.reasons import MOCKS, SkipError
 from traceeval_js.harness import checks, errors
 from traceeval_js.harness.checks import Check, Operand, Writer, holds, unsupported
-from traceeval_js.slicing.reasons import MOCKS
 from traceeval_js.slicing.shapes import FUNCTION_VALUES
 
 _Table = dict[str, tuple[Check, bool]]

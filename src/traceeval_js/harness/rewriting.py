@@ -7,12 +7,11 @@ from collections.abc import Mapping
 
 from tree_sitter import Node
 
-from traceeval.backend.reasons import SkipError
+from traceeval.backend.reasons import MOCKS, SkipError
 from traceeval_js.harness.assertions import Assertions, is_used
 from traceeval_js.harness.checks import Writer, unsupported
 from traceeval_js.harness.frameworks import package_chain
 from traceeval_js.harness.testfile import ParsedFile
-from traceeval_js.slicing.reasons import MOCKS
 from traceeval_js.slicing.resolution import is_relative, joined, relative_specifier
 from traceeval_js.slicing.shapes import VARIABLE_DECLARATIONS, arguments, callee_name, required
 from traceeval_js.syntax import field, parts, string_value, text

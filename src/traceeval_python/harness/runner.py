@@ -4,14 +4,13 @@ import ast
 import copy
 
 from traceeval.backend import reasons
-from traceeval.backend.reasons import SkipError
+from traceeval.backend.reasons import UNKNOWN_FIXTURE, SkipError
 from traceeval_python.harness import builtin_fixtures
 from traceeval_python.harness.collection import Callee, Case
 from traceeval_python.harness.conversion import CLEANUP_METHODS, CLEANUPS, SKIP
 from traceeval_python.harness.marks import Mark
 from traceeval_python.harness.parameters import Row, arguments_of, requested
 from traceeval_python.harness.shortcuts import Shortcuts
-from traceeval_python.harness.skipping import UNKNOWN_FIXTURE
 from traceeval_python.harness.suite import Found, SuiteFile, definitions
 from traceeval_python.harness.writing import Writer, name_node
 from traceeval_python.slicing.project import Project

@@ -1,7 +1,6 @@
 """Why a Python test gives no program, besides the reasons that all languages share."""
 
 NOT_SOURCE = "needs a compiled or generated module"
-UNKNOWN_FIXTURE = "needs a fixture that is not supported"
 TOO_MANY_CASES = "further parameter sets of a test that has many"
 NAME_CLASH = "the library has its own top-level main.py"
 BAD_DOCTEST = "doctest is malformed"

@@ -6,7 +6,7 @@ import pytest
 
 from tests.javascript.harness.support import CALCULATOR, driver, generate, output, run
 from traceeval.backend import reasons
-from traceeval_js.slicing.reasons import MOCKS
+from traceeval.backend.reasons import MOCKS
 
 STYLES = {
     "tape": """

@@ -244,7 +244,7 @@ def test_what_cannot_be_translated_is_skipped_with_a_reason(tmp_path):
         "test_condition_holds": "fails",
         "test_condition_does_not_hold": "passes",
         "test_skips_itself": "fails",
-        "test_fixture": skipping.UNKNOWN_FIXTURE,
+        "test_fixture": reasons.UNKNOWN_FIXTURE,
         "test_third_party": reasons.THIRD_PARTY,
         "test_nothing": reasons.NO_LIBRARY_CODE,
         "test_yields": reasons.UNSUPPORTED,

@@ -9,12 +9,13 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from traceeval.corpus.layout import LICENCES, SPLITS, STATE
+from traceeval.corpus.layout import DAMAGED, LICENCES, SPLITS, STATE
 from traceeval.corpus.parquet.columns import Row
 from traceeval.program import is_inside
 from traceeval.source.folder import is_clutter
 
 PIECE_BYTES = 1 << 20
+_UNPUBLISHED = (f"{STATE}/work/", f"{DAMAGED}/")
 
 
 def is_plain(path: str) -> bool:
@@ -27,7 +28,7 @@ def is_notice(path: str) -> bool:
 
 
 def is_corpus_file(path: str) -> bool:
-    is_state = path.startswith(f"{STATE}/") and not path.startswith(f"{STATE}/work/") and is_plain(path)
+    is_state = path.startswith(f"{STATE}/") and not path.startswith(_UNPUBLISHED) and is_plain(path)
     return is_state or is_notice(path) or path == SPLITS
 
 
