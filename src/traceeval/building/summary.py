@@ -14,8 +14,6 @@ from traceeval.errors import TraceEvalError
 from traceeval.source.folder import is_clutter
 
 IN_PLACE_ADVICE = "Tests were lost to dependencies, fixtures or their framework; --in-place keeps them."
-    "Tests were lost to dependencies, fixtures or their framework; --in-place uses their own runner."
-)
 
 
 @attrs.frozen(kw_only=True)
