@@ -105,8 +105,8 @@ def test_a_run(corpus, tmp_path, how):
     [
         (SAVINGS["utf-16 with no mark"], "save it as UTF-8"),
         (lambda text: SAVINGS["old mac"](text + text), "CR alone"),
-        (lambda text: text.replace('"text": "{}"', '"text": null').encode(), "damaged reply"),
-        (lambda text: text.replace('"done"', '"finished"').encode(), "damaged reply"),
+        (lambda text: text.replace('"text": "{}"', '"text": null').encode(), "is damaged"),
+        (lambda text: text.replace('"done"', '"finished"').encode(), "is damaged"),
     ],
 )
 def test_stored_replies_that_cannot_be_used_are_refused(corpus, tmp_path, change, message):

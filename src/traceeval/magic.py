@@ -6,6 +6,7 @@ import shlex
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NoReturn
 
+from traceeval.drawing.text import printable_lines
 from traceeval.errors import InputError, TraceEvalError
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ def _trace_cell(line: str, cell: str, variables: dict[str, Any]) -> None:
         variables[variable] = result
     if not result.ok:
         if result.stdout:
-            print(result.stdout[-_MOST_PRINTED:].removesuffix("\n"))
+            print(printable_lines(result.stdout[-_MOST_PRINTED:]).removesuffix("\n"))
         raise TraceEvalError(result.describe())
     import_module("IPython.display").display(result)
 

@@ -1,39 +1,64 @@
-"""Progress bars and notes, always on stderr."""
+"""Progress and notes, always on stderr: a bar for someone who watches, and plain lines for a log."""
 
+import contextlib
 import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
+from traceeval.drawing.text import printable, printable_lines
+
 if TYPE_CHECKING:
     from tqdm import tqdm
 
-_LOG_INTERVAL = 10
-"""Seconds between updates where stderr is a file, which keeps every one."""
+_LOG_INTERVAL = 60
+"""Seconds between the lines of a log, which keeps every one."""
 
 
 def progress(
     items: Iterable[Any] | None, label: str, *, total: int | None = None, unit: str = "program"
 ) -> "tqdm[Any]":
-    """Iterate over it, or give no items and call its `update`."""
+    """Shows how far some work is. Iterate over it, or give no items and call its `update`."""
     from tqdm import tqdm
 
-    in_notebook = type(sys.stderr).__module__.startswith("ipykernel")
-    live = sys.stderr.isatty() or in_notebook
-    return tqdm(
-        items,
-        desc=label,
-        total=total,
-        unit=f" {unit[:-1]}ies" if unit.endswith("y") else f" {unit}s",
-        file=sys.stderr,
-        leave=not live,
-        mininterval=0.1 if live else _LOG_INTERVAL,
+    style: dict[str, Any]
+    if _in_notebook():
         # A notebook cannot move up a line, and keeps an empty red box for every bar that it was shown.
-        position=0 if in_notebook else None,
-        delay=1 if in_notebook else 0,
-    )
+        style = {"file": sys.stderr, "leave": False, "position": 0, "delay": 1}
+    elif is_watched():
+        style = {"file": sys.stderr, "leave": False}
+    else:
+        counts = "{n} of {total}" if total else "{n}"
+        layout = "{desc}: " + counts + "{unit} in {elapsed}{postfix}"
+        style = {"file": _Log(), "bar_format": layout, "position": 0, "mininterval": _LOG_INTERVAL}
+    units = f" {unit[:-1]}ies" if unit.endswith("y") else f" {unit}s"
+    return tqdm(items, desc=printable(label), total=total, unit=units, miniters=1, **style)
 
 
 def note(message: str) -> None:
+    """Tells the user something. The work goes on if stderr is closed, or if nobody reads it any more."""
     from tqdm import tqdm
 
-    tqdm.write(message, file=sys.stderr)
+    if sys.stderr is not None:
+        with contextlib.suppress(OSError, ValueError):
+            tqdm.write(printable_lines(message), file=sys.stderr)
+
+
+def is_watched() -> bool:
+    """Whether stderr is a terminal or a notebook, where a line can be drawn again."""
+    return _in_notebook() or (sys.stderr is not None and not sys.stderr.closed and sys.stderr.isatty())
+
+
+def _in_notebook() -> bool:
+    return type(sys.stderr).__module__.startswith("ipykernel")
+
+
+class _Log:
+    """The file that a bar draws on when nobody watches. Each drawing becomes a line of its own."""
+
+    def __init__(self) -> None:
+        self._latest = ""
+
+    def write(self, drawing: str) -> None:
+        if (line := drawing.strip()) and line != self._latest:
+            self._latest = line
+            note(line)

@@ -2,6 +2,7 @@
 
 import codecs
 import contextlib
+import errno
 import io
 import json
 import os
@@ -13,6 +14,8 @@ from typing import Any, BinaryIO
 from traceeval.errors import InputError
 
 StrPath = str | os.PathLike[str]
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 # UTF-32 first: its little-endian mark begins with that of UTF-16.
 _MARKS = (
@@ -113,6 +116,12 @@ def parse_json(text: str, place: str, *, first_line: int = 1) -> Any:
         raise InputError(f"{place} {_fault(error)} {at(error.pos)}; repair it or write it again.") from None
     except RecursionError:
         raise InputError(f"{place} is nested too deeply to be one of our files; check the path.") from None
+    except InputError:
+        raise
+    except ValueError:
+        raise InputError(
+            f"{place} holds a number of thousands of digits; repair it or write it again."
+        ) from None
 
 
 def _repeated_keys(text: str) -> Iterator[tuple[str, int]]:
@@ -139,13 +148,6 @@ def _fault(error: json.JSONDecodeError) -> str:
     return f"is not valid JSON ({cause})"
 
 
-def texts(value: object) -> tuple[str, ...]:
-    """A parsed list of strings. Raises `TypeError` for anything else."""
-    if not isinstance(value, list | tuple) or not all(isinstance(item, str) for item in value):
-        raise TypeError(f"{value!r:.40} stands where a list belongs, with text for each item")
-    return tuple(value)
-
-
 def json_bytes(value: object, *, indent: int | None = 2) -> bytes:
     """JSON as we store it: UTF-8 with a final newline, keys in the order given."""
     # A lone surrogate can only stand inside a string, where its backslash form is valid JSON.
@@ -161,14 +163,28 @@ def write_whole(path: Path, data: bytes) -> None:
 def writing_whole(path: Path) -> Iterator[BinaryIO]:
     """Replaces a file if the block ends well. Readers, and a kill at any moment, see the old or the new."""
     draft = draft_of(path)
+    with naming(path, draft):
+        try:
+            with draft.open("xb") as stream:
+                yield stream
+                stream.flush()
+                os.fsync(stream.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def naming(path: StrPath, draft: Path | None = None) -> Iterator[None]:
+    """Makes a failure to write name the file that the user knows, and not its draft, or no file at all."""
     try:
-        with draft.open("xb") as stream:
-            yield stream
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+        yield
+    except OSError as error:
+        if error.filename is None and error.errno in NO_ROOM:
+            error.filename = os.fspath(path)
+        elif draft and isinstance(error.filename, str) and Path(error.filename).is_relative_to(draft):
+            error.filename = os.fspath(Path(path, Path(error.filename).relative_to(draft)))
+        raise
 
 
 def draft_of(path: Path) -> Path:

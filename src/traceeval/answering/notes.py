@@ -4,11 +4,13 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+import attrs
+
 from traceeval.corpus.corpus import Corpus
-from traceeval.errors import InputError
 from traceeval.models import Model, Reply
 from traceeval.models.checkpoints import TRAINING_FILE
 from traceeval.models.local import LocalModel
+from traceeval.shapes import structured
 from traceeval.textfiles import read_stored
 
 TRAINING_FORMAT = 1
@@ -24,7 +26,7 @@ def contamination(model: Model, corpus: Corpus) -> list[str]:
     checkpoint = model.checkpoint if isinstance(model, LocalModel) else None
     while checkpoint:
         if (path := Path(checkpoint.location) / TRAINING_FILE).is_file():
-            trained.update(_trained_repositories(path))
+            trained.update(trained_repositories(path))
         checkpoint = checkpoint.base
     seen = sorted(trained.intersection(instance.repository for instance in corpus)) if trained else []
     if not seen:
@@ -35,12 +37,15 @@ def contamination(model: Model, corpus: Corpus) -> list[str]:
     return [f"Warning: {model.name} was trained on repositories under test, which flatters it: {named}."]
 
 
-def _trained_repositories(path: Path) -> list[str]:
-    stored = read_stored(path, TRAINING_FORMAT)
-    names = stored.get("repositories")
-    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
-        raise InputError(f"{path} has no list of repositories; restore it.")
-    return [name.strip() for name in names]
+@attrs.frozen
+class _Trained:
+    repositories: list[str]
+
+
+def trained_repositories(path: Path) -> list[str]:
+    """Those that a model's `TRAINING_FILE` names."""
+    stored = structured(read_stored(path, TRAINING_FORMAT), _Trained, str(path), "restore it")
+    return [name.strip() for name in stored.repositories]
 
 
 class ReplyWatch:

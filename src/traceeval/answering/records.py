@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 import attrs
 
 from traceeval.graph import CallGraph, Edge
-from traceeval.textfiles import texts
+from traceeval.shapes import Count, stored_whole, structured
 from traceeval.version import __version__
 
 if TYPE_CHECKING:
@@ -31,11 +31,12 @@ class Failure(enum.StrEnum):
 _SCORED_BY_RELEASE = (Failure.UNREADABLE, Failure.TRUNCATED)
 
 
+@stored_whole
 @attrs.frozen(kw_only=True)
 class Answer:
     """One sample's answer for one instance."""
 
-    sample: int = 0
+    sample: Count = 0
     parsed: tuple[Edge, ...] = ()
     """What could be read, even of a reply that was cut off. Score `edges`."""
     failure: Failure | None = None
@@ -43,8 +44,8 @@ class Answer:
     """The error behind a failure."""
     text: str = ""
     """The raw reply."""
-    input_tokens: int = 0
-    output_tokens: int = 0
+    input_tokens: Count = 0
+    output_tokens: Count = 0
     seconds: float = 0.0
 
     @property
@@ -101,35 +102,24 @@ class Answered:
         }
 
     @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> Self:
-        callees = stored["gold"]
-        edges = ((caller, callee) for caller in callees for callee in callees[caller])
-        return cls(
-            language=stored["language"],
-            id=stored["id"],
-            content_hash=stored["content_hash"],
-            repository=stored["repository"],
-            verified=stored["verified"],
-            variant=stored.get("variant"),
-            gold=CallGraph(edges, callees, language=stored["language"], aliases=stored["aliases"]),
-            answers=tuple(map(_answer_from_json, stored["answers"])),
-        )
+    def from_json(cls, stored: Any, place: str = "The answer", fix: str = "evaluate again") -> Self:
+        """Reads what `to_json` gave. An error names the `place` and the `fix`."""
+        label = structured(stored, _Label, place, fix)
+        edges = ((caller, callee) for caller in label.gold for callee in label.gold[caller])
+        gold = CallGraph(edges, label.gold, language=label.language, aliases=label.aliases)
+        return structured(stored | {"gold": gold}, cls, place, fix)
 
 
-def _answer_from_json(stored: dict[str, Any]) -> Answer:
-    detail, text = texts([stored["detail"], stored["text"]])
-    return Answer(
-        sample=stored["sample"],
-        parsed=tuple((caller, callee) for caller, callee in map(texts, stored["parsed"])),
-        failure=stored["failure"] and Failure(stored["failure"]),
-        detail=detail,
-        text=text,
-        input_tokens=stored["input_tokens"],
-        output_tokens=stored["output_tokens"],
-        seconds=stored["seconds"],
-    )
+@attrs.frozen
+class _Label:
+    """The fields of a stored `Answered` that make up its gold."""
+
+    language: str
+    gold: dict[str, list[str]]
+    aliases: dict[str, str]
 
 
+@stored_whole
 @attrs.frozen(kw_only=True)
 class RunInfo:
     """Who was asked, how, and about what."""
@@ -148,7 +138,7 @@ class RunInfo:
     """The prompt's version and options. Empty for a baseline."""
     profile: str = "resolved"
     """The score profile that the run was made with."""
-    samples: int = 1
+    samples: Count = 1
     corpus: str = ""
     """The corpus's absolute path when the run was made."""
     corpus_hash: str = ""
@@ -156,7 +146,7 @@ class RunInfo:
     split: str | None = None
     selection: dict[str, Any] = attrs.Factory(dict)
     """The other filters that chose the instances."""
-    instances: int = 0
+    instances: Count = 0
     seconds: float = 0.0
     """How long the command that finished the run took."""
     notes: list[str] = attrs.Factory(list)

@@ -14,6 +14,7 @@ from traceeval.answering.records import Answered, RunInfo
 from traceeval.answering.summary import Summary, answer_rows, summarize
 from traceeval.errors import InputError
 from traceeval.frames import data_frame
+from traceeval.shapes import structured
 from traceeval.textfiles import (
     StrPath,
     json_bytes,
@@ -49,10 +50,8 @@ class Run:
         if not path.is_file():
             raise InputError(f"{folder} holds no finished run; make or finish one with `traceeval eval`.")
         stored = read_stored(path, FORMAT)
-        try:
-            info = RunInfo(**{name: stored[name] for name in attrs.fields_dict(RunInfo)})
-        except KeyError as error:
-            raise InputError(f"{path} has no {error}; delete it and run `traceeval eval` again.") from None
+        fix = "delete it and run `traceeval eval` again"
+        info = structured(stored, RunInfo, str(path), fix)
         return cls(Path(folder), info, corpus)
 
     @classmethod
@@ -97,10 +96,14 @@ class Run:
             raise InputError(f"{path} does not exist; {fix}.")
         count = 0
         for number, line in read_lines(path):
+            place = f"{path}, line {number},"
             try:
-                record = Answered.from_json(parse_json(line, str(path)))
-            except (ValueError, KeyError, TypeError):
-                raise InputError(f"{path}, line {number}, is damaged; {fix}.") from None
+                stored = parse_json(line, place)
+            except InputError:
+                raise InputError(f"{place} is damaged; {fix}.") from None
+            record = Answered.from_json(stored, place, fix)
+            if len(record.answers) != self.info.samples:
+                raise InputError(f"{place} does not have one answer for each sample of the run; {fix}.")
             count += 1
             yield record
         if count != len(self):

@@ -11,8 +11,9 @@ from traceeval.building.gate import Confirmed, Passed, Rejection, Screened, Task
 from traceeval.building.journal import Journal
 from traceeval.building.readiness import Needs
 from traceeval.building.workers import Workers
-from traceeval.corpus.record import hash_files, plain, structured
+from traceeval.corpus.record import hash_files
 from traceeval.corpus.writer import short_hash
+from traceeval.shapes import plain, structured
 from traceeval.tracing.settings import RunSettings
 
 

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from traceeval.textfiles import check_format, json_bytes
+from traceeval.textfiles import check_format, json_bytes, naming
 
 FORMAT = 1
 
@@ -29,7 +29,7 @@ class Journal:
 
     def note(self, key: str, value: object) -> None:
         self._path.parent.mkdir(parents=True, exist_ok=True)
-        with self._path.open("ab") as stream:
+        with naming(self._path), self._path.open("ab") as stream:
             # The newline in front keeps this entry apart from one that was cut short.
             stream.write(b"\n" + json_bytes({"format": FORMAT, "key": key, "value": value}, indent=None))
 

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import attrs
 
-from traceeval.corpus.record import plain, structured
 from traceeval.errors import InputError
 from traceeval.languages import canonical_language
+from traceeval.shapes import plain, structured
 from traceeval.textfiles import json_bytes, read_stored, write_whole
 
 FORMAT = 1

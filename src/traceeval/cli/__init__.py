@@ -1,13 +1,15 @@
 """The `traceeval` command. Each subcommand is the `command` of a module here, imported when used."""
 
-import errno
 import os
 import sys
+import tempfile
 from importlib import import_module
 
 import click
 
+from traceeval.drawing.text import printable_lines
 from traceeval.errors import TraceEvalError
+from traceeval.textfiles import NO_ROOM
 from traceeval.version import __version__
 
 _COMMANDS = (
@@ -45,15 +47,17 @@ class _Commands(click.Group):
 
 
 def _failure(message: str, status: int) -> click.ClickException:
-    failure = click.ClickException(message)
+    failure = click.ClickException(printable_lines(message))
     failure.exit_code = status  # type: ignore[misc, unused-ignore]
     return failure
 
 
 def _explained(error: OSError) -> click.ClickException:
-    place = error.filename or "a file"
-    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+    if error.errno in NO_ROOM:
+        # Where nothing says which file it was, these are the places that a command writes to.
+        place = error.filename or f"the output, or a temporary file in {tempfile.tempdir or 'TMPDIR'}"
         return _failure(f"There is no room to write {place}; free some and run the same command again.", 1)
+    place = error.filename or "a file"
     return _failure(f"Could not use {place} ({error.strerror or error}); check the path and its rights.", 2)
 
 
@@ -65,10 +69,30 @@ def cli() -> None:
     """Measure whether a model understands what code does when it runs."""
 
 
+def _replace_closed_streams() -> None:
+    """After `2>&-`, the next file to be opened would become stderr, and get whatever is written there."""
+    for number, name in enumerate(("stdin", "stdout", "stderr")):
+        if getattr(sys, name) is None:
+            _silence(number)
+            setattr(sys, name, os.fdopen(number, "w" if number else "r", errors="backslashreplace"))
+
+
+def _silence(descriptor: int) -> None:
+    if (nowhere := os.open(os.devnull, os.O_RDWR)) != descriptor:
+        os.dup2(nowhere, descriptor)
+        os.close(nowhere)
+    os.set_inheritable(descriptor, True)
+
+
 def main() -> None:
+    _replace_closed_streams()
     try:
         cli()
     except SystemExit as ending:
+        try:
+            sys.stderr.flush()
+        except OSError:
+            _silence(2)  # Python would end with status 120, because of notes that nobody reads.
         if ending.code == _INTERRUPTED:
             # Waiting for worker threads could take a whole timeout, and the wardens clean up without us.
             sys.stdout.flush()

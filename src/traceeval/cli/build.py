@@ -9,7 +9,7 @@ import click
 from traceeval.building.build import build_sources, raise_failures
 from traceeval.building.cluster import workers_for
 from traceeval.building.options import BUILD_LIMITS, DEFAULT_REPAIRS, BuildOptions
-from traceeval.cli.options import jobs_option, json_option, print_json, run_options, scheduler_option
+from traceeval.cli.options import jobs_option, json_option, print_json, run_options, scheduler_option, show
 from traceeval.models import Budget, Settings, open_model
 from traceeval.models.records import DEFAULT_MAX_TOKENS
 from traceeval.tracing.settings import RunSettings
@@ -89,5 +89,5 @@ def command(
     if as_json:
         print_json(summary.to_dict())
     elif summary.sources:
-        click.echo(summary)
+        show(summary)
     raise_failures(summary)

@@ -3,6 +3,7 @@ import platform
 import click
 
 from traceeval.backend.registry import installed
+from traceeval.cli.options import show
 from traceeval.errors import TraceEvalError
 from traceeval.languages import KNOWN_BACKENDS
 from traceeval.program import Program
@@ -32,7 +33,7 @@ def command() -> None:
         rows.setdefault(known.language, f"not installed; {known.how_to_add}.")
     width = max(map(len, rows))
     for name, finding in rows.items():
-        click.echo(f"{name:<{width}}  {finding}")
+        show(f"{name:<{width}}  {finding}")
 
 
 def _suites() -> str:

@@ -8,7 +8,7 @@ import click
 from traceeval.answering.evaluation import Evaluation
 from traceeval.answering.options import Options
 from traceeval.answering.prompts import PROTOCOLS
-from traceeval.cli.options import json_option, print_json
+from traceeval.cli.options import json_option, print_json, show
 from traceeval.errors import InputError, TraceEvalError
 from traceeval.progress import note
 from traceeval.scoring import PROFILES
@@ -111,7 +111,7 @@ def command(
             for sentence in summary.notes:
                 note(sentence)
         else:
-            click.echo(summary)
+            show(summary)
         if not summary.complete:
             fix = (
                 "run the same command again to ask for only those" if output else "give -o to keep the others"
@@ -125,4 +125,4 @@ def _show(counts: dict[str, Any], as_json: bool, text: str) -> None:
     if as_json:
         print_json(counts)
     else:
-        click.echo(text)
+        show(text)

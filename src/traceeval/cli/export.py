@@ -4,7 +4,7 @@ import attrs
 import click
 
 from traceeval.cli.example_options import example_command
-from traceeval.cli.options import json_option, print_json
+from traceeval.cli.options import json_option, print_json, show
 from traceeval.errors import TraceEvalError
 from traceeval.progress import note
 from traceeval.training import export
@@ -28,6 +28,6 @@ def command(corpus: str, output: str, as_json: bool, **options: Any) -> None:
         print_json(attrs.asdict(result))
     else:
         left_out = f"; {describe(result.left_out)}" if result.left_out else ""
-        click.echo(f"Wrote {result.examples:,} examples to {output}{left_out}.")
+        show(f"Wrote {result.examples:,} examples to {output}{left_out}.")
     if FAILED in result.left_out:
         raise TraceEvalError("Some requests failed; run the same command again to ask for only those.")

@@ -1,6 +1,6 @@
 import click
 
-from traceeval.cli.options import json_option, print_json
+from traceeval.cli.options import json_option, print_json, show
 from traceeval.corpus.parquet import from_parquet
 
 
@@ -15,4 +15,4 @@ def command(dataset: str, output: str, partial: bool, as_json: bool) -> None:
     if as_json:
         print_json({"instances": len(corpus), "languages": corpus.languages})
     else:
-        click.echo(f"Restored {len(corpus):,} instances to {output}.")
+        show(f"Restored {len(corpus):,} instances to {output}.")

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from traceeval.drawing.text import printable_lines
+
 if TYPE_CHECKING:
     from traceeval.sandbox import Limits
 
@@ -23,6 +25,11 @@ _LIMIT_FLAGS = {
     "file_mib": ("--max-file", "MIB", "Size of a file that a program writes"),
     "output_mib": ("--max-output", "MIB", "What a program may print"),
 }
+
+
+def show(result: object) -> None:
+    """Prints a result for people. Names and errors in it may be anyone's, so escapes are spelt out."""
+    click.echo(printable_lines(str(result)))
 
 
 def print_json(value: object) -> None:

@@ -6,7 +6,7 @@ from traceeval.building.cluster import workers_for
 from traceeval.building.manifest import REFERENCE, REFERENCE_SHORT, read_manifest, write_manifest
 from traceeval.building.options import BUILD_LIMITS
 from traceeval.building.rebuild import rebuild
-from traceeval.cli.options import jobs_option, json_option, print_json, run_options, scheduler_option
+from traceeval.cli.options import jobs_option, json_option, print_json, run_options, scheduler_option, show
 from traceeval.curation.split import split_corpus
 from traceeval.errors import InputError
 from traceeval.progress import note
@@ -51,6 +51,6 @@ def command(
     if as_json:
         print_json(rebuilt.to_dict())
     else:
-        click.echo(rebuilt)
+        show(rebuilt)
     if rebuilt.failures or rebuilt.differences:
         raise click.exceptions.Exit(1)

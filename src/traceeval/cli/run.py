@@ -9,7 +9,7 @@ from traceeval.building.build import build_sources, raise_failures
 from traceeval.building.options import BuildOptions
 from traceeval.building.workers import Workers
 from traceeval.cli.build import build_options
-from traceeval.cli.options import jobs_option
+from traceeval.cli.options import jobs_option, show
 from traceeval.corpus.writer import slug
 from traceeval.errors import TraceEvalError
 from traceeval.models import Settings, open_model
@@ -43,12 +43,12 @@ def command(
     with Workers(jobs) as workers:
         built = build_sources(sources, output / "corpus", options, workers)
     if built.sources:
-        click.echo(f"{built}\n")
+        show(f"{built}\n")
     if not built.accepted:
         raise_failures(built)
     run = evaluate(output / "corpus", model, output / "runs" / slug(model), base_url=base_url)
     reporting.publish(run, output / "report.html")
-    click.echo(f"\nReport: {output / 'report.html'}")
+    show(f"\nReport: {output / 'report.html'}")
     raise_failures(built)
     if not run.summary().complete:
         raise TraceEvalError("Some instances have no reply and count as no edges; run this again to retry.")

@@ -1,6 +1,6 @@
 import click
 
-from traceeval.cli.options import json_option, print_json
+from traceeval.cli.options import json_option, print_json, show
 from traceeval.curation.split import split_corpus
 from traceeval.source.repository import repository_name
 
@@ -40,4 +40,4 @@ def command(corpus: str, reset: bool, as_json: bool, **settings: object) -> None
     if as_json:
         print_json(summary.to_dict())
     else:
-        click.echo(summary)
+        show(summary)

@@ -1,6 +1,6 @@
 import click
 
-from traceeval.cli.options import json_option, print_json
+from traceeval.cli.options import json_option, print_json, show
 from traceeval.corpus.corpus import load
 
 
@@ -24,4 +24,4 @@ def command(
         print_json({"rows": sum(rows.values()), "splits": rows})
     else:
         splits = ", ".join(f"{count:,} {name}" for name, count in rows.items())
-        click.echo(f"Wrote {sum(rows.values()):,} rows to {output}: {splits}.")
+        show(f"Wrote {sum(rows.values()):,} rows to {output}: {splits}.")

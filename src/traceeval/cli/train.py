@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from traceeval.cli.example_options import example_command
-from traceeval.cli.options import json_option, print_json
+from traceeval.cli.options import json_option, print_json, show
 from traceeval.training.recipe import Recipe
 from traceeval.training.tuning import is_leading, train
 
@@ -39,6 +39,4 @@ def command(corpus: str, model: str, output: str, as_json: bool, **options: Any)
         print_json(record)
         return
     val_loss = "" if record["val_loss"] is None else f" Its loss on val is {record['val_loss']:.3f}."
-    click.echo(
-        f"hf:{output} is trained: {record['steps']:,} steps on {record['examples']:,} examples.{val_loss}"
-    )
+    show(f"hf:{output} is trained: {record['steps']:,} steps on {record['examples']:,} examples.{val_loss}")

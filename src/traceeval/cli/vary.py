@@ -3,7 +3,7 @@ import click
 from traceeval.building.options import BUILD_LIMITS
 from traceeval.building.variants import MADE, add_variants
 from traceeval.building.workers import Workers
-from traceeval.cli.options import jobs_option, json_option, print_json, run_options
+from traceeval.cli.options import jobs_option, json_option, print_json, run_options, show
 from traceeval.corpus.corpus import VARIANT_KINDS, load
 from traceeval.corpus.record import VariantKind
 from traceeval.errors import TraceEvalError
@@ -49,8 +49,8 @@ def command(
         print_json({"instances": len(chosen), **kinds_made})
     else:
         for kind, (made, rejected) in results.items():
-            click.echo(f"{kind}: {made} of {len(chosen)}")
+            show(f"{kind}: {made} of {len(chosen)}")
             for reason, count in rejected.items():
-                click.echo(f"{count:>7}  {reason}")
+                show(f"{count:>7}  {reason}")
     if not any(made for made, _ in results.values()):
         raise TraceEvalError("No variant could be made; try more instances.")

@@ -2,7 +2,7 @@ import click
 
 from traceeval.building.cluster import workers_for
 from traceeval.building.verify import verify_corpus
-from traceeval.cli.options import jobs_option, json_option, print_json, run_options, scheduler_option
+from traceeval.cli.options import jobs_option, json_option, print_json, run_options, scheduler_option, show
 from traceeval.corpus.corpus import load
 from traceeval.tracing.settings import RunSettings
 
@@ -33,6 +33,6 @@ def command(
     if as_json:
         print_json(verification.to_dict())
     else:
-        click.echo(verification)
+        show(verification)
     if verification.differences:
         raise click.exceptions.Exit(1)

@@ -4,13 +4,16 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+import attrs
+
 from traceeval.backend.records import PromptRules
-from traceeval.corpus.record import FORMAT, InstanceRecord, VariantKind, content_hash, structured
+from traceeval.corpus.record import FORMAT, InstanceRecord, VariantKind, content_hash, differs_in_line_ends
 from traceeval.errors import InputError
-from traceeval.graph import CallGraph
+from traceeval.graph import CallGraph, Edge
 from traceeval.index import ProgramIndex
 from traceeval.languages import KNOWN_BACKENDS
 from traceeval.program import Program
+from traceeval.shapes import structured
 from traceeval.source.folder import read_program
 from traceeval.source.repository import repository_name
 from traceeval.textfiles import read_json, read_stored, read_text
@@ -83,7 +86,7 @@ class Instance:
         files = self.program.files
         if not self.record and self.language in _SUFFIXES:
             files = self.program.sources(_SUFFIXES[self.language])
-        encodings = (self._stored or {}).get("index", {}).get("encodings", {})
+        encodings = self._essentials.encodings
         return {
             path: _decode(content, encodings.get(path, "utf-8"))
             for path, content in files.items()
@@ -104,7 +107,9 @@ class Instance:
     def static_baseline(self) -> CallGraph | None:
         """What `baseline:static` answered when the instance was built."""
         edges = (self._stored or {}).get("static_baseline")
-        return None if edges is None else CallGraph(edges, language=self.language)
+        if edges is None:
+            return None
+        return CallGraph(structured(edges, list[Edge], self._record_path), language=self.language)
 
     @property
     def hardness(self) -> float | None:
@@ -152,6 +157,10 @@ class Instance:
         return read_stored(self._record_path, FORMAT)
 
     @cached_property
+    def _essentials(self) -> "_IndexEssentials":
+        return structured((self._stored or {}).get("index", {}), _IndexEssentials, self._record_path)
+
+    @cached_property
     def _checked(self) -> tuple[Program, CallGraph, str]:
         record = self.record
         gold = CallGraph.from_dict(self.gold_as_written, place=str(self.folder / "callgraph.json"))
@@ -163,12 +172,17 @@ class Instance:
             program = Program({path: files[path] for path in files if PurePosixPath(path).suffix in suffixes})
         found = content_hash(program.files, gold)
         if record and found != record.content_hash:
+            if differs_in_line_ends(program.files, gold, record):
+                raise InputError(
+                    f"The line ends in {self.folder} were converted, as git does under core.autocrlf, so it "
+                    "no longer has its content hash; commit the corpus as it was built, with `* -text` in its "
+                    ".gitattributes, and check it out again."
+                )
             raise InputError(
                 f"{self.folder} no longer has the content hash in its instance.json, so its sources or "
                 "graph were changed; restore it, or delete it and build again."
             )
-        indexed = (self._stored or {}).get("index", {}).get("nodes", ())
-        aliases = {alias: node["name"] for node in indexed for alias in node.get("aliases", ())}
+        aliases = {alias: node.name for node in self._essentials.nodes for alias in node.aliases}
         return program, CallGraph(gold.edges, gold.nodes, language=self.language, aliases=aliases), found
 
     def __eq__(self, other: object) -> bool:
@@ -184,6 +198,20 @@ class Instance:
 
     def __repr__(self) -> str:
         return f"<Instance {self.key}>"
+
+
+@attrs.frozen
+class _Spellings:
+    name: str
+    aliases: tuple[str, ...] = ()
+
+
+@attrs.frozen
+class _IndexEssentials:
+    """The little of a `ProgramIndex` that every reader needs. The whole takes much longer to read."""
+
+    nodes: tuple[_Spellings, ...] = ()
+    encodings: dict[str, str] = attrs.Factory(dict)
 
 
 def _decode(content: bytes, encoding: str) -> str:

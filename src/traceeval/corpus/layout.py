@@ -13,6 +13,7 @@ from traceeval.errors import InputError
 from traceeval.languages import canonical_language
 from traceeval.source.archive import unpack
 from traceeval.source.folder import is_clutter
+from traceeval.textfiles import write_whole
 from traceeval.user_cache import user_cache
 
 STATE = ".traceeval"
@@ -23,6 +24,7 @@ SPLITS = "splits.json"
 VARIANT_MARK = "--"
 """A variant's id is its original's, this mark, and its kind."""
 
+_GIT_ATTRIBUTES = b"# Content hashes cover line ends, so git must not convert them.\n* -text\n"
 _RELEASE_SPLITS = "traceeval_split"
 
 
@@ -51,6 +53,12 @@ def locate(path: Path) -> Layout:
     if any(top.glob("data/*.parquet")):
         raise InputError(f"{path} is a Parquet dataset; make it a corpus with `traceeval from-parquet`.")
     raise InputError(f"{path} is not a corpus; it should hold <language>/<id>/callgraph.json.")
+
+
+def keep_line_ends(root: Path) -> None:
+    """Tells git to leave a corpus's line ends alone, unless its owner has rules of their own there."""
+    if not (path := root / ".gitattributes").exists():
+        write_whole(path, _GIT_ATTRIBUTES)
 
 
 def subfolders(folder: Path) -> Iterator[str]:

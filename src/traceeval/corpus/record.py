@@ -1,26 +1,24 @@
 """`instance.json`. docs/formats.md describes each field."""
 
 import hashlib
+import itertools
 import json
 from collections.abc import Mapping
-from typing import Any, Literal, TypeVar
+from typing import Literal
 
 import attrs
-import cattrs
 
 from traceeval.backend.records import PromptRules
-from traceeval.errors import InputError
 from traceeval.graph import CallGraph
 from traceeval.index import ProgramIndex
+from traceeval.shapes import plain
 from traceeval.source.records import source_identity
-from traceeval.textfiles import texts
 
 FORMAT = 2
 """Only an instance in place needs it. The others are written as version 1, which older readers know."""
 
 Role = Literal["library", "driver", "stand_in"]
 VariantKind = Literal["renamed", "twin"]
-Part = TypeVar("Part")
 
 
 @attrs.frozen(kw_only=True)
@@ -105,23 +103,6 @@ class InstanceRecord:
     library_nodes: tuple[str, ...]
 
 
-_converter = cattrs.Converter(detailed_validation=False, omit_if_default=True)
-# cattrs would split a string into letters.
-_converter.register_structure_hook_func(lambda kind: kind == tuple[str, ...], lambda value, _: texts(value))
-
-
-def plain(value: object) -> Any:
-    return _converter.unstructure(value)
-
-
-def structured(data: object, kind: type[Part], place: str) -> Part:
-    try:
-        return _converter.structure(data, kind)
-    except (KeyError, TypeError, ValueError, AttributeError) as error:
-        cause = f"{error} is missing" if isinstance(error, KeyError) else error
-        raise InputError(f"{place} is damaged ({cause}); restore it, or build it again.") from None
-
-
 def instance_json(
     record: InstanceRecord, index: ProgramIndex, rules: PromptRules | None, baseline: CallGraph | None
 ) -> bytes:
@@ -148,3 +129,17 @@ def hash_files(files: Mapping[str, bytes]) -> str:
 def content_hash(files: Mapping[str, bytes], graph: CallGraph) -> str:
     """Covers the sources' bytes and what the graph says, not how its file is laid out."""
     return "sha256:" + hashlib.sha256((hash_files(files) + json.dumps(graph.to_dict())).encode()).hexdigest()
+
+
+def differs_in_line_ends(files: Mapping[str, bytes], graph: CallGraph, record: InstanceRecord) -> bool:
+    """Whether the files would have the recorded hash with other line ends, the library's and ours apart."""
+    for ours, theirs in itertools.product((b"\n", b"\r\n"), repeat=2):
+        converted = {
+            path: content.replace(b"\r\n", b"\n").replace(
+                b"\n", theirs if record.files.get(path) == "library" else ours
+            )
+            for path, content in files.items()
+        }
+        if content_hash(converted, graph) == record.content_hash:
+            return True
+    return False

@@ -14,10 +14,10 @@ import filelock
 
 from traceeval.corpus.corpus import FORMAT, MARKER, check_marker
 from traceeval.corpus.ids import slug as slug
-from traceeval.corpus.layout import DAMAGED, LICENCES, STATE
+from traceeval.corpus.layout import DAMAGED, LICENCES, STATE, keep_line_ends
 from traceeval.corpus.record import hash_files
 from traceeval.errors import InputError, TraceEvalError
-from traceeval.textfiles import StrPath, json_bytes, read_stored
+from traceeval.textfiles import StrPath, json_bytes, naming, read_stored
 
 
 def short_hash(*parts: object) -> str:
@@ -42,6 +42,7 @@ def writing(path: StrPath) -> Iterator["Writer"]:
     try:
         if not (root / MARKER).exists():
             writer.replace_file(MARKER, json_bytes({"format": FORMAT}))
+        keep_line_ends(root)
         yield writer
     finally:
         writer.tidy()
@@ -58,12 +59,12 @@ class Writer:
 
     def add_folder(self, relative: str, files: Mapping[str, bytes]) -> None:
         """The folder must not exist yet."""
-        with self._drafting:
+        with self._drafting, naming(self.root / relative, self._draft):
             self._stage(files)
             self._draft.rename(self._with_parents(relative))
 
     def replace_file(self, relative: str, content: bytes) -> None:
-        with self._drafting:
+        with self._drafting, naming(self.root / relative, self._draft / "file"):
             self._stage({"file": content})
             (self._draft / "file").replace(self._with_parents(relative))
 

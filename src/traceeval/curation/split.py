@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import attrs
@@ -9,13 +10,13 @@ import numpy as np
 
 from traceeval.corpus.corpus import Corpus, load
 from traceeval.corpus.layout import SPLITS, STATE
-from traceeval.corpus.record import plain, structured
 from traceeval.corpus.splits import Key
 from traceeval.corpus.writer import read_state, writing
 from traceeval.curation.balance import balance
 from traceeval.curation.survey import Survey, survey
 from traceeval.errors import InputError
 from traceeval.progress import note
+from traceeval.shapes import plain, structured
 from traceeval.textfiles import StrPath, json_bytes
 
 _SIDES = ("test", "val", "train")
@@ -81,8 +82,8 @@ def split_corpus(path: StrPath, chosen: Mapping[str, Any], *, reset: bool = Fals
         raise InputError(f"{path} comes with its own split; to replace it, unpack it and add --reset.")
     with writing(corpus.layout.root) as writer:
         corpus = load(corpus.layout.root)
-        stored = read_state(writer.root, _STATE)
-        earlier = structured(stored["settings"], SplitSettings, _STATE) if stored else SplitSettings()
+        stored = _read_state(writer.root)
+        earlier = stored.settings if stored else SplitSettings()
         overrides = {**({} if reset else earlier.repositories), **chosen.get("repositories", {})}
         settings = attrs.evolve(earlier, **{**chosen, "repositories": overrides})
         is_changed = stored is not None and attrs.evolve(earlier, repositories=overrides) != settings
@@ -114,7 +115,20 @@ def split_corpus(path: StrPath, chosen: Mapping[str, Any], *, reset: bool = Fals
 
 
 def left_out_of(corpus: Corpus) -> dict[str, str]:
-    return dict((read_state(corpus.layout.root, _STATE) or {}).get("left_out", {}))
+    stored = _read_state(corpus.layout.root)
+    return stored.left_out if stored else {}
+
+
+@attrs.frozen
+class _State:
+    settings: SplitSettings
+    left_out: dict[str, str] = attrs.Factory(dict)
+
+
+def _read_state(root: Path) -> _State | None:
+    stored = read_state(root, _STATE)
+    fix = "restore it, or delete it and run `traceeval split` again"
+    return structured(stored, _State, str(root / STATE / _STATE), fix) if stored else None
 
 
 def _settled(corpus: Corpus) -> dict[Key, str]:

@@ -10,6 +10,7 @@ from typing import Any
 import attrs
 
 from traceeval.errors import InputError
+from traceeval.shapes import Count
 
 Message = dict[str, str]
 """A chat message: `role` and `content`."""
@@ -101,8 +102,8 @@ class Reply:
     ending: Ending = attrs.field(default=Ending.DONE, converter=Ending)
     detail: str = ""
     """The error, where there is one."""
-    input_tokens: int = 0
-    output_tokens: int = 0
+    input_tokens: Count = 0
+    output_tokens: Count = 0
     estimated: bool = False
     """Whether the token counts are guessed from the text, as the model gave none."""
     seconds: float = 0.0

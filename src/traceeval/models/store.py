@@ -12,10 +12,17 @@ import filelock
 
 from traceeval.errors import InputError, TraceEvalError
 from traceeval.models.records import Reply, Request
-from traceeval.textfiles import StrPath, check_format, encoding_of, json_bytes, texts
+from traceeval.shapes import structured
+from traceeval.textfiles import StrPath, check_format, encoding_of, json_bytes
 
 FORMAT = 1
 _ENOUGH_TO_TELL = 1 << 22
+
+
+@attrs.frozen
+class _Key:
+    model: str
+    request: str
 
 
 class ReplyStore:
@@ -59,14 +66,17 @@ class ReplyStore:
             raise InputError(f"{self._path} has lines that end in CR alone; save it with LF or CRLF.")
         self._stream.seek(0)
         position, line = 0, b"\n"
-        for line in self._stream:
-            # A line that a kill cut short is passed over, and its request is made again.
-            with contextlib.suppress(json.JSONDecodeError, UnicodeDecodeError):
+        for number, line in enumerate(self._stream, 1):
+            try:
                 stored = json.loads(line)
+            except (ValueError, RecursionError):
+                pass  # A line that a kill cut short is passed over, and its request is made again.
+            else:
                 check_format(
                     stored.get("format") if isinstance(stored, dict) else None, FORMAT, str(self._path)
                 )
-                self._positions[stored["model"] + stored["request"]] = position
+                key = structured(stored, _Key, f"{self._path}, line {number},", "delete that line")
+                self._positions[key.model + key.request] = position
             position += len(line)
         self._unfinished_line = not line.endswith(b"\n")
 
@@ -78,14 +88,8 @@ class ReplyStore:
                 return None
             self._stream.seek(position)
             line = self._stream.readline()
-        try:
-            reply = Reply(**json.loads(line)["reply"])
-            texts([reply.text, reply.detail, reply.reasoning])
-        except (KeyError, TypeError, ValueError) as error:
-            raise InputError(
-                f"{self._path} has a damaged reply to {request_id} ({error}); delete that line to ask again."
-            ) from None
-        return reply
+        place = f"The reply to {request_id} in {self._path}"
+        return structured(json.loads(line).get("reply"), Reply, place, "delete that line to ask again")
 
     def add(self, model_key: str, request: Request | str, reply: Reply) -> None:
         """Appends the reply to a request, or to the request with that id."""

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import attrs
 
+from traceeval.drawing.text import printable_lines
 from traceeval.errors import TraceEvalError
 from traceeval.graph import CallGraph, Edge
 from traceeval.sandbox import Outcome
@@ -47,7 +48,7 @@ class Trace:
 
     def describe(self) -> str:
         happened = f"The program {_WHAT_HAPPENED[self.outcome]}"
-        return f"{happened}: {self.evidence}" if self.evidence else f"{happened}."
+        return f"{happened}: {printable_lines(self.evidence)}" if self.evidence else f"{happened}."
 
     def _repr_html_(self) -> str:
         from traceeval.drawing.notebook import card, graph_html

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from traceeval.errors import InputError
-from traceeval.textfiles import draft_of
+from traceeval.textfiles import draft_of, naming
 
 
 @contextlib.contextmanager
@@ -18,9 +18,10 @@ def new_folder(path: Path) -> Iterator[Path]:
     if target == Path.cwd() or target.is_mount():
         raise InputError(f"{path} cannot be replaced by the finished folder; name a new folder inside it.")
     draft = draft_of(target)
-    draft.mkdir(parents=True)
-    try:
-        yield draft
-        draft.rename(target)  # Fails if anything has been put there since.
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+    with naming(path, draft):
+        draft.mkdir(parents=True)
+        try:
+            yield draft
+            draft.rename(target)  # Fails if anything has been put there since.
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
