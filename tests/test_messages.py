@@ -8,7 +8,6 @@ import shutil
 import subprocess
 import sys
 
-import click
 import pytest
 from click.testing import CliRunner
 

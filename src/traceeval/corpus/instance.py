@@ -175,8 +175,8 @@ class Instance:
             if differs_in_line_ends(program.files, gold, record):
                 raise InputError(
                     f"The line ends in {self.folder} were converted, as git does under core.autocrlf, so it "
-                    "no longer has its content hash; commit the corpus as it was built, with `* -text` in its "
-                    ".gitattributes, and check it out again."
+                    "no longer has its content hash; commit the corpus as it was built, with `* -text` in "
+                    "its .gitattributes, and check it out again."
                 )
             raise InputError(
                 f"{self.folder} no longer has the content hash in its instance.json, so its sources or "

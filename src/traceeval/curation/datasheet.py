@@ -38,12 +38,13 @@ class _Counts:
             self.sources[language, instance.repository, "", instance.repository, "unknown"] += 1
             self.labels[language, "unknown", "none: not verified by traceeval", "unknown", "unknown"] += 1
             return
-        origin, harness, first = record.origin, record.harness, record.witnesses[0]
+        origin, harness = record.origin, record.harness
+        ran_on = next(((each.runtime, each.confinement) for each in record.witnesses), ("unknown", "unknown"))
         self.sources[language, origin.name, origin.version or "", origin.repository, record.licence.spdx] += 1
         runs = Counter(witness.engine or "untraced" for witness in record.witnesses)
         witnesses = ", ".join(f"{count} {engine}" for engine, count in runs.items())
         made_by = f"{harness.generator} ({harness.model})" if harness.model else harness.generator
-        self.labels[language, made_by, witnesses, first.runtime, first.confinement] += 1
+        self.labels[language, made_by, witnesses, ran_on[0], ran_on[1]] += 1
         self.with_requirements += bool(record.requirements)
 
 
