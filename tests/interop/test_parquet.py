@@ -11,6 +11,7 @@ import traceeval
 from tests.answering.helpers import LIBRARY, add_instance
 from tests.support import command, snapshot, write
 from traceeval import InputError, UnavailableError, from_parquet
+from traceeval.corpus.layout import keep_line_ends
 from traceeval.corpus.parquet import corpus_files, shards
 
 CONFORMANCE = Path(__file__).parent.parent / "conformance"
@@ -44,6 +45,7 @@ def corpus(tmp_path, monkeypatch):
         ".traceeval/sources/a.json": '{"format": 1, "languages": []}',
         ".traceeval/replies.jsonl": bytes(range(256)) * 8,
     }
+    keep_line_ends(root)
     return write(root, files)
 
 
@@ -133,7 +135,7 @@ def test_a_selection_takes_its_variants_and_notices_and_nothing_of_the_rest(corp
     assert [one.id for one in back.select(variants="renamed")] == ["a_0", "a_0--renamed", "a_1"]
     assert back.splits == {"train": {("toy", "a_0"), ("toy", "a_1")}}
     others = {path for path, content in snapshot(back.path).items() if content and "toy/" not in path}
-    assert others == {NOTICE, "splits.json", ".traceeval/corpus.json"}
+    assert others == {NOTICE, "splits.json", ".traceeval/corpus.json", ".gitattributes"}
 
 
 def test_missing_rows_are_refused_unless_a_part_is_asked_for(corpus, dataset, tmp_path):

@@ -87,7 +87,7 @@ def test_a_trained_model_loads_answers_and_stops(base, corpus, tmp_path, method)
     record = json.loads(result.stdout)
     assert (record["repositories"], record["val_examples"]) == (["a", "b"], 1)
     assert record["val_loss"] < record["losses"][0] / 4
-    assert "60/60" in result.stderr
+    assert "60 of 60 steps" in result.stderr
     assert "in no split: 1" in result.stderr
     assert (model / "adapter_config.json").exists() != bool(method)
     assert not (model / "checkpoints").exists()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from traceeval.corpus.corpus import Corpus, corpus_hash, load
 from traceeval.corpus.instance import Instance
-from traceeval.corpus.layout import SPLITS, VARIANT_MARK, VARIANTS, Layout, keep_line_ends
+from traceeval.corpus.layout import SPLITS, STATE, VARIANT_MARK, VARIANTS, Layout, keep_line_ends
 from traceeval.corpus.parquet.columns import Row, arrow, file_content
 from traceeval.corpus.parquet.corpus_files import Pieces, is_corpus_file, is_notice, is_plain
 from traceeval.corpus.parquet.labels import label_cells
@@ -45,7 +45,8 @@ def from_parquet(dataset: StrPath, output: StrPath, *, partial: bool = False) ->
                     raise InputError(f"{shard}, row {number}, has a damaged cell; {_FIX}.") from None
                 bar.update()
         restoring.finish(place, partial)
-        keep_line_ends(draft)
+        if (draft / STATE).is_dir():
+            keep_line_ends(draft)
     return load(target)
 
 
