@@ -4,14 +4,13 @@ from collections.abc import Iterator
 
 import attrs
 from tree_sitter import Node as Syntax
-from tree_sitter import Query, QueryCursor
 
 from traceeval.backend import CallSite, Class, Node, NodeKind, Program, ProgramIndex, Span
 from traceeval_js import syntax
 from traceeval_js.outline import Definition, Module, outline
 from traceeval_js.syntax import field
 
-_CALLS = Query(syntax.LANGUAGE, "[(call_expression) (new_expression)] @call")
+_CALLS = frozenset({"call_expression", "new_expression"})
 _ALWAYS_RUN = {
     "if_statement": ("condition",),
     "ternary_expression": ("condition",),
@@ -22,6 +21,7 @@ _ALWAYS_RUN = {
     "catch_clause": (),
     "assignment_pattern": (),
     "object_assignment_pattern": (),
+    "required_parameter": ("decorator",),
 }
 _SHORT_CIRCUITS = frozenset({"&&", "||", "??", "&&=", "||=", "??="})
 _EXITS = frozenset({"return_statement", "throw_statement"})
@@ -59,7 +59,7 @@ def _nodes(module: Module) -> Iterator[Node]:
     yield Node(module.name, "top_level", module.path, (Span(1, max(len(module.source.splitlines()), 1)),))
     for function in module.functions:
         holder = function.node.parent
-        is_member = holder is not None and holder.type in ("class_body", "field_definition")
+        is_member = holder is not None and (holder.type == "class_body" or holder.type in syntax.FIELDS)
         owner = function.parent if is_member else None
         kind: NodeKind = "function" if function.key else "lambda"
         called_as = function.key
@@ -90,14 +90,17 @@ def _call_sites(module: Module) -> Iterator[CallSite]:
     if module.root.has_error:
         return
     first_exits: dict[Definition | None, int] = {}
-    calls = QueryCursor(_CALLS).captures(module.root).get("call", [])
+    calls = syntax.find_all(module.root, _CALLS, module.path)
     for call in sorted(calls, key=lambda node: node.byte_range):
         caller = _caller(module, call)
         code = caller.body if caller else module.root
         if caller not in first_exits:
             first_exits[caller] = _first_exit(code)
         callee = field(call, "constructor" if call.type == "new_expression" else "function")
-        is_optional = any(part.child_by_field_name("optional_chain") for part in (call, callee))
+        is_optional = any(
+            part.child_by_field_name("optional_chain") or syntax.has_token(part, "?.")
+            for part in (call, callee)
+        )
         may_be_skipped = is_optional or call.start_byte >= first_exits[caller] or _is_in_branch(call)
         yield CallSite((caller or module).name, _last_identifier(callee), syntax.line(call), may_be_skipped)
 

@@ -5,6 +5,7 @@ A segment carries its own separator: `.key`, or `[key]` for a computed one.
 
 from tree_sitter import Node
 
+from traceeval_js import syntax
 from traceeval_js.syntax import field, parts, string_value, text, unescape, unparenthesized
 
 Segments = tuple[str, ...]
@@ -28,6 +29,17 @@ def _computed_segment(key: Node) -> str:
     if key.type == "string":
         return key_segment(key)
     return "[" + text(key).replace("\r\n", "\n") + "]"
+
+
+def namespaces_around(node: Node) -> str:
+    """The segments that TypeScript's namespaces add to the module's name, for code that is in them."""
+    found = ""
+    while (holder := node.parent) is not None:
+        if holder.type in syntax.NAMESPACES:
+            words = (part for part in syntax.walk(field(holder, "name")) if part.child_count == 0)
+            found = "".join(key_segment(word) for word in words if word.type.endswith("identifier")) + found
+        node = holder
+    return found
 
 
 def own_name(definition: Node) -> Node | None:
@@ -57,7 +69,7 @@ def _binding(value: Node) -> Segments | None:
         holder = value.parent
         if holder is None:
             return None
-        if holder.type == "parenthesized_expression":
+        if holder.type in syntax.WRAPPERS:
             value = holder
         elif holder.type == "pair" and holder.parent is not None:
             keys, value = (key_segment(field(holder, "key")), *keys), holder.parent
@@ -72,10 +84,12 @@ def _direct_binding(value: Node, holder: Node) -> Segments | None:
             return (key_segment(name),)
         case "assignment_expression" if value == field(holder, "right"):
             return _target(field(holder, "left"))
-        case "field_definition":
-            return (key_segment(field(holder, "property")),)
+        case "field_definition" | "public_field_definition":
+            return (key_segment(syntax.member_key(holder)),)
         case "export_statement" if value == holder.child_by_field_name("value"):
             return _DEFAULT
+        case "export_statement" if syntax.has_token(holder, "="):
+            return ()
     return None
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 import attrs
-from tree_sitter import Node, Query, QueryCursor
+from tree_sitter import Node
 
 from traceeval.backend import Program
 from traceeval.errors import InputError
@@ -13,13 +13,10 @@ from traceeval_js import names, syntax
 from traceeval_js.repairs import parse_leniently
 from traceeval_js.syntax import field, has_token
 
-_LANDMARKS = Query(
-    syntax.LANGUAGE,
-    f"[{' '.join(f'({kind})' for kind in sorted(syntax.FUNCTIONS | syntax.CLASSES))}] @definition"
-    """
-    [(await_expression) (yield_expression) (for_in_statement) (catch_clause) (finally_clause)
-     (return_statement) (with_statement) (using_declaration)] @flow
-    """,
+_DEFINITIONS = syntax.FUNCTIONS | syntax.CLASSES
+_LANDMARKS = _DEFINITIONS | (
+    {"await_expression", "yield_expression", "for_in_statement", "catch_clause", "finally_clause"}
+    | {"return_statement", "with_statement", "using_declaration"}
 )
 _NUMBERED_AS = {
     "arrow_function": "arrow",
@@ -42,6 +39,8 @@ class Definition:
     """The function or class that it is written in."""
     constructor: "Definition | None" = None
     """Of a class that declares one."""
+    outer: "Definition | None" = None
+    """The one whose text holds it. That is its parent, unless it stands in a key or a decorator."""
 
     @property
     def is_class(self) -> bool:
@@ -57,15 +56,16 @@ class Definition:
 
     @property
     def parameters(self) -> list[Node]:
+        """Without TypeScript's `this`, which takes no argument. `syntax.with_default` reads each."""
         if (lone := self.node.child_by_field_name("parameter")) is not None:
             return [lone]
-        return syntax.parts(field(self.node, "parameters"))
+        written = syntax.parts(field(self.node, "parameters"))
+        return [parameter for parameter in written if syntax.with_default(parameter)[0].type != "this"]
 
     @property
     def heritage(self) -> Node | None:
         """What a class extends."""
-        clause = next((part for part in self.node.named_children if part.type == "class_heritage"), None)
-        return clause and syntax.parts(clause)[0]
+        return syntax.heritage(self.node)
 
     @property
     def instance_initializers(self) -> Iterator[Node]:
@@ -100,14 +100,21 @@ class Module:
         return (definition for definition in self.definitions if not definition.is_class)
 
     def around(self, node: Node) -> Iterator[Definition]:
-        """The definitions that hold a piece of code, innermost first. A method does not hold its key."""
+        """The definitions that hold a piece of code, innermost first.
+
+        A method does not hold its key, and nothing holds its own decorators.
+        """
+        return (found for found in self.covering(node) if not _in_heading(found.node, node.start_byte))
+
+    def covering(self, node: Node) -> Iterator[Definition]:
+        """The definitions whose text holds a piece of code, innermost first."""
         start, end = node.start_byte, node.end_byte
         position = bisect.bisect_right(self.definitions, start, key=lambda found: found.node.start_byte)
         definition = self.definitions[position - 1] if position else None
         while definition is not None:
-            if end <= definition.node.end_byte and not _in_key(definition.node, start):
+            if end <= definition.node.end_byte:
                 yield definition
-            definition = definition.parent
+            definition = definition.outer
 
     def function_around(self, node: Node) -> Definition | None:
         return next((definition for definition in self.around(node) if not definition.is_class), None)
@@ -138,43 +145,47 @@ class Outline:
 
 
 def find_entry(program: Program) -> str:
+    """The file that starts a program. One that Node runs as it is comes before one to transpile."""
     found = [path for suffix in syntax.SUFFIXES if (path := f"main{suffix}") in program.files]
+    found = [path for path in found if path.endswith(syntax.JAVASCRIPT_SUFFIXES)] or found
     if len(found) > 1:
         raise InputError(f"It has several entries, {' and '.join(found)}; keep one.")
     if not found:
-        raise InputError("It has no main.js, main.mjs or main.cjs; add one that starts the program.")
+        raise InputError("It has no main.js, main.mjs, main.cjs or main.ts; add one that starts the program.")
     return found[0]
 
 
 def outline(program: Program) -> Outline:
+    """Reads and names the definitions in each of a program's modules."""
     counts: Counter[tuple[str, str]] = Counter()
     sources = program.sources(syntax.SUFFIXES)
-    return Outline(tuple(_read(path, source, counts) for path, source in sources.items()))
+    return Outline(tuple(_read(path, code, counts) for path, code in sources.items() if syntax.is_code(path)))
 
 
 def _read(path: str, content: bytes, counts: Counter[tuple[str, str]]) -> Module:
     source = content.decode("utf-8-sig", "replace").encode()
-    root = parse_leniently(source)
+    root = parse_leniently(source, path)
     module = Module(path, names.module_name(path), source, root)
     if not root.has_error:
-        found = QueryCursor(_LANDMARKS).captures(root)
-        module.flow = sorted(found.get("flow", ()), key=_source_order)
-        for node in sorted(found.get("definition", ()), key=_source_order):
-            module.definitions.append(_define(node, module, counts))
+        for node in syntax.find_all(root, _LANDMARKS, path):
+            if node.type in _DEFINITIONS:
+                module.definitions.append(_define(node, module, counts))
+            else:
+                module.flow.append(node)
     return module
 
 
-def _source_order(node: Node) -> tuple[int, int]:
-    return node.start_byte, -node.end_byte
-
-
-def _in_key(definition: Node, offset: int) -> bool:
+def _in_heading(definition: Node, offset: int) -> bool:
+    if definition.type in syntax.CLASSES:
+        return any(offset < found.end_byte for found in definition.children_by_field_name("decorator"))
     return definition.type == "method_definition" and offset < field(definition, "name").end_byte
 
 
 def _define(node: Node, module: Module, counts: Counter[tuple[str, str]]) -> Definition:
     parent = next(module.around(node), None)
     scope = (parent or module).name
+    if parent is None and syntax.is_typescript(module.path):
+        scope += names.namespaces_around(node)
     path = names.segments(node)
     name, alias = scope + "".join(path), None
     if node.type in _NUMBERED_AS and names.own_name(node) is None:
@@ -183,6 +194,7 @@ def _define(node: Node, module: Module, counts: Counter[tuple[str, str]]) -> Def
         numbered = f"{scope}.<{kind}{counts[scope, kind]}>"
         name, alias = (name, numbered) if path else (numbered, None)
     definition = Definition(node, name, path[-1].removeprefix(".") if path else "", alias, parent)
+    definition.outer = next(module.covering(node), None)
     if parent is not None and parent.is_class and node.parent == parent.body:
         definition.alias = parent.alias and parent.alias + path[-1]
         is_computed = field(node, "name").type == "computed_property_name"

@@ -1,6 +1,7 @@
-"""Parses valid code that the grammar stumbles over, by showing it other text of the same length."""
+"""Parses valid code that the grammars stumble over, by showing them other text of the same length."""
 
 import re
+from collections.abc import Iterator
 
 from tree_sitter import Node
 
@@ -9,27 +10,99 @@ from traceeval_js import syntax
 # The grammar knows attributes only after `import`, and only in their newer spelling.
 _ATTRIBUTES = re.compile(rb"""(?<=["'])[ \t]*(?:assert|with)\s*\{\s*["']?type\b[^{}]*\}""")
 # It also misses the semicolon that is understood after an arrow's body or a field, before such a line.
-_CONTINUING_LINE = re.compile(rb"\n[ \t]*[ \t](?=[\[(*`])")
-_MOST_REPAIRS = 20
+_CONTINUING_LINE = re.compile(rb"\n[ \t]*[ \t](?=[\[(*`<])")
+# TypeScript's grammar lacks these words and type arguments, none of which shapes the code that runs.
+_UNKNOWN_TO_TYPESCRIPT = re.compile(
+    rb"(?<=\bexport )type(?=\s*\*)|(?<=\bdefault )abstract(?=\s+class\b)|(?<=\s)accessor(?= +[\w#$\[])"
+    rb"|(?:(?<=[<,])\s*(?:in\s+out|in|out)(?= +[A-Z]))|(?<=\w)<[^<>`]*(?:<[^<>`]*>[^<>`]*)*>(?=`)"
+)
+# It reads some words as keywords even where they are names, and `import()` in a type as a call.
+_NAME_TO_TYPESCRIPT = re.compile(
+    rb"\b(?:abstract|using|accessor|satisfies|unique|keyof|infer|asserts)(?=\s*(?:[=:;,.()]|\?:))"
+    rb"""|\bimport\(\s*["'][^"'\n]*["']\s*\)(?=\.(?!then\b|catch\b|finally\b))"""
+)
+_TYPE_OF_MODULE = re.compile(rb"""(?<=\btypeof )import\(\s*["'][^"'\n]*["']\s*\)""")
+_TYPES = frozenset({"type_annotation", "type_arguments", "type_parameters", "interface_body", "object_type"})
+_SUFFIXED = frozenset({"call_expression", "non_null_expression", "instantiation_expression"})
+_OPERATIONS = frozenset({"await_expression", "unary_expression", "binary_expression", "yield_expression"})
+_MOST_REPAIRS = 50
 
 
-def parse_leniently(source: bytes) -> Node:
-    """The tree may still hold errors. Offsets and lines are those of `source`."""
-    root = syntax.parse(source)
-    if not root.has_error:
-        return root
-    source = _ATTRIBUTES.sub(lambda found: re.sub(rb"[^\n]", b" ", found[0]), source)
-    root = syntax.parse(source)
+def parse_leniently(source: bytes, path: str = "") -> Node:
+    """The tree of a file, which may still hold errors. Offsets and lines are those of `source`."""
+    is_typed = syntax.is_typescript(path)
+    if is_typed:
+        source = _TYPE_OF_MODULE.sub(lambda found: _as_name(found[0]), source)
+    root = syntax.parse(source, path)
+    if root.has_error:
+        source = _ATTRIBUTES.sub(lambda found: _blank(found[0]), source)
+        root = syntax.parse(source, path)
     for _ in range(_MOST_REPAIRS):
         if (error := syntax.first_error(root)) is None:
             break
-        lines = _CONTINUING_LINE.finditer(source)
-        nearest = min(lines, key=lambda found: abs(found.end() - error.start_byte), default=None)
-        if nearest is None:
+        for attempt in _attempts(source, error, is_typed):
+            repaired = syntax.parse(attempt, path)
+            if (later := syntax.first_error(repaired)) is None or later.start_byte > error.start_byte:
+                source, root = attempt, repaired
+                break
+        else:
             break
-        source = source[: nearest.end() - 1] + b";" + source[nearest.end() :]
-        repaired = syntax.parse(source)
-        if (later := syntax.first_error(repaired)) is not None and later.start_byte <= error.start_byte:
-            break
-        root = repaired
+    while is_typed and (misread := list(_misread_suffixes(root, path))):
+        for start, end in misread:
+            source = source[:start] + _blank(source[start:end]) + source[end:]
+        root = syntax.parse(source, path)
     return root
+
+
+def _blank(code: bytes) -> bytes:
+    return re.sub(rb"[^\n]", b" ", code)
+
+
+def _as_name(code: bytes) -> bytes:
+    first_line, *rest = code.partition(b"\n")
+    return b"_" * len(first_line) + _blank(b"".join(rest))
+
+
+def _with_semicolon(code: bytes) -> bytes:
+    return code[:-1] + b";"
+
+
+def _attempts(source: bytes, error: Node, is_typed: bool) -> Iterator[bytes]:
+    """Texts that may be free of one error, the likeliest first."""
+    changes = [(_CONTINUING_LINE, _with_semicolon)]
+    if is_typed:
+        changes += [(_UNKNOWN_TO_TYPESCRIPT, _blank), (_NAME_TO_TYPESCRIPT, _as_name)]
+
+    def distance(found: re.Match[bytes]) -> int:
+        return abs(found.end() - error.start_byte)
+
+    nearest = [(min(pattern.finditer(source), key=distance, default=None), new) for pattern, new in changes]
+    for found, new in sorted(((f, new) for f, new in nearest if f), key=lambda pair: distance(pair[0])):
+        yield source[: found.start()] + new(found[0]) + source[found.end() :]
+    holder = error.parent
+    while holder is not None:
+        if holder.type in _TYPES:
+            start, end = holder.byte_range
+            margin = 1 if source[start] == ord("{") else 0
+            yield (
+                source[: start + margin]
+                + _blank(source[start + margin : end - margin])
+                + source[end - margin :]
+            )
+        holder = holder.parent
+
+
+def _misread_suffixes(root: Node, path: str) -> Iterator[tuple[int, int]]:
+    """The grammar reads `await f<T>()` as `(await f)<T>()`, and `await a!.b` alike. These are the types."""
+    for node in syntax.find_all(root, _SUFFIXED | {"binary_expression"}, path):
+        first, last = node.children[0], node.children[-1]
+        if node.type == "binary_expression":
+            is_tag = last.type == "template_string" and syntax.has_token(node, ">")
+            if is_tag and syntax.has_token(first, "<") and node.children[-2].end_byte == last.start_byte:
+                yield syntax.field(first, "operator").start_byte, last.start_byte
+        elif first.type in _OPERATIONS:
+            suffix = (
+                last if node.type == "non_null_expression" else node.child_by_field_name("type_arguments")
+            )
+            if suffix is not None:
+                yield suffix.byte_range

@@ -38,8 +38,8 @@ def pattern_parts(patterns: list[Node]) -> Iterator[Node]:
     while pending:
         node = pending.pop()
         yield node
-        if node.type in ("assignment_pattern", "object_assignment_pattern"):
-            pending.append(field(node, "left"))
+        if (bound := syntax.with_default(node)[0]) is not node:
+            pending.append(bound)
         elif node.type == "pair_pattern":
             pending.append(field(node, "value"))
         else:

@@ -1,32 +1,70 @@
-"""Parses JavaScript with tree-sitter, and answers small questions about its trees."""
+"""Parses JavaScript, TypeScript and JSX with tree-sitter, and answers small questions about its trees."""
 
+import functools
 import re
-import threading
 from collections.abc import Iterator
 
 import tree_sitter_javascript
-from tree_sitter import Language, Node, Parser
+import tree_sitter_typescript
+from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
-SUFFIXES = (".js", ".mjs", ".cjs")
-LANGUAGE = Language(tree_sitter_javascript.language())
+JAVASCRIPT_SUFFIXES = (".js", ".mjs", ".cjs")
+TYPESCRIPT_SUFFIXES = (".ts", ".mts", ".cts", ".tsx")
+SUFFIXES = (*JAVASCRIPT_SUFFIXES, *TYPESCRIPT_SUFFIXES, ".jsx")
+DECLARATION_SUFFIXES = (".d.ts", ".d.mts", ".d.cts")
 
 FUNCTION_DECLARATIONS = frozenset({"function_declaration", "generator_function_declaration"})
 FUNCTION_EXPRESSIONS = frozenset({"function_expression", "generator_function"})
 FUNCTIONS = FUNCTION_DECLARATIONS | FUNCTION_EXPRESSIONS | {"arrow_function", "method_definition"}
-CLASSES = frozenset({"class_declaration", "class"})
+CLASSES = frozenset({"class_declaration", "abstract_class_declaration", "class"})
+FIELDS = frozenset({"field_definition", "public_field_definition"})
+NAMESPACES = frozenset({"internal_module", "module"})
+TYPED_PARAMETERS = frozenset({"required_parameter", "optional_parameter"})
+WRAPPERS = frozenset(
+    {"parenthesized_expression", "as_expression", "satisfies_expression", "non_null_expression"}
+    | {"type_assertion", "instantiation_expression"}
+)
+"""Parentheses and casts, which stand for the expression inside them."""
 COMMENTS = frozenset({"comment", "html_comment"})
 
 _ESCAPE = re.compile(r"\\(u\{[0-9a-fA-F]+\}|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|[0-3]?[0-7]{1,2}|\r\n|.)", re.S)
 _LETTER_ESCAPES = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
-_parsers = threading.local()
+_JAVASCRIPT = Language(tree_sitter_javascript.language())
+_TYPESCRIPT = Language(tree_sitter_typescript.language_typescript())
+_TSX = Language(tree_sitter_typescript.language_tsx())
 
 
-def parse(source: bytes) -> Node:
-    """The root of the file's tree, which may hold errors: see `first_error`."""
-    if not hasattr(_parsers, "parser"):
-        _parsers.parser = Parser(LANGUAGE)
-    parser: Parser = _parsers.parser
-    return parser.parse(source).root_node
+def is_code(path: str) -> bool:
+    """Whether a file is a module that can run, which a file of type declarations is not."""
+    return path.endswith(SUFFIXES) and not path.endswith(DECLARATION_SUFFIXES)
+
+
+def is_typescript(path: str) -> bool:
+    return path.endswith(TYPESCRIPT_SUFFIXES)
+
+
+def _grammar(path: str) -> Language:
+    return _TSX if path.endswith(".tsx") else _TYPESCRIPT if is_typescript(path) else _JAVASCRIPT
+
+
+def parse(source: bytes, path: str = "") -> Node:
+    """The root of a file's tree, which may hold errors: see `first_error`.
+
+    The path's suffix chooses the grammar. JavaScript's is the default, and includes JSX.
+    """
+    return Parser(_grammar(path)).parse(source).root_node
+
+
+def find_all(root: Node, kinds: frozenset[str], path: str = "") -> list[Node]:
+    """The nodes of some kinds in a tree from `parse`, in source order. It is much faster than `walk`."""
+    found = QueryCursor(_query(_grammar(path), kinds)).captures(root).get("found", ())
+    return sorted(found, key=lambda node: (node.start_byte, -node.end_byte))
+
+
+@functools.cache
+def _query(grammar: Language, kinds: frozenset[str]) -> Query:
+    known = (f"({kind})" for kind in sorted(kinds) if grammar.id_for_node_kind(kind, True))
+    return Query(grammar, f"[{' '.join(known)}] @found")
 
 
 def first_error(root: Node) -> Node | None:
@@ -72,9 +110,40 @@ def has_token(node: Node, token: str) -> bool:
 
 
 def unparenthesized(node: Node) -> Node:
-    while node.type == "parenthesized_expression" and (inner := parts(node)):
-        node = inner[0]
+    """The expression inside any parentheses and casts."""
+    while node.type in WRAPPERS and (inner := parts(node)):
+        node = inner[-1] if node.type == "type_assertion" else inner[0]
     return node
+
+
+def member_key(member: Node) -> Node:
+    """The key of a method or a field. The grammars name it differently."""
+    return field(member, "property" if member.type == "field_definition" else "name")
+
+
+def with_default(pattern: Node) -> tuple[Node, Node | None]:
+    """What a parameter or a part of a pattern binds, without its type, and its default value."""
+    if pattern.type in TYPED_PARAMETERS:
+        return field(pattern, "pattern"), pattern.child_by_field_name("value")
+    if pattern.type in ("assignment_pattern", "object_assignment_pattern"):
+        return field(pattern, "left"), field(pattern, "right")
+    return pattern, None
+
+
+def heritage(definition: Node) -> Node | None:
+    """What a class extends."""
+    clause = next((part for part in definition.named_children if part.type == "class_heritage"), None)
+    base = clause and parts(clause)[0]
+    if base is None or base.type == "implements_clause":
+        return None
+    return field(base, "value") if base.type == "extends_clause" else base
+
+
+def is_await_using(node: Node) -> bool:
+    """Whether it is an `await using` declaration, which TypeScript's grammar takes for an assignment."""
+    if node.type == "await_expression":
+        return has_token(parts(node)[0], "using")
+    return node.type == "using_declaration" and has_token(node, "await")
 
 
 def walk(root: Node) -> Iterator[Node]:

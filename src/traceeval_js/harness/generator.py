@@ -16,7 +16,7 @@ from traceeval_js.harness.suites import Case, Suites
 from traceeval_js.harness.testfile import ParsedFile
 from traceeval_js.slicing.library import JavaScriptLibrary
 from traceeval_js.slicing.manifests import MANIFEST
-from traceeval_js.syntax import SUFFIXES, first_error, parse
+from traceeval_js.syntax import JAVASCRIPT_SUFFIXES, first_error, parse
 
 READS_FILES = "reads files that lie beside its tests"
 NOT_REWRITTEN = "could not be rewritten (please report it)"
@@ -50,7 +50,9 @@ class _Source:
     def strands(self) -> list[Iterator[Candidate | Skipped]]:
         paths = [path for path in self._layout.paths if self._layout.may_hold_tests(path)]
         for path in paths:
-            if path.endswith(SUFFIXES) and not _REGISTERS.search(content := self._layout.peek(path)):
+            if path.endswith(JAVASCRIPT_SUFFIXES) and not _REGISTERS.search(
+                content := self._layout.peek(path)
+            ):
                 for name in _GLOBAL.findall(content):
                     self._global_providers.setdefault(name.decode(), path)
         for name in ("assert", "expect", "should", "chai"):

@@ -6,9 +6,9 @@ import re
 from typing import Any
 
 from traceeval.backend import Source
-from traceeval_js.syntax import SUFFIXES
+from traceeval_js.syntax import JAVASCRIPT_SUFFIXES
 
-ENTRIES = tuple(f"main{suffix}" for suffix in SUFFIXES)
+ENTRIES = tuple(f"main{suffix}" for suffix in JAVASCRIPT_SUFFIXES)
 NOT_YET_SUPPORTED = (".ts", ".mts", ".cts", ".tsx", ".jsx")
 
 _TEST_FOLDER = re.compile(r"(^|/)(tests?|specs?|__tests?__|__specs?__)/")
@@ -89,11 +89,15 @@ class Layout:
         return self._test_code[path]
 
     def may_hold_tests(self, path: str) -> bool:
-        is_code = path.endswith(SUFFIXES + NOT_YET_SUPPORTED) and not re.search(r"\.d\.[cm]?ts$", path)
+        is_code = path.endswith(JAVASCRIPT_SUFFIXES + NOT_YET_SUPPORTED) and not re.search(
+            r"\.d\.[cm]?ts$", path
+        )
         return is_code and not _FIXTURE_FOLDER.search(path) and self.is_test_code(path)
 
     def is_library(self, path: str) -> bool:
-        return path.endswith(SUFFIXES) and not self.is_test_code(path) and not _AUXILIARY.search(path)
+        return (
+            path.endswith(JAVASCRIPT_SUFFIXES) and not self.is_test_code(path) and not _AUXILIARY.search(path)
+        )
 
     def _read_manifest(self, path: str) -> dict[str, Any]:
         try:

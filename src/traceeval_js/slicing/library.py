@@ -15,7 +15,7 @@ from traceeval_js.slicing.shapes import has_module_syntax
 from traceeval_js.slicing.targets import callable_units
 from traceeval_js.slicing.units import Unit
 from traceeval_js.slicing.uses import Uses, uses_of
-from traceeval_js.syntax import SUFFIXES, parse
+from traceeval_js.syntax import JAVASCRIPT_SUFFIXES, parse
 
 _DRIVER_RULES = """\
 The driver is `main.js`, a script that plain Node 20 runs from top to bottom.
@@ -59,7 +59,7 @@ class JavaScriptLibrary:
         reach = Reach(self.modules, driver)
         is_esm = {}
         for path, content in sorted(driver.items()):
-            if path.endswith(SUFFIXES) and not path.startswith("node_modules/"):
+            if path.endswith(JAVASCRIPT_SUFFIXES) and not path.startswith("node_modules/"):
                 root = parse(content)
                 is_esm[path] = has_module_syntax(root)
                 if not root.has_error:  # Otherwise the run reports the error, in Node's words.

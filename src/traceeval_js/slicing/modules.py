@@ -13,7 +13,7 @@ from traceeval_js.slicing.resolution import Resolver
 from traceeval_js.slicing.shapes import has_module_syntax
 from traceeval_js.slicing.triggers import exported_names
 from traceeval_js.slicing.units import Module
-from traceeval_js.syntax import SUFFIXES, first_error, line, parse, parts, string_value, walk
+from traceeval_js.syntax import JAVASCRIPT_SUFFIXES, first_error, line, parse, parts, string_value, walk
 
 
 class Modules:
@@ -80,7 +80,7 @@ class Modules:
 def read_code(layout: Layout, path: str) -> tuple[bytes, Node]:
     """A file's content and tree. Raises `SkipError` unless it is plain JavaScript as people write it."""
     shown = layout.source_path(path)
-    if not path.endswith(SUFFIXES):
+    if not path.endswith(JAVASCRIPT_SUFFIXES):
         raise SkipError(TYPESCRIPT if path.endswith(NOT_YET_SUPPORTED) else DATA_FILE, shown)
     try:
         content = layout.read(path)

@@ -21,9 +21,7 @@ _QUIET_HOLDERS = frozenset(
     | {"if_statement", "while_statement", "do_statement", "switch_statement", "throw_statement"}
     | {"augmented_assignment_expression", "arrow_function", "export_statement"}
 )
-_PASSES_VALUE_ON = frozenset(
-    {"parenthesized_expression", "binary_expression", "unary_expression", "ternary_expression"}
-)
+_PASSES_VALUE_ON = syntax.WRAPPERS | {"binary_expression", "unary_expression", "ternary_expression"}
 _ENDS_WITH_SEMICOLON = frozenset(
     {"expression_statement", "lexical_declaration", "variable_declaration", "using_declaration"}
     | {"return_statement", "throw_statement", "export_statement"}
@@ -45,8 +43,9 @@ class Probe:
         # The ranges of a function that run with the register at zero, whatever is awaited in them.
         self._released: list[tuple[Definition | None, int, int]] = []
         self._unguarded: set[Definition | None] = {
-            owner for node, owner in flow if node.type == "using_declaration" and has_token(node, "await")
+            owner for node, owner in flow if syntax.is_await_using(node)
         }
+        flow = [(node, owner) for node, owner in flow if not syntax.is_await_using(node)]
         self._unguarded.update(f for f in module.functions if not hazards.can_stand_in_block(f))
         self._top_level()
         for definition in module.definitions:
@@ -66,7 +65,7 @@ class Probe:
             function not in self._unguarded
             and function not in self._suspending_unseen
             and not function.is_generator
-            and all(parameter.type == "identifier" for parameter in function.parameters)
+            and all(map(_is_plain, function.parameters))
             and (function.parent is None or function.parent.constructor is not function)
         )
 
@@ -100,8 +99,8 @@ class Probe:
         else:
             self.insertions.wrap(body, "{" + before + "return ", after + "}")
         for node in pattern_parts(function.parameters):
-            if node.type in ("assignment_pattern", "object_assignment_pattern"):
-                self._run_within(function, field(node, "right"))
+            if (default := syntax.with_default(node)[1]) is not None:
+                self._run_within(function, default)
             elif node.type == "pair_pattern" and (key := field(node, "key")).type == "computed_property_name":
                 self._run_within(function, parts(key)[0])
 
@@ -191,8 +190,13 @@ def _directives(statements: list[Node]) -> list[Node]:
     return statements
 
 
+def _is_plain(parameter: Node) -> bool:
+    bound, default = syntax.with_default(parameter)
+    return bound.type == "identifier" and default is None
+
+
 def _awaits_implicitly(node: Node) -> bool:
-    return node.type in ("for_in_statement", "using_declaration") and has_token(node, "await")
+    return (node.type == "for_in_statement" and has_token(node, "await")) or syntax.is_await_using(node)
 
 
 def _suspends(node: Node) -> bool:

@@ -26,7 +26,7 @@ from traceeval_js.tracing.runtime import NodeRuntime, find_node, find_packages
 
 class JavaScriptTracer:
     language = "javascript"
-    suffixes: tuple[str, ...] = syntax.SUFFIXES
+    suffixes: tuple[str, ...] = syntax.JAVASCRIPT_SUFFIXES
     default_entry = "main.js"
     engines: tuple[str, ...] = ("probe", "inspector")
     environment_option: EnvironmentOption | None = EnvironmentOption(
