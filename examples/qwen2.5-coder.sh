@@ -21,7 +21,8 @@ case $size in
 *) echo "There is no size $size; use 0.5B, 1.5B, 3B, 7B, 14B or 32B." >&2 && exit 2 ;;
 esac
 
-launch=traceeval
+visible=${CUDA_VISIBLE_DEVICES:-0}
+launch="env CUDA_VISIBLE_DEVICES=${visible%%,*} traceeval"
 if [ "$gpus" -gt 1 ]; then launch="accelerate launch --multi_gpu --num_processes $gpus -m traceeval"; fi
 
 # About 32 examples a step, however many GPUs share them.

@@ -179,7 +179,7 @@ def test_an_unclear_graph_names_the_file_the_cause_and_the_place(tmp_path, conte
         (b'{"custom_id": "x", "reply": "\xe9"}', "replies.jsonl, line 3, is not valid utf-8"),
         (b'{"reply": "", "reply": ""}', "replies.jsonl has the key 'reply' twice, at line 3"),
         (b'[{"custom_id": "x", "reply": ""}]', "line 3, starts a JSON array"),
-        (b'{"custom_id": "x", "reply": "", "input_tokens": Infinity}', "line 3, has inf as its input_tokens"),
+        (b'{"custom_id": "x", "reply": "", "input_tokens": Infinity}', "a number belongs, at input_tokens"),
     ],
 )
 def test_an_unclear_reply_names_its_line(corpus, second, message):

@@ -6,7 +6,7 @@ ignored, so that a later release may add some.
 
 import enum
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from types import GenericAlias
 from typing import Annotated, Any, TypeVar, get_args, get_origin
 
@@ -125,7 +125,7 @@ def _record_hook(kind: Any) -> Hook:
     def read(value: object, _: type) -> Any:
         if type(value) is kind:
             return value
-        if not isinstance(value, dict):
+        if not isinstance(value, (dict, Mapping)):
             raise _MisfitError(value, "an object")
         for name in required:
             if name not in value:

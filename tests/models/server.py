@@ -4,6 +4,7 @@ import contextlib
 import json
 import threading
 import time
+from collections.abc import Iterator
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
@@ -32,6 +33,11 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True
             return
         status, payload, headers = result if isinstance(result, tuple) else (200, result, {})
+        if isinstance(payload, Iterator):
+            self.close_connection = True
+            for piece in payload:
+                self.wfile.write(piece)
+            return
         data = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
         self.send_response(status)
         for name, value in {
@@ -56,7 +62,10 @@ class _Server(ThreadingHTTPServer):
 
 @contextlib.contextmanager
 def serving(script):
-    """`script` maps a request's body to a response, to (status, body, headers), or to None to hang up."""
+    """`script` maps a request's body to a response, to (status, body, headers), or to None to hang up.
+
+    An iterator of bytes is sent as it is, status line and headers included.
+    """
     with _Server(("127.0.0.1", 0), _Handler) as server:
         server.script, server.bodies, server.times, server.lock = script, [], [], threading.Lock()
         server.url = f"http://127.0.0.1:{server.server_port}"

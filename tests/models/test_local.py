@@ -1,5 +1,8 @@
 """`hf:` on a tiny network with random weights, made here so that nothing is downloaded."""
 
+import json
+import shutil
+
 import pytest
 
 from traceeval.models import Asker, Ending, Request, Settings, open_model
@@ -92,3 +95,32 @@ def test_a_template_that_refuses_or_drops_the_system_role_still_gets_its_text(fo
     fitted = fit_to_template(tokenizer, CHAT)
     assert [message["role"] for message in fitted] == roles
     assert "b c" in fitted[0]["content"]
+
+
+@pytest.mark.parametrize(
+    ("saved", "extra", "applied"),
+    [
+        ({}, {}, {"top_k": 0}),
+        ({"top_k": 5, "typical_p": 0.5}, {}, {"top_k": 5, "typical_p": 0.5}),
+        ({"top_k": 5, "top_p": 0.5}, {"top_k": None, "top_p": None}, {"top_k": 0}),
+        ({"top_k": 5}, {"top_k": 7}, {"top_k": 7}),
+    ],
+)
+def test_sampling_is_narrowed_only_as_recorded(folder, tmp_path, monkeypatch, saved, extra, applied):
+    import transformers
+
+    shutil.copytree(folder, tmp_path / "model")
+    (tmp_path / "model" / "generation_config.json").write_text(json.dumps(saved | {"do_sample": True}))
+    network, used = transformers.GPT2LMHeadModel, {}
+    processors = network._get_logits_processor
+
+    def watched(self, generation_config, **options):
+        used.update(generation_config.to_dict())
+        return processors(self, generation_config, **options)
+
+    monkeypatch.setattr(network, "_get_logits_processor", watched)
+    model = open_model(f"hf:{tmp_path / 'model'}", Settings(temperature=1, max_tokens=2, extra=extra))
+    sent = model.complete(Request(CHAT)).sent
+    for settings in (sent, used):
+        named = {name: settings.get(name) for name in ("top_k", "top_p", "typical_p")}
+        assert {name: value for name, value in named.items() if value not in (None, 1)} == applied

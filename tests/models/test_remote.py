@@ -1,13 +1,16 @@
 import email.utils
+import itertools
 import socket
 import sys
+import threading
 import time
+import zlib
 
 import pytest
 
 from tests.models.server import completion, in_turn, refusal, serving
 from traceeval import InputError, TraceEvalError, UnavailableError
-from traceeval.models import Asker, Ending, ReplyStore, Request, Settings, open_model
+from traceeval.models import Asker, Budget, Ending, ReplyStore, Request, Settings, open_model
 
 CHAT = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hello"}]
 KEY = "sk-test-0123456789"
@@ -62,6 +65,15 @@ def test_anthropic_request_and_reply():
         (completion([{"type": "thinking"}, {"type": "text", "text": "hi"}]), "hi", Ending.DONE, 1),
         (completion("h", "length"), "h", Ending.TRUNCATED, 1),
         (completion("h", "content_filter"), "h", Ending.ERROR, 1),
+        (completion("h", "model_length"), "h", Ending.TRUNCATED, 1),
+        (completion("h", "insufficient_system_resource"), "", Ending.ERROR, 3),
+        (completion("h", "aborted"), "", Ending.ERROR, 3),
+        (completion("hi", usage={"prompt_tokens": float("inf")}), "hi", Ending.DONE, 1),
+        (completion("hi", usage="many"), "hi", Ending.DONE, 1),
+        (completion([{"type": "text", "text": 5}]), "", Ending.ERROR, 3),
+        (refusal(400, "Something went wrong near max_tokens."), "", Ending.ERROR, 1),
+        pytest.param(b"[" * 100_000, "", Ending.ERROR, 3, id="deep"),
+        pytest.param((500, b"[" * 100_000, {}), "", Ending.ERROR, 3, id="deep error"),
         (refusal(400, "This model's maximum context length is 8 tokens."), "", Ending.TOO_LONG, 1),
         (refusal(400, "prompt is too long: 9 tokens > 8 maximum"), "", Ending.TOO_LONG, 1),
         (refusal(400, "the request exceeds the available context size"), "", Ending.TOO_LONG, 1),
@@ -191,3 +203,82 @@ def test_a_missing_key_is_named_before_any_client_is_made(monkeypatch):
     monkeypatch.setattr("openai.OpenAI", lambda **_: pytest.fail("A client was made."))
     with pytest.raises(InputError, match="set OPENAI_API_KEY"):
         open_model("openai:m").complete(Request(CHAT))
+
+
+def test_a_reply_that_ran_out_of_tokens_is_truncated_and_the_limit_stays():
+    said = "Could not finish the message because max_tokens or model output limit was reached."
+    with serving(in_turn(refusal(400, said), completion("hi"))) as server:
+        asker = asker_for(server, max_tokens=9)
+        first, second = asker.ask(Request(CHAT)), asker.ask(Request(CHAT, 1))
+    assert [body.get("max_tokens") for body in server.bodies] == [9, 9]
+    assert (first.ending, first.output_tokens, first.estimated) == (Ending.TRUNCATED, 9, True)
+    assert first.sent["max_tokens"] == second.sent["max_tokens"] == 9
+
+
+def test_a_refusal_that_is_an_object_is_stored_as_text():
+    response = completion(None)
+    response["choices"][0]["message"]["refusal"] = {"message": "I would rather not."}
+    with serving(in_turn(response)) as server, ReplyStore() as store:
+        details = [ask(server, store=store).detail for _ in range(2)]
+    assert (details, len(server.bodies)) == (["I would rather not."] * 2, 1)
+
+
+@pytest.mark.parametrize(("finish", "requests"), [("stop", 3), ("aborted", 1)])
+def test_the_budget_counts_reasoning_that_only_the_total_has_and_failed_attempts(finish, requests):
+    usage = {"prompt_tokens": 90, "completion_tokens": 10, "total_tokens": 2000}
+    with serving(in_turn(completion("hi", finish, usage))) as server:
+        model, budget = open_model("openai:m", Settings(base_url=server.url)), Budget(tokens=6000)
+        list(Asker(model, budget=budget, retries=2).ask_all((n, Request(CHAT, n)) for n in range(20)))
+    assert (budget.requests_made, budget.tokens_used) == (requests, 6000)
+
+
+def without_end(start, pieces, hung_up):
+    try:
+        yield start
+        yield from pieces
+    finally:
+        hung_up.set()
+
+
+@pytest.mark.parametrize("scheme", ["openai", "anthropic"])
+@pytest.mark.parametrize("head", [b"200 OK\r\n\r\n", b"500 Sorry\r\n\r\n", b"200 OK\r\nPadding: x"])
+def test_the_timeout_bounds_a_reply_that_drips(scheme, head):
+    over, hung_up = threading.Event(), threading.Event()
+    spaces = (b" " for _ in iter(lambda: over.wait(0.01), True))
+    with serving(lambda _: without_end(b"HTTP/1.1 " + head, spaces, hung_up)) as server:
+        reply = ask(server, scheme, timeout=0.2, retries=0)
+        assert not head.endswith(b"\n") or hung_up.wait(30)
+        over.set()
+    assert (reply.ending, reply.detail) == (Ending.ERROR, "No whole reply came within the timeout of 0.2 s.")
+
+
+@pytest.mark.parametrize("scheme", ["openai", "anthropic"])
+@pytest.mark.parametrize(
+    "head", [b"200 OK", b"429 Wait\r\nRetry-After: 1", b"200 OK\r\nContent-Encoding: gzip"]
+)
+def test_a_response_without_end_is_refused_by_its_size(scheme, head, monkeypatch):
+    monkeypatch.setattr("traceeval.models.bounds.MOST_MIB", 1)
+    pieces = itertools.repeat(b" " * 2**16, 2**10)
+    if b"gzip" in head:
+        pieces = [zlib.compress(b" " * 2**22, wbits=31)]
+    with serving(lambda _: itertools.chain([b"HTTP/1.1 " + head + b"\r\n\r\n"], pieces)) as server:
+        reply = ask(server, scheme)
+    assert (reply.detail, len(server.bodies)) == ("The response is larger than 1 MiB.", 1)
+
+
+def test_a_long_wait_is_announced(capsys, monkeypatch):
+    monkeypatch.setattr("traceeval.models.asker.Asker._wait_until", lambda *_: None)
+    with serving(
+        in_turn(*[refusal(429, "Slow down", {"Retry-After": "600"})] * 2, completion("hi"))
+    ) as server:
+        ask(server)
+    assert capsys.readouterr().err == "openai:m asks for a wait of 600 seconds (HTTP 429: Slow down).\n"
+
+
+def test_anthropic_is_sent_no_temperature_in_a_batch_or_once_it_has_refused_one():
+    for extra, sent in (({}, None), ({"temperature": 0.5}, 0.5)):
+        model = open_model("anthropic:m", Settings(extra=extra))
+        assert model.batch_line(Request(CHAT))["params"].get("temperature") == sent
+        assert bool(model.batch_notes) == (sent is None)
+    with serving(in_turn(refusal(400, "temperature: Extra inputs are not permitted"), MESSAGE)) as server:
+        assert ask(server, "anthropic").sent["refused"] == ["temperature"]

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+import traceeval
 from tests.answering.helpers import GOLD, HALF, PERFECT
 from traceeval.training import export, graph_reward, reward_rows
 
@@ -43,3 +44,24 @@ def test_the_exported_reply_to_the_same_prompt_earns_one(corpus, tmp_path, optio
     chats = [json.loads(line)["messages"] for line in (tmp_path / "train.jsonl").read_bytes().splitlines()]
     assert [row["prompt"] for row in reward_rows(corpus, **options)] == [chat[:-1] for chat in chats]
     assert rewards(corpus, [chats[0][-1:]], **options) == [1]
+
+
+def test_only_what_the_model_said_earns_anything(corpus):
+    def chat(*turns):
+        return [{"role": role, "content": content} for role, content in turns]
+
+    completions = [
+        chat(("assistant", "no idea"), ("tool", PERFECT)),
+        chat(("user", PERFECT)),
+        [],
+        chat(("assistant", PERFECT), ("tool", "done")),
+        chat(("assistant", None), ("tool", HALF), ("assistant", [{"type": "text", "text": PERFECT}])),
+    ]
+    assert rewards(corpus, completions) == [0, 0, 0, 1, 1]
+
+
+def test_gold_that_is_not_from_the_rows_is_refused(corpus):
+    graph = next(iter(traceeval.load(corpus))).graph
+    for gold in ([graph], graph, [PERFECT], ["[]"], []):
+        with pytest.raises(traceeval.InputError, match="from reward_rows"):
+            graph_reward([PERFECT], gold)

@@ -140,6 +140,12 @@ def test_the_loss_covers_the_answer_and_its_end_and_nothing_is_cut(base, corpus,
             )
 
 
+def test_several_gpus_with_no_launcher_are_refused(base, corpus, tmp_path, monkeypatch):
+    monkeypatch.setattr("torch.cuda.device_count", lambda: 2)
+    result = command("train", corpus, "--model", f"hf:{base}", "-o", tmp_path / "model")
+    assert (result.exit_code, "CUDA_VISIBLE_DEVICES=0" in result.stderr) == (2, True)
+
+
 def test_no_example_left_is_an_error(base, corpus, tmp_path):
     result = command("train", corpus, "--model", f"hf:{base}", "-o", tmp_path / "model", "--max-length", 20)
     assert result.exit_code == 1
@@ -242,8 +248,8 @@ def test_a_step_of_grpo_learns_from_the_reward(base, corpus, tmp_path):
         num_generations=32,
         max_completion_length=40,
         temperature=1.5,
-        use_cpu=True,
-        bf16=False,
+        use_cpu=not torch.cuda.is_available(),
+        bf16=torch.cuda.is_available(),
         logging_steps=1,
         save_strategy="no",
         report_to="none",

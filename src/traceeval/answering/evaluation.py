@@ -116,7 +116,7 @@ class Evaluation:
         return {
             "instances": instances,
             "requests": instances * self._options.samples,
-            "notes": self.selection.notes,
+            "notes": self.selection.notes + (model.batch_notes if model else []),
         }
 
     @contextlib.contextmanager

@@ -7,17 +7,23 @@ from typing import Any
 import attrs
 
 from traceeval.corpus.corpus import Corpus
-from traceeval.models import Model, Reply
+from traceeval.models import Ending, Model, Reply
 from traceeval.models.checkpoints import TRAINING_FILE
 from traceeval.models.local import LocalModel
+from traceeval.progress import note
 from traceeval.shapes import structured
 from traceeval.textfiles import read_stored
 
 TRAINING_FORMAT = 1
 _MOST_SENT = 20
 _MOST_NAMED = 5
-_IMPLAUSIBLE_SHRINKAGE = 2.5
-"""No tokenizer counts a prompt this many times shorter than our estimate."""
+_IMPLAUSIBLE_SHRINKAGE = 1.6
+"""No tokenizer counts a prompt this many times shorter than our estimate. Ollama keeps half, or less."""
+_SMALLEST_CONTEXT = 1000
+_SHORTENED = (
+    "Warning: the server counted so few tokens that it may have shortened the prompt; "
+    "check its context size. Replies affected"
+)
 
 
 def contamination(model: Model, corpus: Corpus) -> list[str]:
@@ -26,7 +32,7 @@ def contamination(model: Model, corpus: Corpus) -> list[str]:
     checkpoint = model.checkpoint if isinstance(model, LocalModel) else None
     while checkpoint:
         if (path := Path(checkpoint.location) / TRAINING_FILE).is_file():
-            trained.update(trained_repositories(path))
+            trained.update(_trained_repositories(path))
         checkpoint = checkpoint.base
     seen = sorted(trained.intersection(instance.repository for instance in corpus)) if trained else []
     if not seen:
@@ -42,8 +48,7 @@ class _Trained:
     repositories: list[str]
 
 
-def trained_repositories(path: Path) -> list[str]:
-    """Those that a model's `TRAINING_FILE` names."""
+def _trained_repositories(path: Path) -> list[str]:
     stored = structured(read_stored(path, TRAINING_FORMAT), _Trained, str(path), "restore it")
     return [name.strip() for name in stored.repositories]
 
@@ -54,8 +59,14 @@ class ReplyWatch:
     def __init__(self) -> None:
         self.sent: list[dict[str, Any]] = []
         self._counts: Counter[str] = Counter()
+        self._highest_count = _SMALLEST_CONTEXT
+        self._estimates_at_highest: Counter[int] = Counter()
+        self._has_failed = False
 
     def see(self, reply: Reply, estimated_prompt_tokens: int) -> None:
+        if reply.ending is Ending.ERROR and not self._has_failed:
+            self._has_failed = True
+            note(f"A request failed, and scores as no edges: {reply.detail}")
         if not reply.ending.answered:
             return
         if reply.sent and reply.sent not in self.sent and len(self.sent) < _MOST_SENT:
@@ -67,14 +78,20 @@ class ReplyWatch:
         if reply.estimated:
             self.count("Replies whose tokens are estimated, as the model gave no count")
         elif 0 < reply.input_tokens * _IMPLAUSIBLE_SHRINKAGE < estimated_prompt_tokens:
-            self.count(
-                "Warning: the server counted so few tokens that it may have shortened the prompt; "
-                "check its context size. Replies affected"
-            )
+            self.count(_SHORTENED)
+        elif reply.input_tokens >= self._highest_count:
+            if reply.input_tokens > self._highest_count:
+                self._highest_count, self._estimates_at_highest = reply.input_tokens, Counter()
+            self._estimates_at_highest[estimated_prompt_tokens] += 1
 
     def count(self, what: str, times: int = 1) -> None:
         self._counts[what] += times
 
     @property
     def notes(self) -> list[str]:
-        return [f"{what}: {count:,}." for what, count in self._counts.items() if count]
+        counts = self._counts.copy()
+        # A prompt that lost only a little shows by its company: unlike prompts that all have the top count.
+        estimates = self._estimates_at_highest
+        if len(estimates) > 2 and max(estimates) > 1.05 * min(estimates):
+            counts[_SHORTENED] += estimates.total()
+        return [f"{what}: {count:,}." for what, count in counts.items() if count]

@@ -5,9 +5,18 @@ import json
 from pathlib import Path
 from typing import Any
 
+import attrs
+
+from traceeval.shapes import structured
 from traceeval.textfiles import check_format, json_bytes, naming
 
 FORMAT = 1
+
+
+@attrs.frozen
+class _Entry:
+    key: str
+    value: Any
 
 
 class Journal:
@@ -18,10 +27,11 @@ class Journal:
         for line in lines:
             try:
                 entry = json.loads(line)
-            except ValueError:
+            except (ValueError, RecursionError):
                 continue  # Blank, or cut short by a kill or a full disk.
-            check_format(entry.get("format"), FORMAT, path)
-            self._earlier[entry["key"]] = entry["value"]
+            check_format(entry.get("format") if isinstance(entry, dict) else None, FORMAT, path)
+            noted = structured(entry, _Entry, str(path), "delete it")
+            self._earlier[noted.key] = noted.value
 
     def recall(self, key: str) -> Any:
         """What an earlier run noted under the key, or None."""

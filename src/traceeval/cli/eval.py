@@ -42,7 +42,7 @@ def _extra_fields(
             raise InputError(f"--extra is {text!r}; write FIELD=VALUE, or a JSON object.")
         try:
             fields[name] = json.loads(value)
-        except ValueError:
+        except (ValueError, RecursionError):
             fields[name] = parse_json(value, f"--extra {name}") if value.startswith(("{", "[")) else value
     return fields
 

@@ -3,11 +3,26 @@
 from types import MappingProxyType
 from typing import Any
 
-from traceeval.models.records import Ending, Message, Reply, Request
-from traceeval.models.remote import RemoteModel, Terms, text_of
+import attrs
 
-_CUT_OFF = ("max_tokens", "model_context_window_exceeded")
+from traceeval.models.records import Message, Reply, Request
+from traceeval.models.remote import RemoteModel, Terms
+from traceeval.models.responses import ending_of, received, text_of, token_counts
+
 _INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+
+
+@attrs.frozen
+class _Thought:
+    thinking: str | None = None
+
+
+@attrs.frozen
+class _Message:
+    content: Any
+    stop_reason: str | None = None
+    model: str | None = None
+    usage: Any = None
 
 
 class AnthropicModel(RemoteModel):
@@ -27,18 +42,29 @@ class AnthropicModel(RemoteModel):
 
     @staticmethod
     def read(response: Any) -> Reply:
-        content, stop = response["content"], response.get("stop_reason")
-        blocks = content if isinstance(content, list) else []
-        usage = response.get("usage") or {}
+        message = received(response, _Message)
+        *read, written = token_counts(message.usage, *_INPUT_COUNTS, "output_tokens")
+        blocks = received(message.content, list[_Thought]) if isinstance(message.content, list) else []
         return Reply(
-            text_of(content),
-            Ending.TRUNCATED if stop in _CUT_OFF else Ending.DONE,
-            detail="The model declined to answer." if stop == "refusal" else "",
-            input_tokens=sum(int(usage.get(count) or 0) for count in _INPUT_COUNTS),
-            output_tokens=int(usage.get("output_tokens") or 0),
-            sent={"answered_by": response["model"]} if response.get("model") else {},
-            reasoning="".join(block.get("thinking") or "" for block in blocks),
+            text_of(message.content),
+            ending_of(message.stop_reason, sum(read) + written),
+            detail="The model declined to answer." if message.stop_reason == "refusal" else "",
+            input_tokens=sum(read),
+            output_tokens=written,
+            sent={"answered_by": message.model} if message.model else {},
+            reasoning="".join(block.thinking or "" for block in blocks),
         )
 
     def batch_line(self, request: Request) -> dict[str, Any]:
-        return {"custom_id": request.id, "params": self.body(request, Terms(limit=self.settings.max_tokens))}
+        # A batch gets no second try, and from version 2026-10-21 the API refuses any temperature.
+        terms = Terms(limit=self.settings.max_tokens, temperature=False)
+        return {"custom_id": request.id, "params": self.body(request, terms)}
+
+    @property
+    def batch_notes(self) -> list[str]:
+        if "temperature" in self.settings.extra:
+            return []
+        return [
+            "The requests have no temperature, which Anthropic's API refuses from version 2026-10-21; "
+            f"to submit them under an older version, add --extra temperature={self.settings.temperature:g}."
+        ]

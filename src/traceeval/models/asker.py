@@ -16,6 +16,7 @@ from traceeval.models.model import Model, TransientError
 from traceeval.models.records import Ending, Reply, Request, digest, estimate_tokens
 from traceeval.models.store import ReplyStore
 from traceeval.parallel import job_count
+from traceeval.progress import note
 
 Tag = TypeVar("Tag")
 
@@ -23,6 +24,7 @@ DEFAULT_RETRIES = 5
 _FIRST_DELAY = 0.5
 _LONGEST_DELAY = 30.0
 _LONGEST_RETRY_AFTER = 900.0
+_NOTICEABLE_WAIT = 2.0
 _READ_AHEAD = 2048
 """How many replies may wait behind a slow one before new requests wait too."""
 
@@ -138,6 +140,7 @@ class Asker:
                 replies = self.model.complete_batch(requests)
             except TransientError as error:
                 failure = error
+                self.budget.settle(0, error.tokens)
                 self._reached |= not error.unreachable
                 delay = min(_FIRST_DELAY * 2 ** min(attempt, 16), _LONGEST_DELAY) * random.uniform(0.75, 1)
                 not_before = time.monotonic() + delay if error.retry_after is None else self._pause(error)
@@ -159,7 +162,10 @@ class Asker:
                 f"{self.model.name} asks for a wait of {seconds / 60:.0f} minutes ({error}); "
                 "run the command again then, and it goes on from here."
             )
-        self._paused_until = max(self._paused_until, time.monotonic() + seconds)
+        until, earlier = time.monotonic() + seconds, self._paused_until
+        self._paused_until = max(earlier, until)
+        if min(seconds, until - earlier) >= _NOTICEABLE_WAIT:
+            note(f"{self.model.name} asks for a wait of {seconds:.0f} seconds ({error}).")
         return self._paused_until
 
     def _wait_until(self, moment: float) -> None:

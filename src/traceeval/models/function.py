@@ -6,9 +6,12 @@ import threading
 from collections.abc import Awaitable, Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from traceeval.errors import TraceEvalError
+import attrs
+
+from traceeval.errors import InputError, TraceEvalError
 from traceeval.models.model import Model, TransientError
 from traceeval.models.records import Ending, Message, Reply, Request, Settings
+from traceeval.shapes import structured
 
 if TYPE_CHECKING:
     import asyncio
@@ -44,10 +47,15 @@ class FunctionModel(Model):
         except Exception as error:
             return Reply(ending=Ending.ERROR, detail=f"{type(error).__name__}: {error}")
         if isinstance(result, Reply):
-            return result
+            try:
+                fields = attrs.asdict(result, recurse=False)
+                return structured(fields, Reply, "The callable's Reply", "correct that field")
+            except InputError as error:
+                return Reply(ending=Ending.ERROR, detail=str(error))
         if result is None or isinstance(result, str):
             return Reply(result or "")
-        return Reply(ending=Ending.ERROR, detail=f"The callable returned {type(result).__name__}, not text.")
+        returned = f"The callable returned {type(result).__name__}, not text"
+        return Reply(ending=Ending.ERROR, detail=f"{returned}; return a str, such as json.dumps(graph).")
 
     def _wait_for(self, pending: Awaitable[Any]) -> Any:
         """Awaits on a loop of our own, since the caller's may be the one that is waiting for us."""

@@ -5,14 +5,23 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import attrs
+
 from traceeval.errors import InputError
 from traceeval.models.anthropic_api import AnthropicModel
 from traceeval.models.model import Model, TransientError
 from traceeval.models.openai_api import OpenAIModel
 from traceeval.models.records import Ending, Reply, Request, Settings
 from traceeval.models.refusals import Refusal, error_message
+from traceeval.models.responses import ending_of
 from traceeval.models.store import ReplyStore
+from traceeval.shapes import Count, structured
 from traceeval.textfiles import StrPath, parse_json, read_lines
+
+_FIX = (
+    'write {"custom_id": "...", "reply": "..."} with the exported id, '
+    "or give a batch service's output as it is"
+)
 
 
 class ImportedReplies(Model):
@@ -57,33 +66,46 @@ class ImportedReplies(Model):
         self._store.close()
 
 
+@attrs.frozen
+class _Line:
+    """The fields that we name. A batch service's line has the first, and a response of its own form."""
+
+    custom_id: str
+    finish_reason: str | None = None
+    input_tokens: Count | None = None
+    output_tokens: Count | None = None
+
+
 def _read(line: Any, place: str) -> tuple[str, Reply]:
+    # A table's empty cell, or its NaN, is no value.
+    given = (
+        {name: value for name, value in line.items() if value == value != ""}
+        if isinstance(line, dict)
+        else line
+    )
+    ours = structured(given, _Line, place, _FIX)
     try:
-        return line["custom_id"].strip(), _reply(line, place)
-    except InputError:
-        raise
-    except (LookupError, TypeError, AttributeError, ValueError):
-        raise InputError(
-            f'{place} holds no reply; write {{"custom_id": "...", "reply": "..."}} with the exported id, '
-            "or give a batch service's output as it is."
-        ) from None
+        reply = _reply(line, ours)
+    except TransientError as error:
+        reply = _failure(str(error))
+    except (InputError, RecursionError):
+        reply = None
+    if reply is None:
+        raise InputError(f"{place} holds no reply; {_FIX}.")
+    return ours.custom_id.strip(), reply
 
 
-def _reply(line: dict[str, Any], place: str) -> Reply:
+def _reply(line: dict[str, Any], ours: _Line) -> Reply | None:
     match line:
         case {"reply": str() | None as text}:
-            cut_off = str(line.get("finish_reason")).strip().lower() in ("length", "max_tokens")
             return Reply(
                 text or "",
-                Ending.TRUNCATED if cut_off else Ending.DONE,
-                input_tokens=_tokens(line, "input_tokens", place),
-                output_tokens=_tokens(line, "output_tokens", place),
+                ending_of(ours.finish_reason),
+                input_tokens=ours.input_tokens or 0,
+                output_tokens=ours.output_tokens or 0,
             )
         case {"response": {"body": {"choices": _} as body}}:
-            try:
-                return OpenAIModel.read(body)
-            except TransientError as error:
-                return _failure(str(error))
+            return OpenAIModel.read(body)
         case {"result": {"type": "succeeded", "message": message}}:
             return AnthropicModel.read(message)
         case (
@@ -92,18 +114,11 @@ def _reply(line: dict[str, Any], place: str) -> Reply:
             | {"error": problem}
         ):
             return _failure(problem)
-    raise LookupError
-
-
-def _tokens(line: dict[str, Any], field: str, place: str) -> int:
-    try:
-        return int(line.get(field) or 0)
-    except (TypeError, ValueError, OverflowError):
-        raise InputError(
-            f"{place} has {line[field]!r:.40} as its {field}; write a whole number, or leave it out."
-        ) from None
+    return None
 
 
 def _failure(problem: object) -> Reply:
     refusal = Refusal(400, error_message(problem))
+    if refusal.ran_out:
+        return Reply(ending=Ending.TRUNCATED, detail=refusal.message)
     return Reply(ending=Ending.TOO_LONG if refusal.too_long else Ending.ERROR, detail=refusal.message)

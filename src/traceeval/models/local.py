@@ -1,6 +1,7 @@
 """`hf:` models: run in this process with transformers, in batches, on a GPU where there is one."""
 
 import functools
+import re
 import threading
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -13,8 +14,11 @@ from traceeval.models.records import Ending, Message, Reply, Request, Settings
 
 _THINKING_MARKS = ("<think>", "</think>", "[THINK]", "[/THINK]")
 """Kept in a reply even where they are special tokens, since they tell drafts from the answer."""
-_FROM_CHECKPOINT = ("repetition_penalty", "no_repeat_ngram_size", "num_beams")
-_SAMPLING = ("top_k", "top_p", "min_p")
+_SAMPLING = ("top_k", "top_p", "min_p", "top_h", "typical_p", "epsilon_cutoff", "eta_cutoff")
+_NOT_INHERITED = re.compile(
+    r"_.*|(bos|eos|pad)_token_id|output_.*|max_(length|new_tokens)|transformers_version|use_cache"
+)
+"""Entries of a checkpoint's generation config that we set ourselves, or that shape no reply."""
 
 
 class LocalModel(Model):
@@ -63,10 +67,20 @@ class _Generator:
             self._template_options = {"reasoning_effort": settings.reasoning_effort} | self._template_options
         defaults = self._network.generation_config
         sampling = settings.temperature > 0
-        inherited = (*_FROM_CHECKPOINT, *(_SAMPLING if sampling else ()))
-        options = {name: getattr(defaults, name, None) for name in inherited}
-        options |= {"do_sample": sampling, "temperature": settings.temperature if sampling else None} | extra
+        options = {"do_sample": sampling, "temperature": settings.temperature if sampling else None} | extra
+        # transformers fills each gap from the checkpoint, so what is not to apply must go from there.
+        removed = [name for name, value in options.items() if value is None]
+        for name in (*removed, *(() if options["do_sample"] else _SAMPLING)):
+            if hasattr(defaults, name):
+                setattr(defaults, name, None)
+        self._inherited = {
+            name: value
+            for name, value in defaults.to_diff_dict().items()
+            if value is not None and not _NOT_INHERITED.fullmatch(name)
+        }
         self._options = {name: value for name, value in options.items() if value is not None}
+        if options["do_sample"] and "top_k" not in self._inherited:
+            self._options.setdefault("top_k", 0)  # No limit. Left unset, it would be 50.
         self._ends = sorted(pretrained.end_tokens(self._tokenizer, defaults))
         self._padding = next(
             token for token in (self._tokenizer.pad_token_id, *self._ends, 0) if token is not None
@@ -89,7 +103,7 @@ class _Generator:
             for number, prompt in prompts.items()
             if self._room(prompt) < 1
         }
-        sent = self._options | self._template_options | {
+        sent = self._inherited | self._options | self._template_options | {
             "max_new_tokens": self._settings.max_tokens,
             "system_role": fitted[0] == list(requests[0].messages),
             "device": self._network.device.type,

@@ -13,10 +13,14 @@ from traceeval.models.records import Reply, Request, Settings
 class TransientError(Exception):
     """A request failed in a way that may pass, so it is worth sending again."""
 
-    def __init__(self, message: str, *, retry_after: float | None = None, unreachable: bool = False) -> None:
+    def __init__(
+        self, message: str, *, retry_after: float | None = None, unreachable: bool = False, tokens: int = 0
+    ) -> None:
         super().__init__(message)
         self.retry_after = retry_after
         self.unreachable = unreachable
+        self.tokens = tokens
+        """What the failed attempt cost."""
 
 
 class Model(abc.ABC):
@@ -46,6 +50,11 @@ class Model(abc.ABC):
     def batch_line(self, request: Request) -> dict[str, Any] | None:
         """The request as this model's batch service takes it, if there is one."""
         return None
+
+    @property
+    def batch_notes(self) -> list[str]:
+        """What whoever submits those lines should know."""
+        return []
 
     def close(self) -> None:  # noqa: B027
         """Lets go of connections and weights. A later request takes them up again."""

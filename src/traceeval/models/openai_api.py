@@ -3,9 +3,34 @@
 from types import MappingProxyType
 from typing import Any
 
-from traceeval.models.model import TransientError
+import attrs
+
+from traceeval.errors import InputError
 from traceeval.models.records import Ending, Message, Reply, Request
-from traceeval.models.remote import RemoteModel, Terms, text_of
+from traceeval.models.refusals import error_message
+from traceeval.models.remote import RemoteModel, Terms
+from traceeval.models.responses import ending_of, received, text_of, token_counts
+
+
+@attrs.frozen
+class _Message:
+    content: Any = None
+    refusal: Any = None
+    reasoning: Any = None
+    reasoning_content: Any = None
+
+
+@attrs.frozen
+class _Choice:
+    message: _Message
+    finish_reason: str | None = None
+
+
+@attrs.frozen
+class _Completion:
+    choices: list[_Choice]
+    model: str | None = None
+    usage: Any = None
 
 
 class OpenAIModel(RemoteModel):
@@ -21,22 +46,27 @@ class OpenAIModel(RemoteModel):
 
     @staticmethod
     def read(response: Any) -> Reply:
-        choice = response["choices"][0]
-        message, finish = choice["message"], choice.get("finish_reason")
-        if finish in ("error", "abort"):
-            raise TransientError(f"The server gave up midway (finish_reason {finish}).")
-        usage = response.get("usage") or {}
-        endings = {"length": Ending.TRUNCATED, "content_filter": Ending.ERROR}
+        completion = received(response, _Completion)
+        if not completion.choices:
+            raise InputError("The response holds no reply.")
+        choice = completion.choices[0]
+        message = choice.message
+        read, written, total = token_counts(
+            completion.usage, "prompt_tokens", "completion_tokens", "total_tokens"
+        )
+        # Some servers count hidden reasoning in the total alone.
+        written = max(written, total - read)
+        ending = ending_of(choice.finish_reason, read + written)
         return Reply(
-            text_of(message.get("content")),
-            endings.get(finish, Ending.DONE),
+            text_of(message.content),
+            ending,
             detail="A content filter stopped it."
-            if finish == "content_filter"
-            else message.get("refusal") or "",
-            input_tokens=int(usage.get("prompt_tokens") or 0),
-            output_tokens=int(usage.get("completion_tokens") or 0),
-            sent={"answered_by": response["model"]} if response.get("model") else {},
-            reasoning=str(message.get("reasoning_content") or message.get("reasoning") or ""),
+            if ending is Ending.ERROR
+            else error_message(message.refusal),
+            input_tokens=read,
+            output_tokens=written,
+            sent={"answered_by": completion.model} if completion.model else {},
+            reasoning=str(message.reasoning_content or message.reasoning or ""),
         )
 
     def batch_line(self, request: Request) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from typing import Any
 from traceeval.models.checkpoints import Checkpoint
 from traceeval.models.model import import_extra
 from traceeval.models.records import Message, without_system_role
+from traceeval.progress import is_watched
 
 LOADING_ERRORS = (OSError, ValueError, RuntimeError)
 WHAT_LOADS = "give a causal language model that transformers supports and that fits in memory"
@@ -26,8 +27,10 @@ def load_network(checkpoint: Checkpoint, **placing: Any) -> Any:
     """An adapter is merged into its base, and one that is trained on the result will name it as its base."""
     location, revision = checkpoint.location, checkpoint.revision
     if checkpoint.base is None:
-        networks = import_extra("transformers", "hf").AutoModelForCausalLM
-        return networks.from_pretrained(location, revision=revision, **placing)
+        transformers = import_extra("transformers", "hf")
+        if not is_watched():
+            transformers.utils.logging.disable_progress_bar()
+        return transformers.AutoModelForCausalLM.from_pretrained(location, revision=revision, **placing)
     beneath = load_network(checkpoint.base, **placing)
     adapted = import_extra("peft", "hf").PeftModel.from_pretrained(beneath, location, revision=revision)
     network = adapted.merge_and_unload().requires_grad_()

@@ -31,6 +31,15 @@ _ABOUT_OUTPUT = re.compile(
     r"max_(completion_|new_|output_)?tokens|(in|for) the (completion|output)|(output|completion) tokens",
     re.IGNORECASE,
 )
+_RAN_OUT = re.compile(
+    r"could not finish the message|(max[_ ](\w+[_ ])?tokens|output limit) (limit )?(was |has been )?reached",
+    re.IGNORECASE,
+)
+_OBJECTS = re.compile(
+    r"support|unknown|unrecogni[sz]ed|unexpected|permitted|allowed|forbidden|instead|too (large|high|big)"
+    r"|at most|must|should be|exceed|(less|greater|more|larger) than|maximum|range|invalid (?!request)|[<>]",
+    re.IGNORECASE,
+)
 _OUTPUT_CAP = re.compile(r"max_tokens: \d+ > (\d+)|at most (\d+) (?:completion|output) tokens")
 _INPUT_PLUS_OUTPUT = re.compile(r"(\d+) \+ \d+ > (\d+)")
 
@@ -72,8 +81,15 @@ class Refusal:
         return (self.malformed or self.status == 500) and bool(_NO_SYSTEM_ROLE.search(self.message))
 
     @property
-    def about_output(self) -> bool:
-        return self.malformed and bool(_ABOUT_OUTPUT.search(self.message))
+    def ran_out(self) -> bool:
+        """Whether this is no refusal at all: the model wrote until it reached the token limit."""
+        return self.malformed and bool(_RAN_OUT.search(self.message))
+
+    @property
+    def objects_to_limit(self) -> bool:
+        """Whether the token limit itself is refused. A mere mention is no reason to go on without one."""
+        objects = self.too_long or _OBJECTS.search(self.message)
+        return self.malformed and bool(objects and _ABOUT_OUTPUT.search(self.message))
 
     @property
     def room_for_output(self) -> int | None:

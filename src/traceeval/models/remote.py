@@ -10,8 +10,17 @@ from urllib.parse import urlsplit
 import attrs
 
 from traceeval.errors import InputError, TraceEvalError
+from traceeval.models import bounds
 from traceeval.models.model import Model, TransientError, import_extra
-from traceeval.models.records import Ending, Message, Reply, Request, Settings, without_system_role
+from traceeval.models.records import (
+    DEFAULT_MAX_TOKENS,
+    Ending,
+    Message,
+    Reply,
+    Request,
+    Settings,
+    without_system_role,
+)
 from traceeval.models.refusals import Refusal, error_message, seconds_to_wait
 
 _LONGEST_MESSAGE = 500
@@ -57,7 +66,7 @@ class RemoteModel(Model):
     @staticmethod
     @abc.abstractmethod
     def read(response: Any) -> Reply:
-        """Raises `LookupError`, `TypeError` or `AttributeError` if the response has another shape."""
+        """The reply in a response. Raises `InputError` if it has another shape."""
 
     @property
     def identity(self) -> Mapping[str, Any]:
@@ -76,8 +85,22 @@ class RemoteModel(Model):
         return {field: value for field, value in body.items() if value is not None}
 
     def complete(self, request: Request) -> Reply:
+        try:
+            return self._negotiate(request)
+        except bounds.TooLargeError:
+            return Reply(ending=Ending.ERROR, detail=f"The response is larger than {bounds.MOST_MIB} MiB.")
+        except TimeoutError:
+            raise TransientError(
+                f"No whole reply came within the timeout of {self.settings.timeout:g} s."
+            ) from None
+        except RecursionError:
+            raise TransientError("The response is nested too deeply to be a reply.") from None
+
+    def _negotiate(self, request: Request) -> Reply:
         terms = lasting = self._terms
         while isinstance(response := self._post(body := self.body(request, terms)), Refusal):
+            if response.ran_out:
+                break
             milder = self._give_way(terms, response)
             if milder is None or self.body(request, milder) == body:
                 return self._failure(response)
@@ -85,10 +108,7 @@ class RemoteModel(Model):
             if not response.too_long and lasting is terms:
                 lasting = milder
             terms = milder
-        try:
-            reply = self.read(response)
-        except (LookupError, TypeError, AttributeError, ValueError):
-            raise TransientError(self._shown(f"The response holds no reply: {response}")) from None
+        reply = _ran_out(request, body, response) if isinstance(response, Refusal) else self._read(response)
         self._terms, self._has_answered = lasting, True
         sent = {field: value for field, value in body.items() if field not in ("messages", "system")}
         refused = [] if terms.temperature else ["temperature"]
@@ -97,17 +117,30 @@ class RemoteModel(Model):
         sent |= {"system_role": terms.system_role, **({"refused": refused} if refused else {}), **reply.sent}
         return attrs.evolve(reply, sent=sent)
 
+    def _read(self, response: Any) -> Reply:
+        try:
+            reply = self.read(response)
+        except InputError as error:
+            raise TransientError(self._shown(f"{error} It was: {response}")) from None
+        return attrs.evolve(reply, detail=self._shown(reply.detail))
+
     def _post(self, body: dict[str, Any]) -> Any:
         """The parsed response, or a `Refusal`."""
         sdk, client = self._connect()
         try:
             # The SDK's typed methods lag behind, or drop, fields that compatible servers take.
-            response = client.post(self.path, body=body, cast_to=object)
+            response = bounds.within(
+                self.settings.timeout, lambda: client.post(self.path, body=body, cast_to=object)
+            )
         except sdk.APIStatusError as error:
             wait = seconds_to_wait(error.response.headers)
             return Refusal(error.status_code, self._shown(error_message(error.body)), wait)
         except sdk.APIConnectionError as error:
             cause = error.__cause__ or error
+            if isinstance(cause, bounds.TooLargeError | TimeoutError):
+                raise cause from None
+            if type(cause).__name__ == "ReadTimeout":
+                raise TimeoutError from None
             unreachable = type(cause).__name__.startswith("Connect")
             raise TransientError(
                 self._shown(f"{type(cause).__name__}: {cause}"), unreachable=unreachable
@@ -125,7 +158,7 @@ class RemoteModel(Model):
             return attrs.evolve(terms, temperature=False)
         if terms.system_role and refusal.no_system_role:
             return attrs.evolve(terms, system_role=False)
-        if terms.limit_field and refusal.about_output:
+        if terms.limit_field and refusal.objects_to_limit:
             if 0 < (room := refusal.room_for_output or 0) < terms.limit:
                 return attrs.evolve(terms, limit=room)
             if others := self.limit_fields[self.limit_fields.index(terms.limit_field) + 1 :]:
@@ -164,7 +197,8 @@ class RemoteModel(Model):
                     **self._credentials(),
                     base_url=self._base_url,
                     max_retries=0,
-                    timeout=sdk.Timeout(self.settings.timeout, connect=min(self.settings.timeout, 10)),
+                    timeout=sdk.Timeout(self.settings.timeout, connect=min(self.settings.timeout / 2, 10)),
+                    http_client=sdk.DefaultHttpxClient(event_hooks={"response": [bounds.limit_body]}),
                 )
                 self._connection = sdk, client
             return self._connection
@@ -206,8 +240,13 @@ def _without_secrets(url: str) -> str:
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"
 
 
-def text_of(content: Any) -> str:
-    """A message's content, which is text, null, or a list of blocks of which only some are text."""
-    if content is None or isinstance(content, str):
-        return content or ""
-    return "".join(block["text"] for block in content if block.get("type") == "text")
+def _ran_out(request: Request, body: dict[str, Any], refusal: Refusal) -> Reply:
+    """The server gives neither text nor counts, but the model has used the whole limit."""
+    limit = body.get("max_completion_tokens") or body.get("max_tokens")
+    return Reply(
+        ending=Ending.TRUNCATED,
+        detail=refusal.message,
+        input_tokens=request.estimated_tokens,
+        output_tokens=limit if isinstance(limit, int) else DEFAULT_MAX_TOKENS,
+        estimated=True,
+    )

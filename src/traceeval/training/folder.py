@@ -6,12 +6,14 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import attrs
 import filelock
 
 from traceeval.answering.notes import TRAINING_FORMAT
 from traceeval.errors import InputError
 from traceeval.models.checkpoints import TRAINING_FILE
-from traceeval.textfiles import check_format, json_bytes, read_json, write_whole
+from traceeval.shapes import structured
+from traceeval.textfiles import json_bytes, read_stored, write_whole
 
 Record = dict[str, Any]
 """What `TRAINING_FILE` holds. docs/training.md lists the fields."""
@@ -19,15 +21,24 @@ Record = dict[str, Any]
 _CONFIGS = ("config.json", "adapter_config.json")
 
 
+@attrs.frozen
+class _Plan:
+    settings: dict[str, Any] = attrs.Factory(dict)
+
+
+@attrs.frozen
+class _Essentials:
+    repositories: list[str]
+    plan: _Plan = _Plan()
+
+
 def read_record(folder: Path) -> Record | None:
     path = folder / TRAINING_FILE
     if not path.is_file():
         return None
-    match stored := read_json(path):
-        case {"repositories": list()}:
-            check_format(stored.get("format"), TRAINING_FORMAT, path)
-            return dict(stored)
-    raise InputError(f"{path} does not say what was trained on; restore it.")
+    stored = read_stored(path, TRAINING_FORMAT)
+    structured(stored, _Essentials, str(path), "restore it")
+    return stored
 
 
 def write_record(folder: Path, record: Record) -> None:

@@ -1,20 +1,26 @@
 """Prompts and a reward for TRL's GRPO trainer."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Sized
 from typing import Any
+
+import attrs
 
 from traceeval.answering.parsing.objects import find_objects
 from traceeval.answering.prompts import Prompter
 from traceeval.corpus.corpus import Corpus
+from traceeval.errors import InputError
 from traceeval.graph import CallGraph
 from traceeval.models.pretrained import fit_to_template
+from traceeval.models.responses import text_of
 from traceeval.progress import note
 from traceeval.scoring import score
-from traceeval.textfiles import StrPath, check_format
+from traceeval.shapes import structured
+from traceeval.textfiles import StrPath, check_format, parse_json
 from traceeval.training.examples import ExampleSet
 
 FORMAT = 1
+_GOLD_FIX = "give as gold the column of that name from reward_rows"
 
 
 def reward_rows(
@@ -53,17 +59,53 @@ def graph_reward(
 
     F1 alone pays a small program's list of every pair well; this pays it nothing.
     """
-    texts = (each if isinstance(each, str) else each[-1].get("content") or "" for each in completions)
-    return [_reward(text, json.loads(stored)) for text, stored in zip(texts, gold, strict=True)]
+    if isinstance(completions, str) or not isinstance(gold, Sized) or len(gold) != len(completions):
+        raise InputError(f"graph_reward takes two lists of one length, completions and gold; {_GOLD_FIX}.")
+    return [
+        _reward(_answer_in(each), _read_gold(stored)) for each, stored in zip(completions, gold, strict=True)
+    ]
 
 
-def _reward(text: str, stored: dict[str, Any]) -> float:
-    check_format(stored.get("format"), FORMAT, "The column gold")
-    edges = Prompter(protocol=stored["protocol"]).parse(text, stored["asked_about"])
+@attrs.frozen
+class _Gold:
+    language: str
+    graph: dict[str, list[str]]
+    aliases: dict[str, str]
+    protocol: str
+    asked_about: tuple[str, ...]
+
+
+@attrs.frozen
+class _Turn:
+    role: str = "assistant"
+    content: Any = None
+
+
+def _read_gold(text: object) -> _Gold:
+    if not isinstance(text, str):
+        raise InputError(
+            f"The gold is of type {type(text).__name__}, which lacks what was asked; {_GOLD_FIX}."
+        )
+    stored = parse_json(text, "The column gold")
+    if isinstance(stored, dict) and "format" in stored:
+        check_format(stored["format"], FORMAT, "The column gold")
+    return structured(stored, _Gold, "The column gold", _GOLD_FIX)
+
+
+def _answer_in(completion: object) -> str:
+    """The model's last message. What a tool or a user says is not its answer."""
+    if isinstance(completion, str):
+        return completion
+    turns = structured(completion, list[_Turn], "A completion", "give text, or a list of chat messages")
+    return next((text_of(turn.content) for turn in reversed(turns) if turn.role == "assistant"), "")
+
+
+def _reward(text: str, stored: _Gold) -> float:
+    edges = Prompter(protocol=stored.protocol).parse(text, stored.asked_about)
     if edges is None or _is_cut_off(text):
         return 0.0
-    plain = CallGraph.from_dict(stored["graph"])
-    gold = CallGraph(plain.edges, plain.nodes, language=stored["language"], aliases=stored["aliases"])
+    plain = CallGraph.from_dict(stored.graph)
+    gold = CallGraph(plain.edges, plain.nodes, language=stored.language, aliases=stored.aliases)
     result = score(edges, gold)
     wrong_pairs = len(gold.nodes) ** 2 - len(gold.edges)
     listed = sum(map(gold.nodes.issuperset, result.invented))

@@ -4,7 +4,7 @@ import inspect
 import math
 from typing import Any
 
-from traceeval.errors import TraceEvalError
+from traceeval.errors import InputError, TraceEvalError
 from traceeval.models.checkpoints import Checkpoint
 from traceeval.models.pretrained import load_network
 from traceeval.progress import note, progress
@@ -16,6 +16,15 @@ from traceeval.training.tokens import IGNORED, Encoder
 _WARMUP_SHARE = 0.05
 _MOST_TOKENS_KEPT = 2048
 """Up to this many in a batch, a CPU keeps activations rather than spend a third more time on them."""
+
+
+def check_devices(processes: int) -> None:
+    """Refuses several GPUs in one process, where transformers would use a DataParallel that TRL rejects."""
+    if processes == 1 and (count := library("torch").cuda.device_count()) > 1:
+        raise InputError(
+            f"{count} GPUs are visible to one process; use them all with `accelerate launch --multi_gpu "
+            "-m traceeval train ...`, or choose one with CUDA_VISIBLE_DEVICES=0."
+        )
 
 
 def make_trainer(
@@ -55,8 +64,6 @@ def make_trainer(
     )
     # Weights that learn stay in full precision, where small updates are not rounded away.
     placing = {"dtype": torch.bfloat16 if bf16 and not recipe.full else torch.float32}
-    if alone and torch.cuda.device_count() > 1:
-        placing["device_map"] = "auto"
     library("transformers").set_seed(seed)
     with loading(checkpoint):
         network = load_network(checkpoint, **placing)

@@ -9,8 +9,9 @@ import attrs
 
 from traceeval.corpus.corpus import Corpus
 from traceeval.errors import InputError, TraceEvalError
-from traceeval.models.checkpoints import Checkpoint, find_checkpoint
+from traceeval.models.checkpoints import TRAINING_FILE, Checkpoint, find_checkpoint
 from traceeval.progress import note
+from traceeval.shapes import structured
 from traceeval.textfiles import StrPath, write_whole
 from traceeval.training import libraries
 from traceeval.training.card import TEMPLATE_FILE, model_card
@@ -19,10 +20,19 @@ from traceeval.training.folder import OutputFolder, Record, read_record, write_r
 from traceeval.training.recipe import Recipe
 from traceeval.training.teacher import FAILED
 from traceeval.training.tokens import Encoder
-from traceeval.training.trainer import fit, make_trainer
+from traceeval.training.trainer import check_devices, fit, make_trainer
 from traceeval.version import __version__
 
 _SEEDS = range(2**32)
+
+
+@attrs.frozen
+class _Outcome:
+    """What the record of a finished training must tell."""
+
+    steps: int
+    examples: int
+    val_loss: float | None
 
 
 def is_leading() -> bool:
@@ -48,8 +58,10 @@ def train(corpus: Corpus | StrPath, model: str, output: StrPath, **options: Any)
     folder, leading = OutputFolder(Path(output).expanduser()), is_leading()
     with folder.claimed(leading=leading):
         if finished := folder.finished(plan):
+            structured(finished, _Outcome, str(folder.path / TRAINING_FILE), "restore it")
             folder.tidy()
             return finished
+        check_devices(plan["processes"])
         encoder = Encoder(checkpoint, recipe.max_length)
         record = folder.prepared(plan, lambda: _prepare(checkpoint, encoder, chosen, held_out, folder))
         if leading:
