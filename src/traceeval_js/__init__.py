@@ -1,6 +1,7 @@
 """The JavaScript backend of traceeval."""
 
 from traceeval.backend import (
+    Cutter,
     HarnessGenerator,
     Indexer,
     PromptRules,
@@ -41,6 +42,13 @@ def traceeval_slicer() -> Slicer:
     from traceeval_js.slicing.library import JavaScriptSlicer
 
     return JavaScriptSlicer()
+
+
+@hookimpl
+def traceeval_cutter() -> Cutter:
+    from traceeval_js.cutting.cutter import JavaScriptCutter
+
+    return JavaScriptCutter()
 
 
 @hookimpl

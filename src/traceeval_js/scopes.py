@@ -12,10 +12,16 @@ Variable = tuple[int, str]
 """The `id` of the node whose scope declares it, and its name."""
 
 REFERENCES = frozenset(
-    {"identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern"}
+    {
+        "identifier",
+        "shorthand_property_identifier",
+        "shorthand_property_identifier_pattern",
+        "type_identifier",
+    }
 )
 _BLOCKS = frozenset({"statement_block", "for_statement", "for_in_statement", "catch_clause", "switch_body"})
-_HOISTING = syntax.FUNCTIONS | {"class_static_block"}
+_HOISTING = syntax.FUNCTIONS | syntax.NAMESPACES | {"class_static_block"}
+_NAMED_OUTSIDE = syntax.FUNCTION_DECLARATIONS | syntax.NAMESPACES
 
 
 @attrs.define(eq=False)
@@ -51,9 +57,15 @@ def bound_names(patterns: list[Node]) -> Iterator[str]:
 
 
 def declared_by(declaration: Node) -> list[Node]:
-    """The identifiers that a function, class or variable declaration binds."""
+    """The identifiers that a declaration of a function, class, variable, enum, namespace or type binds."""
+    if declaration.type == "ambient_declaration":
+        return []
+    if declaration.type == "import_alias":
+        return parts(declaration)[:1]
     if (name := declaration.child_by_field_name("name")) is not None:
-        return [name]
+        while name.type in ("nested_identifier", "member_expression"):
+            name = name.named_children[0]
+        return [name] if name.type in REFERENCES else []
     patterns = [field(declarator, "name") for declarator in parts(declaration)]
     return [node for node in pattern_parts(patterns) if node.type in REFERENCES]
 
@@ -75,11 +87,13 @@ def resolve(root: Node) -> dict[int, Variable]:
         if kind in REFERENCES:
             uses.append((node, scope))
             continue
+        if kind == "ambient_declaration":
+            continue
         inner = _Scope(node, scope) if kind in _BLOCKS or kind in _HOISTING or kind == "class" else scope
         _declare(node, scope, inner)
-        names_itself = kind in syntax.FUNCTION_DECLARATIONS
+        own_name = node.child_by_field_name("name") if kind in _NAMED_OUTSIDE else None
         for child in node.named_children:
-            pending.append((child, scope if names_itself and child.type == "identifier" else inner))
+            pending.append((child, scope if child == own_name else inner))
     variables = {}
     for node, start in uses:
         name = name_of(node)
@@ -104,13 +118,22 @@ def _declare(node: Node, scope: _Scope, inner: _Scope) -> None:
         case "function_declaration" | "generator_function_declaration":
             scope.hoisting.names.update(fields("name"))
             inner.names.update(fields("parameters"))
-        case "class_declaration":
-            scope.names.update(fields("name"))
+        case (
+            "class_declaration"
+            | "abstract_class_declaration"
+            | "enum_declaration"
+            | "internal_module"
+            | "module"
+            | "import_alias"
+            | "interface_declaration"
+            | "type_alias_declaration"
+        ):
+            scope.names.update(map(name_of, declared_by(node)))
         case "function_expression" | "generator_function" | "class":
             inner.names.update(fields("name", "parameters"))
         case "arrow_function" | "method_definition" | "catch_clause":
             inner.names.update(fields("parameter", "parameters"))
         case "import_specifier":
             scope.names.update(fields("alias") if node.child_by_field_name("alias") else fields("name"))
-        case "import_clause" | "namespace_import":
+        case "import_clause" | "namespace_import" | "import_require_clause":
             scope.names.update(name_of(part) for part in parts(node) if part.type == "identifier")

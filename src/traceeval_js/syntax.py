@@ -20,6 +20,18 @@ CLASSES = frozenset({"class_declaration", "abstract_class_declaration", "class"}
 FIELDS = frozenset({"field_definition", "public_field_definition"})
 NAMESPACES = frozenset({"internal_module", "module"})
 TYPED_PARAMETERS = frozenset({"required_parameter", "optional_parameter"})
+TYPES = frozenset(
+    {
+        "type_annotation",
+        "type_arguments",
+        "type_parameters",
+        "type_predicate_annotation",
+        "asserts_annotation",
+    }
+    | {"implements_clause", "interface_declaration", "type_alias_declaration", "ambient_declaration"}
+    | {"function_signature", "method_signature", "abstract_method_signature", "index_signature"}
+)
+"""TypeScript that leaves nothing behind when the code runs. The type in a cast does not either."""
 WRAPPERS = frozenset(
     {"parenthesized_expression", "as_expression", "satisfies_expression", "non_null_expression"}
     | {"type_assertion", "instantiation_expression"}
@@ -128,6 +140,15 @@ def with_default(pattern: Node) -> tuple[Node, Node | None]:
     if pattern.type in ("assignment_pattern", "object_assignment_pattern"):
         return field(pattern, "left"), field(pattern, "right")
     return pattern, None
+
+
+def decorators_of(definition: Node) -> list[Node]:
+    """Those of a class or a member. The grammars put some of them before it, and not inside."""
+    found, earlier = definition.children_by_field_name("decorator"), definition.prev_named_sibling
+    while earlier is not None and earlier.type in COMMENTS | {"decorator"}:
+        found[:0] = [earlier] if earlier.type == "decorator" else []
+        earlier = earlier.prev_named_sibling
+    return found
 
 
 def heritage(definition: Node) -> Node | None:

@@ -82,3 +82,42 @@ def test_odd_code_gets_the_same_answer_twice_and_only_its_own_nodes(files):
     graph = predict(files)
     assert graph == predict(files)
     assert graph.nodes == set(outline(program_of(files)).nodes)
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        (
+            "class A { constructor(private f: F, n = g()) {} m() { this.f!(); } } const h = () => {};"
+            " function g() {} (new A(h) as A).m();",
+            "@: A.constructor A.m; A.constructor: g; A.m: h",
+        ),
+        (
+            "namespace A.B { export function f() {} } import C = A.B; C.f(); enum E { X = g() } function g() {}",
+            "@: A.B.f g",
+        ),
+        (
+            "function d(m) { return function w() { m(); }; } class C { @d m() {} } new C().m();",
+            "@: d d.w C.m; d.w: C.m",
+        ),
+        ("const Part = () => 1; function f() {} <a b={f()}><Part /></a>;", "@: f"),
+    ],
+)
+def test_typescript_and_jsx(source, expected):
+    assert set(predict({"main.tsx": source}).edges) == edges(expected)
+
+
+def test_an_excerpt_starts_at_its_tests_and_hooks():
+    graph = predict(
+        {
+            "src/index.ts": "function load() { deep(); } function deep() {} load();"
+            " export function open() {} export function use() { help(); } function help() {}",
+            "t.ts": "import { describe, it } from 'vitest'; import { open, use } from './src';"
+            " describe('d', () => { open(); beforeEach(() => open()); it.each([1])('t', () => use()); });",
+        }
+    )
+    assert set(graph.edges) == {
+        ("t.<arrow1>.<arrow1>", "src.index.open"),
+        ("t.<arrow1>.<arrow2>", "src.index.use"),
+        ("src.index.use", "src.index.help"),
+    }

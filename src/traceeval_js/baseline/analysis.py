@@ -1,9 +1,12 @@
 """Follows a program from its entry, evaluating each function's code once it is found to be called."""
 
+import contextlib
 import posixpath
+from collections.abc import Iterable
 from functools import partial
 
 import attrs
+from tree_sitter import Node
 
 from traceeval.backend import Program
 from traceeval.errors import InputError
@@ -15,35 +18,69 @@ from traceeval_js.baseline.statements import Statements
 from traceeval_js.baseline.unit import Frame, Unit
 from traceeval_js.baseline.values import ANY, ELEMENT, Call, Cell, Native, Object, Opaque, Value
 from traceeval_js.outline import Definition, Outline, find_entry, outline
+from traceeval_js.packages import Packages
+from traceeval_js.resolution import Resolver
+from traceeval_js.testcalls import registrations_in
 
 _MOST_STEPS = 400_000
-_ENDINGS = ("", *syntax.SUFFIXES, *(f"/index{suffix}" for suffix in syntax.SUFFIXES))
+_COLLECTING = "<collecting>"
+"""The caller of what groups tests, which runs before any test does."""
 
 
 class JavaScriptBaseline:
     language = "javascript"
 
     def predict(self, program: Program) -> CallGraph:
-        parsed = outline(program)
-        analysis = Analysis(parsed)
-        try:
-            analysis.load(f"./{find_entry(program)}", "")
-        except InputError:
-            return CallGraph((), parsed.nodes, language=self.language)
-        analysis.heap.solve(_MOST_STEPS)
-        return CallGraph(analysis.edges, parsed.nodes, language=self.language)
+        parsed, resolver = outline(program), Resolver(Packages.of(program))
+        with_tests = {module.path for module in parsed.modules if registrations_in(module)}
+        with contextlib.suppress(InputError):
+            analysis = Analysis(parsed, resolver, runs_tests=False)
+            analysis.follow([find_entry(program)])
+            if with_tests <= analysis.loaded:
+                return CallGraph(analysis.edges, parsed.nodes, language=self.language)
+        # It is an excerpt of a project, whose runner loads the files and starts the tests.
+        analysis = Analysis(parsed, resolver, runs_tests=True)
+        analysis.follow(module.path for module in parsed.modules)
+        edges = _reached(analysis.edges, analysis.entered) if with_tests else analysis.edges
+        return CallGraph(edges, parsed.nodes, language=self.language)
+
+
+def _reached(edges: set[Edge], starts: set[str]) -> set[Edge]:
+    """The edges that tests lead to, which leaves out those made while files are loaded."""
+    callers = set(starts)
+    while more := {callee for caller, callee in edges if caller in callers} - callers:
+        callers |= more
+    return {edge for edge in edges if edge[0] in callers}
 
 
 class Analysis:
-    def __init__(self, parsed: Outline) -> None:
+    """The calls that a program can make. With `runs_tests`, a runner starts the tests that it is given."""
+
+    def __init__(self, parsed: Outline, resolver: Resolver, *, runs_tests: bool) -> None:
+        self._resolver, self._runs_tests = resolver, runs_tests
+        self.entered: set[str] = set()
+        """The functions that start with no node beneath, as a test does."""
         self.heap = Heap(self._call, self._start_generator)
         self.edges: set[Edge] = set()
         self.thrown = Cell()
         self.globals = Object()
+        self._context = self.heap.cell(Object())
+        """The `this` that a runner gives to tests and hooks."""
         self._modules = {module.path: module for module in parsed.modules if not module.root.has_error}
         self._units: dict[str, Unit] = {}
         self._frames: dict[Definition, Frame] = {}
         self._done: set[object] = set()
+
+    @property
+    def loaded(self) -> set[str]:
+        return set(self._units)
+
+    def follow(self, paths: Iterable[str]) -> None:
+        """Runs the top-level code of these files, and all that it leads to."""
+        for path in paths:
+            if path in self._modules:
+                self._unit(path)
+        self.heap.solve(_MOST_STEPS)
 
     def _first_time(self, *what: object) -> bool:
         is_new = what not in self._done
@@ -55,14 +92,14 @@ class Analysis:
         start = specifier.prefix if isinstance(specifier, Opaque) else specifier
         if not isinstance(start, str) or not start:
             return self.heap.cell(ANY)
-        if not start.startswith("."):
-            return self.heap.cell(Native("require:" + start.removeprefix("node:").partition("/")[0]))
-        base = posixpath.join(posixpath.dirname(importer), start)
-        if isinstance(specifier, Opaque):
-            prefix = posixpath.normpath(base + "x")[:-1]
+        if isinstance(specifier, Opaque) and start.startswith("."):
+            prefix = posixpath.normpath(posixpath.join(posixpath.dirname(importer), start) + "x")[:-1]
             paths = [path for path in self._modules if path.startswith(prefix)]
         else:
-            paths = [p for end in _ENDINGS if (p := posixpath.normpath(base + end)) in self._modules][:1]
+            found = self._resolver.resolve(importer, start, is_esm=False)
+            if found.kind in ("built_in", "package"):
+                return self.heap.cell(Native("require:" + start.removeprefix("node:").partition("/")[0]))
+            paths = [found.name] if found.name in self._modules else []
         return self.heap.union(self._unit(path).exports for path in paths) if paths else self.heap.cell(ANY)
 
     def _unit(self, path: str) -> Unit:
@@ -93,7 +130,9 @@ class Analysis:
             callee, call.result, call.caller, call.this, len(call.arguments), call.is_new
         ):
             return
-        if isinstance(callee, Native):
+        if self._runs_tests and call.role is not None and not isinstance(callee, Object):
+            self._register(call)
+        elif isinstance(callee, Native):
             call_native(self.heap, callee, call)
         elif not isinstance(callee, Object):
             self.heap.add(call.result, ANY)
@@ -105,6 +144,11 @@ class Analysis:
                 call = attrs.evolve(call, this=self.heap.cell(Object(prototypes=prototypes)), is_new=False)
                 self.heap.flow(call.this, call.result)
             (self._construct if callee.definition.is_class else self._enter)(callee.definition, call)
+
+    def _register(self, call: Call) -> None:
+        unknown = self.heap.cell(ANY)
+        start = Call(_COLLECTING if call.role == "group" else None, self._context, (), Cell(), unknown)
+        self.heap.each_object(self.heap.union(call.arguments), lambda given: self._call(given, start))
 
     def _construct(self, definition: Definition, call: Call) -> None:
         frame = self._frames[definition]
@@ -125,13 +169,14 @@ class Analysis:
             heap.flow(call.this, frame.this)
             if frame.mentions_arguments:
                 heap.flow(heap.union(call.arguments_from(0)), heap.slot(frame.arguments, ELEMENT))
-        for position, (pattern, cell) in enumerate(zip(definition.parameters, frame.parameters, strict=True)):
+        for position, (written, cell) in enumerate(zip(definition.parameters, frame.parameters, strict=True)):
+            pattern, default = syntax.with_default(written)
             if pattern.type == "rest_pattern":
                 heap.flow(heap.union(call.arguments_from(position)), cell)
                 continue
             heap.flow(given := call.argument(position), cell)
-            if pattern.type == "assignment_pattern":
-                heap.when_settled(partial(self._default_unless, given, frame, position))
+            if default is not None:
+                heap.when_settled(partial(self._default_unless, given, frame, position, default))
         if definition.is_generator or definition.is_async:
             heap.add(call.result, frame.made)
         else:
@@ -139,9 +184,8 @@ class Analysis:
         if not definition.is_generator:
             self._run(definition, call.caller)
 
-    def _default_unless(self, given: Cell, frame: Frame, position: int) -> None:
+    def _default_unless(self, given: Cell, frame: Frame, position: int, default: Node) -> None:
         if not given.values and frame.definition and self._first_time(frame.definition, "default", position):
-            default = syntax.field(frame.definition.parameters[position], "right")
             self.heap.flow(Statements(self, frame).value(default), frame.parameters[position])
 
     def _start_generator(self, generator: Object, caller: str | None) -> None:
@@ -149,7 +193,9 @@ class Analysis:
             self._run(generator.definition, caller)
 
     def _run(self, definition: Definition, caller: str | None) -> None:
-        if caller is not None:
+        if caller is None:
+            self.entered.add(definition.name)
+        elif caller != _COLLECTING:
             self.edges.add((caller, definition.name))
         if self._first_time(definition, "body"):
             self.heap.soon(lambda: Statements(self, self._frames[definition]).body(definition))

@@ -25,6 +25,7 @@ from traceeval_js.baseline.values import (
     Value,
 )
 from traceeval_js.syntax import field, parts
+from traceeval_js.testcalls import role_of
 
 if TYPE_CHECKING:
     from traceeval_js.baseline.analysis import Analysis
@@ -46,6 +47,7 @@ class Expressions:
         self.heap, self.caller = analysis.heap, frame.caller
 
     def value(self, node: Node) -> Cell:
+        node = syntax.unparenthesized(node)
         if node.type in _CONSTANTS:
             return self.heap.cell(*_CONSTANTS[node.type])
         if node.type in syntax.FUNCTIONS:
@@ -142,11 +144,17 @@ class Expressions:
             self.value(parts(part)[0]) for part in parts(template) if part.type == "template_substitution"
         ]
 
-    def _parenthesized_expression(self, node: Node) -> Cell:
+    def _sequence_expression(self, node: Node) -> Cell:
         values = [self.value(part) for part in parts(node)]
         return values[-1]
 
-    _sequence_expression = _parenthesized_expression
+    def _jsx_element(self, node: Node) -> Cell:
+        """An element calls nothing, but the expressions in it are evaluated."""
+        for part in parts(node):
+            self.value(part)
+        return self.heap.cell(ANY)
+
+    _jsx_self_closing_element = _jsx_opening_element = _jsx_attribute = _jsx_expression = _jsx_element
 
     def _array(self, node: Node) -> Cell:
         return self.heap.holding("array", *map(self.value, parts(node)))
@@ -270,7 +278,7 @@ class Expressions:
         values = [self.value(part) for part in nodes]
         fixed = next((at for at, part in enumerate(nodes) if part.type == "spread_element"), len(nodes))
         spread = self.heap.union(values[fixed:]) if values[fixed:] else None
-        return Call(self.caller, Cell(), tuple(values[:fixed]), Cell(), spread)
+        return Call(self.caller, Cell(), tuple(values[:fixed]), Cell(), spread, role=role_of(node))
 
     def _new_expression(self, node: Node) -> Cell:
         call = attrs.evolve(self._arguments_of(node), is_new=True)

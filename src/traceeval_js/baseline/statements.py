@@ -10,20 +10,24 @@ from traceeval_js import names, scopes, syntax
 from traceeval_js.baseline import conditions
 from traceeval_js.baseline.expressions import Expressions
 from traceeval_js.baseline.heap import key_of
-from traceeval_js.baseline.values import ANY, ELEMENT, Cell, Native, Object, Value
+from traceeval_js.baseline.values import ANY, ELEMENT, Call, Cell, Native, Object, Value
 from traceeval_js.outline import Definition
 from traceeval_js.syntax import field, has_token, parts
 
 _LEAVES = frozenset({"return_statement", "throw_statement", "break_statement", "continue_statement"})
+_MAKES_A_PROPERTY = frozenset({"accessibility_modifier", "override_modifier", "readonly"})
 
 
 class Statements(Expressions):
     def parameters(self, function: Definition) -> None:
-        for pattern, cell in zip(function.parameters, self.frame.parameters, strict=True):
+        for parameter, cell in zip(function.parameters, self.frame.parameters, strict=True):
+            pattern = syntax.with_default(parameter)[0]
             if pattern.type == "rest_pattern":
                 self.assign(parts(pattern)[0], self.heap.holding("array", cell))
             else:
-                self.assign(field(pattern, "left") if pattern.type == "assignment_pattern" else pattern, cell)
+                self.assign(pattern, cell)
+            if any(part.type in _MAKES_A_PROPERTY for part in parameter.children):
+                self.heap.write(self.frame.this, scopes.name_of(pattern), cell, self.caller)
 
     def body(self, function: Definition) -> None:
         if function.is_async and not function.is_generator:
@@ -44,6 +48,8 @@ class Statements(Expressions):
         handler: Callable[[Node], object] | None = getattr(self, f"_run_{node.type}", None)
         if handler is not None:
             handler(node)
+        elif node.type in syntax.TYPES:
+            return
         elif node.type.endswith(("_statement", "_clause", "_block")) or node.type == "switch_default":
             self.block(node)
         else:
@@ -129,6 +135,37 @@ class Statements(Expressions):
         self.assign(field(node, "left"), items)
         self.run(body)
 
+    def _run_enum_declaration(self, node: Node) -> None:
+        for member in parts(field(node, "body")):
+            if member.type == "enum_assignment":
+                self.value(field(member, "value"))
+        self.assign(field(node, "name"), self.heap.cell(ANY))
+
+    def _run_internal_module(self, node: Node) -> None:
+        name, *inner = (part for part in syntax.walk(field(node, "name")) if part.child_count == 0)
+        self.assign(name, members := self.heap.cell(Object()))
+        for part in inner:
+            self.heap.write(members, scopes.name_of(part), members := self.heap.cell(Object()), None)
+        for body in node.children_by_field_name("body"):
+            Statements(self.analysis, attrs.evolve(self.frame, namespace=members)).block(body)
+
+    _run_module = _run_internal_module
+
+    def _run_import_alias(self, node: Node) -> None:
+        self.assign(parts(node)[0], self.value(parts(node)[1]))
+
+    _nested_identifier = Expressions._member_expression
+
+    def _decorated(self, value: Cell, decorators: list[Node]) -> Cell:
+        """A value, and whatever its decorators may put in its place, by either convention."""
+        for decorator in reversed(decorators):
+            descriptor = self.heap.cell(Object(properties={"value": self.heap.union([value])}))
+            call = Call(self.caller, Cell(), (value, self.heap.cell(ANY), descriptor), Cell())
+            returned = self.heap.invoke(self.value(parts(decorator)[0]), call)
+            described = self.heap.read(self.heap.union([descriptor, returned]), "value", self.caller)
+            value = self.heap.union([returned, described])
+        return value
+
     def _class(self, node: Node) -> Cell:
         heap, definition = self.heap, self.frame.unit.definitions[node.id]
         instance_home = Cell()
@@ -143,28 +180,33 @@ class Statements(Expressions):
         )
         for member in parts(definition.body):
             holder = made if has_token(member, "static") else prototype
+            if member.type in syntax.FIELDS:
+                self._decorated(heap.cell(ANY), syntax.decorators_of(member))
             if member.type == "method_definition":
-                method = self.function(member, holder.prototypes)
+                method = self._decorated(
+                    self.function(member, holder.prototypes), syntax.decorators_of(member)
+                )
                 if definition.constructor is None or member != definition.constructor.node:
                     self.define_member(holder, member, field(member, "name"), method)
             elif member.type == "class_static_block":
                 static.block(field(member, "body"))
-            elif holder is made:
+            elif holder is made and member.type in syntax.FIELDS:
                 static._field(member)
+        result = self._decorated(heap.cell(made), syntax.decorators_of(node))
         if (name := names.own_name(node)) is not None:
-            self.assign(name, heap.cell(made))
-        return heap.cell(made)
+            self.assign(name, result)
+        return result
 
-    _class_declaration = _class
+    _class_declaration = _abstract_class_declaration = _class
 
     def fields(self, definition: Definition) -> None:
         for member in parts(definition.body):
-            if member.type == "field_definition" and not has_token(member, "static"):
+            if member.type in syntax.FIELDS and not has_token(member, "static"):
                 self._field(member)
 
     def _field(self, member: Node) -> None:
         if (initializer := member.child_by_field_name("value")) is not None:
-            value, key = self.value(initializer), field(member, "property")
+            value, key = self.value(initializer), syntax.member_key(member)
             self.heap.each_object(self.frame.this, lambda one: self.define_member(one, member, key, value))
 
     def _source(self, statement: Node) -> Cell:
@@ -186,6 +228,9 @@ class Statements(Expressions):
         return found
 
     def _run_import_statement(self, node: Node) -> None:
+        if (clause := parts(node)[0]).type == "import_require_clause":
+            self.assign(parts(clause)[0], self._source(clause))
+            return
         exports = self._source(node)
         for part in syntax.walk(node):
             if part.type == "import_specifier":
@@ -199,7 +244,7 @@ class Statements(Expressions):
                 )
 
     def _export(self, name: str, value: Cell) -> None:
-        self.heap.write(self.frame.unit.exports, name, value, None)
+        self.heap.write(self.frame.namespace or self.frame.unit.exports, name, value, None)
 
     def _run_export_statement(self, node: Node) -> None:
         source = self._source(node) if node.child_by_field_name("source") else None
@@ -210,11 +255,13 @@ class Statements(Expressions):
             for name in scopes.declared_by(declaration):
                 exported = "default" if has_token(node, "default") else scopes.name_of(name)
                 self._export(exported, self._identifier(name))
+        elif has_token(node, "="):
+            self.heap.flow(self.value(parts(node)[0]), self.frame.unit.exports)
         elif source is not None and has_token(node, "*"):
             self.heap.copy(source, self.frame.unit.exports, None)
         elif (clause := parts(node)[0]).type == "namespace_export" and source is not None:
             self._export(names.key_segment(clause.children[-1])[1:], source)
-        else:
+        elif clause.type == "export_clause":
             for specifier in parts(clause):
                 name = field(specifier, "name")
                 found = self._imported(source, names.key_segment(name)[1:]) if source else self.value(name)

@@ -45,6 +45,8 @@ class Frame:
     returned: Cell = attrs.Factory(Cell)
     made: Object = attrs.Factory(Object)
     """The promise or generator that calling it gives."""
+    namespace: Cell | None = None
+    """The object that `export` adds to, inside a namespace."""
 
     @property
     def mentions_arguments(self) -> bool:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 import attrs
 
 from traceeval_js.outline import Definition
+from traceeval_js.testcalls import Role
 
 ELEMENT = "[]"
 """The property that stands for all items of an array, map, iterator or promise, and for unknown keys."""
@@ -72,6 +73,8 @@ class Call:
     spread: Cell | None = None
     """Any further arguments."""
     is_new: bool = False
+    role: Role | None = None
+    """What it registers, if it is a call of a test runner."""
 
     def argument(self, position: int) -> Cell:
         return self.arguments[position] if position < len(self.arguments) else self.spread or Cell()

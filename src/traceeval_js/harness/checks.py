@@ -13,7 +13,7 @@ from tree_sitter import Node
 
 from traceeval.backend import reasons
 from traceeval.backend.reasons import SkipError
-from traceeval_js.slicing.shapes import COMPUTED, key_name
+from traceeval_js.shapes import COMPUTED, key_name
 from traceeval_js.syntax import field, parts, text, walk
 
 _CONSTANT = frozenset({"identifier", "number", "string", "true", "false", "null", "undefined", "this"})

@@ -10,7 +10,7 @@ from tree_sitter import Node
 from traceeval_js.harness import methods
 from traceeval_js.harness.frameworks import ROLES, Chain, Frameworks
 from traceeval_js.harness.registrations import Registration
-from traceeval_js.slicing.shapes import own_nodes
+from traceeval_js.shapes import own_nodes
 from traceeval_js.syntax import field, text
 
 WITHOUT_EFFECT = frozenset(

@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from traceeval_js.harness.registrations import WITH_CONTEXT, Registration
 from traceeval_js.harness.testfile import ParsedFile
-from traceeval_js.slicing.shapes import parameters
+from traceeval_js.shapes import parameters
 from traceeval_js.syntax import parts, text
 
 

@@ -12,8 +12,8 @@ from traceeval_js.harness.rewriting import Rewriter, quoted
 from traceeval_js.harness.steps import Steps, context_use, indented
 from traceeval_js.harness.suites import Case, Level
 from traceeval_js.harness.testfile import ParsedFile
-from traceeval_js.slicing.resolution import relative_specifier
-from traceeval_js.slicing.shapes import parameters
+from traceeval_js.resolution import relative_specifier
+from traceeval_js.shapes import parameters
 from traceeval_js.syntax import parts
 
 _NAMES = {"test": "runTest", "before_all": "setUp", "before_each": "setUp"}

@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from traceeval_js.harness import checks
 from traceeval_js.harness.checks import Check, Operand, Writer, unsupported
-from traceeval_js.slicing.shapes import FUNCTION_VALUES, key_name
+from traceeval_js.shapes import FUNCTION_VALUES, key_name
 from traceeval_js.syntax import field, parts, string_value, text
 
 Strings = Literal["part", "whole"]

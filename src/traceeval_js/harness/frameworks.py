@@ -4,8 +4,8 @@ import attrs
 from tree_sitter import Node
 
 from traceeval_js.harness.scopes import Scopes, Variable
-from traceeval_js.slicing.resolution import is_relative
-from traceeval_js.slicing.shapes import (
+from traceeval_js.resolution import is_relative
+from traceeval_js.shapes import (
     FUNCTION_VALUES,
     arguments,
     callee_name,

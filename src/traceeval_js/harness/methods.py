@@ -5,7 +5,7 @@ from tree_sitter import Node
 from traceeval.backend.reasons import MOCKS, SkipError
 from traceeval_js.harness import checks, errors
 from traceeval_js.harness.checks import Check, Operand, Writer, holds, unsupported
-from traceeval_js.slicing.shapes import FUNCTION_VALUES
+from traceeval_js.shapes import FUNCTION_VALUES
 
 _Table = dict[str, tuple[Check, bool]]
 

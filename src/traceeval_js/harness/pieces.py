@@ -9,8 +9,7 @@ from tree_sitter import Node
 from traceeval.backend.reasons import SkipError
 from traceeval_js.harness.rewriting import Rewriter, quoted
 from traceeval_js.harness.testfile import ParsedFile
-from traceeval_js.slicing import triggers
-from traceeval_js.slicing.shapes import (
+from traceeval_js.shapes import (
     NAMED_DECLARATIONS,
     VARIABLE_DECLARATIONS,
     bound_names,
@@ -19,6 +18,7 @@ from traceeval_js.slicing.shapes import (
     own_nodes,
     required,
 )
+from traceeval_js.slicing import triggers
 from traceeval_js.slicing.uses import uses_of
 from traceeval_js.syntax import field, parse, parts, string_value, text
 

@@ -7,7 +7,7 @@ from traceeval.backend import reasons
 from traceeval.backend.reasons import SkipError
 from traceeval_js.harness.frameworks import ROLES, Chain
 from traceeval_js.harness.scopes import Scopes
-from traceeval_js.slicing.shapes import key_name, parameters
+from traceeval_js.shapes import key_name, parameters
 from traceeval_js.syntax import field, parts, string_value, text
 
 WITH_CONTEXT = frozenset({"tape", "tap", "ava", "node:test"})

@@ -12,8 +12,8 @@ from traceeval_js.harness.assertions import Assertions, is_used
 from traceeval_js.harness.checks import Writer, unsupported
 from traceeval_js.harness.frameworks import package_chain
 from traceeval_js.harness.testfile import ParsedFile
-from traceeval_js.slicing.resolution import is_relative, joined, relative_specifier
-from traceeval_js.slicing.shapes import VARIABLE_DECLARATIONS, arguments, callee_name, required
+from traceeval_js.resolution import is_relative, joined, relative_specifier
+from traceeval_js.shapes import VARIABLE_DECLARATIONS, arguments, callee_name, required
 from traceeval_js.syntax import field, parts, string_value, text
 
 _GAP = "\0"

@@ -2,7 +2,7 @@
 
 from tree_sitter import Node
 
-from traceeval_js.slicing.shapes import FUNCTION_VALUES, declared_names, hoisted_names, scope_names
+from traceeval_js.shapes import FUNCTION_VALUES, declared_names, hoisted_names, scope_names
 from traceeval_js.syntax import FUNCTION_DECLARATIONS, FUNCTIONS, field, text, unparenthesized, walk
 
 Variable = tuple[int, str]

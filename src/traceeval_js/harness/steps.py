@@ -7,7 +7,7 @@ from traceeval_js.harness.checks import unsupported
 from traceeval_js.harness.contexts import ContextUse
 from traceeval_js.harness.registrations import WITH_CONTEXT, Registration
 from traceeval_js.harness.testfile import ParsedFile
-from traceeval_js.slicing.shapes import own_nodes, parameters
+from traceeval_js.shapes import own_nodes, parameters
 from traceeval_js.syntax import field, has_token, parts, text
 
 # `done` is a bound built-in, so that it adds no node. A second call of it fails.

@@ -13,7 +13,7 @@ from traceeval_js.harness.pieces import Piece, SetUp, dedented, piece
 from traceeval_js.harness.registrations import Registration
 from traceeval_js.harness.rewriting import Rewriter
 from traceeval_js.harness.testfile import ParsedFile
-from traceeval_js.slicing.shapes import bound_names, own_nodes, parameters
+from traceeval_js.shapes import bound_names, own_nodes, parameters
 from traceeval_js.syntax import field, has_token, line, parts, text, unparenthesized
 
 _HOLE = "\x01"

@@ -10,8 +10,7 @@ from traceeval_js.harness.contexts import ContextUse, study
 from traceeval_js.harness.frameworks import Chain, Frameworks
 from traceeval_js.harness.registrations import Registration, read_registration
 from traceeval_js.harness.scopes import Scopes, Variable, enclosing_function
-from traceeval_js.slicing.modules import Modules, read_code
-from traceeval_js.slicing.shapes import (
+from traceeval_js.shapes import (
     arguments,
     callee_name,
     declared_names,
@@ -19,6 +18,7 @@ from traceeval_js.slicing.shapes import (
     parameters,
     required,
 )
+from traceeval_js.slicing.modules import Modules, read_code
 from traceeval_js.syntax import FUNCTIONS, field, parse, parts, string_value, text
 
 NODE_ASSERT = ("assert", "node:assert")

@@ -1,11 +1,9 @@
 """The files of a source: where each goes in a program, and which are tests, bundles or the library."""
 
-import json
-import posixpath
 import re
-from typing import Any
 
 from traceeval.backend import Source
+from traceeval_js.packages import Packages
 from traceeval_js.syntax import JAVASCRIPT_SUFFIXES
 
 ENTRIES = tuple(f"main{suffix}" for suffix in JAVASCRIPT_SUFFIXES)
@@ -38,20 +36,13 @@ def is_generated(path: str, content: bytes) -> bool:
     return any(line.count(b"function") + line.count(b"=>") + line.count(b"return") > 5 for line in long_lines)
 
 
-class Layout:
+class Layout(Packages):
     """All paths here are those of a program, where `main` is taken by the driver."""
 
     def __init__(self, source: Source) -> None:
         self._source = source
         self._prefix = "library/" if set(ENTRIES).intersection(source.paths) else ""
-        self.paths = tuple(self._prefix + path for path in source.paths)
-        self.files = frozenset(self.paths)
-        self.manifests = {
-            posixpath.dirname(path): self._read_manifest(path)
-            for path in self.paths
-            if posixpath.basename(path) == "package.json"
-        }
-        """By folder."""
+        super().__init__((self._prefix + path for path in source.paths), self.peek)
         self._test_code: dict[str, bool] = {}
 
     def read(self, path: str) -> bytes:
@@ -66,18 +57,6 @@ class Layout:
 
     def source_path(self, path: str) -> str:
         return path.removeprefix(self._prefix)
-
-    def package_of(self, path: str) -> tuple[str, dict[str, Any]]:
-        """The folder and content of the nearest package.json."""
-        while path:
-            path = posixpath.dirname(path)
-            if path in self.manifests:
-                return path, self.manifests[path]
-        return "", {}
-
-    def is_declared_esm(self, path: str) -> bool:
-        is_module_package = self.package_of(path)[1].get("type") == "module"
-        return path.endswith(".mjs") or (path.endswith(".js") and is_module_package)
 
     def is_test_code(self, path: str) -> bool:
         """Whether the file is a test, a helper of tests or a fixture."""
@@ -98,10 +77,3 @@ class Layout:
         return (
             path.endswith(JAVASCRIPT_SUFFIXES) and not self.is_test_code(path) and not _AUXILIARY.search(path)
         )
-
-    def _read_manifest(self, path: str) -> dict[str, Any]:
-        try:
-            manifest = json.loads(self.peek(path))
-        except ValueError:
-            return {}
-        return manifest if isinstance(manifest, dict) else {}

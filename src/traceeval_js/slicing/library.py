@@ -6,12 +6,12 @@ import attrs
 
 from traceeval.backend import HarnessOptions, Slice, Source, Target, count_lines, reasons
 from traceeval.backend.reasons import SkipError
+from traceeval_js.resolution import Resolver
+from traceeval_js.shapes import has_module_syntax
 from traceeval_js.slicing.layout import Layout
 from traceeval_js.slicing.manifests import MANIFEST, manifests_for
 from traceeval_js.slicing.modules import Modules
 from traceeval_js.slicing.reach import Problem, Reach
-from traceeval_js.slicing.resolution import Resolver
-from traceeval_js.slicing.shapes import has_module_syntax
 from traceeval_js.slicing.targets import callable_units
 from traceeval_js.slicing.units import Unit
 from traceeval_js.slicing.uses import Uses, uses_of

@@ -5,9 +5,9 @@ import posixpath
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from traceeval_js.resolution import joined, package_name, relative_specifier
 from traceeval_js.slicing.layout import Layout
 from traceeval_js.slicing.reach import Link
-from traceeval_js.slicing.resolution import joined, package_name, relative_specifier
 
 MANIFEST = "package.json"
 

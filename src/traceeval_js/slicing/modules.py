@@ -7,10 +7,10 @@ from tree_sitter import Node
 
 from traceeval.backend import reasons
 from traceeval.backend.reasons import SkipError
+from traceeval_js.resolution import Resolver
+from traceeval_js.shapes import has_module_syntax
 from traceeval_js.slicing.layout import NOT_YET_SUPPORTED, Layout, is_generated
 from traceeval_js.slicing.reasons import DATA_FILE, GENERATED, TYPESCRIPT
-from traceeval_js.slicing.resolution import Resolver
-from traceeval_js.slicing.shapes import has_module_syntax
 from traceeval_js.slicing.triggers import exported_names
 from traceeval_js.slicing.units import Module
 from traceeval_js.syntax import JAVASCRIPT_SUFFIXES, first_error, line, parse, parts, string_value, walk

@@ -7,9 +7,9 @@ import attrs
 
 from traceeval.backend import count_lines, reasons
 from traceeval.backend.reasons import SkipError
+from traceeval_js.resolution import Resolved, is_relative, joined, package_name
 from traceeval_js.slicing.modules import Modules
 from traceeval_js.slicing.reasons import DATA_FILE, MISSING_FILE, NEEDS_BUNDLER
-from traceeval_js.slicing.resolution import Resolved, is_relative, joined, package_name
 from traceeval_js.slicing.triggers import Key
 from traceeval_js.slicing.units import Module, Unit
 from traceeval_js.slicing.uses import Import, Uses

@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from traceeval.backend import Program
 from traceeval_js.outline import outline
-from traceeval_js.slicing.shapes import declared_names, own_nodes
+from traceeval_js.shapes import declared_names, own_nodes
 from traceeval_js.slicing.units import Module, Unit
 from traceeval_js.syntax import FUNCTIONS, field, text, walk
 

@@ -9,7 +9,7 @@ from typing import Literal
 
 from tree_sitter import Node
 
-from traceeval_js.slicing.shapes import (
+from traceeval_js.shapes import (
     COMPUTED,
     FUNCTION_VALUES,
     NAMED_DECLARATIONS,

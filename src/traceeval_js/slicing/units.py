@@ -10,8 +10,7 @@ from collections.abc import Callable, Container, Iterator
 import attrs
 from tree_sitter import Node
 
-from traceeval_js.slicing import triggers
-from traceeval_js.slicing.shapes import (
+from traceeval_js.shapes import (
     FUNCTION_VALUES,
     VARIABLE_DECLARATIONS,
     arguments,
@@ -20,6 +19,7 @@ from traceeval_js.slicing.shapes import (
     own_nodes,
     required,
 )
+from traceeval_js.slicing import triggers
 from traceeval_js.slicing.triggers import ALWAYS, Key, Triggers
 from traceeval_js.slicing.uses import Uses, uses_of
 from traceeval_js.syntax import CLASSES, COMMENTS, field, parts, string_value, text, unparenthesized

@@ -5,7 +5,7 @@ from collections.abc import Container
 import attrs
 from tree_sitter import Node
 
-from traceeval_js.slicing.shapes import arguments, callee_name, dotted, key_name, scope_names
+from traceeval_js.shapes import arguments, callee_name, dotted, key_name, scope_names
 from traceeval_js.syntax import FUNCTIONS, field, string_value, text
 
 _SCOPES = FUNCTIONS | {"statement_block", "for_statement", "for_in_statement", "catch_clause"}

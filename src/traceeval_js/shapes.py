@@ -13,10 +13,15 @@ from traceeval_js.syntax import (
     string_value,
     text,
     unparenthesized,
+    with_default,
 )
 
 VARIABLE_DECLARATIONS = frozenset({"variable_declaration", "lexical_declaration"})
-NAMED_DECLARATIONS = FUNCTION_DECLARATIONS | {"class_declaration"}
+NAMED_DECLARATIONS = FUNCTION_DECLARATIONS | {
+    "class_declaration",
+    "abstract_class_declaration",
+    "enum_declaration",
+}
 FUNCTION_VALUES = FUNCTION_EXPRESSIONS | {"arrow_function"}
 COMPUTED = "[]"
 
@@ -27,9 +32,12 @@ def arguments(call: Node) -> list[Node]:
 
 
 def parameters(function: Node) -> list[Node]:
+    """Without their types, except where one has a default value."""
     if (single := function.child_by_field_name("parameter")) is not None:
         return [single]
-    return parts(field(function, "parameters"))
+    written = parts(field(function, "parameters"))
+    bound = ((one, *with_default(one)) for one in written)
+    return [one if default else pattern for one, pattern, default in bound if pattern.type != "this"]
 
 
 def dotted(node: Node) -> tuple[Node, list[str]]:
@@ -74,6 +82,8 @@ def bound_names(pattern: Node) -> Iterator[str]:
             yield from bound_names(field(pattern, "value"))
         case "assignment_pattern" | "object_assignment_pattern":
             yield from bound_names(field(pattern, "left"))
+        case "required_parameter" | "optional_parameter":
+            yield from bound_names(field(pattern, "pattern"))
         case "object_pattern" | "array_pattern" | "rest_pattern":
             for part in parts(pattern):
                 yield from bound_names(part)
@@ -87,7 +97,12 @@ def declared_names(node: Node) -> Iterator[str]:
         yield from bound_names(field(node, "name"))
     elif node.type in ("import_specifier", "namespace_import"):
         yield text(parts(node)[-1])
-    elif node.type in VARIABLE_DECLARATIONS | {"import_statement", "import_clause", "named_imports"}:
+    elif node.type in VARIABLE_DECLARATIONS | {
+        "import_statement",
+        "import_clause",
+        "named_imports",
+        "import_require_clause",
+    }:
         for part in parts(node):
             yield from [text(part)] if part.type == "identifier" else declared_names(part)
     elif node.type == "export_statement" and (inner := node.child_by_field_name("declaration")):

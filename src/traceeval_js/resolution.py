@@ -2,13 +2,14 @@
 
 import json
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Literal
 
 import attrs
 
-from traceeval_js.slicing.layout import NOT_YET_SUPPORTED, Layout
+from traceeval_js import syntax
+from traceeval_js.packages import Packages, inside
 
 _BUILT_IN = frozenset(
     """assert async_hooks buffer child_process cluster console constants crypto dgram diagnostics_channel
@@ -16,7 +17,9 @@ _BUILT_IN = frozenset(
     querystring readline repl stream string_decoder sys timers tls trace_events tty url util v8 vm wasi
     worker_threads zlib""".split()  # noqa: SIM905
 )
-_ENDINGS = ("", ".js", ".json", ".mjs", ".cjs", *NOT_YET_SUPPORTED)
+_ENDINGS = ("", ".js", ".json", ".mjs", ".cjs", *syntax.TYPESCRIPT_SUFFIXES, ".jsx")
+# TypeScript names a module by the file that it will be compiled to.
+_COMPILED_FROM = {".js": (".ts", ".tsx", ".jsx"), ".jsx": (".tsx",), ".mjs": (".mts",), ".cjs": (".cts",)}
 
 
 @attrs.frozen
@@ -33,7 +36,7 @@ def is_relative(specifier: str) -> bool:
 
 
 def joined(importer: str, specifier: str) -> str:
-    return _inside(posixpath.dirname(importer), specifier)
+    return inside(posixpath.dirname(importer), specifier)
 
 
 def relative_specifier(importer: str, path: str) -> str:
@@ -45,13 +48,10 @@ def package_name(specifier: str) -> str:
     return "/".join(specifier.split("/")[: 2 if specifier.startswith("@") else 1])
 
 
-def _inside(folder: str, path: str) -> str:
-    whole = posixpath.normpath(posixpath.join(folder, path))
-    return "" if whole == "." else whole
-
-
 class Resolver:
-    def __init__(self, layout: Layout, environment: str | None) -> None:
+    """Resolves the imports of one project or program. `environment` is the user's node_modules."""
+
+    def __init__(self, layout: Packages, environment: str | None = None) -> None:
         self._layout = layout
         self._environment = Path(environment).expanduser() if environment else None
         self._own_packages: dict[str, str] = {}
@@ -88,35 +88,51 @@ class Resolver:
             is_folder = posixpath.basename(specifier) in ("", ".", "..")
             found = self._path(joined(importer, specifier), condition, is_folder=is_folder)
             return found or Resolved("missing", specifier)
+        if aliased := self._by_compiler_options(importer, specifier, condition):
+            return Resolved("file", aliased.name, "alias")
         if specifier.startswith("#"):
             folder, manifest = self._layout.package_of(importer)
             path = self._mapped(folder, manifest.get("imports"), specifier, condition)
         elif name in self._own_packages:
             folder, subpath = self._own_packages[name], "." + specifier.removeprefix(name)
-            found = self._path(_inside(folder, subpath), condition, is_folder=subpath == ".")
+            found = self._path(inside(folder, subpath), condition, is_folder=subpath == ".")
             path = self._exported(folder, subpath, condition) or (found.name if found else None)
         else:
             return Resolved("missing" if specifier.startswith("/") else "package", name or specifier)
         return Resolved("file", path, "alias") if path else Resolved("missing", specifier)
 
+    def _by_compiler_options(self, importer: str, specifier: str, condition: str) -> Resolved | None:
+        options = self._layout.compiler_options(importer)
+        paths = [
+            target.replace("*", middle)
+            for entry, middle in _matching(options.get("paths", {}), specifier)
+            for target in _targets(entry, condition)
+        ]
+        if "baseUrl" in options:
+            paths.append(inside(options["baseUrl"], specifier))
+        return next(filter(None, (self._path(path, condition, is_folder=False) for path in paths)), None)
+
     def _path(self, path: str, condition: str, *, is_folder: bool) -> Resolved | None:
         if not is_folder and (file := self._file(path)):
             return Resolved("file", file, "exact" if file == path else "completed")
         manifest = self._layout.manifests.get(path, {})
-        index = self._file(_inside(path, "index"))
+        index = self._file(inside(path, "index"))
         # A checkout may lack its built `main`, and then the fields that name the source are the way in.
         mains = [manifest.get(key) for key in ("main", "source", "module")]
-        for main in (_inside(path, main) for main in mains if isinstance(main, str)):
-            if file := self._file(main) or self._file(_inside(main, "index")):
+        for main in (inside(path, main) for main in mains if isinstance(main, str)):
+            if file := self._file(main) or self._file(inside(main, "index")):
                 return Resolved("file", file, "completed" if file == index else "main")
         if index:
             return Resolved("file", index, "completed" if index.endswith((".js", ".json")) else "main")
-        unbuilt = self._file(_inside(path, "src/index")) if manifest else None
+        unbuilt = self._file(inside(path, "src/index")) if manifest else None
         file = self._exported(path, ".", condition) or unbuilt
         return Resolved("file", file, "main") if file else None
 
     def _file(self, path: str) -> str | None:
-        options = [path + ending for ending in _ENDINGS] + [path.removesuffix(".js") + ".ts"]
+        stem, suffix = posixpath.splitext(path)
+        options = [path + ending for ending in _ENDINGS] + [
+            stem + end for end in _COMPILED_FROM.get(suffix, ())
+        ]
         return next((option for option in options if option in self._layout.files), None)
 
     def _exported(self, folder: str, subpath: str, condition: str) -> str | None:
@@ -129,14 +145,19 @@ class Resolver:
         """Looks a specifier up in an `exports` or `imports` field."""
         if not isinstance(table, dict):
             return None
-        for pattern in sorted(table, key=lambda pattern: (pattern != wanted, -pattern.find("*"))):
-            start, star, end = pattern.partition("*")
-            if pattern == wanted or (star and wanted.startswith(start) and wanted.endswith(end)):
-                middle = wanted[len(start) : len(wanted) - len(end)]
-                for target in _targets(table[pattern], condition):
-                    if (path := _inside(folder, target.replace("*", middle))) in self._layout.files:
-                        return path
+        for entry, middle in _matching(table, wanted):
+            for target in _targets(entry, condition):
+                if path := self._file(inside(folder, target.replace("*", middle))):
+                    return path
         return None
+
+
+def _matching(table: Mapping[str, object], wanted: str) -> Iterator[tuple[object, str]]:
+    """The entries whose pattern fits a specifier, the closest first, each with what its star stands for."""
+    for pattern in sorted(table, key=lambda pattern: (pattern != wanted, -pattern.find("*"))):
+        start, star, end = pattern.partition("*")
+        if pattern == wanted or (star and wanted.startswith(start) and wanted.endswith(end)):
+            yield table[pattern], wanted[len(start) : len(wanted) - len(end)]
 
 
 def _targets(entry: object, condition: str) -> Iterator[str]:
