@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from traceeval.corpus.corpus import Corpus, load
     from traceeval.corpus.instance import Instance
     from traceeval.corpus.parquet import from_parquet
+    from traceeval.recording.record import record
+    from traceeval.recording.recording import Recording
     from traceeval.sandbox import Limits
     from traceeval.scoring import Score, score
     from traceeval.tracing.api import trace, trace_many
@@ -27,6 +29,7 @@ __all__ = [
     "InputError",
     "Instance",
     "Limits",
+    "Recording",
     "Run",
     "Score",
     "Trace",
@@ -38,6 +41,7 @@ __all__ = [
     "evaluate",
     "from_parquet",
     "load",
+    "record",
     "score",
     "trace",
     "trace_many",
@@ -49,6 +53,7 @@ _HOMES = {
     "Corpus": "corpus.corpus",
     "Instance": "corpus.instance",
     "Limits": "sandbox",
+    "Recording": "recording.recording",
     "Run": "answering.run",
     "Score": "scoring",
     "Trace": "tracing.result",
@@ -57,6 +62,7 @@ _HOMES = {
     "evaluate": "answering.evaluate",
     "from_parquet": "corpus.parquet",
     "load": "corpus.corpus",
+    "record": "recording.record",
     "score": "scoring",
     "trace": "tracing.api",
     "trace_many": "tracing.api",

@@ -16,6 +16,8 @@ from traceeval.graph import Edge
 from traceeval.index import Node
 from traceeval.sandbox import Command, Execution, Outcome, Sandbox, Workspace
 
+NOT_LOADED = "its file could not be loaded"
+
 _PATIENCE_BETWEEN_TESTS = 10
 """Loading a large suite may take this many times as long as one test."""
 _NO_TIMEOUT = 1e9
@@ -30,6 +32,8 @@ class SuiteReport:
         self.loading_reads: set[DataRead] = set()
         self.problems: list[Skipped] = []
         """Files that could not be loaded, and the like."""
+        self.unloadable: set[SuiteTest] = set()
+        """Files that hung or killed the runner while they were loaded, each with its path as its id."""
         self.expected: int | None = None
         """How many tests the runner is going to run, if it says."""
         self.cut_short: str | None = None
@@ -38,6 +42,8 @@ class SuiteReport:
         """Takes one test. `follow` calls it, and so may a backend that works a result out afterwards."""
         self._nodes = nodes
         self._running: dict[SuiteTest, float] = {}
+        self._loading: str | None = None
+        self._edges_by_numbers: dict[tuple[int, int], Edge] = {}
         self._last_event = 0.0
         self._is_done = False
         self._unread = b""
@@ -57,7 +63,7 @@ class SuiteReport:
                 self._read(stream)
                 if self._running:
                     return time.monotonic() - min(self._running.values()) > timeout
-                patience = 1 if self._is_done else _PATIENCE_BETWEEN_TESTS
+                patience = 1 if self._is_done or self._loading else _PATIENCE_BETWEEN_TESTS
                 return time.monotonic() - self._last_event > timeout * patience
 
             limits = attrs.evolve(sandbox.limits, timeout=_NO_TIMEOUT)
@@ -78,14 +84,18 @@ class SuiteReport:
         # Of tests that ran side by side only the oldest is known to have hung. The others run again.
         for test in list(self._running)[: 1 if verdict == "timeout" else None]:
             self.add(WitnessedTest(test=test, verdict=verdict, detail=self.cut_short))
+        if self._loading and not self._running:
+            self.unloadable.add(SuiteTest(self._loading, self._loading))
+            self.problems.append(Skipped(reason=NOT_LOADED, file=self._loading, detail=self.cut_short))
         self._running.clear()
+        self._loading = None
 
     def _read(self, stream: BinaryIO) -> None:
         *lines, self._unread = (self._unread + stream.read()).split(b"\n")
         for line in filter(None, lines):
             self._last_event = time.monotonic()
             try:
-                witnessed = self._take(json.loads(line))
+                witnessed = self.take(json.loads(line))
             except (ValueError, LookupError, TypeError, RecursionError) as error:
                 raise TraceEvalError(
                     f"The probe's report is damaged ({error!r}); a test may have written to it, so leave "
@@ -94,10 +104,13 @@ class SuiteReport:
             if witnessed:
                 self.add(witnessed)
 
-    def _take(self, event: dict[str, Any]) -> WitnessedTest | None:
+    def take(self, event: dict[str, Any]) -> WitnessedTest | None:
+        """Notes one event, and returns the test if it is a test's end."""
         match event["event"]:
             case "collected":
                 self.expected = int(event["count"])
+            case "loading":
+                self._loading = event["file"]
             case "start":
                 self._running[SuiteTest(event["test"], event["file"])] = self._last_event
             case "end":
@@ -130,4 +143,7 @@ class SuiteReport:
         )
 
     def _edges(self, pairs: Iterable[Sequence[int]]) -> Iterable[Edge]:
-        return ((self._nodes[caller].name, self._nodes[callee].name) for caller, callee in pairs)
+        """Tests share their edges, which keeps a large suite small in memory."""
+        known, nodes = self._edges_by_numbers, self._nodes
+        for caller, callee in pairs:
+            yield known.setdefault((caller, callee), (nodes[caller].name, nodes[callee].name))

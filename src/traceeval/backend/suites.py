@@ -37,6 +37,8 @@ class SuiteFacts:
     """The packages that a prompt names, each with its version."""
     missing: tuple[str, ...] = ()
     """Dependencies that could not be had, each with why."""
+    seeds: int = 3
+    """How many seeds a test must agree under to become a label, the second witness's included."""
 
 
 @attrs.frozen(kw_only=True)

@@ -13,7 +13,7 @@ from traceeval.textfiles import NO_ROOM
 from traceeval.version import __version__
 
 _COMMANDS = (
-    *("run", "trace", "score", "build", "verify", "vary", "split", "datasheet", "rebuild"),
+    *("run", "trace", "record", "score", "build", "verify", "vary", "split", "datasheet", "rebuild"),
     *("eval", "report", "export", "train", "to-parquet", "from-parquet", "doctor"),
 )
 _INTERRUPTED = 130

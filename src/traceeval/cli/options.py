@@ -30,6 +30,15 @@ _LIMIT_FLAGS = {
 def show(result: object) -> None:
     """Prints a result for people. Names and errors in it may be anyone's, so escapes are spelt out."""
     click.echo(printable_lines(str(result)))
+def suite_options(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The flags of the commands that run a project's own tests."""
+    tests = click.option(
+        "--tests", multiple=True, metavar="PATTERN", help="Only tests whose id contains this; * is any text."
+    )
+    runner = click.option(
+        "--test-command", metavar="COMMAND", help="Runs a test file, where the runner is not a known one."
+    )
+    return tests(runner(function))
 
 
 def print_json(value: object) -> None:

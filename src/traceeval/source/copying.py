@@ -1,5 +1,6 @@
-"""Makes the private copy of a source that its tests run in."""
+"""A source's files as a whole: the private copy that its tests run in, and their digest."""
 
+import hashlib
 import shutil
 from pathlib import Path
 
@@ -14,3 +15,11 @@ def copy_source(source: Source, folder: Path) -> None:
         shutil.copyfile(source.root / path, folder / path)
         if (source.root / path).stat().st_mode & 0o100:
             (folder / path).chmod(0o755)
+
+
+def source_digest(source: Source) -> str:
+    """Changes when any of its files does."""
+    digest = hashlib.sha256()
+    for path in source.paths:
+        digest.update(f"{path!a}".encode() + hashlib.sha256(source.read(path)).digest())
+    return digest.hexdigest()

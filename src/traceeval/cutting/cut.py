@@ -1,0 +1,65 @@
+"""Cuts one excerpt of the library for a whole family, and each member's own part of the drivers."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from traceeval.backend import Part, count_lines
+from traceeval.cutting.codebase import Codebase
+from traceeval.cutting.decoys import choose_decoys
+from traceeval.cutting.excerpt import Excerpt, write_excerpt
+from traceeval.cutting.needs import Loading, Needs
+from traceeval.cutting.runs import Run
+from traceeval.graph import Edge
+
+
+class TooLongError(Exception):
+    """What ran does not fit in the budget, even without prose and decoys."""
+
+    def __init__(self, lines: int) -> None:
+        super().__init__(f"it needs {lines:,} lines")
+        self.lines = lines
+
+
+class Scissors:
+    """Cuts one codebase. `witnessed` are the edges of all its runs, which suggest the best decoys."""
+
+    def __init__(self, codebase: Codebase, witnessed: Iterable[Edge]) -> None:
+        self.codebase = codebase
+        self._called: defaultdict[str, set[str]] = defaultdict(set)
+        for caller, callee in witnessed:
+            self._called[caller].add(callee)
+        self._loadings: dict[frozenset[Edge], Loading] = {}
+
+    def needs(self, run: Run) -> frozenset[Part]:
+        """The parts that a run's excerpt must have."""
+        return frozenset(Needs(self.codebase, self._loading(run.loading)).add_run(run).parts)
+
+    def cut(self, family: Sequence[Run], budget: int) -> list[Excerpt]:
+        """An excerpt for each member, of at most `budget` lines. Their library files are the same."""
+        codebase = self.codebase
+        needed = [self.needs(run) for run in family]
+        drivers = [{part for part in parts if not codebase.is_library(part)} for parts in needed]
+
+        def write(needs: Needs, with_prose: bool) -> list[Excerpt]:
+            library = set(filter(codebase.is_library, needs.parts))
+            return [write_excerpt(codebase, library | own, with_prose=with_prose) for own in drivers]
+
+        together = Needs(codebase, self._loading(frozenset().union(*(run.loading for run in family))))
+        together.add(part for parts in needed for part in parts)
+        if (least := _longest(write(together, False))) > budget:
+            raise TooLongError(least)
+        ran = {name for run in family for name in run.ran}
+        steps = choose_decoys(codebase, together, ran, self._called, budget - least)
+        if _longest(whole := write(steps[-1], True)) <= budget:
+            return whole
+        shortened = (write(needs, False) for needs in reversed(steps))
+        return next(excerpts for excerpts in shortened if _longest(excerpts) <= budget)
+
+    def _loading(self, edges: frozenset[Edge]) -> Loading:
+        if edges not in self._loadings:
+            self._loadings[edges] = Loading(self.codebase, edges)
+        return self._loadings[edges]
+
+
+def _longest(excerpts: Iterable[Excerpt]) -> int:
+    return max(count_lines(excerpt.files) for excerpt in excerpts)

@@ -1,0 +1,118 @@
+"""Finds runs that go through the same code and take different turns in it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+import attrs
+
+from traceeval.backend import Part
+from traceeval.backend.turns import in_turns
+from traceeval.cutting.cut import Scissors
+from traceeval.cutting.runs import Run, jaccard
+from traceeval.graph import Edge
+
+MOST_MEMBERS = 8
+NEAR_COPY = 0.9
+"""Outside a family, a run whose library edges are more alike than this to an accepted one's is dropped."""
+
+_ALIKE = 0.5
+"""The least Jaccard index of the library functions that a member and its family's first member ran."""
+_SHARE_FOR_WHAT_RAN = 0.8
+"""Of the budget. The rest is kept for decoys and marks."""
+_MANY_CONTESTED = 3
+
+
+@attrs.frozen
+class Draft:
+    """Runs that should make a good family. Any first few of them do too."""
+
+    members: tuple[Run, ...]
+    contested: int
+
+
+def draft_families(
+    groups: Iterable[Sequence[Run]], scissors: Scissors, budget: int, most: int = MOST_MEMBERS
+) -> list[Draft]:
+    """Every run in one draft, in the order to try them: families before lone runs.
+
+    A family is drawn from one group, such as a test file. Those with many contested edges come first, and
+    the groups take turns, so that the first few are spread over the project.
+    """
+    drafted = [sorted(_Group(group, scissors, budget).drafts(most), key=_merit) for group in groups]
+    drafted = sorted(filter(None, drafted), key=lambda drafts: _merit(drafts[0]))
+    return [
+        draft
+        for tier in (_MANY_CONTESTED, 1, 0)
+        for draft in in_turns([[one for one in drafts if _tier(one) == tier] for drafts in drafted])
+    ]
+
+
+def _merit(draft: Draft) -> tuple[int, int]:
+    return -draft.contested, -len(draft.members[0].edges)
+
+
+def _tier(draft: Draft) -> int:
+    return _MANY_CONTESTED if draft.contested >= _MANY_CONTESTED else min(draft.contested, 1)
+
+
+class _Group:
+    """Sets of edges are the bits of a number here, since every run is tried in every family."""
+
+    def __init__(self, runs: Sequence[Run], scissors: Scissors, budget: int) -> None:
+        self._runs, self._scissors, self._budget = runs, scissors, budget
+        library = scissors.codebase.library
+        edges = {run: run.library_edges(library) for run in runs}
+        bits: dict[Edge, int] = {}
+        from_caller: defaultdict[str, int] = defaultdict(int)
+        for edge in {edge for run in runs for edge in edges[run]}:
+            bits[edge] = 1 << len(bits)
+            from_caller[edge[0]] |= bits[edge]
+        self._has = {run: sum(map(bits.__getitem__, edges[run])) for run in runs}
+        self._lacks = {run: sum(map(from_caller.__getitem__, run.ran)) & ~self._has[run] for run in runs}
+        self._functions = {run: run.ran & library for run in runs}
+        self._needs: dict[Run, frozenset[Part]] = {}
+
+    def drafts(self, most: int) -> Iterator[Draft]:
+        alike = {
+            run: [other for other in self._runs if other is not run and self._are_alike(run, other)]
+            for run in self._runs
+        }
+        free, alone = set(self._runs), []
+        for first in sorted(self._runs, key=lambda run: -len(alike[run])):
+            if first in free:
+                draft = self._grow(first, [run for run in alike[first] if run in free], most)
+                if draft.contested:
+                    free.difference_update(draft.members)
+                    yield draft
+                else:
+                    alone.append(first)
+        yield from (Draft((run,), 0) for run in alone if run in free)
+
+    def _are_alike(self, first: Run, second: Run) -> bool:
+        return jaccard(self._functions[first], self._functions[second]) >= _ALIKE
+
+    def _grow(self, first: Run, others: list[Run], most: int) -> Draft:
+        """Adds, each time, the run that contests the most edges and still fits."""
+        members, has, lacks = [first], self._has[first], self._lacks[first]
+        parts = self._parts(first) if others else frozenset()
+
+        def contested(run: Run) -> int:
+            return ((has | self._has[run]) & (lacks | self._lacks[run])).bit_count()
+
+        while others and len(members) < most:
+            others.remove(best := max(others, key=contested))
+            if contested(best) and self._fits(more := parts | self._parts(best), len(members)):
+                members.append(best)
+                parts, has, lacks = more, has | self._has[best], lacks | self._lacks[best]
+        return Draft(tuple(members), (has & lacks).bit_count())
+
+    def _parts(self, run: Run) -> frozenset[Part]:
+        if run not in self._needs:
+            self._needs[run] = self._scissors.needs(run)
+        return self._needs[run]
+
+    def _fits(self, parts: frozenset[Part], members: int) -> bool:
+        """A pair may do with fewer decoys, since its members are each other's."""
+        codebase = self._scissors.codebase
+        share = 1 if members == 1 else _SHARE_FOR_WHAT_RAN
+        return codebase.lines(filter(codebase.is_library, parts)) <= share * self._budget

@@ -1,0 +1,1 @@
+"""Runs a project's own tests under a tracer, and keeps each one's call graph."""

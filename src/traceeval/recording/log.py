@@ -1,0 +1,72 @@
+"""Keeps a suite's results as they come, so that an interrupted run can go on."""
+
+import contextlib
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from traceeval.backend import Node, SuiteReport, SuiteTest, WitnessedTest
+from traceeval.graph import Edge
+from traceeval.textfiles import json_bytes
+
+
+class SuiteLog:
+    """The results of one pass over a suite. The file holds a probe's events, and is named by a fingerprint."""
+
+    def __init__(self, path: Path, nodes: Sequence[Node]) -> None:
+        self.tests: dict[SuiteTest, WitnessedTest] = {}
+        self._path = path
+        self._numbers = {node.name: number for number, node in enumerate(nodes)}
+        earlier = SuiteReport(nodes, lambda _: None)
+        self.loading_edges, self.problems = earlier.loading_edges, earlier.problems
+        self.is_complete = False
+        for line in path.read_bytes().split(b"\n") if path.exists() else ():
+            # A line may be blank, or cut short by a kill or a full disk.
+            with contextlib.suppress(ValueError):
+                event = json.loads(line)
+                self.is_complete = event["event"] == "done"
+                if witnessed := earlier.take(event):
+                    self.tests[witnessed.test] = witnessed
+
+    def add(self, witnessed: WitnessedTest) -> None:
+        self.tests[witnessed.test] = witnessed
+        self._append({"event": "end", **as_event(witnessed, self._numbers)})
+
+    def include(self, report: SuiteReport) -> None:
+        """Adds what a run reported besides its tests."""
+        if edges := report.loading_edges - self.loading_edges:
+            self.loading_edges |= edges
+            self._append({"event": "loaded", "edges": numbered(edges, self._numbers)})
+        for problem in report.problems:
+            if not any((problem.file, problem.reason) == (known.file, known.reason) for known in self.problems):
+                self.problems.append(problem)
+                self._append(
+                    {"event": "problem", "file": problem.file, "reason": problem.reason, "detail": problem.detail}
+                )
+
+    def complete(self) -> None:
+        self.is_complete = True
+        self._append({"event": "done"})
+
+    def _append(self, event: dict[str, Any]) -> None:
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        with self._path.open("ab") as stream:
+            # The newline in front keeps this event apart from one that was cut short.
+            stream.write(b"\n" + json_bytes(event, indent=None))
+
+
+def as_event(witnessed: WitnessedTest, numbers: Mapping[str, int]) -> dict[str, Any]:
+    """A test's result as a probe reports it."""
+    return {
+        "test": witnessed.test.id,
+        "file": witnessed.test.file,
+        "verdict": witnessed.verdict,
+        "edges": numbered(witnessed.edges or (), numbers),
+        "entered": [numbers[name] for name in witnessed.entered],
+        "detail": witnessed.detail,
+    }
+
+
+def numbered(edges: Iterable[Edge], numbers: Mapping[str, int]) -> list[tuple[int, int]]:
+    return sorted((numbers[caller], numbers[callee]) for caller, callee in edges)

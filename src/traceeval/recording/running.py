@@ -1,0 +1,140 @@
+"""Sets suites up and runs them to their end, starting the runner again after a test that stops it."""
+
+import contextlib
+import re
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+
+import attrs
+
+from traceeval.backend import (
+    DataRead,
+    Skipped,
+    Source,
+    Suite,
+    SuiteFacts,
+    SuiteOptions,
+    SuiteReport,
+    SuiteRequest,
+    SuiteTest,
+    WitnessedTest,
+)
+from traceeval.backend.registry import installed
+from traceeval.errors import UnavailableError
+from traceeval.graph import Edge
+from traceeval.progress import progress
+from traceeval.recording.log import SuiteLog
+from traceeval.sandbox import Limits, pool
+from traceeval.tracing.settings import RunSettings
+
+SUITE_LIMITS = Limits(timeout=60.0, memory_mib=4096, processes=256, file_mib=1024)
+"""The timeout is one test's. The others hold for the runner with all that it starts."""
+RUNNER_FAILED = "the test runner failed"
+
+
+@attrs.frozen
+class Isolated:
+    """What a test did as the only one run, and what loading its files did before."""
+
+    witnessed: WitnessedTest
+    loading_edges: frozenset[Edge] = frozenset()
+    loading_reads: frozenset[DataRead] = frozenset()
+
+
+@contextlib.contextmanager
+def suites_of(
+    source: Source,
+    language: str,
+    settings: RunSettings,
+    *,
+    command: str | None = None,
+    again: SuiteFacts | None = None,
+) -> Iterator[Iterator[Suite | Skipped]]:
+    """A source's suites in one language, each set up when it is reached, and usable until the block ends."""
+    registry = installed()
+    if language not in registry.recorders:
+        registry.tracer(language)
+        raise UnavailableError(f"The {language} backend cannot run tests in place; upgrade it if you can.")
+    with (
+        tempfile.TemporaryDirectory(prefix="traceeval-suites-", ignore_cleanup_errors=True) as scratch,
+        pool.borrow(settings.limits, confine=settings.confine) as sandbox,
+    ):
+        options = SuiteOptions(
+            scratch=Path(scratch).resolve(),
+            environment=settings.environments.get(language),
+            again=again,
+            command=command,
+        )
+        yield registry.recorders[language].suites(source, options, sandbox)
+
+
+def run_together(suite: Suite, pattern: str | None, settings: RunSettings, log: SuiteLog) -> None:
+    """Runs the tests that the log lacks in the runner's own order, as a user would, and adds them to it."""
+    unloadable: set[SuiteTest] = set()
+    with progress(None, f"test {suite.facts.name}".strip(), unit="test") as bar:
+        while not log.is_complete:
+            done = frozenset(log.tests).union(unloadable)
+            started_at = bar.n
+
+            def add(witnessed: WitnessedTest) -> None:
+                if report.expected is not None:  # noqa: B023
+                    bar.total = started_at + report.expected  # noqa: B023
+                if pattern is None or re.search(pattern, witnessed.test.id):
+                    log.add(witnessed)
+                    bar.update()
+
+            report = SuiteReport(suite.nodes, add)
+            _run(suite, SuiteRequest(engine=suite.engines[0], pattern=pattern, done=done), settings, report)
+            unloadable |= report.unloadable
+            is_stuck = bool(report.cut_short) and done == unloadable.union(log.tests)
+            if is_stuck:
+                failure = Skipped(reason=RUNNER_FAILED, file=suite.facts.name, detail=report.cut_short or "")
+                report.problems.append(failure)
+            log.include(report)
+            if is_stuck:
+                return
+            if not report.cut_short:
+                log.complete()
+
+
+def run_alone(
+    suite: Suite,
+    tests: Sequence[SuiteTest],
+    settings: RunSettings,
+    *,
+    engine: str,
+    seed: int = 0,
+    on_test: Callable[[WitnessedTest], None] = lambda _: None,
+) -> dict[SuiteTest, Isolated]:
+    """Runs each of these tests, which are of one file, as the only one."""
+    results: dict[SuiteTest, Isolated] = {}
+    while left := tuple(test for test in tests if test not in results):
+        seen: dict[SuiteTest, WitnessedTest] = {}
+
+        def add(witnessed: WitnessedTest) -> None:
+            if witnessed.test in left:  # noqa: B023
+                on_test(seen.setdefault(witnessed.test, witnessed))  # noqa: B023
+
+        report = SuiteReport(suite.nodes, add)
+        _run(suite, SuiteRequest(engine=engine, seed=seed, alone=left), settings, report)
+        if not seen:
+            why = report.cut_short or next((problem.detail for problem in report.problems), "")
+            for test in left if report.cut_short or report.problems else left[:1]:
+                add(WitnessedTest(test=test, verdict="crashed", detail=f"It did not run alone. {why}".strip()))
+        loading = frozenset(report.loading_edges), frozenset(report.loading_reads)
+        results |= {test: Isolated(witnessed, *loading) for test, witnessed in seen.items()}
+    return results
+
+
+def by_file(tests: Iterable[SuiteTest]) -> list[list[SuiteTest]]:
+    """The tests of each file, in their order."""
+    files: dict[str, list[SuiteTest]] = {}
+    for test in tests:
+        files.setdefault(test.file, []).append(test)
+    return list(files.values())
+
+
+def _run(suite: Suite, request: SuiteRequest, settings: RunSettings, report: SuiteReport) -> None:
+    with pool.borrow(settings.limits, confine=settings.confine) as sandbox:
+        suite.run(request, sandbox, report)
