@@ -1,0 +1,154 @@
+"""Takes one recorded suite through the gate, family by family, for as long as there is room."""
+
+from collections import deque
+from collections.abc import Callable, Collection, Iterator, Sequence
+
+from traceeval.backend import SuiteTest, WitnessedTest
+from traceeval.backend.reasons import TOO_LONG
+from traceeval.building import reasons
+from traceeval.building.gate import RejectedError, Rejection, library_signature, too_little
+from traceeval.building.in_place.members import FamilyMaker, Labelled, Member
+from traceeval.building.in_place.reasons import NEAR_COPY, OF_VERDICT
+from traceeval.cutting import families
+from traceeval.cutting.cut import TooLongError
+from traceeval.cutting.runs import Run, jaccard
+from traceeval.graph import Edge
+from traceeval.recording.log import SuiteLog
+from traceeval.recording.running import Isolated, by_file
+
+Confirm = Callable[[Sequence[SuiteTest]], dict[SuiteTest, Isolated | Rejection]]
+
+
+class Harvest:
+    """Families are drafted from the graphs that tests have within the suite, and cut from isolated ones."""
+
+    def __init__(
+        self, maker: FamilyMaker, log: SuiteLog, confirm: Confirm, reject: Callable[[SuiteTest, Rejection], None]
+    ) -> None:
+        self._maker, self._log, self._confirm, self._reject = maker, log, confirm, reject
+        self._codebase = maker.scissors.codebase
+        self._tests = {test.id: test for test in log.tests}
+        self._signatures: set[str] = set()
+        self._accepted: list[frozenset[Edge]] = []
+        self._left_over: deque[Run] = deque()
+
+    def families(self, held: Collection[str], room: Callable[[], int]) -> Iterator[list[Member]]:
+        """Each family, and then each lone instance. The corpus already has the tests whose ids are `held`.
+
+        `room` says how many more instances are wanted. No family is larger.
+        """
+        groups = [list(self._worth_trying(tests)) for tests in by_file(self._log.tests)]
+        for run in (run for group in groups for run in group if run.name in held):
+            self._accept(run)
+        fresh = [[run for run in group if run.name not in held] for group in groups]
+        drafts = families.draft_families(fresh, self._maker.scissors, self._maker.budget)
+        for draft in drafts:
+            size = min(len(draft.members), room())
+            self._left_over += draft.members[size if size > 1 else 0 :]
+            if size > 1 and (members := self._family(draft.members[:size])):
+                yield members
+        while self._left_over:
+            run = self._left_over.popleft()
+            if self._is_new(run, alone=True) and self._may_fit(run):
+                for test in self._labelled([run]):
+                    if self._is_new(test.run, alone=True) and (members := self._cut([test])):
+                        yield members
+
+    def _worth_trying(self, tests: list[SuiteTest]) -> Iterator[Run]:
+        """The tests of one file that pass and reach the library, without those that repeat an earlier one."""
+        loading, seen = self._loading_of(tests[0].file), set()
+        for test in tests:
+            witnessed = self._log.tests[test]
+            if rejection := self._objection(witnessed):
+                self._reject(test, rejection)
+                continue
+            edges = frozenset(witnessed.edges or ())
+            run = Run(name=test.id, edges=edges, entered=frozenset(witnessed.entered), loading=loading)
+            if (signature := library_signature(edges, self._codebase.library)) in seen:
+                self._reject(test, Rejection(reasons.DUPLICATE))
+            else:
+                seen.add(signature)
+                yield run
+
+    def _objection(self, witnessed: WitnessedTest) -> Rejection | None:
+        if witnessed.verdict != "passed":
+            return Rejection(OF_VERDICT[witnessed.verdict], witnessed.detail)
+        reason = too_little(witnessed.edges or (), self._codebase.library)
+        return Rejection(reason) if reason else None
+
+    def _loading_of(self, file: str) -> frozenset[Edge]:
+        """An estimate of what loading one test file does: all that is not started by another."""
+        codebase, paths = self._codebase, self._maker.suite.source_paths
+
+        def is_foreign(name: str) -> bool:
+            shown = codebase.nodes[name].file
+            return shown in codebase.driver_files and paths.get(shown, shown) != file
+
+        return frozenset(edge for edge in self._log.loading_edges if not is_foreign(edge[0]))
+
+    def _family(self, runs: Sequence[Run]) -> list[Member]:
+        tests, signatures = [], set()
+        for test in self._labelled([run for run in runs if self._is_new(run)]):
+            if (signature := library_signature(test.run.edges, self._codebase.library)) in signatures:
+                self._reject(self._tests[test.run.name], Rejection(reasons.DUPLICATE))
+            elif self._is_new(test.run):
+                signatures.add(signature)
+                tests.append(test)
+        while len(tests) > 1:
+            try:
+                return self._cut(tests)
+            except TooLongError:
+                self._left_over.append(tests.pop().run)
+        self._left_over += (test.run for test in tests)
+        return []
+
+    def _labelled(self, runs: Sequence[Run]) -> Iterator[Labelled]:
+        for test, verdict in self._confirm([self._tests[run.name] for run in runs]).items():
+            if isinstance(verdict, Rejection):
+                self._reject(test, verdict)
+            elif rejection := self._objection(verdict.witnessed):
+                self._reject(test, rejection)
+            else:
+                try:
+                    yield self._maker.label(verdict)
+                except RejectedError as error:
+                    self._reject(test, Rejection(error.reason, error.detail))
+
+    def _cut(self, tests: Sequence[Labelled]) -> list[Member]:
+        try:
+            members = self._maker.make(tests)
+        except TooLongError as error:
+            if len(tests) > 1:
+                raise
+            rejection = Rejection(TOO_LONG, str(error))
+        except RejectedError as error:
+            rejection = Rejection(error.reason, error.detail)
+        else:
+            for test in tests:
+                self._accept(test.run)
+            return members
+        for test in tests:
+            self._reject(self._tests[test.run.name], rejection)
+        return []
+
+    def _may_fit(self, run: Run) -> bool:
+        """Spares the isolated runs of a test whose functions alone are over the budget."""
+        parts = {part for name in run.ran for part in self._codebase.parts_of[name]}
+        if (lines := self._codebase.lines(parts) - len(parts)) > self._maker.budget:
+            self._reject(self._tests[run.name], Rejection(TOO_LONG, str(TooLongError(lines))))
+        return lines <= self._maker.budget
+
+    def _is_new(self, run: Run, *, alone: bool = False) -> bool:
+        library = self._codebase.library
+        edges = run.library_edges(library)
+        if library_signature(run.edges, library) in self._signatures:
+            self._reject(self._tests[run.name], Rejection(reasons.DUPLICATE))
+        elif alone and any(jaccard(edges, other) > families.NEAR_COPY for other in self._accepted):
+            self._reject(self._tests[run.name], Rejection(NEAR_COPY))
+        else:
+            return True
+        return False
+
+    def _accept(self, run: Run) -> None:
+        self._signatures.add(library_signature(run.edges, self._codebase.library))
+        self._accepted.append(run.library_edges(self._codebase.library))

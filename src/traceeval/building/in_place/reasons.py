@@ -1,0 +1,21 @@
+"""Why a test in place gives no instance. docs/projects.md says what to do about each."""
+
+from traceeval.backend.suites import Influence, Verdict
+
+FAILS_ALONE = "does not pass as the only test run"
+LARGE_DATA = "rests on a data file that is too large to show, or is not text"
+LARGE_PARAMETERS = "its parameters are too long to show"
+NEAR_COPY = "nearly the same library edges as an accepted instance"
+
+OF_VERDICT: dict[Verdict, str] = {
+    "failed": "the test fails (see --log)",
+    "skipped": "the runner skips it",
+    "timeout": "timed out (raise --timeout)",
+    "crashed": "the test kills its runner (see --log)",
+    "untraced": "could not be traced (see --log)",
+}
+OF_INFLUENCE: dict[Influence, str] = {
+    "subprocess": "rests on another process",
+    "random data": "rests on random data",
+    "generated code": "rests on code that it generates",
+}
