@@ -18,6 +18,8 @@ from traceeval.corpus.writer import Writer, writing
 from traceeval.errors import InputError, TraceEvalError
 from traceeval.models import Asker, Budget, ModelLike, ReplyStore, Settings, open_model
 from traceeval.progress import note
+from traceeval.recording.running import SUITE_LIMITS
+from traceeval.recording.selection import tests_pattern
 from traceeval.sandbox import Limits, confinement
 from traceeval.source.opening import open_source
 from traceeval.textfiles import StrPath
@@ -28,6 +30,9 @@ def build(
     source: StrPath | Iterable[StrPath],
     output: StrPath,
     *,
+    in_place: bool = False,
+    tests: str | Iterable[str] | None = None,
+    test_command: str | None = None,
     limit: int | None = None,
     max_lines: int | None = None,
     languages: str | Iterable[str] = (),
@@ -53,11 +58,16 @@ def build(
     A callable's replies are reused only under a `model_name`.
     """
     options = BuildOptions(
+        in_place=in_place,
+        tests=tests_pattern(tests),
+        test_command=test_command,
         limit=limit,
         max_lines=max_lines,
         languages=(languages,) if isinstance(languages, str) else tuple(languages),
         repository=repository,
-        settings=RunSettings.of(timeout, limits or BUILD_LIMITS, confine, environments),
+        settings=RunSettings.of(
+            timeout, limits or (SUITE_LIMITS if in_place else BUILD_LIMITS), confine, environments
+        ),
         model=None if model is None else open_model(model, Settings(base_url=base_url), name=model_name),
         repairs=repairs,
         budget=Budget(tokens=token_budget, requests=request_budget),

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import attrs
 
-from traceeval.backend import Candidate, Observation, RunOptions, Tracer
+from traceeval.backend import Candidate, Observation, Program, RunOptions, Tracer
 from traceeval.backend.registry import installed
 from traceeval.building import machine, reasons
 from traceeval.building.readiness import Needs, shortfall
@@ -67,7 +67,9 @@ class Confirmed:
 Passed = TypeVar("Passed", Screened, Confirmed)
 
 
-class _RejectedError(Exception):
+class RejectedError(Exception):
+    """Ends the checks of a program or test that is turned away."""
+
     def __init__(self, reason: str, detail: str = "", trace: Trace | None = None) -> None:
         self.reason, self.detail, self.trace = reason, detail, trace
 
@@ -93,7 +95,7 @@ def confirm(screened_task: tuple[Task, Screened]) -> Confirmed | Rejection:
 def _verdict(task: Task, step: Callable[[], Passed], *, is_retry: bool = False) -> Passed | Rejection:
     try:
         return step()
-    except _RejectedError as error:
+    except RejectedError as error:
         return _rejection(task, error.reason, error.detail, error.trace)
     except (TraceEvalError, OSError, MemoryError):
         raise
@@ -117,7 +119,8 @@ def _screen(task: Task) -> Screened:
     assert trace.graph is not None
     node_files = seen.node_files or files_of_nodes(seen.index or _index(task))
     library = _library_nodes(task, trace.graph, node_files)
-    _check_library_edges(trace.graph.edges, library)
+    if reason := too_little(trace.graph.edges, library):
+        raise RejectedError(reason)
     return Screened(
         tuple(sorted(trace.graph.nodes)), tuple(sorted(trace.graph.edges)), tuple(sorted(library))
     )
@@ -134,24 +137,24 @@ def _confirm(task: Task, screened: Screened) -> Confirmed:
         index = index or seen.index
         if trace.graph is not None and trace.graph != screened.graph:
             reason = reasons.UNSTABLE if engine == probe else reasons.ENGINES_DISAGREE
-            raise _RejectedError(reason, difference(screened.graph, trace.graph))
+            raise RejectedError(reason, difference(screened.graph, trace.graph))
     index = index or _index(task)
     library = _library_nodes(task, screened.graph, files_of_nodes(index))
     if disputed := library.symmetric_difference(screened.library_nodes):
-        raise _RejectedError(reasons.NOT_INDEXED, min(disputed))
+        raise RejectedError(reasons.NOT_INDEXED, min(disputed))
     witnesses = tuple(
         Witness(engine=engine, seed=seed, runtime=str(trace.runtime), confinement=str(trace.confinement))
         for engine, seed in [(probe, SEEDS[0]), *runs]
     )
-    return Confirmed(witnesses, index, _static_guess(task))
+    return Confirmed(witnesses, index, static_guess(task.language, task.candidate.program))
 
 
-def _static_guess(task: Task) -> tuple[Edge, ...] | None:
+def static_guess(language: str, program: Program) -> tuple[Edge, ...] | None:
     """None if the baseline fails twice. The label was witnessed, so it stands without a hardness."""
-    if baseline := installed().static_baselines.get(task.language):
+    if baseline := installed().static_baselines.get(language):
         for _ in range(2):
             try:
-                return tuple(sorted(baseline.predict(task.candidate.program).edges))
+                return tuple(sorted(baseline.predict(program).edges))
             except (UnavailableError, OSError, MemoryError):
                 raise
             except Exception:
@@ -181,15 +184,15 @@ def _run(task: Task, tracer: Tracer, engine: str | None, seed: int) -> tuple[Tra
             # A warm worker was killed from outside, which says nothing about the program.
             trace, seen = witness_in_full(tracer, task.candidate.program, options, sandbox)
     if trace.started_process:
-        raise _RejectedError(reasons.STARTS_PROCESS)
+        raise RejectedError(reasons.STARTS_PROCESS)
     if trace.ok:
         return trace, seen
     if engine is None:
-        raise _RejectedError(reasons.FAILS_UNTRACED, trace.describe(), trace)
+        raise RejectedError(reasons.FAILS_UNTRACED, trace.describe(), trace)
     if is_second_engine:
-        raise _RejectedError(reasons.SECOND_ENGINE_FAILED, trace.describe(), trace)
+        raise RejectedError(reasons.SECOND_ENGINE_FAILED, trace.describe(), trace)
     reason = reasons.OF_OUTCOME[trace.outcome] if seed == SEEDS[0] else reasons.UNSTABLE
-    raise _RejectedError(reason, trace.describe(), trace)
+    raise RejectedError(reason, trace.describe(), trace)
 
 
 def _index(task: Task) -> ProgramIndex:
@@ -207,13 +210,13 @@ def files_of_nodes(index: ProgramIndex) -> dict[str, str]:
 
 def _library_nodes(task: Task, graph: CallGraph, node_files: Mapping[str, str]) -> set[str]:
     if strangers := graph.nodes.difference(node_files):
-        raise _RejectedError(reasons.NOT_INDEXED, min(strangers))
+        raise RejectedError(reasons.NOT_INDEXED, min(strangers))
     return {node for node, file in node_files.items() if file in task.candidate.library_files}
 
 
-def _check_library_edges(edges: Iterable[Edge], library: Collection[str]) -> None:
+def too_little(edges: Iterable[Edge], library: Collection[str]) -> str | None:
+    """Why a graph shows too little of the library to be worth asking about, if it does."""
     touching = [edge for edge in edges if edge[0] != edge[1] and (edge[0] in library or edge[1] in library)]
     if len(touching) < 2:
-        raise _RejectedError(reasons.TOO_FEW_EDGES)
-    if not any(caller in library for caller, _ in touching):
-        raise _RejectedError(reasons.NO_EDGE_FROM_LIBRARY)
+        return reasons.TOO_FEW_EDGES
+    return None if any(caller in library for caller, _ in touching) else reasons.NO_EDGE_FROM_LIBRARY

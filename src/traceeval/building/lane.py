@@ -1,10 +1,11 @@
 """Builds one source in one language: first from its tests, then, if there is a model, from that."""
 
 import contextlib
-import threading
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
+
+import attrs
 
 from traceeval.backend import Candidate, HarnessGenerator, HarnessOptions, Skipped, Source
 from traceeval.backend.registry import installed
@@ -14,8 +15,9 @@ from traceeval.building.gate import Rejection
 from traceeval.building.journal import Journal
 from traceeval.building.options import BuildOptions
 from traceeval.building.readiness import Needs
+from traceeval.building.rejections import Rejections
 from traceeval.building.shelf import Describe, Shelf
-from traceeval.building.storing import count_idle
+from traceeval.building.storing import roles_of
 from traceeval.building.summary import ModelYield, SourceSummary
 from traceeval.building.workers import Workers
 from traceeval.corpus.record import Harness, Role
@@ -23,13 +25,10 @@ from traceeval.corpus.writer import Writer
 from traceeval.harness.generator import WAVE, ModelHarnessGenerator
 from traceeval.models import Asker
 from traceeval.progress import progress
-from traceeval.textfiles import json_bytes
 
 DEFAULT_MAX_LINES = 400
-LOG_FORMAT = 1
 _MADE_AHEAD, _MADE_AHEAD_UNDER_CAP = 512, 16
 """Offers. Under a cap, those that are made ahead may never be wanted."""
-_LOGGING = threading.Lock()
 
 
 class Lane:
@@ -45,8 +44,6 @@ class Lane:
         registry = installed()
         self.language = language
         self.is_exhausted = False
-        self.doubts: Counter[str] = Counter()
-        """For each way in which the machine may have failed, how many rejections it may have caused."""
         self._source, self._options, self._asker = source, options, asker
         self._workers, self._cleanup = workers, cleanup
         self._tracer = registry.tracer(language)
@@ -59,7 +56,7 @@ class Lane:
         self._harness = HarnessOptions(
             max_lines=max_lines, environment=options.settings.environments.get(language)
         )
-        self._rejected: Counter[str] = Counter()
+        self._rejections = Rejections(source.origin.name, options.log)
         self._offers = [offer for offer in map(self._first_offer, generators) if offer]
         self._writing: ModelHarnessGenerator | None = None
         if asker and (slicer := registry.slicers.get(language)):
@@ -72,7 +69,11 @@ class Lane:
 
     @property
     def has_verdicts(self) -> bool:
-        return bool(self._rejected)
+        return bool(self._rejections.counts)
+
+    @property
+    def doubts(self) -> Counter[str]:
+        return self._rejections.doubts
 
     @property
     def failed_requests(self) -> list[str]:
@@ -104,8 +105,7 @@ class Lane:
             self.is_exhausted = not next(self._steps, False)
 
     def summarize(self, fingerprint: str) -> SourceSummary:
-        shelf, origin, writing = self._admission.shelf, self._source.origin, self._writing
-        counts = [count_idle(shelf.instance(id)) for id in shelf.ids]
+        writing = self._writing
         model = None
         if writing and self._asker:
             model = ModelYield(
@@ -115,27 +115,15 @@ class Lane:
                 tokens=writing.tokens,
                 stopped_by_budget=writing.stopped_by_budget,
             )
-        return SourceSummary(
-            kind=origin.kind,
-            name=origin.name,
-            version=origin.version,
-            checksum=origin.checksum,
-            language=self.language,
-            runtime=self._runtime,
-            fingerprint=fingerprint,
-            ids=tuple(sorted(shelf.ids)),
-            rejected=dict(sorted(self._rejected.items())),
-            functions=sum(functions for _, functions in counts),
-            functions_idle=sum(idle for idle, _ in counts),
-            model=model,
-        )
+        summary = self._admission.shelf.summarize(self._runtime, fingerprint, self._rejections.counts)
+        return attrs.evolve(summary, model=model)
 
     def _first_offer(self, generator: HarnessGenerator) -> tuple[str, Iterator[Candidate | Skipped]] | None:
         offered = self._generate(generator)
         for one in offered:
             if isinstance(one, Candidate):
                 return generator.name, chain([one], offered)
-            self._reject(one, Rejection(one.reason, one.detail))
+            self._rejections.add(one, Rejection(one.reason, one.detail))
         return None
 
     def _generate(self, generator: HarnessGenerator) -> Iterator[Candidate | Skipped]:
@@ -168,7 +156,7 @@ class Lane:
     def _hear(self, offered: Candidate | Skipped, rejection: Rejection | None) -> None:
         self._bar.update()
         if rejection:
-            self._reject(offered, rejection)
+            self._rejections.add(offered, rejection)
 
     def _hear_for_model(self, offered: Candidate | Skipped, rejection: Rejection | None) -> None:
         assert self._writing is not None
@@ -176,30 +164,9 @@ class Lane:
         self._writing.hear(offered, reason, evidence)
         self._hear(offered, rejection)
 
-    def _reject(self, offered: Candidate | Skipped, rejection: Rejection) -> None:
-        self._rejected[rejection.reason] += 1
-        if rejection.doubt:
-            self.doubts[rejection.doubt] += 1
-        if self._options.log:
-            files = offered.program.files if isinstance(offered, Candidate) else {}
-            entry = {
-                "format": LOG_FORMAT,
-                "source": self._source.origin.name,
-                "file": offered.file,
-                "test": offered.test,
-                "reason": rejection.reason,
-                "detail": rejection.detail,
-                "program": {path: content.decode(errors="replace") for path, content in files.items()},
-            }
-            with _LOGGING, self._options.log.open("ab") as log:
-                log.write(json_bytes(entry, indent=None))
-
 
 def _made_by(generator: str) -> Describe:
     def describe(candidate: Candidate) -> tuple[Harness, dict[str, Role]]:
-        library = candidate.library_files
-        return Harness(generator), {
-            path: "library" if path in library else "driver" for path in candidate.program.files
-        }
+        return Harness(generator), roles_of(candidate)
 
     return describe

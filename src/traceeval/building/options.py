@@ -26,10 +26,18 @@ class BuildOptions:
     budget: Budget = attrs.Factory(Budget)
     concurrent_requests: int | None = None
     log: Path | None = None
+    in_place: bool = False
+    tests: str | None = None
+    """A regular expression for the ids of the tests to run in place."""
+    test_command: str | None = None
 
     def __attrs_post_init__(self) -> None:
         for name in ("limit", "max_lines"):
             if getattr(self, name) is not None and getattr(self, name) < 1:
                 raise InputError(f"{name} is {getattr(self, name)}; give 1 or more.")
+        if self.in_place and self.model:
+            raise InputError("Tests in place need no drivers; leave out --model, or build once more with it.")
+        if not self.in_place and (self.tests or self.test_command):
+            raise InputError("--tests and --test-command are for a project's own runner; add --in-place.")
         if self.repairs < 0:
             raise InputError(f"repairs is {self.repairs}; give 0 or more.")

@@ -1,15 +1,16 @@
 """The instances that one source has in a corpus, in one language."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 
 from traceeval.backend import Candidate, Source
 from traceeval.building.gate import Confirmed, Screened, library_signature
 from traceeval.building.journal import Journal
-from traceeval.building.storing import Provenance, functions_reached, instance_files
+from traceeval.building.storing import Provenance, count_idle, functions_reached, instance_files
+from traceeval.building.summary import SourceSummary
 from traceeval.corpus.ids import built_ids, instance_id
 from traceeval.corpus.instance import Instance
-from traceeval.corpus.record import Harness, InstanceOrigin, Licence, Role, content_hash, hash_files
+from traceeval.corpus.record import Harness, InPlace, InstanceOrigin, Licence, Role, content_hash, hash_files
 from traceeval.corpus.writer import Writer
 from traceeval.errors import InputError
 from traceeval.graph import CallGraph
@@ -29,7 +30,13 @@ class Shelf:
         repository: str | None,
         journal: Journal,
         fingerprint: str,
+        *,
+        in_place: bool = False,
     ) -> None:
+        """A source's instances in place and its programs that run alone are counted apart."""
+        self.tests: set[str] = set()
+        """Those that earlier builds made instances of."""
+        self._in_place = in_place
         self.ids: list[str] = []
         self.added = 0
         self.signatures: set[str] = set()
@@ -48,7 +55,8 @@ class Shelf:
             # What an interrupted run of this very build wrote is chosen again, so that it ends the same.
             if not journal.recall(f"{fingerprint} {id}"):
                 instance = self.instance(id)
-                if self._is_ours(instance):
+                if instance.record and self._is_ours(instance):
+                    self.tests.add(instance.record.origin.test)
                     files, library = instance.program.files, instance.library_nodes or frozenset()
                     self._count(id, hash_files(files), instance.graph, library)
 
@@ -58,14 +66,25 @@ class Shelf:
     def holds(self, candidate: Candidate) -> bool:
         return hash_files(candidate.program.files) in self._programs
 
-    def add(self, candidate: Candidate, seen: Screened, confirmed: Confirmed, describe: Describe) -> bool:
+    def add(
+        self,
+        candidate: Candidate,
+        seen: Screened,
+        confirmed: Confirmed,
+        describe: Describe,
+        *,
+        family: str | None = None,
+        in_place: InPlace | None = None,
+    ) -> bool:
         """False if another version of the source has already given the very same instance."""
         digest = content_hash(candidate.program.files, seen.graph)
         id = instance_id(self._source.origin.name, digest)
         existing = self.instance(id)
         if not existing.folder.exists():
             self._journal.note(f"{self._fingerprint} {id}", True)
-            provenance = Provenance(self._origin(candidate), self._licence, *describe(candidate))
+            provenance = Provenance(
+                self._origin(candidate), self._licence, *describe(candidate), family=family, in_place=in_place
+            )
             files = instance_files(self._language, candidate, seen, confirmed, provenance)
             self._writer.add_folder(f"{self._language}/{id}", files)
             self.added += 1
@@ -76,6 +95,28 @@ class Shelf:
         self._count(id, hash_files(candidate.program.files), seen.graph, frozenset(seen.library_nodes))
         return True
 
+    def summarize(self, runtime: str, fingerprint: str, rejected: Mapping[str, int]) -> SourceSummary:
+        origin, functions, idle, families = self._source.origin, 0, 0, set()
+        for instance in map(self.instance, self.ids):
+            its_idle, its_functions = count_idle(instance)
+            functions, idle = functions + its_functions, idle + its_idle
+            families.add(instance.family)
+        return SourceSummary(
+            kind=origin.kind,
+            name=origin.name,
+            version=origin.version,
+            checksum=origin.checksum,
+            language=self._language,
+            runtime=runtime,
+            fingerprint=fingerprint,
+            ids=tuple(sorted(self.ids)),
+            rejected=dict(sorted(rejected.items())),
+            functions=functions,
+            functions_idle=idle,
+            families=len(families - {None}),
+            in_place=self._in_place,
+        )
+
     def _count(self, id: str, program_hash: str, graph: CallGraph, library: frozenset[str]) -> None:
         self.ids.append(id)
         self._programs.add(program_hash)
@@ -83,7 +124,9 @@ class Shelf:
         self.reached |= functions_reached(graph) & library
 
     def _is_ours(self, instance: Instance) -> bool:
-        return instance.record is not None and instance.record.origin.identity == self._source.origin.identity
+        if instance.record is None or instance.in_place != self._in_place:
+            return False
+        return instance.record.origin.identity == self._source.origin.identity
 
     def _origin(self, candidate: Candidate) -> InstanceOrigin:
         origin = self._source.origin

@@ -1,13 +1,13 @@
 """Builds one source in all its languages, unless it has been built in just this way before."""
 
 import contextlib
-import hashlib
 import math
 from collections import Counter
 
 from traceeval.backend import Source
 from traceeval.backend.registry import installed
 from traceeval.building.folder_names import named_apart
+from traceeval.building.in_place.lane import InPlaceLane
 from traceeval.building.journal import Journal
 from traceeval.building.lane import Lane
 from traceeval.building.options import BuildOptions
@@ -19,6 +19,8 @@ from traceeval.errors import TraceEvalError, UnavailableError
 from traceeval.languages import KNOWN_BACKENDS, canonical_language
 from traceeval.models import Asker
 from traceeval.progress import note
+from traceeval.recording.record import languages_to_record
+from traceeval.source.copying import source_digest
 
 
 class SourceBuild:
@@ -31,6 +33,9 @@ class SourceBuild:
         origin = source.origin
         self._name = f"{slug(origin.name)}_{short_hash(*origin.identity)}"
         self._languages = sorted(set(map(canonical_language, options.languages)) or installed().tracers)
+        if options.in_place:
+            self._name += "_in-place"
+            self._languages = languages_to_record(options.languages, options.settings)
         self._fingerprint = self._take_fingerprint()
         self._failures: list[TraceEvalError] = []
         self._added = 0
@@ -50,13 +55,11 @@ class SourceBuild:
         return BuildSummary(built, self._failures, self._added)
 
     def _take_fingerprint(self) -> str:
-        options, digest = self._options, hashlib.sha256()
-        for path in self._source.paths:
-            digest.update(f"{path!a}".encode() + hashlib.sha256(self._source.read(path)).digest())
+        options = self._options
         model = self._asker and self._asker.model
         return short_hash(
-            (installed().releases, digest.hexdigest(), self._languages),
-            (options.limit, options.max_lines, options.repository),
+            (installed().releases, source_digest(self._source), self._languages),
+            (options.limit, options.max_lines, options.repository, options.tests, options.test_command),
             (options.settings.limits, options.settings.confine, sorted(options.settings.environments)),
             model and (model.name, dict(model.identity), model.settings.shaping, options.repairs),
         )
@@ -80,7 +83,7 @@ class SourceBuild:
         lanes = []
         for language in self._languages:
             try:
-                lane = Lane(self._source, language, self._options, self._workers, self._asker, cleanup)
+                lane = self._lane(language, cleanup)
                 if lane.has_candidates or lane.has_verdicts:
                     lane.open(self._writer, journal, self._fingerprint)
                     lanes.append(lane)
@@ -104,7 +107,12 @@ class SourceBuild:
             return [one.unfinished() for one in summaries]
         return summaries
 
-    def _fill(self, lanes: list[Lane]) -> None:
+    def _lane(self, language: str, cleanup: contextlib.ExitStack) -> Lane | InPlaceLane:
+        if self._options.in_place:
+            return InPlaceLane(self._source, language, self._options, self._workers, cleanup)
+        return Lane(self._source, language, self._options, self._workers, self._asker, cleanup)
+
+    def _fill(self, lanes: list[Lane | InPlaceLane]) -> None:
         """Languages share the cap evenly, and what one cannot use goes to the others."""
         limit = self._options.limit
         while active := [lane for lane in lanes if not lane.is_exhausted]:
@@ -142,4 +150,6 @@ class SourceBuild:
         fix = "give a folder that has some"
         if origin.kind not in ("folder", "git"):
             fix = f"try its repository, {origin.upstream}" if origin.upstream else "try its repository's URL"
+        if self._options.in_place:
+            return TraceEvalError(f"{origin.name} has no tests that traceeval can find; {fix}.")
         return TraceEvalError(f"{origin.name} has no tests to make programs from; {fix}, or use --model.")

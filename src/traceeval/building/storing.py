@@ -7,15 +7,18 @@ import attrs
 from traceeval.backend import Candidate
 from traceeval.backend.registry import installed
 from traceeval.building.gate import Confirmed, Screened
+from traceeval.corpus.ids import slug
 from traceeval.corpus.instance import Instance
 from traceeval.corpus.record import (
     Harness,
+    InPlace,
     InstanceOrigin,
     InstanceRecord,
     Licence,
     Role,
     Variant,
     content_hash,
+    hash_files,
     instance_json,
 )
 from traceeval.graph import CallGraph
@@ -29,6 +32,8 @@ class Provenance:
     harness: Harness
     roles: Mapping[str, Role]
     variant: Variant | None = None
+    family: str | None = None
+    in_place: InPlace | None = None
 
 
 def instance_files(
@@ -47,15 +52,32 @@ def instance_files(
         witnesses=confirmed.witnesses,
         hardness=hardness(baseline, graph) if baseline else None,
         variant=provenance.variant,
+        family=provenance.family,
+        in_place=provenance.in_place,
         nodes=tuple(sorted({node.name for node in confirmed.index.nodes})),
         library_nodes=seen.library_nodes,
     )
-    rules = installed().prompt_rules.get(language)
+    registry = installed()
+    rules = (
+        registry.recorders[language].prompt_rules if record.in_place else registry.prompt_rules.get(language)
+    )
     return {
         **candidate.program.files,
         "callgraph.json": json_bytes(graph.to_dict()),
         "instance.json": instance_json(record, confirmed.index, rules, baseline),
     }
+
+
+def roles_of(candidate: Candidate) -> dict[str, Role]:
+    return {
+        path: "library" if path in candidate.library_files else "driver" for path in candidate.program.files
+    }
+
+
+def family_id(source_name: str, member: Candidate) -> str:
+    """The same for all who show this library code."""
+    library = {path: member.program.files[path] for path in member.library_files}
+    return f"{slug(source_name)}_{hash_files(library)[:12]}"
 
 
 def hardness(baseline: CallGraph, gold: CallGraph) -> float:

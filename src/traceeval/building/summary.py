@@ -49,11 +49,13 @@ class SourceSummary:
     functions: int
     functions_idle: int
     model: ModelYield | None = None
+    families: int = 0
+    in_place: bool = False
 
     @property
     def lost_to_conversion(self) -> bool:
         """Whether it lost tests that recording them in place would keep."""
-        return not RUN_IN_PLACE.isdisjoint(self.rejected)
+        return not self.in_place and not RUN_IN_PLACE.isdisjoint(self.rejected)
 
     def unfinished(self) -> Self:
         """Without a fingerprint, so that the same command goes on with it."""
@@ -103,6 +105,7 @@ class BuildSummary:
         return {
             "accepted": self.accepted,
             "added": self.added,
+            "families": sum(source.families for source in self.sources),
             "rejected": self.rejected,
             "share_never_ran": self.share_never_ran,
             "sources": [_source_dict(source) for source in self.sources],
@@ -113,7 +116,8 @@ class BuildSummary:
         lines = []
         for source in self.sources:
             title = " ".join(filter(None, (source.name, source.version)))
-            lines.append(f"{title} ({source.language}): {len(source.ids)} accepted")
+            families = f", with {source.families} {'family' if source.families == 1 else 'families'}" if source.families else ""
+            lines.append(f"{title} ({source.language}): {len(source.ids)} accepted{families}")
             if source.model:
                 lines.append(f"  {_model_line(source.model)}")
         lines.append(f"Accepted {self.accepted} ({self.added} new), rejected {sum(self.rejected.values())}")

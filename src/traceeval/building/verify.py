@@ -1,42 +1,30 @@
 """`verify`: traces every instance again and compares."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor
+from itertools import chain
 from typing import Any
 
 import attrs
 
 from traceeval.backend import RunOptions
 from traceeval.backend.registry import installed
+from traceeval.building.difference import Difference
 from traceeval.building.gate import SEEDS
+from traceeval.building.in_place.verify import verify_in_place
 from traceeval.building.machine import require_room
 from traceeval.building.readiness import Needs
 from traceeval.building.workers import Workers
 from traceeval.corpus.corpus import VARIANT_KINDS, Corpus, load
 from traceeval.corpus.instance import Instance
 from traceeval.errors import InputError
-from traceeval.graph import CallGraph, Edge
+from traceeval.graph import CallGraph
 from traceeval.program import Program
 from traceeval.progress import progress
 from traceeval.sandbox import Limits, pool
 from traceeval.textfiles import StrPath
 from traceeval.tracing.settings import RunSettings
 from traceeval.tracing.witness import witness
-
-
-@attrs.frozen(kw_only=True)
-class Difference:
-    instance: str
-    problem: str = ""
-    """Why it could not be compared edge by edge, or what differs besides edges."""
-    only_stored: tuple[Edge, ...] = ()
-    only_traced: tuple[Edge, ...] = ()
-
-    def __str__(self) -> str:
-        lines = [f"{self.instance}: {self.problem}".rstrip()]
-        lines += [f"  stored, not witnessed: {caller} -> {callee}" for caller, callee in self.only_stored]
-        lines += [f"  witnessed, not stored: {caller} -> {callee}" for caller, callee in self.only_traced]
-        return "\n".join(lines)
 
 
 @attrs.frozen
@@ -99,8 +87,20 @@ def verify_corpus(
         runtime = installed().tracer(language).runtime(settings.environments.get(language))
         workers.require(Needs(language, runtime, settings))
     everything = corpus.select(variants=VARIANT_KINDS)
-    checks = (_prepare(instance, engine, settings) for instance in everything)
-    results = progress(workers.map(_compare, checks), "verify", total=len(everything))
+    in_place: list[Instance] = []
+
+    def checks() -> Iterator[_Check | Difference]:
+        for instance in everything:
+            if instance.in_place:
+                in_place.append(Instance(instance.language, instance.id, instance.folder))
+            else:
+                yield _prepare(instance, engine, settings)
+
+    compared = chain(
+        workers.map(_compare, checks()),
+        verify_in_place(corpus.layout.root, in_place, engine, settings, workers.jobs, SEEDS[0]),
+    )
+    results = progress(compared, "verify", total=len(everything))
     flaws = [Difference(instance=key, problem=problem) for key, problem in corpus.flaws().items()]
     return Verification(len(corpus), len(everything) - len(corpus), (*filter(None, results), *flaws))
 

@@ -5,19 +5,33 @@ from typing import Any
 
 import attrs
 import click
+from click.core import ParameterSource
 
 from traceeval.building.build import build_sources, raise_failures
 from traceeval.building.cluster import workers_for
 from traceeval.building.options import BUILD_LIMITS, DEFAULT_REPAIRS, BuildOptions
-from traceeval.cli.options import jobs_option, json_option, print_json, run_options, scheduler_option, show
+from traceeval.cli.options import (
+    jobs_option,
+    json_option,
+    print_json,
+    run_options,
+    scheduler_option,
+    show,
+    suite_options,
+)
 from traceeval.models import Budget, Settings, open_model
 from traceeval.models.records import DEFAULT_MAX_TOKENS
+from traceeval.recording.running import SUITE_LIMITS
+from traceeval.recording.selection import tests_pattern
+from traceeval.sandbox import Limits
 from traceeval.tracing.settings import RunSettings
 
 
 def build_options(function: Callable[..., Any]) -> Callable[..., Any]:
     """The flags that `build` and `run` share. They arrive as one `BuildOptions`, `options`."""
 
+    @click.option("--in-place", is_flag=True, help="Run each project's own tests, and show excerpts of it.")
+    @suite_options
     @click.option("--limit", type=click.IntRange(min=1), metavar="N", help="At most N for each source.")
     @click.option("--max-lines", type=click.IntRange(min=1), metavar="N", help="The size of a program.")
     @click.option("--language", "languages", multiple=True, metavar="L", help="Only these languages.")
@@ -32,12 +46,26 @@ def build_options(function: Callable[..., Any]) -> Callable[..., Any]:
     @run_options(BUILD_LIMITS)
     @functools.wraps(function)
     def with_options(settings: RunSettings, **arguments: Any) -> Any:
-        chosen = {
-            name: arguments.pop(name) for name in ("limit", "max_lines", "languages", "repository", "log")
+        names = ("in_place", "test_command", "limit", "max_lines", "languages", "repository", "log")
+        chosen = {name: arguments.pop(name) for name in names} | {
+            "tests": tests_pattern(arguments.pop("tests"))
         }
+        if chosen["in_place"]:
+            settings = attrs.evolve(settings, limits=_for_suites(settings.limits))
         return function(options=BuildOptions(settings=settings, **chosen), **arguments)
 
     return with_options
+
+
+def _for_suites(limits: Limits) -> Limits:
+    """A whole test suite has higher limits than a program, but for those that the user set."""
+    source_of = click.get_current_context().get_parameter_source
+    given = {
+        name: value
+        for name, value in attrs.asdict(limits).items()
+        if source_of(name) is not ParameterSource.DEFAULT
+    }
+    return attrs.evolve(SUITE_LIMITS, **given)
 
 
 @click.command()

@@ -79,7 +79,6 @@ class InPlace:
     """The path in the corpus of the project's archive."""
     suite: str
     """The path in the corpus of the facts that its suite ran with."""
-    family_size: int = 1
     names: dict[str, str] = attrs.Factory(dict)
     """The name here of each node that has another in the project, where more lambdas are counted."""
 

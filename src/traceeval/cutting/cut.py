@@ -34,8 +34,12 @@ class Scissors:
         """The parts that a run's excerpt must have."""
         return frozenset(Needs(self.codebase, self._loading(run.loading)).add_run(run).parts)
 
-    def cut(self, family: Sequence[Run], budget: int) -> list[Excerpt]:
-        """An excerpt for each member, of at most `budget` lines. Their library files are the same."""
+    def cut(self, family: Sequence[Run], budget: int, besides: int = 0) -> list[Excerpt]:
+        """An excerpt for each member, which fits in `budget` with `besides` other lines.
+
+        Their library files are the same. Raises `TooLongError`.
+        """
+        budget -= besides
         codebase = self.codebase
         needed = [self.needs(run) for run in family]
         drivers = [{part for part in parts if not codebase.is_library(part)} for parts in needed]
@@ -47,7 +51,7 @@ class Scissors:
         together = Needs(codebase, self._loading(frozenset().union(*(run.loading for run in family))))
         together.add(part for parts in needed for part in parts)
         if (least := _longest(write(together, False))) > budget:
-            raise TooLongError(least)
+            raise TooLongError(least + besides)
         ran = {name for run in family for name in run.ran}
         steps = choose_decoys(codebase, together, ran, self._called, budget - least)
         if _longest(whole := write(steps[-1], True)) <= budget:

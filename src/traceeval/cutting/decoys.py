@@ -12,7 +12,11 @@ _IDLE_SHARE = 0.25
 
 
 def choose_decoys(
-    codebase: Codebase, needs: Needs, ran: Collection[str], called_elsewhere: Mapping[str, set[str]], room: int
+    codebase: Codebase,
+    needs: Needs,
+    ran: Collection[str],
+    called_elsewhere: Mapping[str, set[str]],
+    room: int,
 ) -> list[Needs]:
     """`needs`, and then the same with one more decoy each time, while they fit in `room` more lines.
 
@@ -26,7 +30,10 @@ def choose_decoys(
             if _has_enough(codebase, needs, ran):
                 return steps
             tried.add(part)
-            if part not in needs.parts and codebase.lines((more := needs.copy().add([part])).parts) <= ceiling:
+            if (
+                part not in needs.parts
+                and codebase.lines((more := needs.copy().add([part])).parts) <= ceiling
+            ):
                 steps.append(needs := more)
     return steps
 

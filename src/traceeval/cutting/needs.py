@@ -135,7 +135,10 @@ class Needs:
                     seen.add(caller)
                     names.append(caller)
         self._pending += (part for name in names for part in codebase.parts_of[name])
-        if sum(codebase.is_library(part) and part in codebase.functions_in for part in starts) > _MOST_REGISTERED:
+        if (
+            sum(codebase.is_library(part) and part in codebase.functions_in for part in starts)
+            > _MOST_REGISTERED
+        ):
             starts = [part for part in starts if part not in codebase.functions_in]
         self._pending += starts
 
@@ -149,7 +152,9 @@ class Needs:
     def _calling(self, path: str, callee: str) -> list[Part]:
         codebase = self._codebase
         symbols = {symbol for part in codebase.parts_of[callee] for symbol in part.defines}
-        return [part for part in codebase.parts_in(path) if not symbols.isdisjoint(_evaluated_on_loading(part))]
+        return [
+            part for part in codebase.parts_in(path) if not symbols.isdisjoint(_evaluated_on_loading(part))
+        ]
 
 
 def _evaluated_on_loading(part: Part) -> frozenset[str]:

@@ -20,7 +20,9 @@ def recording_html(recording: Recording) -> str:
     more = [f"And {counted(len(tests) - len(rows), 'more file')}."] if len(tests) > len(rows) else []
     body = lines(_facts(recording)) + table(["file", "tests", "passed"], rows) + lines(more)
     return card(
-        _heading(recording), body + graph_html(recording.graph), texts={"Trouble": "\n".join(_troubles(recording))}
+        _heading(recording),
+        body + graph_html(recording.graph),
+        texts={"Trouble": "\n".join(_troubles(recording))},
     )
 
 
@@ -50,7 +52,10 @@ def _troubles(recording: Recording) -> list[str]:
     return [
         line.strip()
         for kind in kinds
-        for line in (*kind[:_MOST_LISTED], *([f"and {len(kind) - _MOST_LISTED:,} more"] * (len(kind) > _MOST_LISTED)))
+        for line in (
+            *kind[:_MOST_LISTED],
+            *([f"and {len(kind) - _MOST_LISTED:,} more"] * (len(kind) > _MOST_LISTED)),
+        )
     ]
 
 

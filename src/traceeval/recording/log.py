@@ -12,7 +12,7 @@ from traceeval.textfiles import json_bytes
 
 
 class SuiteLog:
-    """The results of one pass over a suite. The file holds a probe's events, and is named by a fingerprint."""
+    """The results of one pass over a suite. Its file holds events as a probe reports them."""
 
     def __init__(self, path: Path, nodes: Sequence[Node]) -> None:
         self.tests: dict[SuiteTest, WitnessedTest] = {}
@@ -39,10 +39,17 @@ class SuiteLog:
             self.loading_edges |= edges
             self._append({"event": "loaded", "edges": numbered(edges, self._numbers)})
         for problem in report.problems:
-            if not any((problem.file, problem.reason) == (known.file, known.reason) for known in self.problems):
+            if not any(
+                (problem.file, problem.reason) == (known.file, known.reason) for known in self.problems
+            ):
                 self.problems.append(problem)
                 self._append(
-                    {"event": "problem", "file": problem.file, "reason": problem.reason, "detail": problem.detail}
+                    {
+                        "event": "problem",
+                        "file": problem.file,
+                        "reason": problem.reason,
+                        "detail": problem.detail,
+                    }
                 )
 
     def complete(self) -> None:

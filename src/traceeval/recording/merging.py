@@ -19,7 +19,9 @@ class Merger:
         self._tests: dict[str, RecordedTest] = {}
         self._loading: set[Edge] = set()
 
-    def add(self, language: str, suite: Suite, tests: Iterable[WitnessedTest], loading: Iterable[Edge]) -> None:
+    def add(
+        self, language: str, suite: Suite, tests: Iterable[WitnessedTest], loading: Iterable[Edge]
+    ) -> None:
         self._suites.append(RecordedSuite(language, suite.facts))
         renamed = {}
         for node in suite.nodes:
@@ -36,7 +38,11 @@ class Merger:
 
         self._loading.update(named(loading))
         for one in tests:
-            id = one.test.id if one.test.id not in self._tests else f"{suite.facts.name or language}/{one.test.id}"
+            id = (
+                one.test.id
+                if one.test.id not in self._tests
+                else f"{suite.facts.name or language}/{one.test.id}"
+            )
             self._tests[id] = RecordedTest(
                 id=id,
                 file=one.test.file,

@@ -88,7 +88,9 @@ def record_source(spec: StrPath, output: StrPath | None, options: RecordOptions)
             except UnavailableError as error:
                 if options.languages:
                     raise
-                merger.problems.append(Skipped(reason=f"{language} is unavailable", file="", detail=str(error)))
+                merger.problems.append(
+                    Skipped(reason=f"{language} is unavailable", file="", detail=str(error))
+                )
         recording = merger.recording(source.origin, is_isolated=options.isolate)
         if recording.tests:
             write_recording(recording, folder)
@@ -117,7 +119,9 @@ def _record_suite(
     tests = log.tests
     if options.isolate:
         isolated = SuiteLog(logs / log_name(suite, digest, options.settings, *choices, "alone"), suite.nodes)
-        _isolate(suite, [test for test, seen in tests.items() if seen.verdict != "skipped"], options, isolated)
+        _isolate(
+            suite, [test for test, seen in tests.items() if seen.verdict != "skipped"], options, isolated
+        )
         tests = tests | isolated.tests
     merger.problems += log.problems
     merger.add(language, suite, tests.values(), log.loading_edges)
@@ -169,11 +173,15 @@ def _without(source: Source, folder: Path) -> Source:
 def _nothing_ran(source: Source, recording: Recording, options: RecordOptions) -> TraceEvalError:
     name = source.origin.name
     if problem := next(iter(recording.problems), None):
-        return TraceEvalError(f"No test of {name} ran. {problem.file or name}: {problem.reason}. {problem.detail}")
+        return TraceEvalError(
+            f"No test of {name} ran. {problem.file or name}: {problem.reason}. {problem.detail}"
+        )
     if recording.suites and options.pattern:
         return InputError(f"No test of {name} fits --tests; give part of a test's id, such as its file.")
     for known in KNOWN_BACKENDS:
-        if known.language not in installed().tracers and any(p.endswith(known.suffixes) for p in source.paths):
+        if known.language not in installed().tracers and any(
+            p.endswith(known.suffixes) for p in source.paths
+        ):
             return installed().missing(known.language)
     fix = "give a folder that has some" if source.origin.kind in ("folder", "git") else "try its repository"
     return TraceEvalError(f"{name} has no tests that traceeval can find; {fix}.")

@@ -133,7 +133,9 @@ class Recording:
         if (function := function.strip()) in self.nodes:
             return function
         endings = (f".{function}", f":{function}")
-        fits = [name for name in self.nodes if name.endswith(endings) or name.partition("(")[0].endswith(endings)]
+        fits = [
+            name for name in self.nodes if name.endswith(endings) or name.partition("(")[0].endswith(endings)
+        ]
         if len(fits) == 1:
             return fits[0]
         fix = f"give one of {', '.join(sorted(fits)[:10])}" if fits else "see the recording's `nodes`"
@@ -150,4 +152,6 @@ class Recording:
         return recording_text(self)
 
     def __repr__(self) -> str:
-        return f"<Recording of {self.origin.name}: {len(self.tests):,} tests, {len(self.graph.edges):,} edges>"
+        return (
+            f"<Recording of {self.origin.name}: {len(self.tests):,} tests, {len(self.graph.edges):,} edges>"
+        )

@@ -113,7 +113,7 @@ def run_alone(
         seen: dict[SuiteTest, WitnessedTest] = {}
 
         def add(witnessed: WitnessedTest) -> None:
-            if witnessed.test in left:  # noqa: B023
+            if witnessed.test in left:
                 on_test(seen.setdefault(witnessed.test, witnessed))  # noqa: B023
 
         report = SuiteReport(suite.nodes, add)
@@ -121,7 +121,9 @@ def run_alone(
         if not seen:
             why = report.cut_short or next((problem.detail for problem in report.problems), "")
             for test in left if report.cut_short or report.problems else left[:1]:
-                add(WitnessedTest(test=test, verdict="crashed", detail=f"It did not run alone. {why}".strip()))
+                add(
+                    WitnessedTest(test=test, verdict="crashed", detail=f"It did not run alone. {why}".strip())
+                )
         loading = frozenset(report.loading_edges), frozenset(report.loading_reads)
         results |= {test: Isolated(witnessed, *loading) for test, witnessed in seen.items()}
     return results

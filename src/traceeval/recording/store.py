@@ -85,14 +85,18 @@ def read_recording(folder: Path) -> Recording:
     path, tests = folder / "tests.jsonl", {}
     try:
         for number, text in read_lines(path):
-            line = structured(parse_json(text, str(path), first_line=number), _Line, f"{path}, line {number},")
+            line = structured(
+                parse_json(text, str(path), first_line=number), _Line, f"{path}, line {number},"
+            )
             named = {"edges": edges(line.edges), "entered": tuple(names[one] for one in line.entered)}
             tests[line.id] = RecordedTest(**attrs.asdict(line, recurse=False) | named)
         loading_edges = edges(head.loading_edges)
     except KeyError as error:
         raise InputError(f"{folder} refers to node {error}, which it lacks; record it again.") from None
     if len(tests) != head.tests:
-        raise InputError(f"{path} has {len(tests):,} of its {head.tests:,} tests; restore it, or record again.")
+        raise InputError(
+            f"{path} has {len(tests):,} of its {head.tests:,} tests; restore it, or record again."
+        )
     return Recording(
         origin=head.origin,
         is_isolated=head.is_isolated,

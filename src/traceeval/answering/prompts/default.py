@@ -14,6 +14,15 @@ VERSION = 1
 
 _TASK = "Predict the call graph that a {title} program makes when it is run once, as it stands."
 
+_TASK_IN_PLACE = "Predict the call graph that one test of a {title} project makes."
+
+_IN_PLACE_RULES = """\
+The files are an excerpt of the project, and TEST.txt says which test is run. It is the only one run, and it \
+passes. Its graph has the calls from the start of its set-up to the end of its tear-down, and none of those \
+made earlier, while files were loaded. The test runner, dependencies and mocks are see-through, so nothing \
+calls the test itself. Marks say where code is left out; none of that code is a node or runs in this test. \
+Some of the code that is shown does not run either."""
+
 _EDGE_RULES = """\
 The nodes are the program's own functions, methods, constructors, lambdas and top-level code.
 A calls B if B's body starts while A is the nearest node on the call stack.
@@ -37,7 +46,8 @@ _PLACEHOLDERS = ("language", "rules", "sources", "nodes", "layout")
 
 
 def system_message(question: Question, step_by_step: bool) -> str:
-    return "\n\n".join((_TASK.format(title=question.title), _rules(question), _layout(step_by_step)))
+    task = _TASK_IN_PLACE if question.in_place else _TASK
+    return "\n\n".join((task.format(title=question.title), _rules(question), _layout(step_by_step)))
 
 
 def user_message(question: Question, step_by_step: bool, template: str | None = None) -> str:
@@ -74,7 +84,9 @@ def check_template(template: str, step_by_step: bool) -> None:
 
 
 def _rules(question: Question) -> str:
-    return f"{_EDGE_RULES}\n\n{question.rules}".strip()
+    return "\n\n".join(
+        filter(None, (_EDGE_RULES, _IN_PLACE_RULES * question.in_place, question.rules.strip()))
+    )
 
 
 def _layout(step_by_step: bool) -> str:

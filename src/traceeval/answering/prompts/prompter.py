@@ -106,4 +106,5 @@ class Prompter:
             rules=rules.rules if rules else "",
             texts=instance.texts,
             nodes=self.asked_about(instance),
+            in_place=instance.in_place,
         )

@@ -34,10 +34,10 @@ def confirm_alone(
     disagreements = {}
     for (engine, _), results in zip(others, ordered_map(again, others, jobs), strict=True):
         for test, later in results.items():
-            if found := _disagreement(first[test].witnessed, later.witnessed, is_probe=engine == probe):
-                # If the probe differs from itself, the second witness is not to blame.
-                if test not in disagreements or engine == probe:
-                    disagreements[test] = found
+            found = _disagreement(first[test].witnessed, later.witnessed, is_probe=engine == probe)
+            # If the probe differs from itself, the second witness is not to blame.
+            if found and (test not in disagreements or engine == probe):
+                disagreements[test] = found
     return verdicts | disagreements
 
 

@@ -23,7 +23,11 @@ class Harvest:
     """Families are drafted from the graphs that tests have within the suite, and cut from isolated ones."""
 
     def __init__(
-        self, maker: FamilyMaker, log: SuiteLog, confirm: Confirm, reject: Callable[[SuiteTest, Rejection], None]
+        self,
+        maker: FamilyMaker,
+        log: SuiteLog,
+        confirm: Confirm,
+        reject: Callable[[SuiteTest, Rejection], None],
     ) -> None:
         self._maker, self._log, self._confirm, self._reject = maker, log, confirm, reject
         self._codebase = maker.scissors.codebase

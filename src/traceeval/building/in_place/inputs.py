@@ -42,7 +42,11 @@ class Inputs:
                 raise RejectedError(LARGE_DATA, path)
             files[self._data_path(path)] = content = self._source.read(path)
             together = b"".join(files.values())
-            if not _is_text(content) or len(together) > _MOST_DATA_BYTES or together.count(b"\n") > _MOST_DATA_LINES:
+            if (
+                not _is_text(content)
+                or len(together) > _MOST_DATA_BYTES
+                or together.count(b"\n") > _MOST_DATA_LINES
+            ):
                 raise RejectedError(LARGE_DATA, path)
         return files
 

@@ -95,4 +95,6 @@ class FamilyMaker:
             for engine, seed in trials(self.suite)
         )
         confirmed = Confirmed(witnesses, index, static_guess(self.language, candidate.program))
-        return Member(candidate, seen, confirmed, {there: name for there, name in here.items() if there != name})
+        return Member(
+            candidate, seen, confirmed, {there: name for there, name in here.items() if there != name}
+        )

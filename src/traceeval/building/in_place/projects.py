@@ -40,7 +40,9 @@ def without_secrets(source: Source) -> Source:
 
 def store_project(writer: Writer, source: Source, suite: StoredSuite) -> InPlace:
     stem = f"{STATE}/projects/{slug(source.origin.name)}"
-    stored = InPlace(project=f"{stem}_{source_digest(source)[:16]}.zip", suite=f"{stem}_{short_hash(suite)}.json")
+    stored = InPlace(
+        project=f"{stem}_{source_digest(source)[:16]}.zip", suite=f"{stem}_{short_hash(suite)}.json"
+    )
     if not (writer.root / stored.project).exists():
         writer.replace_file(stored.project, _zipped(source))
     writer.replace_file(stored.suite, json_bytes({"format": FORMAT, **plain(suite)}))

@@ -32,11 +32,14 @@ def verify_in_place(
 ) -> Iterator[Difference | None]:
     """One result for each instance of the corpus in `root`: None where its label holds."""
     given, least = attrs.asdict(settings.limits), attrs.asdict(SUITE_LIMITS)
-    settings = attrs.evolve(settings, limits=Limits(**{name: max(given[name], least[name]) for name in given}))
+    settings = attrs.evolve(
+        settings, limits=Limits(**{name: max(given[name], least[name]) for name in given})
+    )
     suites: defaultdict[tuple[str, str, str], list[_Label]] = defaultdict(list)
     for instance in instances:
         assert instance.record is not None
-        assert (stored := instance.record.in_place) is not None
+        stored = instance.record.in_place
+        assert stored is not None
         test = SuiteTest(instance.record.origin.test, instance.record.origin.file)
         try:
             label = _Label(instance.key, test, instance.graph, stored.names)
@@ -47,7 +50,9 @@ def verify_in_place(
     for (language, project, facts), labels in suites.items():
         with (
             stored_project(root, InPlace(project=project, suite=facts)) as (source, stored_suite),
-            suites_of(source, language, settings, command=stored_suite.command, again=stored_suite.facts) as found,
+            suites_of(
+                source, language, settings, command=stored_suite.command, again=stored_suite.facts
+            ) as found,
         ):
             suite = next(found, Skipped(reason="it was not found", file=""))
             if isinstance(suite, Skipped):
@@ -60,10 +65,18 @@ def verify_in_place(
 
 
 def _compare(
-    suite: Suite, labels: list[_Label], engine: str | None, settings: RunSettings, jobs: int, seed: int, advice: str
+    suite: Suite,
+    labels: list[_Label],
+    engine: str | None,
+    settings: RunSettings,
+    jobs: int,
+    seed: int,
+    advice: str,
 ) -> Iterator[Difference | None]:
     if engine not in (None, *suite.engines):
-        raise InputError(f"There is no engine {engine!r} for tests in place; use {' or '.join(suite.engines)}.")
+        raise InputError(
+            f"There is no engine {engine!r} for tests in place; use {' or '.join(suite.engines)}."
+        )
     of_test: defaultdict[SuiteTest, list[_Label]] = defaultdict(list)
     for label in labels:
         of_test[label.test].append(label)

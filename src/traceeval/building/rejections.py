@@ -1,0 +1,40 @@
+"""Counts what a build turns away, and logs the evidence if the user asked for it."""
+
+import threading
+from collections import Counter
+from pathlib import Path
+
+from traceeval.backend import Candidate, Skipped
+from traceeval.building.gate import Rejection
+from traceeval.textfiles import json_bytes
+
+LOG_FORMAT = 1
+_LOGGING = threading.Lock()
+
+
+class Rejections:
+    """Those of one source in one language."""
+
+    def __init__(self, source_name: str, log: Path | None) -> None:
+        self.counts: Counter[str] = Counter()
+        self.doubts: Counter[str] = Counter()
+        """For each way in which the machine may have failed, how many rejections it may have caused."""
+        self._source_name, self._log = source_name, log
+
+    def add(self, offered: Candidate | Skipped, rejection: Rejection) -> None:
+        self.counts[rejection.reason] += 1
+        if rejection.doubt:
+            self.doubts[rejection.doubt] += 1
+        if self._log:
+            files = offered.program.files if isinstance(offered, Candidate) else {}
+            entry = {
+                "format": LOG_FORMAT,
+                "source": self._source_name,
+                "file": offered.file,
+                "test": offered.test,
+                "reason": rejection.reason,
+                "detail": rejection.detail,
+                "program": {path: content.decode(errors="replace") for path, content in files.items()},
+            }
+            with _LOGGING, self._log.open("ab") as log:
+                log.write(json_bytes(entry, indent=None))
