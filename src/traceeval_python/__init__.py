@@ -60,3 +60,17 @@ def traceeval_rewriter() -> backend.Rewriter:
     from traceeval_python.rewriting import PythonRewriter
 
     return PythonRewriter()
+
+
+@hookimpl
+def traceeval_recorder() -> backend.Recorder:
+    from traceeval_python.recording.recorder import PythonRecorder
+
+    return PythonRecorder()
+
+
+@hookimpl
+def traceeval_cutter() -> backend.Cutter:
+    from traceeval_python.cutting.cutter import PythonCutter
+
+    return PythonCutter()

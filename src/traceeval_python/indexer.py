@@ -33,18 +33,23 @@ class PythonIndexer:
 
     def index(self, program: Program) -> ProgramIndex:
         modules = parse_shared(program)
-        nodes: dict[str, Node] = {}
-        for node in (node for module in modules for node in _nodes(module)):
-            first = nodes.setdefault(node.name, node)
-            if first is not node and first.file == node.file:
-                nodes[node.name] = attrs.evolve(first, spans=first.spans + node.spans)
         encodings = {module.path: encoding_of(module.source) for module in modules}
         return ProgramIndex(
-            tuple(nodes.values()),
+            nodes_of(modules),
             tuple(site for module in modules for site in _call_sites(module)),
             tuple(Class(name, bases) for name, bases in base_classes(modules).items()),
             {path: encoding for path, encoding in encodings.items() if encoding != "utf-8"},
         )
+
+
+def nodes_of(modules: list[Module]) -> tuple[Node, ...]:
+    """Definitions that share a name are one node."""
+    nodes: dict[str, Node] = {}
+    for node in (node for module in modules for node in _nodes(module)):
+        first = nodes.setdefault(node.name, node)
+        if first is not node and first.file == node.file:
+            nodes[node.name] = attrs.evolve(first, spans=first.spans + node.spans)
+    return tuple(nodes.values())
 
 
 def _nodes(module: Module) -> Iterator[Node]:

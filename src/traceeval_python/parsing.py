@@ -30,6 +30,11 @@ class Module:
     definitions: list[Definition]
 
     @property
+    def function_names(self) -> list[str]:
+        """One for each function and lambda, in source order."""
+        return [one.name for one in self.definitions if not isinstance(one.syntax, ast.ClassDef)]
+
+    @property
     def package(self) -> str:
         """What its relative imports start from."""
         return self.path.rpartition("/")[0].replace("/", ".")

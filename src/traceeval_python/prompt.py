@@ -1,5 +1,7 @@
 """What a prompt must say about Python."""
 
+import attrs
+
 from traceeval.backend import PromptRules
 
 RULES = PromptRules(
@@ -23,4 +25,10 @@ Edges:
 contains it, whoever advances the generator expression.
 - A generator or coroutine is called by whoever first advances it, not by whoever creates it. Tasks and \
 callbacks of an event loop are called by the node that called `asyncio.run`.""",
+)
+
+RULES_IN_PLACE = attrs.evolve(
+    RULES,
+    rules="pytest runs the test, with the fixtures that it needs, whatever their scope.\n"
+    + RULES.rules.partition("\n")[2],
 )

@@ -116,7 +116,11 @@ class BuildSummary:
         lines = []
         for source in self.sources:
             title = " ".join(filter(None, (source.name, source.version)))
-            families = f", with {source.families} {'family' if source.families == 1 else 'families'}" if source.families else ""
+            families = (
+                f", with {source.families} {'family' if source.families == 1 else 'families'}"
+                if source.families
+                else ""
+            )
             lines.append(f"{title} ({source.language}): {len(source.ids)} accepted{families}")
             if source.model:
                 lines.append(f"  {_model_line(source.model)}")

@@ -61,6 +61,10 @@ def add_variants(
 
         def unmade() -> Iterator[_Job]:
             for instance in progress(corpus, "vary"):
+                if instance.in_place:
+                    for kind in counts:
+                        counts[kind]["an excerpt does not run alone, so a copy cannot be checked"] += 1
+                    continue
                 for job in (_job(instance, kind, settings) for kind in counts):
                     if (writer.root / job.folder).exists():
                         counts[job.kind][MADE] += 1

@@ -30,6 +30,8 @@ _LIMIT_FLAGS = {
 def show(result: object) -> None:
     """Prints a result for people. Names and errors in it may be anyone's, so escapes are spelt out."""
     click.echo(printable_lines(str(result)))
+
+
 def suite_options(function: Callable[..., Any]) -> Callable[..., Any]:
     """The flags of the commands that run a project's own tests."""
     tests = click.option(

@@ -1,6 +1,6 @@
 import click
 
-from traceeval.cli.options import jobs_option, json_option, print_json, run_options, suite_options
+from traceeval.cli.options import jobs_option, json_option, print_json, run_options, show, suite_options
 from traceeval.recording.record import RecordOptions, record_source
 from traceeval.recording.running import SUITE_LIMITS
 from traceeval.recording.selection import tests_pattern
@@ -44,4 +44,4 @@ def command(
     if as_json:
         print_json(recording.summary())
     else:
-        click.echo(recording)
+        show(recording)

@@ -38,6 +38,7 @@ typedef struct Mark {
     PyObject *report;
     PyObject *callers;        /* A set of marks, which keeps last_caller alive. */
     struct Mark *last_caller;
+    int has_entered;          /* Whether it has started with no node beneath. */
 } Mark;
 
 static PyTypeObject MarkType;
@@ -63,6 +64,10 @@ static PyObject *enter(PyObject *object)
     Mark *self = (Mark *)object;
     _PyInterpreterFrame *body = RUNNING_FRAME(PyThreadState_Get());
     Mark *caller = body == NULL ? NULL : nearest_node(body->previous);
+    if (caller == NULL && !self->has_entered) {
+        self->has_entered = 1;
+        return PyObject_CallMethod(self->report, "entry", "O", self->number);
+    }
     if (caller == NULL || caller == self->last_caller) {
         Py_RETURN_NONE;
     }
@@ -81,6 +86,17 @@ static PyObject *enter(PyObject *object)
         }
     }
     self->last_caller = caller;
+    Py_RETURN_NONE;
+}
+
+static PyObject *forget(PyObject *object, PyObject *unused)
+{
+    Mark *self = (Mark *)object;
+    self->last_caller = NULL;
+    self->has_entered = 0;
+    if (PySet_Clear(self->callers) < 0) {
+        return NULL;
+    }
     Py_RETURN_NONE;
 }
 
@@ -114,6 +130,7 @@ static void release(PyObject *object)
 }
 
 static PyNumberMethods operators = {.nb_negative = enter};
+static PyMethodDef methods[] = {{"forget", forget, METH_NOARGS, NULL}, {NULL}};
 static PyMemberDef members[] = {{"number", T_OBJECT_EX, offsetof(Mark, number), READONLY, NULL}, {NULL}};
 
 static PyTypeObject MarkType = {
@@ -124,6 +141,7 @@ static PyTypeObject MarkType = {
     .tp_new = make,
     .tp_dealloc = release,
     .tp_as_number = &operators,
+    .tp_methods = methods,
     .tp_members = members,
 };
 

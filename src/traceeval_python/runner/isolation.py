@@ -14,7 +14,7 @@ def private_builtins(package: str) -> Iterator[None]:
     execute = SourceFileLoader.exec_module
 
     def exec_module(loader: SourceFileLoader, module: ModuleType) -> None:
-        if module.__package__ == package:
+        if module.__name__.startswith(f"{package}."):
             vars(module)["__builtins__"] = private
         execute(loader, module)
 

@@ -4,7 +4,7 @@ from sys import _getframe
 from types import CodeType
 from typing import Any
 
-from .report import Report
+from .report import Witness
 
 
 class Mark:
@@ -13,12 +13,13 @@ class Mark:
     So a copy of the code, such as `types.coroutine` makes, still belongs to the node.
     """
 
-    __slots__ = ("callers", "number", "report", "settled")
+    __slots__ = ("callers", "has_entered", "number", "report", "settled")
 
-    def __init__(self, number: int, report: Report) -> None:
+    def __init__(self, number: int, report: Witness) -> None:
         self.number = number
         self.report = report
         self.callers: set[int] = set()
+        self.has_entered = False
         self.settled: dict[int, CodeType] = {}
         """By identity, the code whose direct calls can show nothing new."""
 
@@ -44,3 +45,12 @@ class Mark:
                     self.settled[id(frame.f_code)] = frame.f_code
                 return
             frame = frame.f_back
+        if not self.has_entered:
+            self.has_entered = True
+            self.report.entry(self.number)
+
+    def forget(self) -> None:
+        """Makes it report again what it has reported before, for the next test."""
+        self.callers.clear()
+        self.settled.clear()
+        self.has_entered = False

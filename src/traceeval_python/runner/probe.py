@@ -6,13 +6,14 @@ globals, locals and built-ins gain nothing, and patching them breaks nothing.
 
 import ast
 import sys
+from collections.abc import Iterable
 from types import CodeType
 from typing import Any
 
 from . import marks, observers
 from .naming import Definition
 from .native import IS_COMPILED, Mark
-from .report import WHOLE, Report
+from .report import WHOLE, Witness
 
 _PLACEHOLDER = b"\0traceeval\0"
 _HELPERS = {
@@ -24,9 +25,17 @@ _LOAD = ast.Load()
 
 
 class Probe:
-    def __init__(self, numbers: dict[str, int], report: Report) -> None:
+    def __init__(self, numbers: dict[str, int], report: Witness) -> None:
         self._report = report
-        self._marks = {name: Mark(number, report) for name, number in numbers.items()}
+        self._marks: dict[str, marks.Mark] = {}
+        self._by_number: dict[int, marks.Mark] = {}
+        self.add(numbers)
+
+    def add(self, numbers: dict[str, int]) -> None:
+        """Makes more nodes known, before their file is compiled."""
+        for name, number in numbers.items():
+            if name not in self._marks:
+                self._marks[name] = self._by_number[number] = Mark(number, self._report)
 
     def compile(self, tree: ast.Module, filename: str, module: str, functions: list[Definition]) -> CodeType:
         values: dict[bytes, object] = dict(_HELPERS)
@@ -49,6 +58,11 @@ class Probe:
         if any(b"settrace" in source or b"setprofile" in source for source in sources):
             observers.hide_runner()
         self._report.note(WHOLE)
+
+    def forget(self, nodes: Iterable[int]) -> None:
+        """Reports calls of these nodes again, though they have been seen before."""
+        for number in nodes:
+            self._by_number[number].forget()
 
     def finish(self) -> None:
         """Nothing can turn a probe off, so there is nothing to check."""

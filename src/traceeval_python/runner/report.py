@@ -6,6 +6,7 @@ descriptors and however it exits. Records are a kind, a text and a zero byte.
 
 import mmap
 import os
+from typing import Protocol
 
 FILE_NAME = "report"
 
@@ -34,6 +35,17 @@ def _record(kind: str, text: str) -> bytes:
     return (kind + text.replace("\0", " ") + "\0").encode("utf-8", "surrogatepass")
 
 
+class Witness(Protocol):
+    """Whoever an engine tells what it sees. Nodes are known by their numbers."""
+
+    def edge(self, caller: int, callee: int) -> None: ...
+
+    def entry(self, node: int) -> None:
+        """A body started with no node beneath it."""
+
+    def note(self, kind: str, text: str = "") -> None: ...
+
+
 class Report:
     def __init__(self, path: str, nodes: dict[str, str], file_limit: int) -> None:
         """`nodes` gives each one's file."""
@@ -60,6 +72,9 @@ class Report:
 
     def edge(self, caller: int, callee: int) -> None:
         self._write(b"e%d %d\0" % (caller, callee))
+
+    def entry(self, node: int) -> None:
+        """That is no part of a program's graph."""
 
     def detach(self) -> None:
         """For a forked child, whose calls are no part of the graph."""

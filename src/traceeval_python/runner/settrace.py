@@ -5,12 +5,12 @@ import ast
 import opcode
 import sys
 from _weakref import ref
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from types import CodeType, FrameType
 from typing import Any
 
 from .naming import Definition, first_line
-from .report import LOST, WHOLE, Report
+from .report import LOST, WHOLE, Witness
 
 _RESUME, _LOAD_CONST = opcode.opmap["RESUME"], opcode.opmap["LOAD_CONST"]
 _EXTENDED_ARG = opcode.EXTENDED_ARG
@@ -24,7 +24,7 @@ _Known = tuple[int, int, CodeType]
 
 
 class SetTrace:
-    def __init__(self, numbers: dict[str, int], report: Report) -> None:
+    def __init__(self, numbers: dict[str, int], report: Witness) -> None:
         self._numbers = numbers
         self._report = report
         self._known: dict[int, _Known] = {}
@@ -32,6 +32,9 @@ class SetTrace:
         self._edges: set[tuple[int, int]] = set()
         self._listeners: dict[int, ref[Any]] = {}
         """For each running thread. Only the interpreter holds a listener, so one that it drops dies."""
+
+    def add(self, numbers: dict[str, int]) -> None:
+        self._numbers |= numbers
 
     def compile(self, tree: ast.Module, filename: str, module: str, functions: list[Definition]) -> CodeType:
         places: dict[_Place, int] = {}
@@ -67,6 +70,9 @@ class SetTrace:
                     setattr(sys.modules["threading"], f"_{name}", starter)
         self._listen()
 
+    def forget(self, nodes: Iterable[int]) -> None:
+        self._edges.clear()
+
     def finish(self) -> None:
         for thread in list(self._listeners):
             self._check(thread)
@@ -88,6 +94,7 @@ class SetTrace:
                         edges.add(edge)
                     return
                 beneath = beneath.f_back
+            report.entry(callee[0])
 
         self._listeners[_thread.get_ident()] = ref(listener)
         _set_trace(listener)

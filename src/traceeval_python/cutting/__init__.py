@@ -1,0 +1,1 @@
+"""Tells the core how a Python file can be cut into an excerpt."""
