@@ -47,7 +47,7 @@ def build_options(function: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(function)
     def with_options(settings: RunSettings, **arguments: Any) -> Any:
         names = ("in_place", "test_command", "limit", "max_lines", "languages", "repository", "log")
-        chosen = {name: arguments.pop(name) for name in names} | {
+        chosen: dict[str, Any] = {name: arguments.pop(name) for name in names} | {
             "tests": tests_pattern(arguments.pop("tests"))
         }
         if chosen["in_place"]:

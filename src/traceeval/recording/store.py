@@ -3,11 +3,12 @@
 import json
 from pathlib import Path
 
+from typing import Any
 import attrs
 
 from traceeval.backend import Node, Origin, Skipped
 from traceeval.backend.suites import Verdict
-from traceeval.corpus.record import plain, structured
+from traceeval.shapes import plain, structured
 from traceeval.errors import InputError
 from traceeval.graph import Edge
 from traceeval.recording.log import numbered
@@ -88,7 +89,7 @@ def read_recording(folder: Path) -> Recording:
             line = structured(
                 parse_json(text, str(path), first_line=number), _Line, f"{path}, line {number},"
             )
-            named = {"edges": edges(line.edges), "entered": tuple(names[one] for one in line.entered)}
+            named: dict[str, Any] = {"edges": edges(line.edges), "entered": tuple(names[one] for one in line.entered)}
             tests[line.id] = RecordedTest(**attrs.asdict(line, recurse=False) | named)
         loading_edges = edges(head.loading_edges)
     except KeyError as error:

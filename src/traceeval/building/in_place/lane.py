@@ -25,7 +25,8 @@ from traceeval.building.shelf import Shelf
 from traceeval.building.storing import family_id, roles_of
 from traceeval.building.summary import SourceSummary
 from traceeval.building.workers import Workers
-from traceeval.corpus.record import Harness, InPlace, Role, plain, structured
+from traceeval.corpus.record import Harness, InPlace, Role
+from traceeval.shapes import plain, structured
 from traceeval.corpus.writer import Writer, short_hash
 from traceeval.cutting.codebase import Codebase
 from traceeval.cutting.cut import Scissors

@@ -1,0 +1,4 @@
+from parcelpost.parcel import Parcel
+from parcelpost.tariff import Tariff
+
+__all__ = ["Parcel", "Tariff"]
