@@ -27,6 +27,7 @@ from traceeval.backend.records import (
 )
 from traceeval.backend.suite_report import SuiteReport
 from traceeval.backend.suites import (
+    STATEMENT,
     DataRead,
     Recorder,
     Suite,
@@ -59,6 +60,7 @@ from traceeval.user_cache import user_cache
 
 __all__ = [
     "INSTALL_LIMITS",
+    "STATEMENT",
     "Access",
     "CallSite",
     "Candidate",

@@ -16,6 +16,9 @@ from traceeval.source.records import Source
 if TYPE_CHECKING:
     from traceeval.backend.suite_report import SuiteReport
 
+STATEMENT = "TEST.txt"
+"""The file of an excerpt that says which test runs. As a file it is in every prompt, and in the hash."""
+
 Verdict = Literal["passed", "failed", "skipped", "timeout", "crashed", "untraced"]
 """How a test ended. It is `untraced` if it ran, but the engine may have missed some of its calls."""
 Influence = Literal["subprocess", "random data", "generated code"]

@@ -38,8 +38,8 @@ class Isolated:
     """What a test did as the only one run, and what loading its files did before."""
 
     witnessed: WitnessedTest
-    loading_edges: frozenset[Edge] = frozenset()
-    loading_reads: frozenset[DataRead] = frozenset()
+    loading_edges: tuple[Edge, ...] = ()
+    loading_reads: tuple[DataRead, ...] = ()
 
 
 @contextlib.contextmanager
@@ -124,7 +124,7 @@ def run_alone(
                 add(
                     WitnessedTest(test=test, verdict="crashed", detail=f"It did not run alone. {why}".strip())
                 )
-        loading = frozenset(report.loading_edges), frozenset(report.loading_reads)
+        loading = tuple(report.loading_edges), tuple(report.loading_reads)
         results |= {test: Isolated(witnessed, *loading) for test, witnessed in seen.items()}
     return results
 

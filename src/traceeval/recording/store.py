@@ -2,17 +2,17 @@
 
 import json
 from pathlib import Path
-
 from typing import Any
+
 import attrs
 
 from traceeval.backend import Node, Origin, Skipped
 from traceeval.backend.suites import Verdict
-from traceeval.shapes import plain, structured
 from traceeval.errors import InputError
 from traceeval.graph import Edge
 from traceeval.recording.log import numbered
 from traceeval.recording.recording import RecordedSuite, RecordedTest, Recording
+from traceeval.shapes import plain, structured
 from traceeval.textfiles import json_bytes, parse_json, read_lines, read_stored, write_whole, writing_whole
 
 FORMAT = 1
@@ -89,7 +89,10 @@ def read_recording(folder: Path) -> Recording:
             line = structured(
                 parse_json(text, str(path), first_line=number), _Line, f"{path}, line {number},"
             )
-            named: dict[str, Any] = {"edges": edges(line.edges), "entered": tuple(names[one] for one in line.entered)}
+            named: dict[str, Any] = {
+                "edges": edges(line.edges),
+                "entered": tuple(names[one] for one in line.entered),
+            }
             tests[line.id] = RecordedTest(**attrs.asdict(line, recurse=False) | named)
         loading_edges = edges(head.loading_edges)
     except KeyError as error:

@@ -122,9 +122,12 @@ class World:
         self._model_top = Frame(self, None, ast.Module([], []), None)
         self._modelled = dict(primitives)
 
-    def solve(self) -> None:
+    def solve(self, start: str | None = None) -> None:
+        """Analyses the module `start`, or else the program's entry."""
         try:
-            if (entry := self._modules.get("main")) and entry.path == ENTRY:
+            if start:
+                self._load(start, start)
+            elif (entry := self._modules.get("main")) and entry.path == ENTRY:
                 self._load("main", "__main__")
             while self.stale:
                 self.run(next(iter(self.stale)))

@@ -42,7 +42,9 @@ class _Outliner:
         body = self._module.tree.body
         if not body:
             return [Part(lines=Span(1, len(self._lines)))] if self._lines else []
-        futures = [n for n, one in enumerate(body) if isinstance(one, ast.ImportFrom) and one.module == "__future__"]
+        futures = [
+            n for n, one in enumerate(body) if isinstance(one, ast.ImportFrom) and one.module == "__future__"
+        ]
         # Nothing may stand before those imports, and a file's encoding is declared in its first lines.
         head = futures[-1] + 1 if futures else 0
         groups = [body[:head]] * bool(head) + _by_line(body[head:])
@@ -56,7 +58,11 @@ class _Outliner:
         parts: list[Part] = []
         for group in groups:
             start = first_line(group[0]) if isinstance(group[0], _Definition) else group[0].lineno
-            while isinstance(group[0], _Definition) and group[0].decorator_list and b"@" not in self._lines[start - 1]:
+            while (
+                isinstance(group[0], _Definition)
+                and group[0].decorator_list
+                and b"@" not in self._lines[start - 1]
+            ):
                 start -= 1
             indentation = self._lines[start - 1][: group[0].col_offset]
             for number in range(start - 1, previous, -1):
@@ -99,7 +105,9 @@ class _Outliner:
     def _class(self, node: ast.ClassDef, lines: Span, owner: frozenset[str] | None) -> Part:
         own = frozenset({self._own(node.name) if owner is None else f".{node.name}"})
         header = [*node.decorator_list, *node.bases, *node.keywords]
-        header_end = max([node.lineno, *(one.end_lineno or 0 for one in (*node.bases, *node.keywords))])
+        header_end = max(
+            [node.lineno, *(one.end_lineno or 0 for one in (*node.bases, *(k.value for k in node.keywords)))]
+        )
         is_split = self._lines[node.body[0].lineno - 1][: node.body[0].col_offset].strip() == b""
         children = self._parts(_by_line(node.body), header_end, own) if is_split else []
         hooks = [*node.decorator_list, *(keyword.value for keyword in node.keywords)]
@@ -124,12 +132,20 @@ class _Outliner:
         header = [*node.decorator_list, *arguments.defaults, *filter(None, arguments.kw_defaults)]
         on_loading = self._symbols.used_by(module, header)
         if owner is not None:
-            on_loading |= {f".{one.id}" for top in header for one in ast.walk(top) if isinstance(one, ast.Name)}
+            on_loading |= {
+                f".{one.id}" for top in header for one in ast.walk(top) if isinstance(one, ast.Name)
+            }
         # Frameworks read the annotations of the functions that they decorate.
         annotations = [one.annotation for one in parameters if one.annotation and node.decorator_list]
-        uses = on_loading | self._symbols.used_by(module, node.body, local) | self._symbols.used_by(module, annotations)
+        uses = (
+            on_loading
+            | self._symbols.used_by(module, node.body, local)
+            | self._symbols.used_by(module, annotations)
+        )
         if node.name.startswith("test"):
-            uses |= {f"conftest:{module.path[:end]}" for end, one in enumerate(f"/{module.path}") if one == "/"}
+            uses |= {
+                f"conftest:{module.path[:end]}" for end, one in enumerate(f"/{module.path}") if one == "/"
+            }
         is_hook = self._is_conftest and owner is None and node.name.startswith("pytest_")
         defines = {self._own(node.name)} if owner is None else {f".{node.name}"}
         if owner is not None and node.name.startswith("__") and node.name.endswith("__"):
@@ -182,7 +198,11 @@ class _Outliner:
 
     def _of_conftest(self, applies: bool) -> set[str]:
         """What a `conftest.py` does when it is loaded bears on every test below it."""
-        return {f"conftest:{self._module.path.removesuffix('conftest.py')}"} if applies and self._is_conftest else set()
+        return (
+            {f"conftest:{self._module.path.removesuffix('conftest.py')}"}
+            if applies and self._is_conftest
+            else set()
+        )
 
 
 def _by_line(statements: list[ast.stmt]) -> list[list[ast.stmt]]:

@@ -35,7 +35,9 @@ class Symbols:
                     else:
                         self._imports[module.name, name].append((origin, member))
 
-    def used_by(self, module: Module, nodes: Iterable[ast.AST], local: frozenset[str] = frozenset()) -> set[str]:
+    def used_by(
+        self, module: Module, nodes: Iterable[ast.AST], local: frozenset[str] = frozenset()
+    ) -> set[str]:
         """Everything that this syntax may refer to. `local` names are not the module's."""
         found: set[str] = set()
         everything = [inner for node in nodes for inner in ast.walk(node)]
@@ -58,7 +60,9 @@ class Symbols:
         """The symbols of the top-level variable that `a.b[c].d` starts from."""
         while isinstance(expression, ast.Attribute | ast.Subscript | ast.Call):
             inner = expression.func if isinstance(expression, ast.Call) else expression.value
-            if isinstance(expression, ast.Attribute) and (owners := self._modules_meant(module, inner, local, {})):
+            if isinstance(expression, ast.Attribute) and (
+                owners := self._modules_meant(module, inner, local, {})
+            ):
                 if self._modules_meant(module, expression, local, {}):
                     return set()
                 return {symbol for owner in owners for symbol in self._resolve(owner, expression.attr)[0]}
@@ -112,7 +116,7 @@ class Symbols:
 
 
 def imported(module: Module, node: ast.AST) -> Iterator[tuple[str, str, str | None]]:
-    """Each name that an import statement binds, with its module, and its name there unless it is that module."""
+    """Each name that an import binds, its module, and its name there unless it is the module itself."""
     if isinstance(node, ast.Import):
         for alias in node.names:
             top = alias.name.partition(".")[0]
@@ -140,4 +144,6 @@ def _outside_scopes(statements: Iterable[ast.AST]) -> Iterator[ast.AST]:
     while pending:
         yield (node := pending.pop())
         if not isinstance(node, _SCOPES):
-            pending += (child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.comprehension))
+            pending += (
+                child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.comprehension)
+            )

@@ -10,8 +10,12 @@ from fnmatch import fnmatchcase
 from traceeval_python.recording.settings import PytestSettings
 from traceeval_python.runner.naming import module_name
 
-_TEST_FOLDER = re.compile(r"(?:.*[_-])?(?:tests?|testing|testsuite|specs?|unittests?)(?:[_-].*)?|t", re.IGNORECASE)
-_IMPORT = re.compile(rb"^[ \t]*(?:from[ \t]+(\w[\w.]*)[ \t]+import[ \t(]+(\w*)|import[ \t]+(\w[\w.]*))", re.MULTILINE)
+_TEST_FOLDER = re.compile(
+    r"(?:.*[_-])?(?:tests?|testing|testsuite|specs?|unittests?)(?:[_-].*)?|t", re.IGNORECASE
+)
+_IMPORT = re.compile(
+    rb"^[ \t]*(?:from[ \t]+(\w[\w.]*)[ \t]+import[ \t(]+(\w*)|import[ \t]+(\w[\w.]*))", re.MULTILINE
+)
 
 
 class Layout:
@@ -34,14 +38,16 @@ class Layout:
         """The files that are tests or serve them."""
 
     def shown_paths(self, data: Iterable[str]) -> dict[str, str]:
-        """The path in an excerpt of each file of code, and of each data file, which stays beside that code."""
+        """The path in an excerpt of each file. A data file stays beside the code that it lies beside."""
         roots = {path: self._root_of(path) for path in self._code}
         bearers = defaultdict(list)
         for path, root in roots.items():
             bearers[module_name(path.removeprefix(root))].append(path)
         for paths in bearers.values():
             # Of files that share a name, only one that is installed under it keeps it.
-            owner = next((path for path in paths if roots[path] in self._roots and path not in self.tests), None)
+            owner = next(
+                (path for path in paths if roots[path] in self._roots and path not in self.tests), None
+            )
             for path in paths if len(paths) > 1 else ():
                 if path != owner:
                     roots[path] = self._folder if path.startswith(self._folder) else ""
@@ -60,7 +66,8 @@ class Layout:
         name = posixpath.basename(path)
         patterns = self._settings.test_patterns
         return name == "conftest.py" or any(
-            fnmatchcase(path, f"*{pattern}") if "/" in pattern else fnmatchcase(name, pattern) for pattern in patterns
+            fnmatchcase(path, f"*{pattern}") if "/" in pattern else fnmatchcase(name, pattern)
+            for pattern in patterns
         )
 
     def _root_of(self, path: str) -> str:
@@ -81,7 +88,11 @@ class Layout:
                 return root
         is_inside_package = len(outside) < len(_folders_above(package))
         is_standard = posixpath.basename(package) in sys.stdlib_module_names
-        return outside[0] if is_imported_from(outside[0]) and not (is_inside_package or is_standard) else declared
+        return (
+            outside[0]
+            if is_imported_from(outside[0]) and not (is_inside_package or is_standard)
+            else declared
+        )
 
 
 def _folders_above(path: str) -> list[str]:

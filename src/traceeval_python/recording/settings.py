@@ -10,8 +10,21 @@ import attrs
 
 from traceeval.backend import Source
 
-_INI_SECTIONS = {"pytest.ini": "pytest", ".pytest.ini": "pytest", "tox.ini": "pytest", "setup.cfg": "tool:pytest"}
-_IN_PYTESTS_ORDER = ("pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
+_INI_SECTIONS = {
+    "pytest.ini": "pytest",
+    ".pytest.ini": "pytest",
+    "tox.ini": "pytest",
+    "setup.cfg": "tool:pytest",
+}
+_IN_PYTESTS_ORDER = (
+    "pytest.toml",
+    ".pytest.toml",
+    "pytest.ini",
+    ".pytest.ini",
+    "pyproject.toml",
+    "tox.ini",
+    "setup.cfg",
+)
 
 
 @attrs.frozen
@@ -32,7 +45,9 @@ def pytest_settings(source: Source, folder: str, arguments: tuple[str, ...]) -> 
                 options = options or _options(name, source.read(folder + name).decode("utf-8-sig"))
     words = [*_words(options.get("addopts", "")), *arguments]
     patterns = _words(options.get("python_files", "")) or PytestSettings().test_patterns
-    return PytestSettings(tuple(patterns), any(word.removeprefix("--import-mode=") == "importlib" for word in words))
+    return PytestSettings(
+        tuple(patterns), any(word.removeprefix("--import-mode=") == "importlib" for word in words)
+    )
 
 
 def _options(name: str, text: str) -> dict[str, Any]:

@@ -46,11 +46,15 @@ class PytestSuite:
 
     engines = ("probe", "settrace")
 
-    def __init__(self, source: Source, project: Project, environment: Environment, others: Collection[str]) -> None:
+    def __init__(
+        self, source: Source, project: Project, environment: Environment, others: Collection[str]
+    ) -> None:
         """`others` are the folders of the source's other projects, which have suites of their own."""
         self._source, self._project, self._environment = source, project, environment
         self._folder = _as_prefix(project.folder)
-        self._others = [other for other in others if other != project.folder and other.startswith(self._folder)]
+        self._others = [
+            other for other in others if other != project.folder and other.startswith(self._folder)
+        ]
         roots = [_as_prefix(root) for root in environment.import_roots]
         own = [path for path in source.paths if path.startswith((self._folder, *roots))]
         code = {path: source.read(path) for path in own if path.endswith(".py")}
@@ -114,7 +118,11 @@ class PytestSuite:
                 "PYTHONDONTWRITEBYTECODE": "1",
                 **{name: os.environ[name] for name in ("TRACEEVAL_PURE_PROBE",) if name in os.environ},
             }
-            argv = (interpreter.executable, str(_RUNNER / "suite" / "start.py"), str(workspace.root / "plan.json"))
+            argv = (
+                interpreter.executable,
+                str(_RUNNER / "suite" / "start.py"),
+                str(workspace.root / "plan.json"),
+            )
             readable = (*interpreter.readable, _RUNNER)
             command = Command(argv, env, readable, access=Access.SUITE, cwd=root / self._folder)
             return report.follow(command, workspace, sandbox, events)
@@ -134,7 +142,9 @@ class PytestSuite:
     def _arguments(self, request: SuiteRequest, root: Path) -> list[str]:
         arguments = [f"--rootdir={root / self._folder}", *self._project.pytest_arguments]
         arguments += ["-q", "--tb=line", "--maxfail=0", "--continue-on-collection-errors"]
-        arguments += [word for name, words in _OFF_FOR_TRACING.items() if name in self._versions for word in words]
+        arguments += [
+            word for name, words in _OFF_FOR_TRACING.items() if name in self._versions for word in words
+        ]
         arguments += [f"--ignore={root / other}" for other in self._others]
         if self._drops_options:
             arguments += ["-o", "addopts=", *["--import-mode=importlib"] * self._settings.imports_by_path]

@@ -2,15 +2,12 @@
 
 from collections.abc import Collection, Iterable
 
-from traceeval.backend import Part, Source, Span, Suite
+from traceeval.backend import STATEMENT, Part, Source, Span, Suite
 from traceeval.building.gate import RejectedError
 from traceeval.building.in_place.reasons import LARGE_DATA, LARGE_PARAMETERS
 from traceeval.cutting.codebase import Codebase
 from traceeval.program import LABEL_FILES
 from traceeval.recording.running import Isolated
-
-STATEMENT = "TEST.txt"
-"""The file of an instance that says which test runs. As a file it is in every prompt, and in the hash."""
 
 _MOST_DATA_LINES = 300
 _MOST_DATA_BYTES = 12_000

@@ -26,7 +26,6 @@ from traceeval.building.storing import family_id, roles_of
 from traceeval.building.summary import SourceSummary
 from traceeval.building.workers import Workers
 from traceeval.corpus.record import Harness, InPlace, Role
-from traceeval.shapes import plain, structured
 from traceeval.corpus.writer import Writer, short_hash
 from traceeval.cutting.codebase import Codebase
 from traceeval.cutting.cut import Scissors
@@ -36,6 +35,7 @@ from traceeval.recording.log import SuiteLog
 from traceeval.recording.record import log_name
 from traceeval.recording.running import Isolated, run_together, suites_of
 from traceeval.sandbox import Access, pool
+from traceeval.shapes import plain, structured
 from traceeval.source.copying import source_digest
 
 DEFAULT_MAX_LINES = 3000

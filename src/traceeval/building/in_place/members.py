@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import attrs
 
-from traceeval.backend import Candidate, Program, Suite, count_lines
+from traceeval.backend import STATEMENT, Candidate, Program, Suite, count_lines
 from traceeval.building import reasons
 from traceeval.building.gate import Confirmed, RejectedError, Screened, static_guess
 from traceeval.building.in_place.gate import trials
-from traceeval.building.in_place.inputs import STATEMENT, Inputs
+from traceeval.building.in_place.inputs import Inputs
 from traceeval.corpus.record import Witness
 from traceeval.cutting.cut import Scissors
 from traceeval.cutting.excerpt import Excerpt
@@ -54,7 +54,7 @@ class FamilyMaker:
             name=seen.test.id,
             edges=frozenset(seen.edges or ()),
             entered=frozenset(seen.entered),
-            loading=isolated.loading_edges,
+            loading=frozenset(isolated.loading_edges),
         )
         return Labelled(isolated, run, self.inputs.data_files(isolated, self.scissors.needs(run)))
 

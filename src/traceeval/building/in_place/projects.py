@@ -14,9 +14,9 @@ from traceeval.backend import Origin, Source, SuiteFacts, unpack
 from traceeval.corpus.layout import STATE
 from traceeval.corpus.parquet.corpus_files import is_own_file
 from traceeval.corpus.record import InPlace
-from traceeval.shapes import plain, structured
 from traceeval.corpus.writer import Writer, short_hash, slug
 from traceeval.errors import InputError
+from traceeval.shapes import plain, structured
 from traceeval.source.copying import source_digest
 from traceeval.source.folder import list_source
 from traceeval.textfiles import json_bytes, read_stored

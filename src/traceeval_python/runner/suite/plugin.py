@@ -32,7 +32,9 @@ class Plugin:
         self._reports: list[pytest.TestReport] = []
         self._was_called = False
         self._process = getpid()
-        self._surroundings = Surroundings(plan["root"], plan["home"], tracing.files) if plan["alone"] else None
+        self._surroundings = (
+            Surroundings(plan["root"], plan["home"], tracing.files) if plan["alone"] else None
+        )
 
     def pytest_ignore_collect(self, collection_path: Any) -> bool | None:
         return self._from_root(collection_path) in self._done or None
@@ -125,14 +127,21 @@ class Plugin:
         self._reports.append(report)
 
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
-        has_ended = exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED, pytest.ExitCode.NO_TESTS_COLLECTED)
+        has_ended = exitstatus in (
+            pytest.ExitCode.OK,
+            pytest.ExitCode.TESTS_FAILED,
+            pytest.ExitCode.NO_TESTS_COLLECTED,
+        )
         if has_ended and not (session.shouldstop or session.shouldfail):
             self._say("done")
 
     def _verdict(self) -> dict[str, str]:
         if failed := next((one for one in self._reports if one.outcome not in ("passed", "skipped")), None):
             crash = getattr(failed.longrepr, "reprcrash", None)
-            return {"verdict": "failed", "detail": self._scrubbed(crash.message if crash else failed.longreprtext)}
+            return {
+                "verdict": "failed",
+                "detail": self._scrubbed(crash.message if crash else failed.longreprtext),
+            }
         if not any(one.when == "call" and one.passed for one in self._reports):
             return {"verdict": "skipped"}
         doubt = self._tracing.doubt() if self._was_called else "A plug-in ran it in another process."

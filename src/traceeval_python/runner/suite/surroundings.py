@@ -14,7 +14,9 @@ from ..ending import has_had_children
 _STARTS_PROCESS = frozenset(
     ("subprocess.Popen", "os.fork", "os.forkpty", "os.posix_spawn", "os.spawn", "os.system", "os.exec")
 )
-_CHANGES_FILE = frozenset(("os.mkdir", "os.remove", "os.rename", "os.rmdir", "os.symlink", "os.truncate", "os.chmod"))
+_CHANGES_FILE = frozenset(
+    ("os.mkdir", "os.remove", "os.rename", "os.rmdir", "os.symlink", "os.truncate", "os.chmod")
+)
 _WATCHED = _STARTS_PROCESS | _CHANGES_FILE | {"open", "sqlite3.connect"}
 _READERS_OF_CODE = ("<frozen ", "/linecache.py", "/_pytest/", "/importlib/metadata/")
 _frame_at = sys._getframe
@@ -70,7 +72,9 @@ class Surroundings:
         # A move changes two places.
         for place in arguments[: 2 if event in ("os.rename", "os.symlink") else 1]:
             if isinstance(place, str | bytes) or hasattr(place, "_raw_paths") or hasattr(place, "_parts"):
-                writes = event in _CHANGES_FILE or (event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR))
+                writes = event in _CHANGES_FILE or (
+                    event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
+                )
                 self._touch(fsdecode(place), bool(writes))
 
     def _touch(self, place: str, writes: bool) -> None:
@@ -83,7 +87,11 @@ class Surroundings:
         relative, is_ours = path.removeprefix(self._root), False
         for frame in _frames():
             filename = frame.f_code.co_filename
-            if not is_ours and path.endswith(".py") and any(reader in filename for reader in _READERS_OF_CODE):
+            if (
+                not is_ours
+                and path.endswith(".py")
+                and any(reader in filename for reader in _READERS_OF_CODE)
+            ):
                 return
             is_ours = is_ours or filename in self._code
             if filename in self._code and frame.f_code.co_name == "<module>" and not self._is_testing:

@@ -65,11 +65,21 @@ class Tracing:
         """Every loader ends in `compile`, pytest's too, unless it finds compiled code lying about."""
 
         def compile_traced(
-            source: Any, filename: Any, mode: str, flags: int = 0, dont_inherit: bool = False, *rest: Any, **options: Any
+            source: Any,
+            filename: Any,
+            mode: str,
+            flags: int = 0,
+            dont_inherit: bool = False,
+            *rest: Any,
+            **options: Any,
         ) -> Any:
             if not dont_inherit:
                 flags |= _frame_at(1).f_code.co_flags & _FUTURE_FLAGS
-            if mode == "exec" and not flags & ast.PyCF_ONLY_AST and (code := self._traced(source, fsdecode(filename))):
+            if (
+                mode == "exec"
+                and not flags & ast.PyCF_ONLY_AST
+                and (code := self._traced(source, fsdecode(filename)))
+            ):
                 return code
             return compile(source, filename, mode, flags, True, *rest, **options)
 
@@ -78,10 +88,9 @@ class Tracing:
                 return _get_code(loader, fullname)
             return loader.source_to_code(loader.get_data(loader.path), loader.path)
 
-        builtins.compile = compile_traced  # type: ignore[assignment]
+        builtins.compile = compile_traced
         SourceFileLoader.get_code = get_code  # type: ignore[assignment]
-        # Libraries that pickle a function's code get one whose probe does nothing.
-        copyreg.pickle(Mark, lambda _: (int, ()) if IS_COMPILED else (SimpleNamespace, (), {"settled": (), "enter": int}))  # type: ignore[arg-type, return-value]
+        copyreg.pickle(Mark, _idle_mark)
 
     def _traced(self, source: Any, filename: str) -> CodeType | None:
         """None if this is not one of the project's files, or if Python is about to refuse it."""
@@ -101,11 +110,15 @@ class Tracing:
         finally:
             sys.setrecursionlimit(limit)
 
-    def _compile(self, source: Any, written: bytes, filename: str, path: str, numbers: list[int]) -> CodeType | None:
+    def _compile(
+        self, source: Any, written: bytes, filename: str, path: str, numbers: list[int]
+    ) -> CodeType | None:
         is_tree = isinstance(source, ast.AST)
         with warnings.catch_warnings(action="ignore") if is_tree else warnings.catch_warnings():
-            tree = compile(written, filename, "exec", ast.PyCF_ONLY_AST, True)
-        functions = [one for one in Namer().definitions(path, written, tree) if isinstance(one.syntax, _FUNCTIONS)]
+            tree: Any = compile(written, filename, "exec", ast.PyCF_ONLY_AST, True)
+        functions = [
+            one for one in Namer().definitions(path, written, tree) if isinstance(one.syntax, _FUNCTIONS)
+        ]
         if len(functions) != len(numbers) - 1:
             raise ValueError("it was changed, or traceeval's Python cannot read it")
         if source != written:
@@ -125,3 +138,8 @@ class Tracing:
 
 def _place(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda | ast.ClassDef) -> tuple[object, ...]:
     return type(node), node.lineno, node.col_offset
+
+
+def _idle_mark(_: object) -> Any:
+    """Libraries that pickle a function's code get a probe that does nothing."""
+    return (int, ()) if IS_COMPILED else (SimpleNamespace, (), {"settled": (), "enter": int})

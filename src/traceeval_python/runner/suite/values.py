@@ -12,7 +12,10 @@ _PLAIN_MODULES = frozenset({"datetime", "decimal", "fractions", "pathlib", "re",
 def written(value: Any, depth: int = 0) -> str:
     """A `__repr__` of the project's would be a call, so its objects are only named. Their source is shown."""
     kind = type(value)
-    if kind in _PLAIN or (kind.__module__.partition(".")[0] in _PLAIN_MODULES and kind.__repr__ is not object.__repr__):
+    if kind in _PLAIN or (
+        kind.__module__.partition(".")[0] in _PLAIN_MODULES
+        and "__repr__" in {name for base in kind.__mro__[:-1] for name in vars(base)}
+    ):
         try:
             return repr(value)
         except ValueError:
@@ -25,7 +28,9 @@ def written(value: Any, depth: int = 0) -> str:
     if kind in (list, tuple, set, frozenset):
         items = [written(item, depth + 1) for item in value]
         if kind in (list, tuple):
-            return f"[{', '.join(items)}]" if kind is list else f"({', '.join(items)}{',' * (len(items) == 1)})"
+            return (
+                f"[{', '.join(items)}]" if kind is list else f"({', '.join(items)}{',' * (len(items) == 1)})"
+            )
         return "{" + ", ".join(sorted(items)) + "}" if items else "set()"
     if issubclass(kind, enum.Enum):
         return f"{kind.__qualname__}.{value._name_}"
