@@ -224,7 +224,10 @@ def show(runs: list[Run], folder: Path) -> None:
     for name, entry in entries.items():
         sides = ((after, entry.counts), (on_library_edges(after), on_library_edges(entry.counts)))
         paired = (difference(*pair, result.profile) for pair in sides)
-        cells = (f"{points(one.difference, one.interval, '+')}, p = {one.p_value:.4f}" for one in paired)
+        cells = (
+            f"{points(one.difference, one.interval, '+')}, p = {one.p_value and round(one.p_value, 4)}"
+            for one in paired
+        )
         print(f"| {name} | {' | '.join(cells)} |")
 
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 _CORPUS_COLUMNS = (
     *("language", "id", "split", "repository", "variant", "licence", "verified"),
-    *("hardness", "files", "lines", "nodes", "edges"),
+    *("hardness", "files", "lines", "nodes", "edges", "family", "in_place"),
 )
 
 

@@ -29,7 +29,16 @@ INDEX = ProgramIndex(
 
 
 def add_instance(
-    corpus, name, *, language="toy", gold=GOLD, library=LIBRARY, licence="MIT", hardness=0.0, variant=None
+    corpus,
+    name,
+    *,
+    language="toy",
+    gold=GOLD,
+    library=LIBRARY,
+    licence="MIT",
+    hardness=0.0,
+    variant=None,
+    family=None,
 ):
     """Its repository is its name up to the underscore, and its driver holds that name."""
     full_name = f"{name}--{variant}" if variant else name
@@ -48,6 +57,7 @@ def add_instance(
         witnesses=(),
         hardness=hardness,
         variant=Variant(variant, name) if variant else None,
+        family=family,
         nodes=tuple(sorted(GOLD)),
         library_nodes=("lib", "lib.f", "lib.g", "lib.h"),
     )

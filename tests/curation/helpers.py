@@ -29,7 +29,7 @@ def code(seed, *, prefix="v", lines=40):
     )
 
 
-def add(corpus, name, texts, *, language="python", repository=None, version="1"):
+def add(corpus, name, texts, *, language="python", repository=None, version="1", family=None):
     """One instance for each library text, or so many unrelated ones."""
     if isinstance(texts, int):
         texts = [code(f"{name} {version} {language} {number}") for number in range(texts)]
@@ -46,6 +46,7 @@ def add(corpus, name, texts, *, language="python", repository=None, version="1")
             harness=Harness("tests"),
             files={"lib.py": "library", "main.py": "driver"},
             witnesses=(Witness(engine="probe", seed=0, runtime="CPython", confinement="none"),),
+            family=family,
             nodes=("lib.f", "main"),
             library_nodes=("lib.f",),
         )

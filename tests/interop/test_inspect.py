@@ -101,6 +101,13 @@ def metrics(log):
     return {name: metric.value for name, metric in scores.metrics.items()}
 
 
+def test_contrast_is_the_first_metric_of_a_corpus_with_families(tmp_path):
+    add_instance(tmp_path / "corpus", "right", family="one")
+    add_instance(tmp_path / "corpus", "garbage", family="one", gold=GOLD | {"lib.f": []})
+    found = metrics(run(call_graphs(tmp_path / "corpus"), Script()))
+    assert (next(iter(found)), found["contrast"], found["toy_contrast"]) == ("contrast", 1, 1)
+
+
 def assert_same(log, ours):
     found, summary = metrics(log), ours.summary()
     tables = {"": {"languages": summary.languages, "average": summary.average}}

@@ -115,6 +115,8 @@ def test_a_corpus_and_its_run_join_in_pandas(corpus):
         "lines": 5,
         "nodes": 5,
         "edges": 2,
+        "family": None,
+        "in_place": False,
     }
     assert list(instances.index[instances.split.isna()]) == ["bare", "c_0"]
     assert list(instances.index[instances.hardness.isna() & ~instances.verified]) == ["bare"]

@@ -16,7 +16,15 @@ GOLD = {"main": ["lib.f"], "lib.f": ["lib.g", "lib.h"], "lib.g": [], "lib.h": []
 
 
 def write_instance(
-    corpus: Path, key, gold=GOLD, *, repository="repo", source="print()\n", variant=None, static=()
+    corpus: Path,
+    key,
+    gold=GOLD,
+    *,
+    repository="repo",
+    source="print()\n",
+    variant=None,
+    static=(),
+    family=None,
 ):
     language, _, id = key.partition("/")
     graph, files = CallGraph.from_dict(gold), {"main.txt": source.encode()}
@@ -27,8 +35,9 @@ def write_instance(
         licence=record.Licence("MIT"),
         harness=record.Harness("tests"),
         files={"main.txt": "driver"},
-        witnesses=(),
+        witnesses=(record.Witness(engine="probe", seed=0, runtime="CPython", confinement="none"),),
         variant=variant and record.Variant(variant, id.removesuffix(f"--{variant}")),
+        family=family,
         nodes=tuple(sorted(graph.nodes)),
         library_nodes=tuple(sorted(node for node in graph.nodes if node.startswith("lib."))),
     )

@@ -1,15 +1,37 @@
+import math
+
 import pytest
 
 from benchmarks.intervals import simulate
-from traceeval.reporting.figures import difference
+from traceeval.reporting.figures import averages, difference
 from traceeval.reporting.marking import Program
+from traceeval.reporting.statistics import holm
 from traceeval.reporting.tally import Counts
 
 
-def test_intervals_cover_the_truth_and_equal_models_are_seldom_told_apart():
-    coverage, false_alarms = simulate(10, uneven=True, trials=200)
-    assert 0.92 <= coverage <= 0.99
-    assert 0.01 <= false_alarms <= 0.09
+@pytest.mark.parametrize(
+    ("languages", "repositories"),
+    [(1, 3), *(pytest.param(*each, marks=pytest.mark.heavy) for each in [(1, 2), (1, 10), (3, 2)])],
+)
+def test_intervals_cover_the_truth_and_equal_models_are_seldom_told_apart(languages, repositories):
+    for found in simulate(repositories, uneven=True, trials=100, languages=languages).values():
+        assert min(found["given"], found["coverage"], found["paired coverage"]) >= 0.9
+        assert found["false alarms"] <= 0.09
+
+
+def test_the_interval_of_even_repositories_is_students_on_the_logit_scale():
+    # F1 is 0.4, 0.5 and 0.6, so the standard error is 0.1 / sqrt(3), and the logit's slope is 4.
+    reach = 4.303 * 0.1 / 3**0.5 * 4
+    ends = [1 / (1 + math.exp(sign * reach)) for sign in (1, -1)]
+    assert averages(counts([8, 10, 12]), "resolved").macro.intervals["f1"] == pytest.approx(ends)
+
+
+def test_a_few_repositories_that_agree_exactly_give_no_interval():
+    assert averages(counts([20, 20, 20]), "resolved").macro.intervals == {}
+
+
+def test_holms_correction_keeps_the_order_and_stops_at_one():
+    assert holm([0.04, 0.01, 0.011, 0.6, 0.7]) == pytest.approx([0.12, 0.05, 0.05, 1, 1])
 
 
 def counts(rights):
@@ -27,7 +49,7 @@ def test_pairing_finds_a_small_steady_gain_among_uneven_programs():
 
 
 def test_two_programs_prove_nothing():
-    assert difference(counts([20, 20]), counts([0, 0]), "resolved").p_value == pytest.approx(0.5, abs=0.05)
+    assert difference(counts([20, 20]), counts([0, 0]), "resolved").p_value == 0.5
 
 
 def test_a_run_does_not_differ_from_itself():

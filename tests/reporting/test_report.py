@@ -64,17 +64,27 @@ def test_stored_answers_are_scored_again_under_another_profile(corpus, tmp_path)
     assert exact.signature.startswith("profile:exact|")
 
 
-@pytest.mark.parametrize(("repositories", "unit"), [(9, "programs"), (10, "repositories")])
-def test_the_resampled_unit_is_named(tmp_path, repositories, unit):
+@pytest.mark.parametrize("repositories", [1, 3])
+def test_an_interval_and_a_test_need_several_repositories_however_many_programs(tmp_path, repositories):
     keys = [f"python/p{number}" for number in range(10)]
     for number, key in enumerate(keys):
         write_instance(tmp_path / "corpus", key, repository=str(number % repositories))
     replies = {key: HALF if number % 2 else GOLD for number, key in enumerate(keys)}
-    made = report(write_run(tmp_path / "corpus", tmp_path / "run", replies), baselines=False)
-    low, high = entry(made).macro.intervals["f1"]
-    assert low < entry(made).macro.f1 < high
-    assert f"bootstrap:2000({unit})" in entry(made).signature
-    assert ("resample programs" in render(made)) == (unit == "programs")
+    runs = [
+        write_run(tmp_path / "corpus", tmp_path / "run", replies),
+        write_run(tmp_path / "corpus", tmp_path / "other", dict.fromkeys(keys, HALF), model="other"),
+    ]
+    made = report(runs, baselines=False)
+    macro, paired = entry(made).macro, made.comparisons[0].paired
+    if repositories == 1:
+        assert (macro.intervals, paired.interval, paired.p_value) == ({}, None, None)
+        assert "interval:none" in entry(made).signature
+        assert "needs two or more repositories" in render(made)
+    else:
+        assert macro.intervals["f1"][0] < macro.f1 < macro.intervals["f1"][1]
+        assert paired.p_value == 2 / 2**3
+        assert "interval:jackknife(repositories)" in entry(made).signature
+        assert "p cannot fall below 0.05" in render(made)
 
 
 def test_runs_that_are_not_comparable_are_flagged_in_every_format(corpus, tmp_path):
@@ -113,7 +123,7 @@ def test_variants_have_their_own_figures_and_stay_out_of_the_score(corpus, tmp_p
     twin = GOLD | {"main": ["lib.f", "main.extra"], "lib.f": ["lib.g", "lib.idle"]}
     write_instance(corpus, "python/a--renamed", renamed, variant="renamed")
     write_instance(corpus, "python/a--twin", twin, variant="twin")
-    write_instance(corpus, "python/a (2)")
+    write_instance(corpus, "python/a (2)", source="other\n")
     replies = {"python/a": GOLD, "python/a (2)": GOLD, "python/a--renamed": {"main": ["lib.x"]}}
     guessing = write_run(corpus, tmp_path / "guessing", replies | {"python/a--twin": GOLD})
     model = entry(report(guessing))

@@ -71,6 +71,9 @@ class Answered:
     verified: bool
     variant: str | None = None
     """`renamed` or `twin`, and None for an original."""
+    family: str | None = None
+    library_nodes: tuple[str, ...] = ()
+    """Kept only for a member of a family, whose contested edges lie between them."""
     gold: CallGraph
     """With its language and aliases."""
     answers: tuple[Answer, ...]
@@ -79,6 +82,11 @@ class Answered:
     @property
     def key(self) -> str:
         return f"{self.language}/{self.id}"
+
+    @property
+    def family_key(self) -> str | None:
+        """`language/family`. A variant has none, as it would count its original's edges again."""
+        return f"{self.language}/{self.family}" if self.family and not self.variant else None
 
     @classmethod
     def of(cls, instance: "Instance", answers: tuple[Answer, ...]) -> Self:
@@ -89,6 +97,8 @@ class Answered:
             repository=instance.repository,
             verified=instance.verified,
             variant=instance.variant,
+            family=instance.family,
+            library_nodes=tuple(sorted(instance.library_nodes or ())) if instance.family else (),
             gold=instance.graph,
             answers=answers,
         )
@@ -98,6 +108,7 @@ class Answered:
         return attrs.asdict(self, recurse=False) | {
             "gold": gold.to_dict(),
             "aliases": gold.aliases,
+            "library_nodes": list(self.library_nodes),
             "answers": [attrs.asdict(answer, recurse=False) for answer in self.answers],
         }
 

@@ -148,4 +148,6 @@ class Run:
         return self.summary()._repr_html_()
 
     def __repr__(self) -> str:
-        return f"<Run: {self.info.model} on {len(self):,} instances, F1 {self.summary().f1:.3f}>"
+        summary = self.summary()
+        contrast = "" if summary.contrast is None else f"contrast {summary.contrast:.3f}, "
+        return f"<Run: {self.info.model} on {len(self):,} instances, {contrast}F1 {summary.f1:.3f}>"

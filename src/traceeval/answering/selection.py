@@ -35,10 +35,16 @@ def select(corpus: Corpus, options: Options) -> Selection:
         if not wanted:
             raise InputError(f"{corpus.path} has no instances to ask about; add some with `traceeval build`.")
         raise InputError(f"{corpus.path} has no instance with {' and '.join(wanted)}; widen the selection.")
+    notes = []
     if options.limit is not None:
+        available = len(chosen.originals)
         chosen = chosen.sample(options.limit, seed=options.seed)
         filters |= {"limit": options.limit, "seed": options.seed}
-    notes = []
+        if (drawn := len(chosen.originals)) != min(options.limit, available):
+            notes.append(
+                f"Families are kept whole, so the limit of {options.limit:,} gave {drawn:,} instances."
+            )
+    notes += partial_families(chosen)
     if flaws := corpus.flaws(split):
         first = next(iter(flaws))
         more = f" `traceeval verify` lists {len(flaws) - 1:,} more." if len(flaws) > 1 else ""
@@ -52,6 +58,16 @@ def select(corpus: Corpus, options: Options) -> Selection:
         if not any(instance.id.endswith(VARIANT_MARK + kind) for instance in chosen):
             notes.append(f"None of these instances has a {kind} variant.")
     return Selection(chosen, split, filters, notes)
+
+
+def partial_families(chosen: Corpus) -> list[str]:
+    """A note if a selection has only some members of a family, which changes what is contested."""
+    whole = Corpus(chosen.path, chosen.layout)
+    if len(chosen.originals) == len(whole):
+        return []
+    cut = sum(len(members) < len(whole.families[name]) for name, members in chosen.families.items())
+    said = f"Families of which only some members are selected: {cut:,}. Contrast is among those alone."
+    return [said] if cut else []
 
 
 def _usual_split(corpus: Corpus) -> str | None:

@@ -7,7 +7,9 @@ from typing import Any
 
 import attrs
 
+from traceeval.answering.families import Census, Family
 from traceeval.answering.records import Answered, Failure, RunInfo
+from traceeval.drawing.text import counted
 from traceeval.graph import Edge
 from traceeval.scoring import Score, score
 from traceeval.scoring.result import without_edges
@@ -27,7 +29,7 @@ class Summary:
     instances: int
     samples: int
     languages: dict[str, Figures]
-    """The fields of a score, over the originals. Every instance counts, with or without a reply."""
+    """The fields of a score and `contrast`, over the originals, each of which counts, reply or not."""
     average: Figures
     """The plain mean over languages."""
     variants: dict[str, dict[str, Any]]
@@ -48,6 +50,12 @@ class Summary:
         return float(self.average["f1"])
 
     @property
+    def contrast(self) -> float | None:
+        """How well the answers follow the edges that depend on the input. None if no edge is contested."""
+        contrast: float | None = self.average.get("contrast")
+        return contrast
+
+    @property
     def failed(self) -> int:
         """Answers with no usable reply."""
         return sum(self.failures.values())
@@ -58,7 +66,7 @@ class Summary:
         return not any(kind in self.failures for kind in _FAILED_REQUESTS)
 
     def to_dict(self) -> dict[str, Any]:
-        return attrs.asdict(self) | {"failed": self.failed}
+        return attrs.asdict(self) | {"contrast": self.contrast, "failed": self.failed}
 
     def __repr__(self) -> str:
         lines = [self._heading(), ""]
@@ -87,6 +95,12 @@ class Summary:
 
     def _remarks(self) -> list[str]:
         remarks = []
+        if self.contrast is not None:
+            edges = counted(self.average["contested_edges"], "edge")
+            remarks.append(
+                f"Contrast is on the {edges} that members of a family differ in: "
+                "100 for the gold, 0 for any answer that ignores the input."
+            )
         for kind, count in self.failures.items():
             cause = f" ({self.first_errors[kind]})" if kind in self.first_errors else ""
             remarks.append(f"Scored as no edges, {kind}: {count:,}{cause}")
@@ -107,9 +121,9 @@ class _Totals:
     def add(self, answered: Answered, predictions: Iterable[tuple[Edge, ...] | None]) -> None:
         """A prediction of None is left out of the denominator."""
         sums = self._sums.setdefault(answered.language, {})
-        counted = [(sample, edges) for sample, edges in enumerate(predictions) if edges is not None]
-        self._instances[answered.language] += bool(counted)
-        for sample, edges in counted:
+        kept = [(sample, edges) for sample, edges in enumerate(predictions) if edges is not None]
+        self._instances[answered.language] += bool(kept)
+        for sample, edges in kept:
             one = score(edges, answered.gold, profile=self._profile)
             sums[sample] = without_edges(sums[sample] + one if sample in sums else one)
 
@@ -142,7 +156,37 @@ def _over_samples(scores: list[Figures]) -> Figures:
     return _means(scores) | ({"f1_spread": statistics.stdev(f1s), "f1_by_sample": f1s} if f1s[1:] else {})
 
 
+def _with_contrast(scores: dict[str, Any], families: Iterable[Family]) -> dict[str, Any]:
+    """Adds contrast to each language's figures and to their average."""
+    contrasts: defaultdict[str, list[list[float]]] = defaultdict(list)
+    edges: Counter[str] = Counter()
+    for family in families:
+        contrasts[family.language].append(family.contrast_by_sample())
+        edges[family.language] += len(family.contested)
+    means = {language: _column_means(rows) for language, rows in contrasts.items()}
+
+    def figures(by_sample: list[float], languages: Iterable[str]) -> Figures:
+        return {
+            "contrast": statistics.fmean(by_sample) if by_sample else None,
+            **({"contrast_spread": statistics.stdev(by_sample)} if by_sample[1:] else {}),
+            "families": sum(len(contrasts[language]) for language in languages),
+            "contested_edges": sum(edges[language] for language in languages),
+        }
+
+    languages = scores["languages"]
+    return {
+        "languages": {name: figures(means.get(name, []), [name]) | each for name, each in languages.items()},
+        "average": figures(_column_means(means.values()), means) | scores["average"],
+    }
+
+
+def _column_means(rows: Iterable[list[float]]) -> list[float]:
+    return [statistics.fmean(column) for column in zip(*rows, strict=True)]
+
+
 def summarize(info: RunInfo, records: Iterable[Answered], profile: str) -> Summary:
+    """Scores a run's answers. `records` is read twice if it has families, so it cannot be an iterator."""
+    census = Census()
     totals: defaultdict[str | None, _Totals] = defaultdict(lambda: _Totals(info.samples, profile))
     as_released = _Totals(info.samples, profile) if info.protocol == "paper" else None
     failures: Counter[str] = Counter()
@@ -150,6 +194,7 @@ def summarize(info: RunInfo, records: Iterable[Answered], profile: str) -> Summa
     input_tokens = output_tokens = 0
     verified = True
     for answered in records:
+        census.count(answered)
         verified &= answered.verified
         totals[answered.variant].add(answered, (answer.edges for answer in answered.answers))
         if as_released and not answered.variant:
@@ -175,7 +220,7 @@ def summarize(info: RunInfo, records: Iterable[Answered], profile: str) -> Summa
         model=info.model,
         instances=info.instances,
         samples=info.samples,
-        **totals[None].figures(),
+        **_with_contrast(totals[None].figures(), census.families(records, profile)),
         variants={kind: totals[kind].figures() for kind in sorted(filter(None, totals))},
         release_denominator=as_released.figures() if as_released else None,
         failures=dict(sorted(failures.items())),
@@ -190,7 +235,9 @@ def summarize(info: RunInfo, records: Iterable[Answered], profile: str) -> Summa
 
 def answer_rows(records: Iterable[Answered], profile: str) -> Iterator[dict[str, Any]]:
     for answered in records:
-        about = {name: getattr(answered, name) for name in ("language", "id", "repository", "variant")}
+        about = {
+            name: getattr(answered, name) for name in ("language", "id", "repository", "variant", "family")
+        }
         for answer in answered.answers:
             figures = score(answer.edges, answered.gold, profile=profile).to_dict()
             costs = {name: getattr(answer, name) for name in ("input_tokens", "output_tokens", "seconds")}
@@ -199,15 +246,24 @@ def answer_rows(records: Iterable[Answered], profile: str) -> Iterator[dict[str,
 
 
 def _table(languages: dict[str, Figures], average: Figures) -> list[list[str]]:
-    rows = [["language", "instances", "precision", "recall", "F1"]]
+    def percent(figures: Figures, rate: str) -> str:
+        if figures[rate] is None:
+            return "-"
+        spread = f" +/- {100 * figures[f'{rate}_spread']:.1f}" if f"{rate}_spread" in figures else ""
+        return f"{100 * figures[rate]:.1f}{spread}"
+
+    counts, rates = ["instances"], list(_RATES)
+    if average.get("contrast") is not None:
+        counts, rates = ["instances", "families"], ["contrast", "f1", "precision", "recall"]
+    rows = [["language", *counts, *(rate.replace("f1", "F1") for rate in rates)]]
     total = {"instances": sum(figures["instances"] for figures in languages.values())}
     for name, figures in [
         *languages.items(),
         *([("average", average | total)] if len(languages) > 1 else []),
     ]:
-        rows.append([name, f"{figures['instances']:,}", *(f"{100 * figures[rate]:.1f}" for rate in _RATES)])
-        if "f1_spread" in figures:
-            rows[-1][-1] += f" +/- {100 * figures['f1_spread']:.1f}"
+        rows.append(
+            [name, *(f"{figures[count]:,}" for count in counts), *(percent(figures, rate) for rate in rates)]
+        )
     return rows
 
 

@@ -78,16 +78,27 @@ def _show_run(run: "Run", as_json: bool) -> None:
         languages[answered.language] = earlier + result if earlier else result
     first, *others = languages.values()
     total = sum(others, first)
+    summary = run.summary()
+    contrasts = {name: figures["contrast"] for name, figures in summary.languages.items()}
     for remark in run.info.notes:
         click.echo(printable(remark), err=True)
     if as_json:
-        each = {language: result.to_dict() for language, result in languages.items()}
-        print_json(total.to_dict() | {"instances": len(run), "missing": missing, "languages": each})
+        each = {name: {"contrast": contrasts[name]} | result.to_dict() for name, result in languages.items()}
+        counts = {"instances": len(run), "missing": missing}
+        print_json({"contrast": summary.contrast} | total.to_dict() | counts | {"languages": each})
         return
     for language, result in (languages | {"all (micro)": total}).items():
-        click.echo(f"{printable(language):<12}{_figures(result)}")
+        contrast = contrasts.get(language, summary.contrast)
+        first_figure = "" if summary.contrast is None else f"contrast {_contrast(contrast):>6}  "
+        click.echo(f"{printable(language):<12}{first_figure}{_figures(result)}")
     click.echo(f"{len(run):,} instances, {missing:,} of them with no prediction, which counts as no edges.")
+    if summary.contrast is not None and len(languages) > 1:
+        click.echo("The contrast of all is the mean over the languages that have one.")
     click.echo(printable(total.signature))
+
+
+def _contrast(contrast: float | None) -> str:
+    return "-" if contrast is None else f"{contrast:.3f}"
 
 
 def _figures(result: Score) -> str:

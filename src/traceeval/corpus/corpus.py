@@ -4,6 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any, overload
 
@@ -111,6 +112,20 @@ class Corpus(Sequence[Instance]):
         return dict(Counter(language for language, _ in self._keys))
 
     @property
+    def originals(self) -> "Corpus":
+        """These instances without the variants among them."""
+        return self._with([key for key in self._keys if not self._is_variant(key)])
+
+    @cached_property
+    def families(self) -> dict[str, "Corpus"]:
+        """The originals of each family, by `language/family`. Finding them reads every `instance.json`."""
+        members: dict[str, list[Key]] = {}
+        for one in self.originals:
+            if one.family:
+                members.setdefault(f"{one.language}/{one.family}", []).append((one.language, one.id))
+        return {name: self._with(keys) for name, keys in members.items()}
+
+    @property
     def hash(self) -> str:
         """Changes when any of these instances does."""
         return corpus_hash((instance.key, instance.claimed_hash) for instance in self)
@@ -161,16 +176,34 @@ class Corpus(Sequence[Instance]):
         return self._with([key for key in self._keys if keep(self._instance(key))])
 
     def sample(self, count: int, *, seed: int = 0) -> "Corpus":
-        """At most `count` originals, with their selected variants. A larger sample contains a smaller."""
+        """At most `count` originals, with their selected variants. A larger sample contains a smaller.
+
+        Families are drawn whole, so the first is taken even if it has more than `count` members.
+        """
         if count < 0:
             raise InputError(f"A sample of {count} cannot be taken; give 0 or more.")
-        originals = dict.fromkeys(map(self._original, self._keys))
-        drawn = set(sorted(originals, key=lambda key: _lot(seed, key))[:count])
+        drawn: set[Key] = set()
+        for group in self._draws(seed) if count else ():
+            if drawn and len(drawn) + len(group) > count:
+                break
+            drawn.update(group)
         return self._with([key for key in self._keys if self._original(key) in drawn])
 
     def shuffled(self, *, seed: int = 0) -> "Corpus":
         """In the order that `sample` draws them, with each variant after its original."""
-        return self._with(sorted(self._keys, key=lambda key: (_lot(seed, self._original(key)), key)))
+        places = {key: place for place, key in enumerate(chain.from_iterable(self._draws(seed)))}
+        return self._with(sorted(self._keys, key=lambda key: (places[self._original(key)], key)))
+
+    def _draws(self, seed: int) -> Iterator[Sequence[Key]]:
+        """The originals in random order, a family at a time. Until a family comes up, only those are read."""
+        for key in sorted(set(map(self._original, self._keys)), key=lambda key: _lot(seed, key)):
+            family = self._instance(key).family
+            members = self.families.get(f"{key[0]}/{family}") if family else None
+            if members is None or key not in members._keys:
+                yield [key]
+            # A family has one lot, its first member's, so that a large one is no likelier than a small.
+            elif key == min(members._keys):
+                yield sorted(members._keys)
 
     def to_pandas(self) -> Any:
         """A `DataFrame` with one row for each instance: where it is from, and its size."""

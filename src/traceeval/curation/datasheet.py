@@ -11,8 +11,10 @@ from traceeval.corpus.instance import Instance
 from traceeval.curation.split import left_out_of
 from traceeval.program import count_lines
 from traceeval.progress import progress
+from traceeval.scoring.contrast import contested_edges
 
 FORMAT = 1
+_FAMILY_COUNTS = ("families", "contested_families", "contested_instances", "contested_edges")
 
 
 class _Counts:
@@ -23,6 +25,7 @@ class _Counts:
         self.sources: Counter[tuple[str, str, str, str, str]] = Counter()
         self.labels: Counter[tuple[str, str, str, str, str]] = Counter()
         self.with_requirements = 0
+        self.in_place = 0
 
     def add(self, instance: Instance, split: str | None) -> None:
         language, record, graph = instance.language, instance.record, instance.graph
@@ -46,6 +49,21 @@ class _Counts:
         made_by = f"{harness.generator} ({harness.model})" if harness.model else harness.generator
         self.labels[language, made_by, witnesses, ran_on[0], ran_on[1]] += 1
         self.with_requirements += bool(record.requirements)
+        self.in_place += instance.in_place
+
+
+def _count_families(corpus: Corpus) -> dict[str, dict[str, int]]:
+    """`_FAMILY_COUNTS` for each language."""
+    counts = {language: dict.fromkeys(_FAMILY_COUNTS, 0) for language in corpus.languages}
+    for family in corpus.families.values():
+        members = list(family)
+        if len(members) > 1:
+            library = {node for member in members for node in member.library_nodes or ()}
+            edges = len(contested_edges([member.graph.edges for member in members], library))
+            found = (1, bool(edges), len(members) if edges else 0, edges)
+            for name, count in zip(_FAMILY_COUNTS, found, strict=True):
+                counts[members[0].language][name] += count
+    return counts
 
 
 def describe(corpus: Corpus) -> dict[str, Any]:
@@ -60,11 +78,14 @@ def describe(corpus: Corpus) -> dict[str, Any]:
     rejected: dict[str, Counter[str]] = defaultdict(Counter)
     for one in built:
         rejected[one.language].update(one.rejected)
+    families = _count_families(corpus)
     functions = sum(one.functions for one in built)
     return {
         "format": FORMAT,
         "hash": corpus.hash,
         "instances": len(corpus),
+        "in_place": counts.in_place,
+        **{name: sum(each[name] for each in families.values()) for name in _FAMILY_COUNTS},
         "variants": {kind: len(corpus.select(variants=kind)) - len(corpus) for kind in VARIANT_KINDS},
         "with_requirements": counts.with_requirements,
         "left_out_as_near_duplicates": len(left_out_of(corpus)),
@@ -73,6 +94,7 @@ def describe(corpus: Corpus) -> dict[str, Any]:
             language: {
                 "instances": len(sizes["lines"]),
                 "repositories": len(counts.repositories[language]),
+                **families[language],
                 "splits": dict(sorted(counts.splits[language].items())),
                 "sizes": {measure: _spread(values) for measure, values in sizes.items()},
                 "rejected": dict(rejected[language].most_common()),

@@ -31,6 +31,7 @@ def as_markdown(sheet: dict[str, Any]) -> str:
     sections = {
         "Composition": f"{_table(['language', 'instances', 'repositories', *splits], composition)}\n\n"
         + _asides(sheet),
+        **({"Families": _families(languages)} if sheet["families"] else {}),
         "Sizes": "The median, then the range. Hardness is one minus the static baseline's F1.\n\n"
         + _table(["language", *measures], sizes),
         "Sources": _records(sheet["sources"]),
@@ -60,11 +61,27 @@ def _spread(spread: dict[str, float] | None) -> str:
     return f"{median} ({least} to {most})"
 
 
+def _families(languages: dict[str, Any]) -> str:
+    columns = {
+        "families": "families",
+        "contested_families": "with a contested edge",
+        "contested_instances": "instances in those",
+        "contested_edges": "contested edges",
+    }
+    rows = ([language, *(one[name] for name in columns)] for language, one in languages.items())
+    return (
+        "A family's members show the same library code and differ in their driver or test. An edge is "
+        "contested if one member has it, and another lacks it although its caller ran.\n\n"
+        + _table(["language", *columns.values()], rows)
+    )
+
+
 def _asides(sheet: dict[str, Any]) -> str:
     variants = sheet["variants"]
     lines = [
         f"- Not counted above: {variants['renamed']:,} renamed copies and {variants['twin']:,} twins.",
         f"- Left out of the split as near-duplicates: {sheet['left_out_as_near_duplicates']:,}.",
+        f"- Tests traced in place, in their own project: {sheet['in_place']:,}.",
         f"- In need of third-party packages: {sheet['with_requirements']:,}.",
     ]
     if sheet["share_never_ran"] is not None:

@@ -193,4 +193,13 @@ def _leave_out(seen: Survey, assigned: dict[Key, str], settled: Mapping[Key, str
             if rivals and key not in settled:
                 del assigned[key]
                 left_out["/".join(key)] = "/".join(rivals[0])
+    # A family is left out whole, as its members show the same library code.
+    named = [
+        ("/".join(key), key, family) for key, family in zip(seen.keys, seen.families, strict=True) if family
+    ]
+    rival_of = {family: left_out[name] for name, _, family in named if name in left_out}
+    for name, key, family in named:
+        if family in rival_of and key in assigned and key not in settled:
+            del assigned[key]
+            left_out[name] = rival_of[family]
     return dict(sorted(left_out.items()))

@@ -19,7 +19,8 @@ from traceeval.progress import progress
 class Survey:
     keys: list[Key]
     repositories: list[str]
-    """Of each instance. Those that share a package or a URL have one name."""
+    """Of each instance. Those that share a package, a URL or a family have one name."""
+    families: list[str | None]
     clusters: list[list[int]]
     """Positions of near-duplicates from different repositories."""
 
@@ -36,7 +37,7 @@ class Survey:
 
 def survey(corpus: Corpus, overrides: Mapping[str, str]) -> Survey:
     """`overrides` gives the repository of a package, or another name for a repository."""
-    keys, names = [], []
+    keys, names, families = [], [], []
     known: set[str] = set()
     same: UnionFind[str | tuple[str, str]] = UnionFind()
     sketches = np.zeros((len(corpus), near_duplicates.SKETCH_SIZE), np.uint32)
@@ -48,6 +49,9 @@ def survey(corpus: Corpus, overrides: Mapping[str, str]) -> Survey:
         # One version of a package may name its repository and another not.
         is_package = origin is not None and origin.kind not in ("folder", "git")
         same.union(name, *([(origin.kind, origin.name)] if origin and is_package else []))
+        families.append(instance.family and f"{instance.language}/{instance.family}")
+        if family := families[-1]:
+            same.union(name, ("family", family))
         keys.append((instance.language, instance.id))
         names.append(name)
         sketches[position] = near_duplicates.sketch(_library_texts(instance))
@@ -59,7 +63,7 @@ def survey(corpus: Corpus, overrides: Mapping[str, str]) -> Survey:
         common |= dict.fromkeys(written, max(written, key=lambda name: ("/" in name, name)))
     repositories = [common[name] for name in names]
     owners = np.unique(repositories, return_inverse=True)[1]
-    return Survey(keys, repositories, near_duplicates.clusters(sketches, owners))
+    return Survey(keys, repositories, families, near_duplicates.clusters(sketches, owners))
 
 
 def _library_texts(instance: Instance) -> list[str]:

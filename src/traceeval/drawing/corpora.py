@@ -62,6 +62,10 @@ def _facts(instance: "Instance") -> str:
     facts = [f"From {record.origin.repository}, {record.origin.test}", f"licence {record.licence.spdx}"]
     if record.hardness is not None:
         facts.append(f"hardness {record.hardness:.2f}")
+    if instance.in_place:
+        facts.append("traced in place")
+    if record.family:
+        facts.append(f"family {record.family}")
     if record.variant:
         facts.append(f"{record.variant.kind} variant of {record.variant.original}")
     return "; ".join(facts) + "."

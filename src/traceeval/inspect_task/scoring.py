@@ -16,7 +16,7 @@ from traceeval.answering.summary import Summary, summarize
 from traceeval.inspect_task.replies import as_reply
 from traceeval.scoring import score
 
-_RATES = ("f1", "precision", "recall", "f1_spread")
+_RATES = ("contrast", "contrast_spread", "f1", "precision", "recall", "f1_spread")
 
 
 @metric(scores="unreduced")
@@ -33,7 +33,7 @@ def summary() -> Metric:
             by_position[stored["position"]][answered.answers[0].sample] = answered
         epochs = 1 + max(map(max, by_position.values()))
         info = RunInfo(model="", protocol=stored["protocol"], samples=epochs, instances=len(by_position))
-        records = (_joined(answers, epochs) for answers in by_position.values())
+        records = [_joined(answers, epochs) for answers in by_position.values()]
         figures = _figures(summarize(info, records, stored["profile"]), stored["selected"])
         if len(scores) == (1 + max(by_position)) * epochs:
             return figures
@@ -89,4 +89,6 @@ def _figures(totals: Summary, selected: int) -> dict[str, float]:
 
 def _rates(prefix: str, languages: dict[str, Any], average: dict[str, Any]) -> Iterator[tuple[str, float]]:
     for group, figures in {"": average, **{f"{name}_": each for name, each in languages.items()}}.items():
-        yield from ((prefix + group + rate, figures[rate]) for rate in _RATES if rate in figures)
+        yield from (
+            (prefix + group + rate, figures[rate]) for rate in _RATES if figures.get(rate) is not None
+        )

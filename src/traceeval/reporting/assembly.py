@@ -13,7 +13,13 @@ from traceeval.answering.run import Run
 from traceeval.corpus.corpus import Corpus
 from traceeval.errors import InputError
 from traceeval.reporting.entries import BASELINES, Entry, entries_of
-from traceeval.reporting.figures import Difference, difference
+from traceeval.reporting.figures import (
+    ContrastDifference,
+    Difference,
+    contrast_difference,
+    corrected,
+    difference,
+)
 from traceeval.scoring import DEFAULT_PROFILE
 from traceeval.textfiles import StrPath
 from traceeval.version import __version__
@@ -26,16 +32,18 @@ class Comparison:
     first: str
     second: str
     paired: Difference | None
-    """None if the runs share no program."""
+    """In F1. None if the runs share no program."""
     not_comparable: list[str]
     """Why the difference is not the models' alone. Empty if it is."""
+    contrast: ContrastDifference | None = None
+    """None if the runs share no family that has a contested edge."""
 
 
 @attrs.frozen(repr=False)
 class Report:
     profile: str
     entries: list[Entry]
-    """Best macro F1 first."""
+    """Best first: by contrast where there is one, and then by macro F1."""
     comparisons: list[Comparison]
     notes: list[str]
     runs: dict[str, Run] = attrs.field(eq=False)
@@ -91,21 +99,29 @@ def report(
             ambiguous = several_sets and entry.role == "baseline"
             beside.append(attrs.evolve(entry, name=f"{entry.name} [as {name}]") if ambiguous else entry)
 
+    pairs = list(combinations(_ranked(own), 2))
+    in_f1 = corrected(difference(first.counts, second.counts, profile) for first, second in pairs)
+    in_contrast = corrected(contrast_difference(first.counts, second.counts) for first, second in pairs)
     comparisons = [
         Comparison(
             first.name,
             second.name,
-            paired := difference(first.counts, second.counts, profile),
+            paired,
             _objections(first, second, paired)
             + _differences_in_asking(named[first.name], named[second.name]),
+            contrast,
         )
-        for first, second in combinations(_ranked(own), 2)
+        for (first, second), paired, contrast in zip(pairs, in_f1, in_contrast, strict=True)
     ]
     return Report(profile, _ranked(own + beside), comparisons, notes, named)
 
 
 def _ranked(entries: list[Entry]) -> list[Entry]:
-    return sorted(entries, key=lambda entry: -entry.macro.f1)
+    def rank(entry: Entry) -> tuple[bool, float, float]:
+        contrast = entry.macro.contrast
+        return contrast is None, -(contrast or 0), -entry.macro.f1
+
+    return sorted(entries, key=rank)
 
 
 def _instances_of(run: Run) -> object:

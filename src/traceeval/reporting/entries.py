@@ -8,6 +8,7 @@ from typing import Any, Literal
 import attrs
 
 from traceeval.answering.baselines import guess_blind, match_names
+from traceeval.answering.families import Census, Family
 from traceeval.answering.run import Run
 from traceeval.corpus.instance import Instance
 from traceeval.errors import InputError
@@ -17,8 +18,8 @@ from traceeval.reporting import figures
 from traceeval.reporting.figures import Difference, Figures
 from traceeval.reporting.kinds import Kind
 from traceeval.reporting.marking import Marker
-from traceeval.reporting.statistics import COUNTED, RESAMPLES
-from traceeval.reporting.tally import Counts, Tally
+from traceeval.reporting.statistics import COUNTED
+from traceeval.reporting.tally import Counts, FamilyScore, Tally
 
 Role = Literal["run", "release", "baseline"]
 """`release` is a run again, counted as the paper's release does: without instances that have no record."""
@@ -65,9 +66,11 @@ def entries_of(run: Run, name: str, profile: str, baselines: Sequence[str]) -> l
     release = Tally() if run.info.protocol == "paper" else None
     beside = {baseline: Tally() for baseline in baselines}
     failed: Counter[str] = Counter()
+    census = Census()
     hashes = hashlib.sha256()
     sourceless = unindexed = unverified = 0
     for answered in progress(run, "Scoring", total=len(run)) if len(run) > _LONG_RUN else run:
+        census.count(answered)
         instance = run.instance(answered)
         marker = Marker(answered, instance, profile)
         own.add(marker, [marker.mark(None if each.failure else each.edges) for each in answered.answers])
@@ -86,6 +89,9 @@ def entries_of(run: Run, name: str, profile: str, baselines: Sequence[str]) -> l
             sourceless += instance is None
             unindexed += instance is not None and not instance.verified
             unverified += not answered.verified
+    for family in census.families(run, profile):
+        own.counts.families.append(FamilyScore.of(family, family.contrast_by_sample()))
+        _add_baselines(family, run, beside)
     total = len(own.counts.programs)
     if not total:
         raise InputError(f"The run of {name} has no original instances, so there is nothing to report.")
@@ -123,6 +129,13 @@ def entries_of(run: Run, name: str, profile: str, baselines: Sequence[str]) -> l
     return [_entry(own, name, "run", profile, f"{asked}|denominator:all", failed, notes), *entries]
 
 
+def _add_baselines(family: Family, run: Run, beside: dict[str, Tally]) -> None:
+    instances = list(filter(None, map(run.instance, family.members))) if beside else []
+    for baseline, tally in beside.items():
+        contrast = family.contrast(BASELINES[baseline](instance) or () for instance in instances)
+        tally.counts.families.append(FamilyScore.of(family, [contrast]))
+
+
 def _entry(
     tally: Tally,
     name: str,
@@ -135,12 +148,12 @@ def _entry(
     averages = figures.averages(tally.counts, profile)
     samples = tally.counts.array().shape[1]
     settings, _, version = tally.signature.partition("|average:micro|")
-    bootstrap = f"{RESAMPLES}({averages.macro.resampled})" if averages.macro.resampled else "none"
+    method = f"jackknife({averages.macro.resampled})" if averages.macro.resampled else "none"
     return Entry(
         name=name,
         role=role,
         signature=f"{settings}|average:micro-in-language,macro-across|{context}|samples:{samples}"
-        f"|bootstrap:{bootstrap}|{version}",
+        f"|interval:{method}|{version}",
         samples=samples,
         languages=averages.languages,
         macro=averages.macro,

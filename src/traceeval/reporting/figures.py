@@ -1,17 +1,20 @@
 """Scores and differences with their intervals, for each language and as a macro average."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
 
 import attrs
 import numpy as np
 
 from traceeval.reporting import statistics
 from traceeval.reporting.marking import Program
-from traceeval.reporting.statistics import COUNTED, F1, FN, FP, MEASURES, TP, Floats, Units
-from traceeval.reporting.tally import Counts
+from traceeval.reporting.statistics import COUNTED, F1, FN, FP, MEASURES, TP, Estimate, Floats, Measure
+from traceeval.reporting.tally import Counts, FamilyScore
 
+Item = TypeVar("Item", Program, FamilyScore)
+
+UNIT = "repositories"
 _SIZE_LIMITS = (50, 100, 200, 400)
 SIZE_LABELS = ("1-50", "51-100", "101-200", "201-400", "over 400", "unknown")
 _DEEPEST_GROUP = 6
@@ -23,6 +26,11 @@ class Figures:
     """Counts are summed over samples, and the measures are means over samples."""
 
     instances: int
+    contrast: float | None = None
+    """None where no edge is contested."""
+    families: int = 0
+    """Those that have a contested edge."""
+    contested_edges: int = 0
     tp: int
     fp: int
     fn: int
@@ -34,6 +42,7 @@ class Figures:
     f1_spread: float | None
     """The standard deviation between samples, if there are several."""
     intervals: dict[str, tuple[float, float]] = attrs.Factory(dict)
+    """By measure. One is left out where the repositories are too few to tell."""
     resampled: str | None = None
 
 
@@ -52,100 +61,187 @@ class Difference:
     second_f1: float
     difference: float
     interval: tuple[float, float] | None
-    p_value: float
-    resampled: str
+    p_value: float | None
+    """None if a language has a single repository."""
+    p_corrected: float | None = None
+    """For the number of pairs in the report."""
+    repositories: int
+    resampled: str = UNIT
+
+
+@attrs.frozen(kw_only=True)
+class ContrastDifference:
+    """In contrast, the first side less the second, on the families that both have with the same members."""
+
+    families: int
+    first_contrast: float
+    second_contrast: float
+    difference: float
+    interval: tuple[float, float] | None
+    p_value: float | None
+    p_corrected: float | None = None
+    repositories: int
+
+
+Paired = TypeVar("Paired", Difference, ContrastDifference)
 
 
 def averages(counts: Counts, profile: str) -> Averages:
-    table, zero_if_empty = counts.array(), profile == "paper"
-    languages, sampled, moves = {}, [], []
-    for number, (language, rows) in enumerate(_grouped(counts.programs, lambda each: each.language).items()):
+    """Each language's figures and their mean, with intervals."""
+    table = counts.array()
+    languages, sampled = {}, []
+    estimates: defaultdict[str, list[Estimate]] = defaultdict(list)
+    for language, rows in _grouped(counts.programs, lambda each: each.language).items():
         part = table[rows]
-        sampled.append(statistics.measure_samples(part.sum(axis=0), zero_if_empty=zero_if_empty))
-        unit, moved = None, None
-        if counted := [row for row in rows if table[row, :, COUNTED].any()]:
-            units = Units.of([counts.programs[row].repository for row in counted])
-            sides = statistics.bootstrap(
-                [units.totals(table[counted])], _random(number), zero_if_empty=zero_if_empty
-            )
-            unit, moved = units.name, sides[0] if sides else None
-        languages[language] = _figures(part, sampled[-1], moved, unit)
-        moves.append(moved)
-    known = [moved for moved in moves if moved is not None]
-    macro_moves = np.mean(known, axis=0) if len(known) == len(moves) else None
-    units_used = _joined([figures.resampled for figures in languages.values()])
-    return Averages(languages, _figures(table, np.mean(sampled, axis=0), macro_moves, units_used))
+        sampled.append(statistics.measure_samples(part.sum(axis=0), zero_if_empty=profile == "paper"))
+        totals = statistics.by_repository(part, [counts.programs[row].repository for row in rows])
+        own = {
+            name: [Estimate.of(totals, _measure(name, profile), _edge_weights(totals))] for name in MEASURES
+        }
+        families = [each for each in counts.families if each.language == language]
+        if families:
+            totals = _family_totals(families)
+            own["contrast"] = [Estimate.of(totals, _contrast, _family_weights(totals))]
+        languages[language] = _figures(part, sampled[-1], families, own)
+        for name, found in own.items():
+            estimates[name] += found
+    return Averages(languages, _figures(table, np.mean(sampled, axis=0), counts.families, estimates))
 
 
 def breakdowns(counts: Counts, profile: str) -> dict[str, dict[str, Figures]]:
-    """Micro averages by program size, call depth and repository."""
+    """Micro averages by program size, call depth and repository. A repository has its contrast too."""
     table = counts.array()
 
-    def by(group: Callable[[Program], Any], label: Callable[[Any], str]) -> dict[str, Figures]:
-        parts = ((label(name), table[rows]) for name, rows in _grouped(counts.programs, group).items())
-        return {
-            name: _figures(
-                part, statistics.measure_samples(part.sum(axis=0), zero_if_empty=profile == "paper")
-            )
-            for name, part in parts
-        }
+    def micro(rows: list[int], families: Sequence[FamilyScore] = ()) -> Figures:
+        sampled = statistics.measure_samples(table[rows].sum(axis=0), zero_if_empty=profile == "paper")
+        return _figures(table[rows], sampled, families, {})
 
+    programs = counts.programs
+    depths = _grouped(programs, lambda each: min(each.depth, _DEEPEST_GROUP))
+    families = _grouped(counts.families, lambda each: each.repository)
     return {
-        "size": by(_size_group, SIZE_LABELS.__getitem__),
-        "depth": by(lambda each: min(each.depth, _DEEPEST_GROUP), DEPTH_LABELS.__getitem__),
-        "repository": by(lambda each: each.repository, str),
+        "size": {SIZE_LABELS[size]: micro(rows) for size, rows in _grouped(programs, _size_group).items()},
+        "depth": {DEPTH_LABELS[depth]: micro(rows) for depth, rows in depths.items()},
+        "repository": {
+            name: micro(rows, [counts.families[row] for row in families.get(name, ())])
+            for name, rows in _grouped(programs, lambda each: each.repository).items()
+        },
     }
 
 
 def difference(first: Counts, second: Counts, profile: str) -> Difference | None:
-    """None if the two have no program in common."""
-    places = {(each.key, each.fingerprint): row for row, each in enumerate(second.programs)}
-    pairs = [
-        (row, places[each.key, each.fingerprint])
-        for row, each in enumerate(first.programs)
-        if (each.key, each.fingerprint) in places
-    ]
-    if not pairs:
+    """The paired difference in F1. None if the two have no program in common."""
+    if not (pairs := _shared(first.programs, second.programs)):
         return None
     tables = first.array()[[row for row, _ in pairs]], second.array()[[row for _, row in pairs]]
     both = tables[0][:, :, COUNTED].any(axis=1) & tables[1][:, :, COUNTED].any(axis=1)
     programs = [first.programs[pairs[number][0]] for number in np.flatnonzero(both)]
     if not programs:
         return None
-    tables, zero_if_empty = (tables[0][both], tables[1][both]), profile == "paper"
-
-    scores, moves, swaps, names = [], [], [], []
-    for number, rows in enumerate(_grouped(programs, lambda each: each.language).values()):
-        units, random = Units.of([programs[row].repository for row in rows]), _random(number)
-        sides = [units.totals(table[rows]) for table in tables]
-        sampled = (
-            statistics.measure_samples(side.sum(axis=0), zero_if_empty=zero_if_empty) for side in sides
-        )
-        scores.append([measures[:, F1].mean() for measures in sampled])
-        if moved := statistics.bootstrap(sides, random, zero_if_empty=zero_if_empty):
-            moves.append((moved[0] - moved[1])[:, F1])
-        swaps.append(statistics.swapped_differences(sides[0], sides[1], random))
-        names.append(units.name)
-    first_f1, second_f1 = map(float, np.mean(scores, axis=0))
-    gap = first_f1 - second_f1
-    return Difference(
-        instances=len(programs),
-        first_f1=first_f1,
-        second_f1=second_f1,
-        difference=gap,
-        interval=statistics.interval(gap, np.mean(moves, axis=0), -1.0)
-        if len(moves) == len(scores)
-        else None,
-        p_value=statistics.p_value(np.mean(swaps, axis=0)),
-        resampled=_joined(names),
-    )
+    languages = []
+    for rows in _grouped(programs, lambda each: each.language).values():
+        repositories = [programs[row].repository for row in rows]
+        one, other = (statistics.by_repository(table[both][rows], repositories) for table in tables)
+        languages.append((one, other))
+    first_f1, second_f1, test = _compare(languages, _measure("f1", profile), _edge_weights, 1.0)
+    return Difference(instances=len(programs), first_f1=first_f1, second_f1=second_f1, **test)
 
 
-def _figures(table: Floats, sampled: Floats, moves: Floats | None = None, unit: str | None = None) -> Figures:
-    precision, recall, f1, exact_match, library_f1 = means = [float(mean) for mean in sampled.mean(axis=0)]
+def contrast_difference(first: Counts, second: Counts) -> ContrastDifference | None:
+    """The paired difference in contrast. None if the two have no family in common."""
+    if not (pairs := _shared(first.families, second.families)):
+        return None
+    ours = [first.families[row] for row, _ in pairs]
+    theirs = [second.families[row]._replace(repository=first.families[own].repository) for own, row in pairs]
+    languages = [
+        (_family_totals([ours[row] for row in rows]), _family_totals([theirs[row] for row in rows]))
+        for rows in _grouped(ours, lambda each: each.language).values()
+    ]
+    one, other, test = _compare(languages, _contrast, _family_weights, 2.0)
+    return ContrastDifference(families=len(pairs), first_contrast=one, second_contrast=other, **test)
+
+
+def corrected(differences: Iterable[Paired | None]) -> list[Paired | None]:
+    """The same differences, each with its p-value corrected for how many of them have one."""
+    given = list(differences)
+    p_values = iter(statistics.holm([each.p_value for each in given if each and each.p_value is not None]))
+    return [
+        attrs.evolve(each, p_corrected=next(p_values)) if each and each.p_value is not None else each
+        for each in given
+    ]
+
+
+def _compare(
+    languages: Sequence[tuple[Floats, Floats]], measure: Measure, weigh: Measure, most: float
+) -> tuple[float, float, dict[str, Any]]:
+    """Each side's mean, and the fields that all differences have. `most` is the largest there can be."""
+    first = [Estimate.of(one, measure, weigh(one)) for one, _ in languages]
+    second = [Estimate.of(other, measure, weigh(one)) for one, other in languages]
+    gaps = [one.less(other) for one, other in zip(first, second, strict=True)]
+    sizes = [len(gap.moves) for gap in gaps]
+    test = {
+        "difference": statistics.mean(gaps),
+        "interval": statistics.interval(gaps, -most, most),
+        "p_value": statistics.p_value(languages, measure) if min(sizes) > 1 else None,
+        "repositories": sum(sizes),
+    }
+    return statistics.mean(first), statistics.mean(second), test
+
+
+def _shared(first: Sequence[Item], second: Sequence[Item]) -> list[tuple[int, int]]:
+    """The place on each side of what both were asked about."""
+    places = {(each.key, each.fingerprint): row for row, each in enumerate(second)}
+    found = ((row, places.get((each.key, each.fingerprint))) for row, each in enumerate(first))
+    return [(row, place) for row, place in found if place is not None]
+
+
+def _measure(name: str, profile: str) -> Measure:
+    def measure(sums: Floats) -> Floats:
+        means: Floats = statistics.measure_named(name, sums, profile == "paper").mean(axis=-1)
+        return means
+
+    return measure
+
+
+def _edge_weights(totals: Floats) -> Floats:
+    weights: Floats = totals[:, :, [TP, FN]].sum(axis=(1, 2)) + totals[:, :, COUNTED].any(axis=1)
+    return weights
+
+
+def _family_totals(families: Sequence[FamilyScore]) -> Floats:
+    """For each repository and sample, the sum of its families' contrasts, and their number."""
+    rows = np.array([[(value, 1) for value in each.by_sample] for each in families], dtype=float)
+    return statistics.by_repository(rows, [each.repository for each in families])
+
+
+def _contrast(sums: Floats) -> Floats:
+    means: Floats = (sums[..., 0] / np.maximum(sums[..., 1], 1)).mean(axis=-1)
+    return means
+
+
+def _family_weights(totals: Floats) -> Floats:
+    return totals[:, 0, 1]
+
+
+def _figures(
+    table: Floats, sampled: Floats, families: Sequence[FamilyScore], estimates: dict[str, list[Estimate]]
+) -> Figures:
+    precision, recall, f1, exact_match, library_f1 = (float(mean) for mean in sampled.mean(axis=0))
     sums = table.sum(axis=(0, 1))
+    contrasts = [
+        np.mean([families[row].by_sample for row in rows])
+        for rows in _grouped(families, lambda each: each.language).values()
+    ]
+    intervals = {
+        name: found
+        for name, languages in estimates.items()
+        if (found := statistics.interval(languages, -1.0 if name == "contrast" else 0.0, 1.0))
+    }
     return Figures(
         instances=int(table[:, :, COUNTED].any(axis=1).sum()),
+        contrast=float(np.mean(contrasts)) if contrasts else None,
+        families=len(families),
+        contested_edges=sum(each.contested_edges for each in families),
         tp=int(sums[TP]),
         fp=int(sums[FP]),
         fn=int(sums[FN]),
@@ -155,29 +251,16 @@ def _figures(table: Floats, sampled: Floats, moves: Floats | None = None, unit: 
         exact_match=exact_match,
         library_f1=None if np.isnan(library_f1) else library_f1,
         f1_spread=float(sampled[:, F1].std(ddof=1)) if len(sampled) > 1 else None,
-        intervals={
-            name: statistics.interval(mean, moves[:, column])
-            for column, (name, mean) in enumerate(zip(MEASURES, means, strict=True))
-            if moves is not None and not np.isnan(mean)
-        },
-        resampled=None if moves is None else unit,
+        intervals=intervals,
+        resampled=UNIT if intervals else None,
     )
 
 
-def _grouped(programs: Sequence[Program], group: Callable[[Program], Any]) -> dict[Any, list[int]]:
+def _grouped(items: Sequence[Item], group: Callable[[Item], Any]) -> dict[Any, list[int]]:
     rows = defaultdict(list)
-    for row, program in enumerate(programs):
-        rows[group(program)].append(row)
+    for row, item in enumerate(items):
+        rows[group(item)].append(row)
     return {name: rows[name] for name in sorted(rows)}
-
-
-def _random(stream: int) -> np.random.Generator:
-    """Languages are resampled independently, and a model's interval does not depend on its company."""
-    return np.random.default_rng(stream)
-
-
-def _joined(units: Sequence[str | None]) -> str:
-    return "+".join(sorted(set(filter(None, units))))
 
 
 def _size_group(program: Program) -> int:

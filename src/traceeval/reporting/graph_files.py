@@ -4,6 +4,7 @@ from pathlib import Path
 
 from traceeval.answering.records import Answer, Answered, Failure, RunInfo
 from traceeval.answering.run import INFO_FILE, Run
+from traceeval.answering.selection import partial_families
 from traceeval.corpus.instance import Instance
 from traceeval.errors import InputError
 from traceeval.scoring.folders import Predictions, open_gold
@@ -36,7 +37,7 @@ def run_of_folder(
             return Answered.of(instance, (Answer(failure=Failure.MISSING, detail="It has no file."),))
         return Answered.of(instance, (Answer(parsed=tuple(sorted(graph.edges))),))
 
-    notes = []
+    notes = partial_families(corpus)
     if strays := predictions.strays:
         example = strays[0].relative_to(folder)
         notes.append(f"Files that match no instance were left out: {len(strays):,}, such as {example}.")

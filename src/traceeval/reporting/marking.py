@@ -10,7 +10,8 @@ from traceeval.corpus.layout import VARIANT_MARK
 from traceeval.drawing.layout import depths
 from traceeval.graph import Edge
 from traceeval.reporting.kinds import Classifier, Kind
-from traceeval.scoring import Score, paper, score
+from traceeval.scoring import Score, score
+from traceeval.scoring.profiles import spelling
 
 
 class Program(NamedTuple):
@@ -86,7 +87,7 @@ class Marker:
         return (kind, self.answered.key.removesuffix(VARIANT_MARK + kind)) if kind else None
 
     def _spelt(self, node: str) -> str:
-        return (paper.rewriter(self.answered.language)(node) or node) if self._profile == "paper" else node
+        return spelling(node, self.answered.language, self._profile) or node
 
     @cached_property
     def _classifier(self) -> Classifier:

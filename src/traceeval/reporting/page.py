@@ -72,28 +72,28 @@ def _table(table: Table) -> str:
 
 
 def _leaderboard(entries: Sequence[Entry]) -> str:
+    """The bar shows contrast where there is one, and else F1."""
+    measure, title = ("contrast", "Contrast") if tables.has_contrast(entries) else ("f1", "Macro F1")
+    beside = {"f1": "Macro F1"} if measure == "contrast" else {}
+    rates = {"precision": "Precision", "recall": "Recall", "exact_match": "Exact", "library_f1": "Library F1"}
     languages = sorted({language for entry in entries for language in entry.languages})
-    header = [
-        "Model",
-        "",
-        "Macro F1",
-        "95% interval",
-        *languages,
-        "Precision",
-        "Recall",
-        "Exact",
-        "Library F1",
-    ]
+    languages = languages if languages[1:] else []
+    by_language = (
+        f"{name} {title.removeprefix('Macro ').replace('Contrast', 'contrast')}" for name in languages
+    )
+    header = ["Model", "", title, "95% interval", *beside.values(), *by_language, *rates.values()]
     rows = []
     for entry in entries:
         macro = entry.macro
-        interval = macro.intervals.get("f1")
-        plot = f'<i class="bar" style="width:{macro.f1:.1%}"></i>'
+        score, interval = getattr(macro, measure), macro.intervals.get(measure)
+        plot = f'<i class="bar" style="width:{max(score or 0, 0):.1%}"></i>'
         if interval:
-            plot += f'<i class="whisker" style="left:{interval[0]:.1%};right:{1 - interval[1]:.1%}"></i>'
-        scores = [entry.languages[name].f1 if name in entry.languages else None for name in languages]
-        scores += [macro.precision, macro.recall, macro.exact_match, macro.library_f1]
-        cells = [escaped(entry.name), f'<div class="track">{plot}</div>', f"<b>{percent(macro.f1)}</b>"]
+            low, high = (max(end, 0) for end in interval)
+            plot += f'<i class="whisker" style="left:{low:.1%};right:{1 - high:.1%}"></i>'
+        scores = [getattr(macro, name) for name in beside]
+        scores += [getattr(entry.languages.get(name), measure, None) for name in languages]
+        scores += [getattr(macro, name) for name in rates]
+        cells = [escaped(entry.name), f'<div class="track">{plot}</div>', f"<b>{percent(score)}</b>"]
         rows.append(
             f'<tr class="{entry.role}">{_row([*cells, span(interval), *map(percent, scores)], 2)}</tr>'
         )

@@ -9,7 +9,7 @@ from traceeval.drawing.text import printable
 from traceeval.markup import markdown_table, markdown_text
 from traceeval.reporting import tables
 from traceeval.reporting.assembly import Report
-from traceeval.reporting.figures import Difference, Figures
+from traceeval.reporting.figures import ContrastDifference, Difference, Figures
 from traceeval.reporting.tables import Table
 
 _MOST_TERMINAL_ROWS = 40
@@ -27,22 +27,11 @@ _LATEX_SPECIAL = str.maketrans(
     }
 )
 _CSV_COLUMNS = (
-    *(
-        "model",
-        "group",
-        "name",
-        "instances",
-        "tp",
-        "fp",
-        "fn",
-        "precision",
-        "recall",
-        "f1",
-        "f1_low",
-        "f1_high",
-    ),
+    *("model", "group", "name", "instances", "tp", "fp", "fn"),
+    *("precision", "recall", "f1", "f1_low", "f1_high"),
     *("f1_spread", "exact_match", "library_f1", "difference", "difference_low", "difference_high", "p_value"),
     *("resampled", "not_comparable", "signature"),
+    *("contrast", "contrast_low", "contrast_high", "families", "contested_edges", "p_corrected"),
 )
 
 
@@ -155,17 +144,24 @@ def _csv_rows(report: Report) -> Iterator[dict[str, object]]:
         if entry.renamed:
             yield {**about, "group": "renamed", **_difference_cells(entry.renamed)}
         for each in report.comparisons:
-            if each.first == entry.name and each.paired:
-                pair = {"name": each.second, "not_comparable": "; ".join(each.not_comparable)}
-                yield {**about, "group": "versus", **pair, **_difference_cells(each.paired)}
+            pair = {"name": each.second, "not_comparable": "; ".join(each.not_comparable)}
+            for group, paired in (("versus_contrast", each.contrast), ("versus", each.paired)):
+                if each.first == entry.name and paired:
+                    yield {**about, "group": group, **pair, **_difference_cells(paired)}
 
 
 def _figure_cells(figures: Figures) -> dict[str, object]:
     cells = {name: getattr(figures, name) for name in _CSV_COLUMNS if hasattr(figures, name)}
-    return cells | dict(zip(("f1_low", "f1_high"), figures.intervals.get("f1", ()), strict=False))
+    for measure in ("contrast", "f1"):
+        cells |= _ends(measure, figures.intervals.get(measure))
+    return cells
 
 
-def _difference_cells(paired: Difference) -> dict[str, object]:
+def _difference_cells(paired: Difference | ContrastDifference) -> dict[str, object]:
     cells = {name: getattr(paired, name) for name in _CSV_COLUMNS if hasattr(paired, name)}
-    ends = dict(zip(("difference_low", "difference_high"), paired.interval or (), strict=False))
-    return {**cells, **ends, "f1": paired.first_f1}
+    own = {"f1": paired.first_f1} if isinstance(paired, Difference) else {"contrast": paired.first_contrast}
+    return cells | _ends("difference", paired.interval) | own
+
+
+def _ends(measure: str, interval: tuple[float, float] | None) -> dict[str, float]:
+    return dict(zip((f"{measure}_low", f"{measure}_high"), interval or (), strict=False))

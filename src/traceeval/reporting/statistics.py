@@ -1,144 +1,144 @@
-"""Figures from counts, their bootstrap intervals, and the paired test.
+"""Figures from counts, their intervals, and the paired test.
 
-Counts are arrays whose last two axes are sample and column. Everything is seeded.
+Counts are arrays whose last two axes are sample and column. Programs of one repository share code, so the
+repository is the unit that is left out for an interval, and swapped for a test.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+Measure = Callable[[Floats], Floats]
+"""Turns sums of counts into a figure, keeping any axes before the last two."""
 
 COLUMNS = TP, FP, FN, LIBRARY_TP, LIBRARY_FP, LIBRARY_FN, EXACT, COUNTED = range(8)
 MEASURES = ("precision", "recall", "f1", "exact_match", "library_f1")
 F1 = MEASURES.index("f1")
 
-RESAMPLES = 2000
-FEWEST_REPOSITORIES = 10
+PERMUTATIONS = 4096
+FEW_REPOSITORIES = 10
 
 _CELLS_AT_ONCE = 2_000_000
-_NORMAL_QUANTILE = 1.96
+_ROUNDING = 1e-12
 # Student's t at 97.5%, by degrees of freedom.
-_T_DEGREES = (1, 2, 3, 4, 5, 6, 7, 9, 12, 15, 20, 30, 60, 120, 1000)
-_T_QUANTILES = (
-    12.706,
-    4.303,
-    3.182,
-    2.776,
-    2.571,
-    2.447,
-    2.365,
-    2.262,
-    2.179,
-    2.131,
-    2.086,
-    2.042,
-    2.0,
-    1.98,
-    1.96,
-)
+_T = {1: 12.706, 1.5: 6.017, 2: 4.303, 3: 3.182, 4: 2.776, 5: 2.571, 6: 2.447, 7: 2.365, 9: 2.262}
+_T |= {12: 2.179, 15: 2.131, 20: 2.086, 30: 2.042, 60: 2.0, 120: 1.98, 1000: 1.962}
 
 
 def measure_samples(sums: Floats, *, zero_if_empty: bool = False) -> Floats:
-    """MEASURES in place of COLUMNS. `zero_if_empty` is the paper's rule for no edges on either side."""
-    tp, fp, fn, library_tp, library_fp, library_fn, exact, counted = np.moveaxis(sums, -1, 0)
+    """MEASURES in place of COLUMNS."""
+    return np.stack([measure_named(name, sums, zero_if_empty) for name in MEASURES], axis=-1)
+
+
+def measure_named(name: str, sums: Floats, zero_if_empty: bool) -> Floats:
+    """One of MEASURES. `zero_if_empty` is the paper's rule for no edges on either side."""
+    tp, fp, fn, library_tp, library_fp, library_fn, exact, counted = (sums[..., each] for each in COLUMNS)
+    if name == "library_f1":
+        return _ratio(2 * library_tp, 2 * library_tp + library_fp + library_fn, np.nan)
     exact_match = _ratio(exact, counted, 0.0)
-    empty = 0.0 if zero_if_empty else np.where(tp + fp + fn == 0, exact_match, 0.0)
-    measures = (
-        _ratio(tp, tp + fp, empty),
-        _ratio(tp, tp + fn, empty),
-        _ratio(2 * tp, 2 * tp + fp + fn, empty),
-        exact_match,
-        _ratio(2 * library_tp, 2 * library_tp + library_fp + library_fn, np.nan),
-    )
-    return np.stack(measures, axis=-1)
+    if name == "exact_match":
+        return exact_match
+    wrong = fp if name == "precision" else fn if name == "recall" else (fp + fn) / 2
+    return _ratio(tp, tp + wrong, 0.0 if zero_if_empty else np.where(tp + fp + fn == 0, exact_match, 0.0))
 
 
 def _ratio(part: Floats, whole: Floats, otherwise: Floats | float) -> Floats:
     return np.where(whole > 0, part / np.where(whole > 0, whole, 1), otherwise)
 
 
-class Units(NamedTuple):
-    """What is resampled, within one language."""
+def by_repository(counts: Floats, repositories: Sequence[str]) -> Floats:
+    """Sums the rows of each repository. `repositories` names each row's."""
+    names, places = np.unique(repositories, return_inverse=True)
+    totals = np.zeros((len(names), *counts.shape[1:]))
+    np.add.at(totals, places, counts)
+    return totals
 
-    name: str
-    members: NDArray[np.intp]
-    """The unit of each program."""
+
+class Estimate(NamedTuple):
+    """A figure in one language, with what the jackknife needs to give it an interval."""
+
+    value: float
+    moves: Floats
+    """How far it moves when each repository in turn is left out."""
+    weights: Floats
+    """How much each repository counts in it."""
 
     @classmethod
-    def of(cls, repositories: Sequence[str]) -> "Units":
-        numbers = {name: number for number, name in enumerate(sorted(set(repositories)))}
-        if len(numbers) < FEWEST_REPOSITORIES:
-            return cls("programs", np.arange(len(repositories)))
-        return cls("repositories", np.array([numbers[name] for name in repositories]))
+    def of(cls, totals: Floats, measure: Measure, weights: Floats) -> "Estimate":
+        """`totals` has a row for each repository."""
+        whole = totals.sum(axis=0)
+        value = float(measure(whole))
+        return cls(value, (measure(whole - totals) - value)[weights > 0], weights[weights > 0])
 
-    def totals(self, counts: Floats) -> Floats:
-        totals = np.zeros((self.members.max() + 1, *counts.shape[1:]))
-        np.add.at(totals, self.members, counts)
-        return totals
+    def less(self, other: "Estimate") -> "Estimate":
+        """The paired difference from an estimate on the same repositories."""
+        return Estimate(self.value - other.value, self.moves - other.moves, self.weights)
 
 
-def bootstrap(
-    sides: Sequence[Floats], random: np.random.Generator, *, zero_if_empty: bool = False
-) -> list[Floats] | None:
-    """For each side's totals, how far MEASURES move in each resample. All sides get the same draws.
+def mean(languages: Sequence[Estimate]) -> float:
+    """The plain mean over languages."""
+    return float(np.mean([each.value for each in languages]))
 
-    None for a single unit, which says nothing of the spread.
+
+def interval(languages: Sequence[Estimate], lowest: float, highest: float) -> tuple[float, float] | None:
+    """The 95% interval of the mean over languages, for a figure that lies between the two bounds.
+
+    None where the spread between repositories is unknown: a language has just one, or the few that there
+    are agree exactly.
     """
-    size = len(sides[0])
-    if size < 2:
+    sizes = np.array([len(each.moves) for each in languages])
+    if sizes.min() < 2 or any(np.isnan(each.moves).any() for each in languages):
         return None
-
-    def measure(sums: Floats) -> Floats:
-        means: Floats = measure_samples(sums, zero_if_empty=zero_if_empty).mean(axis=-2)
-        return means
-
-    resampled: list[list[Floats]] = [[] for _ in sides]
-    for rows in _batches(size):
-        draws = random.integers(size, size=(rows, size), dtype=np.int32)
-        weights = np.array([np.bincount(draw, minlength=size) for draw in draws], dtype=float)
-        for side, parts in zip(sides, resampled, strict=True):
-            parts.append(measure(np.tensordot(weights, side, 1)))
-    widening = _widening(sides[0])
-    return [
-        np.nan_to_num(np.concatenate(parts) - measure(side.sum(axis=0))) * widening
-        for side, parts in zip(sides, resampled, strict=True)
-    ]
-
-
-def _widening(totals: Floats) -> float:
-    """Plain percentiles are too narrow for few or uneven units, so they are stretched to Student's t."""
-    weights = totals[:, :, [TP, FN]].sum(axis=(1, 2)) + 1
-    effective = max(2.0, weights.sum() ** 2 / (weights**2).sum())
-    quantile = np.interp(effective - 1, _T_DEGREES, _T_QUANTILES)
-    return float(np.sqrt(effective / (effective - 1)) * quantile / _NORMAL_QUANTILE)
+    centre = mean(languages)
+    variances = np.array([np.sum(each.moves**2) for each in languages]) * (sizes - 1) / sizes
+    error = np.sqrt(variances.sum()) / len(languages)
+    if error < _ROUNDING:
+        return None if sizes.sum() < FEW_REPOSITORIES else (centre, centre)
+    # Uneven repositories say as much as fewer even ones. Languages combine by Satterthwaite's rule.
+    effective = np.array([each.weights.sum() ** 2 / np.sum(each.weights**2) for each in languages])
+    freedom = variances.sum() ** 2 / np.sum(variances**2 / np.maximum(effective - 1, 1))
+    reach = np.interp(freedom, list(_T), list(_T.values())) * error
+    # Near an end of its range a figure errs mostly on the other side, which the logit scale allows for.
+    width = highest - lowest
+    share = np.clip((centre - lowest) / width, _ROUNDING, 1 - _ROUNDING)
+    logits = np.log(share / (1 - share)) + np.array([-reach, reach]) / width / (share * (1 - share))
+    low, high = lowest + width * (1 + np.tanh(logits / 2)) / 2
+    return float(min(low, centre)), float(max(high, centre))
 
 
-def interval(estimate: float, moves: Floats, lowest: float = 0.0) -> tuple[float, float]:
-    low, high = np.clip(estimate + np.quantile(moves, (0.025, 0.975)), lowest, 1.0)
-    return float(low), float(high)
+def p_value(languages: Sequence[tuple[Floats, Floats]], measure: Measure) -> float:
+    """How often swapping the two sides in some repositories gives a difference at least as large, either way.
+
+    Each language has both sides' totals by repository. All swaps are tried if they are few, and else a
+    seeded sample in which the observed one counts too.
+    """
+    sides = [[side.mean(axis=1, keepdims=True) for side in pair] for pair in languages]
+    ends = np.cumsum([len(one) for one, _ in sides])
+    size = int(ends[-1])
+
+    def differences(swaps: NDArray[np.int8]) -> Floats:
+        total = np.zeros(len(swaps))
+        for (one, other), swap in zip(sides, np.split(swaps, ends[:-1], axis=1), strict=True):
+            moved = np.tensordot(swap, other - one, 1)
+            total += measure(one.sum(axis=0) + moved) - measure(other.sum(axis=0) - moved)
+        return np.abs(total)
+
+    if size <= np.log2(PERMUTATIONS):
+        found = differences((np.arange(2**size)[:, None] >> np.arange(size) & 1).astype(np.int8))
+    else:
+        random, step = np.random.default_rng(0), max(1, _CELLS_AT_ONCE // size)
+        batches = (min(step, PERMUTATIONS - start) for start in range(1, PERMUTATIONS, step))
+        drawn = (differences(random.integers(2, size=(rows, size), dtype=np.int8)) for rows in batches)
+        found = np.concatenate([differences(np.zeros((1, size), np.int8)), *drawn])
+    return float(np.mean(found >= found[0] - _ROUNDING))
 
 
-def swapped_differences(first: Floats, second: Floats, random: np.random.Generator) -> Floats:
-    """The difference in F1 as observed, and then with the sides of a random half of the units swapped."""
-    one, other = (side.mean(axis=1)[:, [TP, FP, FN]] for side in (first, second))
-    swaps = (random.integers(2, size=(rows, len(one)), dtype=np.int8) for rows in _batches(len(one)))
-    moved = np.concatenate([np.zeros((1, 3)), *(swap @ (other - one) for swap in swaps)])
-    return _f1(one.sum(axis=0) + moved) - _f1(other.sum(axis=0) - moved)
-
-
-def p_value(differences: Floats) -> float:
-    """Two-sided. The observed difference, which is the first, counts as one of the permutations."""
-    return float(np.mean(np.abs(differences) >= abs(differences[0]) - 1e-12))
-
-
-def _f1(sums: Floats) -> Floats:
-    tp, fp, fn = sums.T
-    return _ratio(2 * tp, 2 * tp + fp + fn, 0.0)
-
-
-def _batches(size: int) -> Iterator[int]:
-    step = max(1, _CELLS_AT_ONCE // size)
-    return (min(step, RESAMPLES - start) for start in range(0, RESAMPLES, step))
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Corrects p-values for their number, so that 5% bounds the chance of any false alarm among them."""
+    order = np.argsort(p_values)
+    corrected = np.empty(len(order))
+    corrected[order] = np.maximum.accumulate(np.array(p_values)[order] * np.arange(len(order), 0, -1))
+    return [min(1.0, float(each)) for each in corrected]

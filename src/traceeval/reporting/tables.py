@@ -1,15 +1,22 @@
 """A report as tables of plain text, which each format then escapes and lays out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from traceeval.reporting.assembly import Report
 from traceeval.reporting.entries import Entry
-from traceeval.reporting.figures import DEPTH_LABELS, SIZE_LABELS, Difference, Figures
+from traceeval.reporting.figures import DEPTH_LABELS, SIZE_LABELS, ContrastDifference, Difference, Figures
 from traceeval.reporting.kinds import LABELS
-from traceeval.reporting.statistics import FEWEST_REPOSITORIES
 
 NOTHING = "-"
+_FEWEST_FOR_SIGNIFICANCE = 6
+"""With n repositories there are 2^n swaps, and at least two are as far apart as the runs themselves."""
+CONTRAST_MEANING = (
+    "Contrast: on the edges that members of a family differ in, 100 for the gold and 0 for any answer that "
+    "ignores the input."
+)
+
+_Column = tuple[str, Callable[[Figures], str]]
 
 
 class Table(NamedTuple):
@@ -22,7 +29,7 @@ class Table(NamedTuple):
 
 
 def percent(share: float | None) -> str:
-    return NOTHING if share is None else f"{100 * share:.1f}"
+    return NOTHING if share is None else f"{100 * share:z.1f}"
 
 
 def span(interval: tuple[float, float] | None) -> str:
@@ -32,7 +39,13 @@ def span(interval: tuple[float, float] | None) -> str:
 def tables(report: Report) -> list[Table]:
     """Those that have rows."""
     entries = report.entries
-    every = [_scores(entries), _comparisons(report), _renamed(entries), _twins(entries), kinds_table(entries)]
+    every = [
+        _scores(entries),
+        *comparison_tables(report),
+        _renamed(entries),
+        _twins(entries),
+        kinds_table(entries),
+    ]
     return [table for table in every + breakdown_tables(entries) if table.rows]
 
 
@@ -46,19 +59,11 @@ def warnings(report: Report) -> list[str]:
 
 def notes(report: Report) -> list[str]:
     found = list(report.notes)
-    few = {
-        language
-        for entry in report.entries
-        for language, figures in entry.languages.items()
-        if figures.resampled == "programs"
-    }
-    if few:
+    if any(_lacks_interval(entry) for entry in report.entries):
         found.append(
-            f"Intervals resample programs in {', '.join(sorted(few))}, with fewer than {FEWEST_REPOSITORIES} "
-            "repositories. They speak of these repositories only, and are too narrow for others."
+            "An interval needs two or more repositories in each language, and scores that differ between "
+            "them. Programs of one repository share code, so more of them do not make up for that."
         )
-    if any(not entry.macro.intervals for entry in report.entries):
-        found.append("There is no interval for a language with fewer than two programs, nor for its macro.")
     for entry in report.entries:
         if entry.failed:
             causes = ", ".join(
@@ -69,6 +74,18 @@ def notes(report: Report) -> list[str]:
     return found
 
 
+def _lacks_interval(entry: Entry) -> bool:
+    return any(
+        "f1" not in each.intervals or (each.contrast is not None and "contrast" not in each.intervals)
+        for each in entry.languages.values()
+    )
+
+
+def has_contrast(entries: Sequence[Entry]) -> bool:
+    """Whether contrast is the first figure to show."""
+    return any(entry.macro.contrast is not None for entry in entries)
+
+
 def signatures(report: Report) -> list[str]:
     names: dict[str, list[str]] = {}
     for entry in report.entries:
@@ -77,54 +94,93 @@ def signatures(report: Report) -> list[str]:
 
 
 def _scores(entries: Sequence[Entry]) -> Table:
-    spread = any(entry.samples > 1 for entry in entries)
+    def interval(measure: str) -> _Column:
+        return "95% interval", lambda each: span(each.intervals.get(measure))
+
+    def share(title: str, field: str) -> _Column:
+        return title, lambda each: percent(getattr(each, field))
+
+    def count(title: str, field: str) -> _Column:
+        return title, lambda each: f"{getattr(each, field):,}"
+
+    note = "Exact: programs with no wrong edge. Library: F1 on the edges that start in library code."
+    f1, rates = [share("F1", "f1"), interval("f1")], [share("P", "precision"), share("R", "recall")]
+    if any(entry.samples > 1 for entry in entries):
+        f1.append(share("SD", "f1_spread"))
+        note += " Percentages are means over samples, SD is F1's spread between them, and counts are sums."
+    first = [*rates, *f1]
+    if has_contrast(entries):
+        first = [
+            count("Families", "families"),
+            share("Contrast", "contrast"),
+            interval("contrast"),
+            *f1,
+            *rates,
+        ]
+        note = f"{CONTRAST_MEANING} {note}"
+    columns = [count("Programs", "instances"), *first, share("Exact", "exact_match")]
+    columns += [share("Library", "library_f1"), count("TP", "tp"), count("FP", "fp"), count("FN", "fn")]
     rows = []
     for entry in entries:
         groups = [*entry.languages.items(), *([("macro", entry.macro)] if len(entry.languages) > 1 else [])]
-        for language, each in groups:
-            rows.append(
-                [
-                    entry.name,
-                    language,
-                    f"{each.instances:,}",
-                    *map(percent, (each.precision, each.recall, each.f1)),
-                    span(each.intervals.get("f1")),
-                    *([percent(each.f1_spread)] if spread else []),
-                    *map(percent, (each.exact_match, each.library_f1)),
-                    *(f"{count:,}" for count in (each.tp, each.fp, each.fn)),
-                ]
-            )
-    header = ["Model", "Language", "Programs", "P", "R", "F1", "95% interval", *(["SD"] if spread else [])]
-    note = "Exact: programs with no wrong edge. Library: F1 on the edges that start in library code."
-    if spread:
-        note += " Percentages are means over samples, SD is F1's spread between them, and counts are sums."
-    return Table("Scores (%)", [*header, "Exact", "Library", "TP", "FP", "FN"], rows, 2, note)
+        rows += [[entry.name, language, *(cell(each) for _, cell in columns)] for language, each in groups]
+    return Table("Scores (%)", ["Model", "Language", *(title for title, _ in columns)], rows, 2, note)
 
 
-def _paired(each: Difference) -> list[str]:
-    p_value = "<0.001" if each.p_value < 0.001 else f"{each.p_value:.3f}"
-    scores = map(percent, (each.first_f1, each.second_f1, each.difference))
-    return [f"{each.instances:,}", *scores, span(each.interval), p_value]
+def _p(value: float | None) -> str:
+    return NOTHING if value is None else "<0.001" if value < 0.001 else f"{value:.3f}"
 
 
-def _comparisons(report: Report) -> Table:
-    rows = [
-        [each.first, each.second, "no" if each.not_comparable else "yes", *_paired(each.paired)]
-        for each in report.comparisons
-        if each.paired
+def _paired(each: Difference | ContrastDifference) -> list[str]:
+    if isinstance(each, Difference):
+        count, first, second = each.instances, each.first_f1, each.second_f1
+    else:
+        count, first, second = each.families, each.first_contrast, each.second_contrast
+    scores = map(percent, (first, second, each.difference))
+    return [f"{count:,}", *scores, span(each.interval), _p(each.p_value)]
+
+
+def _limits_of_test(differences: Sequence[Difference | ContrastDifference]) -> str:
+    said = ""
+    if any(each.p_value is None for each in differences):
+        said += " There is no p where a language has one repository."
+    if any(each.p_value and each.repositories < _FEWEST_FOR_SIGNIFICANCE for each in differences):
+        said += f" With fewer than {_FEWEST_FOR_SIGNIFICANCE} repositories, p cannot fall below 0.05."
+    return said
+
+
+def comparison_tables(report: Report) -> list[Table]:
+    """The paired differences between runs, in contrast and in F1."""
+
+    def table(measure: str, unit: str, found: Sequence[Difference | ContrastDifference | None]) -> Table:
+        pairs = [(pair, each) for pair, each in zip(report.comparisons, found, strict=True) if each]
+        several = sum(each.p_value is not None for _, each in pairs) > 1
+        rows = [
+            [pair.first, pair.second, "no" if pair.not_comparable else "yes", *_paired(each)]
+            + ([_p(each.p_corrected)] if several else [])
+            for pair, each in pairs
+        ]
+        sides = [f"{measure[0].upper()}{measure[1:]} of {side}" for side in "AB"]
+        header = ["A", "B", "Comparable", unit, *sides, "Difference", "95% interval", "p"]
+        note = f"On the {unit.lower()} that both answered; p is from a paired permutation test by repository."
+        if several:
+            header.append("Corrected p")
+            note += " Corrected p allows for the number of pairs, by Holm's method; the intervals do not."
+        note += _limits_of_test([each for _, each in pairs])
+        return Table(f"Paired differences in {measure} (%)", header, rows, 3, note)
+
+    return [
+        table("contrast", "Families", [each.contrast for each in report.comparisons]),
+        table("F1", "Programs", [each.paired for each in report.comparisons]),
     ]
-    header = ["A", "B", "Comparable", "Programs", "F1 of A", "F1 of B", "Difference", "95% interval", "p"]
-    note = "Macro F1 on the programs that both answered; p is from a paired permutation test"
-    note += ", not corrected for the number of pairs." if len(rows) > 1 else "."
-    return Table("Paired differences (%)", header, rows, 3, note)
 
 
 def _renamed(entries: Sequence[Entry]) -> Table:
     rows = [[entry.name, *_paired(entry.renamed)] for entry in entries if entry.renamed]
     header = ["Model", "Pairs", "F1 original", "F1 renamed", "Drop", "95% interval", "p"]
-    return Table(
-        "Renamed copies (%)", header, rows, note="A drop points to reliance on names, or to memorization."
-    )
+    note = "A drop points to reliance on names, or to memorization."
+    note += _limits_of_test([entry.renamed for entry in entries if entry.renamed])
+    return Table("Renamed copies (%)", header, rows, note=note)
 
 
 def _twins(entries: Sequence[Entry]) -> Table:
@@ -157,19 +213,26 @@ def kinds_table(entries: Sequence[Entry]) -> Table:
 def breakdown_tables(entries: Sequence[Entry]) -> list[Table]:
     entries = [entry for entry in entries if entry.role != "release"]
 
-    def cell(figures: Figures | None) -> str:
-        return f"{percent(figures.f1)} ({figures.instances:,})" if figures else NOTHING
+    def f1(figures: Figures) -> str:
+        return f"{percent(figures.f1)} ({figures.instances:,})"
 
-    def table(aspect: str, title: str, heading: str, groups: Sequence[str]) -> Table:
+    def contrast(figures: Figures) -> str:
+        return NOTHING if figures.contrast is None else f"{percent(figures.contrast)} ({figures.families:,})"
+
+    def table(
+        title: str, aspect: str, heading: str, groups: Sequence[str], cell: Callable[[Figures], str] = f1
+    ) -> Table:
+        parts = [entry.breakdowns[aspect] for entry in entries]
         cells = (
-            [group, *(cell(entry.breakdowns[aspect].get(group)) for entry in entries)] for group in groups
+            [group, *(cell(part[group]) if group in part else NOTHING for part in parts)] for group in groups
         )
         rows = [row for row in cells if set(row[1:]) != {NOTHING}]
-        return Table(f"F1 by {title} (%, and programs)", [heading, *(entry.name for entry in entries)], rows)
+        return Table(title, [heading, *(entry.name for entry in entries)], rows)
 
     repositories = sorted({name for entry in entries for name in entry.breakdowns["repository"]})
     return [
-        table("size", "program size", "Lines", SIZE_LABELS),
-        table("depth", "call depth", "Depth", DEPTH_LABELS),
-        table("repository", "repository", "Repository", repositories),
+        table("Contrast by repository (%, and families)", "repository", "Repository", repositories, contrast),
+        table("F1 by program size (%, and programs)", "size", "Lines", SIZE_LABELS),
+        table("F1 by call depth (%, and programs)", "depth", "Depth", DEPTH_LABELS),
+        table("F1 by repository (%, and programs)", "repository", "Repository", repositories),
     ]

@@ -3,9 +3,11 @@
 from array import array
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from traceeval.answering.families import Family
 from traceeval.reporting.kinds import Kind
 from traceeval.reporting.marking import Mark, Marker, Program
 from traceeval.reporting.statistics import COLUMNS, Floats
@@ -17,11 +19,32 @@ Marks = Sequence[Mark | None]
 _NOT_COUNTED = (0,) * len(COLUMNS)
 
 
+class FamilyScore(NamedTuple):
+    """One model's contrast on one family that has a contested edge."""
+
+    key: str
+    language: str
+    repository: str
+    fingerprint: int
+    """Equal, within one process, where two runs were asked about the same members."""
+    contested_edges: int
+    by_sample: Sequence[float]
+
+    @classmethod
+    def of(cls, family: Family, by_sample: Sequence[float]) -> "FamilyScore":
+        first = family.members[0]
+        members = frozenset((each.key, each.content_hash) for each in family.members)
+        return cls(
+            family.key, family.language, first.repository, hash(members), len(family.contested), by_sample
+        )
+
+
 class Counts:
-    """A row of COLUMNS for each program and sample."""
+    """A row of COLUMNS for each program and sample, and the contrast of each family."""
 
     def __init__(self) -> None:
         self.programs: list[Program] = []
+        self.families: list[FamilyScore] = []
         self._cells = array("i")
 
     def add(self, program: Program, rows: Sequence[Sequence[int]]) -> None:

@@ -65,6 +65,11 @@ def score(
     return Score(tp, len(comparison.predicted) - tp, len(comparison.gold) - tp, settings, comparison)
 
 
+def spelling(node: str, language: str, profile: str) -> str | None:
+    """A gold node as a profile's scores spell it, or None if the profile drops its edges."""
+    return paper.rewriter(language)(node) if profile == "paper" else node
+
+
 def _score_folder(folder: Path, gold: StrPath, language: str | None, profile: str) -> Score:
     from traceeval.scoring.folders import Predictions, open_gold
 

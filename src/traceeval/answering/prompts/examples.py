@@ -28,7 +28,7 @@ class Examples:
             others = [example for example in drawn if example.repository != instance.repository]
             if len(others) >= self.count:
                 return others[: self.count]
-            if len(drawn) < size:
+            if size >= len(self._train):
                 raise InputError(
                     f"The train split has {len(others)} {instance.language} instances outside "
                     f"{instance.repository}, too few for {self.count} examples; ask for fewer."

@@ -15,6 +15,8 @@ MEANINGS = {
     "language": "The programming language.",
     "split": "The corpus's split, or null.",
     "variant": "renamed or twin, or null for an original.",
+    "family": "Shared, within a language, by the instances that show the same library code; or null.",
+    "in_place": "Whether it is an excerpt of a project, whose test was traced where it stands.",
     "repository": "Where the code is from. No repository is in two splits that traceeval made.",
     "licence": "An SPDX expression, or null if the instance is unverified.",
     "verified": "Whether the instance records how its graph was witnessed.",
@@ -31,6 +33,8 @@ MEANINGS = {
     "corpus_rows": "How many rows were exported.",
     "format": "The version of this format.",
 }
+LATER_COLUMNS = ("family", "in_place")
+"""Earlier exports lack these. Nothing is lost by that, as they repeat what `instance.json` says."""
 
 
 def arrow() -> Any:
@@ -52,6 +56,7 @@ def schema() -> Any:
     files = records(path=text, text=text, raw=raw)
     types = {
         "verified": pa.bool_(),
+        "in_place": pa.bool_(),
         "hardness": pa.float64(),
         "sources": records(path=text, role=text, text=text, raw=raw),
         "nodes": pa.list_(text),

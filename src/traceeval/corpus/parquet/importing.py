@@ -120,7 +120,7 @@ class _Restoring:
             cause = str(error).replace(f"{self._root}/", "").rpartition("; ")[0]
             raise _RowError(f"cannot be trusted: {cause}") from None
         for name, value in labels.items():
-            if row[name] != value:
+            if row.get(name, value) != value:
                 raise _RowError(f"has files that disagree with its {name.replace('_', ' ')}")
 
     def _settle_splits(self, place: Path) -> None:

@@ -10,6 +10,8 @@ def label_cells(instance: Instance) -> Row:
         "nodes": list(instance.nodes),
         "edges": [{"caller": caller, "callee": callee} for caller, callee in sorted(instance.graph.edges)],
         "variant": instance.variant,
+        "family": instance.family,
+        "in_place": instance.in_place,
         "licence": instance.licence,
         "verified": instance.verified,
         "hardness": instance.hardness,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from traceeval.corpus.parquet.columns import FORMAT, Row, arrow, schema
+from traceeval.corpus.parquet.columns import FORMAT, LATER_COLUMNS, Row, arrow, schema
 from traceeval.errors import InputError
 from traceeval.textfiles import check_format
 
@@ -76,7 +76,9 @@ def read_shard(path: Path) -> Iterator[Row]:
                 for batch in shard.iter_batches(_ROWS_AT_ONCE, [group], present, use_threads=False):
                     for row in batch.to_pylist():
                         check_format(row.get("format"), FORMAT, path)
-                        if absent := [name for name in columns if name not in row]:
+                        if absent := [
+                            name for name in columns if name not in row and name not in LATER_COLUMNS
+                        ]:
                             raise InputError(f"{path} has no column {absent[0]!r}; keep every column.")
                         yield row
         except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
