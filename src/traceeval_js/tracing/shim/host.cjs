@@ -66,7 +66,7 @@ function append(report, line) {
 /**
  * What to throw when reading the stack failed. Only a full stack is the program's own doing, and the
  * realm's error for that would fail the program's `instanceof`.
- * @param {Witness} witness
+ * @param {Pick<Witness, 'write'>} witness
  * @param {any} error
  */
 function stackFailure(witness, error) {

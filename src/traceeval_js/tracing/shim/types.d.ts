@@ -50,3 +50,9 @@ export interface Host {
 }
 
 export type Witness = ReturnType<typeof import('./realm.cjs')>;
+
+/** What the probe needs of a witness. A recording has one of its own. */
+export interface Observer
+  extends Pick<Witness, 'findCaller' | 'hasEdge' | 'addEdge' | 'write' | 'afterThisJob'> {
+  plan: { nodeCount: number; files: { node: number; path: string }[] };
+}
