@@ -12,6 +12,9 @@ from click.testing import CliRunner
 
 from traceeval.cli import cli
 
+FAULTS = Path(__file__).parent / "data" / "faults"
+"""Small libraries and programs that once went wrong, each with the right result in its expected.txt."""
+
 
 def write(folder, files):
     for path, content in files.items():

@@ -3,6 +3,8 @@
 A segment carries its own separator: `.key`, or `[key]` for a computed one.
 """
 
+import re
+
 from tree_sitter import Node
 
 from traceeval_js import syntax
@@ -11,6 +13,7 @@ from traceeval_js.syntax import field, parts, string_value, text, unescape, unpa
 Segments = tuple[str, ...]
 
 _DEFAULT = (".default",)
+_DOTTED = re.compile(r"[\w$.#]+")
 
 
 def module_name(path: str) -> str:
@@ -28,6 +31,8 @@ def key_segment(key: Node) -> str:
 def _computed_segment(key: Node) -> str:
     if key.type == "string":
         return key_segment(key)
+    if key.type == "member_expression" and _DOTTED.fullmatch(joined := "".join(text(key).split())):
+        return f"[{joined}]"  # A comment or a line break in `Symbol.iterator` does not rename it.
     return "[" + text(key).replace("\r\n", "\n") + "]"
 
 

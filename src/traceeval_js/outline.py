@@ -10,7 +10,7 @@ from tree_sitter import Node
 from traceeval.backend import Program
 from traceeval.errors import InputError
 from traceeval_js import names, syntax
-from traceeval_js.repairs import parse_leniently
+from traceeval_js.repairs import parse_without_comments
 from traceeval_js.syntax import field, has_token
 
 _DEFINITIONS = syntax.FUNCTIONS | syntax.CLASSES
@@ -86,6 +86,8 @@ class Module:
     source: bytes
     """As Node reads it: valid UTF-8, without a byte-order mark."""
     root: Node
+    """Its tree, which holds no comments."""
+    comments: list[Node]
     definitions: list[Definition] = attrs.Factory(list)
     """In source order. None are read from a file that has an `error`."""
     flow: list[Node] = attrs.Factory(list)
@@ -164,8 +166,8 @@ def outline(program: Program) -> Outline:
 
 def _read(path: str, content: bytes, counts: Counter[tuple[str, str]]) -> Module:
     source = content.decode("utf-8-sig", "replace").encode()
-    root = parse_leniently(source, path)
-    module = Module(path, names.module_name(path), source, root)
+    root, comments = parse_without_comments(source, path)
+    module = Module(path, names.module_name(path), source, root, comments)
     if not root.has_error:
         for node in syntax.find_all(root, _LANDMARKS, path):
             if node.type in _DEFINITIONS:

@@ -1,10 +1,12 @@
 """Parses valid code that the grammars stumble over, by showing them other text of the same length."""
 
+import itertools
 import re
 from collections.abc import Iterator
 
-from tree_sitter import Node
+from tree_sitter import Node, Range
 
+from traceeval.backend.edits import blanked
 from traceeval_js import syntax
 
 # The grammar knows attributes only after `import`, and only in their newer spelling.
@@ -25,7 +27,19 @@ _TYPE_OF_MODULE = re.compile(rb"""(?<=\btypeof )import\(\s*["'][^"'\n]*["']\s*\)
 _TYPES = frozenset({"type_annotation", "type_arguments", "type_parameters", "interface_body", "object_type"})
 _SUFFIXED = frozenset({"call_expression", "non_null_expression", "instantiation_expression"})
 _OPERATIONS = frozenset({"await_expression", "unary_expression", "binary_expression", "yield_expression"})
+_KEYWORD_AT_LINE_END = re.compile(rb"\b(get|set|static|export|let)([ \t\r]*\n\s*)(?=[^\s;}=])")
 _MOST_REPAIRS = 50
+
+
+def parse_without_comments(source: bytes, path: str = "") -> tuple[Node, list[Node]]:
+    """The tree of a file's code alone, at the offsets and lines of `source`, and the comments left out.
+
+    The grammars count a comment after a closing brace or a statement as part of it. In this tree, every
+    node ends with its last token.
+    """
+    root = parse_leniently(source, path)
+    comments = syntax.find_all(root, syntax.COMMENTS, path)
+    return parse_leniently(blanked(source, comments), path) if comments else root, comments
 
 
 def parse_leniently(source: bytes, path: str = "") -> Node:
@@ -51,7 +65,42 @@ def parse_leniently(source: bytes, path: str = "") -> Node:
         for start, end in misread:
             source = source[:start] + _blank(source[start:end]) + source[end:]
         root = syntax.parse(source, path)
-    return root
+    return _with_keywords_joined(root, source, path)
+
+
+def _with_keywords_joined(root: Node, source: bytes, path: str) -> Node:
+    """The grammars take some keywords at the end of a line for names, and end a statement or field there."""
+    joined, starts = bytearray(source), [(0, (0, 0))]
+    for found in _KEYWORD_AT_LINE_END.finditer(source):
+        word = root.descendant_for_byte_range(*found.span(1))
+        if (
+            word is not None
+            and word.byte_range == found.span(1)
+            and _is_misread(word, source[found.end() :][:1])
+        ):
+            joined[word.end_byte : found.end()] = b" " * len(found[2])
+            # A range says on which line it starts, which makes up for the line breaks that are gone.
+            # It starts inside the word, since the grammars allow a semicolon where one starts between tokens.
+            starts.append((word.start_byte + 1, (word.start_point[0] + found[2].count(b"\n"), 0)))
+    if len(starts) == 1:
+        return root
+    bounds = itertools.pairwise([*starts, (len(source), (source.count(b"\n") + 1, 0))])
+    ranges = [Range(point, end_point, start, end) for (start, point), (end, end_point) in bounds]
+    repaired = syntax.parse(bytes(joined), path, ranges)
+    return root if repaired.has_error else repaired
+
+
+def _is_misread(word: Node, following: bytes) -> bool:
+    holder = word.parent.type if word.parent else ""
+    if word.text == b"export":
+        return word.type == "identifier"
+    if word.text == b"let":
+        return word.type == "identifier" and holder in ("expression_statement", "ERROR")
+    return (
+        holder in syntax.FIELDS
+        and word.type != "identifier"
+        and (following != b"*" or word.text == b"static")
+    )
 
 
 def _blank(code: bytes) -> bytes:

@@ -2,11 +2,11 @@
 
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import tree_sitter_javascript
 import tree_sitter_typescript
-from tree_sitter import Language, Node, Parser, Query, QueryCursor
+from tree_sitter import Language, Node, Parser, Query, QueryCursor, Range
 
 JAVASCRIPT_SUFFIXES = (".js", ".mjs", ".cjs")
 TYPESCRIPT_SUFFIXES = (".ts", ".mts", ".cts", ".tsx")
@@ -59,12 +59,12 @@ def _grammar(path: str) -> Language:
     return _TSX if path.endswith(".tsx") else _TYPESCRIPT if is_typescript(path) else _JAVASCRIPT
 
 
-def parse(source: bytes, path: str = "") -> Node:
+def parse(source: bytes, path: str = "", ranges: Sequence[Range] | None = None) -> Node:
     """The root of a file's tree, which may hold errors: see `first_error`.
 
     The path's suffix chooses the grammar. JavaScript's is the default, and includes JSX.
     """
-    return Parser(_grammar(path)).parse(source).root_node
+    return Parser(_grammar(path), included_ranges=ranges).parse(source).root_node
 
 
 def find_all(root: Node, kinds: frozenset[str], path: str = "") -> list[Node]:

@@ -28,6 +28,7 @@ from traceeval_python.runner import report
 
 _RUNNER = Path(report.__file__).resolve().with_name("__init__.py")
 _IMPORT_MACHINERY = (b"meta_path", b"path_hooks", b"__import__", b"sys.modules", b"addaudithook")
+_RUNS_FILES = re.compile(rb"\b(?:exec|eval|pdb|bdb|trace|profile|cProfile|runcode|runsource)\b|Loader")
 _HEAVY_IMPORT = re.compile(
     rb"(?:import|from) (?:asyncio|concurrent|datetime|decimal|fractions|logging|pathlib|pickle|queue"
     rb"|tempfile|textwrap|threading|traceback|unittest)\b"
@@ -79,6 +80,7 @@ def _payload(program: Program, options: RunOptions, workspace: Workspace, sandbo
         "sources": sources,
         "own_names": sorted({part for path in sources for part in path.removesuffix(".py").split("/")}),
         "watches_imports": any(word in source for source in sources.values() for word in _IMPORT_MACHINERY),
+        "may_compile": any(map(_RUNS_FILES.search, sources.values())),
         "engine": options.engine,
         "seed": options.seed,
         "file_bytes": int(sandbox.limits.file_mib * 2**20),

@@ -11,6 +11,19 @@ class Corner(NamedTuple):
 
 
 CORNERS = {
+    "every way into another realm": Corner(
+        """
+        const vm = require('vm');
+        function f() { return 1; }
+        const show = 'Function.prototype.toString.call(f) + (f.toString.call instanceof Function)';
+        const own = 'String(Function.prototype.toString) + (Object.toString instanceof Function)';
+        console.log(vm.runInContext(show, vm.createContext({ f })), vm.runInNewContext(own));
+        console.log(new vm.Script(show).runInNewContext({ f }));
+        console.log(vm.compileFunction('return ' + show, ['f'], { parsingContext: vm.createContext() })(f));
+        f();
+        """,
+        "@: f",
+    ),
     "parameters run before the body": Corner(
         """
         function g() { return 1; }

@@ -6,6 +6,7 @@ import pytest
 
 from tests.javascript.corners import CORNERS
 from tests.javascript.helpers import edges, run
+from tests.support import FAULTS
 from traceeval import CallGraph
 from traceeval.source.folder import read_program
 
@@ -31,3 +32,14 @@ def test_corner(name):
         assert trace.ok, (engine, trace.evidence)
         assert trace.graph.edges == edges(corner.edges), engine
         assert (trace.stdout, trace.stderr) == (untraced.stdout, untraced.stderr), engine
+
+
+@pytest.mark.parametrize("name", ["js-trailing-comment", "js-other-realm"])
+def test_programs_that_once_noticed_an_engine(name):
+    program = read_program(FAULTS / name)
+    untraced = run(program, None)
+    for engine in ENGINES:
+        trace = run(program, engine)
+        assert trace.ok, (engine, trace.evidence)
+        assert trace.graph.to_dict() == CallGraph.load(FAULTS / name / "callgraph.json").to_dict(), engine
+        assert trace.stdout == untraced.stdout, engine

@@ -121,3 +121,9 @@ def _last_lines_by_esprima(source):
             continue
         return sorted(line for *_, line in found)
     return None
+
+
+def test_a_modifier_at_the_end_of_a_line_belongs_to_the_next_member():
+    source = "class A {\n  get // The size.\n  size() {}\n  static\n\n  make() {}\n}\nfunction last() {}"
+    lines = {node.name: node.spans[0].first for node in JavaScriptIndexer().index(program_of(source)).nodes}
+    assert lines == {"main": 1, "main.A.size": 2, "main.A.make": 4, "main.last": 8}

@@ -14,6 +14,7 @@ import pytest
 
 import traceeval
 from tests.python.helpers import ENGINES, PYTHONS, edges_of, program_of, run, untraced, witnessed
+from tests.support import FAULTS
 from traceeval.backend import Outcome, RunOptions
 from traceeval.errors import InputError
 from traceeval.sandbox import Limits
@@ -54,6 +55,22 @@ FAILURES = {
         },
         Outcome.TRACER_ERROR,
         "own loader",
+    ),
+    "a loader that is no file loader": (
+        {
+            "main.py": """
+                import importlib.util
+                class Rewriter:
+                    def create_module(self, spec): pass
+                    def exec_module(self, module):
+                        exec(compile(open("a.py").read(), "a.py", "exec"), vars(module))
+                spec = importlib.util.spec_from_loader("a", Rewriter())
+                spec.loader.exec_module(importlib.util.module_from_spec(spec))
+                """,
+            "a.py": "def f(): pass\nf()",
+        },
+        Outcome.TRACER_ERROR,
+        "a.py is compiled by another loader",
     ),
     "no entry": ({"other.py": ""}, Outcome.INVALID_PROGRAM, "no main.py"),
 }
@@ -242,3 +259,17 @@ def test_a_bad_environment_gets_a_sentence(tmp_path):
     (tmp_path / "notes.txt").write_text("not a program")
     with pytest.raises(InputError, match="does not run as Python"):
         run("", python=str(tmp_path / "notes.txt"))
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_text_compiled_under_the_files_own_name_is_see_through(engine):
+    trace = run("def f(): pass\nexec(compile('f()', __file__, 'exec'))", engine)
+    assert trace.graph.edges == {("main", "main.f")}
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize("engine", ENGINES)
+def test_tests_run_by_pytest_are_not_given_to_main(engine):
+    trace = run(FAULTS / "py-under-pytest", engine, sys.prefix)
+    assert trace.outcome is Outcome.TRACER_ERROR
+    assert "test_lib.py is compiled by another loader" in trace.evidence

@@ -6,6 +6,8 @@ from typing import Protocol
 Edit = tuple[int, int, str]
 """The first byte, the byte after the last, and what takes their place."""
 
+_BLANKS = bytes(byte if byte in b"\r\n" else ord(" ") for byte in range(256))
+
 
 class _Range(Protocol):
     @property
@@ -25,3 +27,11 @@ def edited(source: bytes, edits: Iterable[Edit]) -> bytes:
             pieces += (source[position:start], replacement.encode())
             position = end
     return b"".join((*pieces, source[position:]))
+
+
+def blanked(source: bytes, nodes: Iterable[_Range]) -> bytes:
+    """The source with spaces in the place of some nodes, so that no offset or line moves."""
+    code = bytearray(source)
+    for start, end in (node.byte_range for node in nodes):
+        code[start:end] = source[start:end].translate(_BLANKS)
+    return bytes(code)

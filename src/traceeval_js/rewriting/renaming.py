@@ -98,9 +98,9 @@ class _Renamer:
 
     def rewrite(self, module: Module) -> bytes:
         self._variables = scopes.resolve(module.root)
-        return edited(
-            module.source, [edit for node in syntax.walk(module.root) for edit in self._edits(node, module)]
-        )
+        edits = [edit for node in syntax.walk(module.root) for edit in self._edits(node)]
+        edits += [_without_comment(comment, module.source) for comment in module.comments]
+        return edited(module.source, edits)
 
     def _fresh(self, name: str) -> str:
         while name not in self._new:
@@ -117,10 +117,8 @@ class _Renamer:
         name = scopes.name_of(node)
         return self._fresh(name) if name in self._members else text(node)
 
-    def _edits(self, node: Node, module: Module) -> Iterator[Edit]:
+    def _edits(self, node: Node) -> Iterator[Edit]:
         match node.type:
-            case "comment" | "html_comment":
-                yield _without_comment(node, module.source)
             case "identifier":
                 yield replacing(node, self._variable(node))
             case "property_identifier":

@@ -62,6 +62,9 @@ class _Run:
         sys.setrecursionlimit(limit)
         self.loader = Loader(self.files, self.report)
         self.loader.install()
+        # An audit hook slows every call that an engine looks at, so it is left out where it can find nothing.
+        if _WITH_PACKAGES or payload["may_compile"]:
+            self.loader.watch_other_loaders()
         self._watch_process()
 
     def _watch_process(self) -> None:

@@ -2,6 +2,7 @@
 
 import ast
 import runpy
+import sys
 import warnings
 from importlib.machinery import SourceFileLoader
 from os import stat
@@ -87,6 +88,22 @@ class Loader:
 
         SourceFileLoader.get_code = get_code  # type: ignore[assignment]
         vars(runpy)["compile"] = compile_script
+
+    def watch_other_loaders(self) -> None:
+        """Fails the trace when one of the files runs as code that we did not compile, as under pytest."""
+        frame_at = sys._getframe
+
+        def audit(event: str, arguments: tuple[Any, ...]) -> None:
+            if event != "exec" or type(code := arguments[0]) is not CodeType or code.co_name != "<module>":
+                return
+            file = self._file_at(code.co_filename)
+            if file is None or code is file.code:
+                return
+            # A file may compile a piece of text under its own name, for the sake of tracebacks.
+            if self._file_at(frame_at(1).f_code.co_filename) is not file:
+                self._lose(file, "is compiled by another loader than Python's own")
+
+        sys.addaudithook(audit)
 
     def code_of(self, file: SourceFile, source: bytes, filename: str) -> CodeType:
         if file.code is None or file.warns or source != file.source:

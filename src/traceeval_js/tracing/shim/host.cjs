@@ -8,7 +8,7 @@ const fs = require('node:fs');
 const vm = require('node:vm');
 
 const { closeSync, openSync, unlinkSync, writeSync } = fs;
-const { apply } = Reflect;
+const { apply, defineProperty, getOwnPropertyDescriptor, getPrototypeOf, ownKeys, setPrototypeOf } = Reflect;
 const { RangeError } = globalThis;
 const exitAtOnce = Reflect.get(process, 'reallyExit').bind(process);
 const APPEND = fs.constants.O_WRONLY | fs.constants.O_APPEND;
@@ -16,6 +16,7 @@ const APPEND = fs.constants.O_WRONLY | fs.constants.O_APPEND;
 /** @type {WeakMap<Function, Function>} Each function that we put in, to the one that it stands for. */
 const replaced = new WeakMap();
 const originalOf = replaced.get.bind(replaced);
+const noteOriginal = replaced.set.bind(replaced);
 
 /**
  * Puts a look-alike in the place of a built-in method.
@@ -31,11 +32,14 @@ function replaceMethod(holder, key, behaviour) {
       return behaviour(original, this, args, method);
     },
   };
-  for (const name of Reflect.ownKeys(original)) {
-    const descriptor = Reflect.getOwnPropertyDescriptor(original, name);
-    if (descriptor && name !== 'prototype') Reflect.defineProperty(method, name, descriptor);
+  const names = ownKeys(original);
+  for (let index = 0; index < names.length; index++) {
+    const name = names[index];
+    const descriptor = getOwnPropertyDescriptor(original, name);
+    if (descriptor && name !== 'prototype') defineProperty(method, name, descriptor);
   }
-  replaced.set(method, original);
+  setPrototypeOf(method, getPrototypeOf(original));
+  noteOriginal(method, original);
   holder[key] = method;
 }
 
@@ -90,12 +94,41 @@ function watchForProcesses(witness) {
 }
 
 /**
+ * Hands over this realm's `Function.prototype` now, and that of each `vm` context before code first runs in it.
+ * @param {(functionPrototype: object | null) => void} prepare
+ */
+function inEveryRealm(prepare) {
+  prepare(Function.prototype);
+  const { isContext, Script } = vm;
+  const { runInContext } = Script.prototype;
+  const prepared = new WeakSet();
+  const [has, add] = [prepared.has.bind(prepared), prepared.add.bind(prepared)];
+  /** @param {any} context */
+  const meet = (context) => {
+    if (typeof context !== 'object' || context === null || !isContext(context) || has(context)) return;
+    add(context);
+    prepare(getPrototypeOf(apply(runInContext, new Script('() => {}'), [context])));
+  };
+  // Every other way to run a script in a context ends in this one.
+  replaceMethod(Script.prototype, 'runInContext', (run, receiver, args) => {
+    meet(args[0]);
+    return apply(run, receiver, args);
+  });
+  replaceMethod(vm, 'compileFunction', (compile, receiver, args) => {
+    meet(args[2]?.parsingContext);
+    return apply(compile, receiver, args);
+  });
+}
+
+/**
  * Functions and stacks print as they would untraced.
  * @param {Witness} witness
  */
 function disguise(witness) {
-  replaceMethod(Function.prototype, 'toString', (toString, receiver) =>
-    witness.withoutInsertions(apply(toString, originalOf(receiver) ?? receiver, [])),
+  inEveryRealm((functionPrototype) =>
+    replaceMethod(functionPrototype, 'toString', (toString, receiver) =>
+      witness.withoutInsertions(apply(toString, originalOf(receiver) ?? receiver, [])),
+    ),
   );
   if (typeof Error.prepareStackTrace === 'function') {
     replaceMethod(Error, 'prepareStackTrace', (prepare, receiver, args) =>
