@@ -227,7 +227,7 @@ def _unavailable(said: str, build_faults: dict[str, str]) -> dict[str, str]:
         r"([\w.-]+) was not found in": "the index does not have it",
         r"there is no version of ([\w.-]+)": "the index does not have that version",
         r"there are no versions of ([\w.-]+)": "the index has no version of it",
-        r"([\w.-]+)(?:[<>=!~]\S*)? ha(?:s|ve) no (?:usable )?wheels": "it has no wheel for this Python and system",
+        r"([\w.-]+)(?:[<>=!~]\S*)? ha(?:s|ve) no (?:usable )?wheels": "it has no wheel for this system",
     }
     found: dict[str, str] = {
         canonicalize_name(name): cause for sign, cause in signs.items() for name in re.findall(sign, said)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -69,9 +70,10 @@ def build_wheel(
         hooks = pyproject_hooks.BuildBackendHookCaller(
             str(workspace.program / folder.path), backend, strings(system, "backend-path"), run
         )
-        if more := strings(hooks.get_requires_for_build_wheel()):
-            python = provide(requires + more)
-        wheel = output / os.path.basename(hooks.build_wheel(str(output)))
+        with warnings.catch_warnings(action="ignore"):  # The backend's are for the package's authors.
+            if more := strings(hooks.get_requires_for_build_wheel()):
+                python = provide(requires + more)
+            wheel = output / os.path.basename(hooks.build_wheel(str(output)))
     except (pyproject_hooks.BackendUnavailable, pyproject_hooks.HookMissing):
         raise BuildError(f"its build backend, {backend}, could not be loaded") from None
     except (ValueError, TypeError, LookupError) as error:
