@@ -3,7 +3,9 @@
 import contextlib
 import fcntl
 import os
+import shutil
 import socket
+import subprocess
 import sys
 import textwrap
 import time
@@ -229,3 +231,18 @@ def test_a_watcher_ends_the_job_and_all_that_it_started(sandbox, tmp_path, acces
 def test_a_stop_that_comes_too_late_does_not_hit_the_next_job(sandbox):
     run(sandbox, "import time; time.sleep(0.15)", watch=lambda: time.sleep(0.4) or True)
     assert printed(sandbox, "print('next')") == ["next"]
+
+
+@pytest.mark.heavy
+@pytest.mark.skipif(os.geteuid() != 0, reason="the other tests already run with a user namespace")
+def test_all_of_this_holds_without_the_right_to_make_namespaces(namespaces):
+    """Root makes them directly. Everyone else needs a user namespace first."""
+    if not shutil.which("setpriv"):
+        pytest.skip("needs setpriv")
+    pytest_run = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", __file__, "-m", "not heavy"]
+    finished = subprocess.run(
+        ["setpriv", "--bounding-set=-sys_admin", *pytest_run], capture_output=True, text=True, check=False
+    )
+    assert finished.returncode == 0, finished.stdout
+    if "skipped" in finished.stdout:
+        pytest.skip("this machine forbids user namespaces")

@@ -41,7 +41,9 @@ class Installer:
         self._settings = fetch._pip_settings()
         places = [*self._settings.indexes, *self._settings.find_links]
         self.identity = [python.executable, python.runtime, *(_USER.sub("", place) for place in places)]
-        """What the outcome of a resolution depends on, besides the requirements."""
+        """What an installed package depends on, besides its name and version."""
+        self.reach = [*self.identity, *places]
+        """What decides whether a package can be had. It holds the credentials, so it is only hashed."""
         self.wheelhouse = folder_for("wheels", self.identity)
         """The wheels that were built here from the index's source archives."""
         self.wheelhouse.mkdir(parents=True, exist_ok=True)

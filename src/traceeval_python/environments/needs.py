@@ -15,16 +15,18 @@ from traceeval_python.environments.projects import own_modules, project_folders
 from traceeval_python.environments.requirements import Constraint, Dependency, Local, applies, name_of
 from traceeval_python.environments.usage import Usage
 
-PYTEST = "pytest>=7"
+_PYTEST = "pytest>=7"
+_BEFORE_7 = re.compile(r"(==|~=|<=?)[0-6]\b|<7(\.0)*(,|$)")
 _TOOLS = re.compile(
     r"""black|blacken-docs|ruff|isort|yapf|autopep8|autoflake|pyupgrade|pyflakes|pycodestyle|pydocstyle|mccabe|bandit
     |(flake8|pylint|mypy|sphinx|mkdocs|jupyter|tox|nox|pre-commit|types-|nb(sphinx|convert|stripout|qa)).*|.*-stubs
     |pyright|basedpyright|pyre-check|pytype|pyrefly|ty|prek|zizmor|codespell|vulture|interrogate|safety|pip-audit
     |furo|myst-.*|.*-sphinx.*|pdoc3?|numpydoc|zensical|mike|towncrier|notebook|ipython|ipykernel|ipdb|pudb
     |twine|build|hatch|poetry|pdm|uv|pip-tools|bump.*version|commitizen|python-semantic-release|check-manifest
-    |codecov|coveralls|pyinstaller""",
+    |pyinstaller""",
     re.VERBOSE,
 )
+_UPLOADERS = frozenset({"codecov", "coveralls", "python-coveralls"})
 _GIGABYTES = re.compile(
     r"torch.*|tensorflow.*|jax(lib)?|vllm|sentence-transformers|paddlepaddle.*|mxnet|nvidia-.*"
 )
@@ -56,7 +58,7 @@ def find_needs(folder: Folder, markers: Mapping[str, str], describe: Callable[[F
     def is_wanted(one: Requirement) -> bool:
         return not _TOOLS.fullmatch(name_of(one)) or usage.uses(name_of(one))
 
-    wanted = [Requirement(PYTEST), *walk.expand([Local(folder.path)])]
+    wanted = [Requirement(_PYTEST), *walk.expand([Local(folder.path)])]
     is_bare = len(wanted) == 1
     tests = walk.expand(groups.tests)
     if is_bare or not tests:
@@ -65,6 +67,8 @@ def find_needs(folder: Folder, markers: Mapping[str, str], describe: Callable[[F
     if not tests:
         development = filter(is_wanted, walk.expand(groups.development))
         wanted += [one for one in development if not _GIGABYTES.fullmatch(name_of(one))]
+    # The tests of a repository with several projects may use one that they do not declare.
+    wanted += walk.expand([Local(other.path) for other in folders], only_if=usage.uses)
     # Projects often run their tests with more installed than their test group says.
     declared = walk.expand([*groups.main, *groups.development, *groups.others], only_if=usage.uses)
     likely = [one for one in declared if usage.uses(name_of(one)) or name_of(one) in usage.plug_ins]
@@ -75,10 +79,20 @@ def find_needs(folder: Folder, markers: Mapping[str, str], describe: Callable[[F
     for one in (*likely, *map(Requirement, sorted(plug_ins | usage.well_known))):
         if not _GIGABYTES.fullmatch(name_of(one)) and name_of(one) not in map(name_of, wanted):
             wanted.append(one)
+    pinned = [
+        Requirement(f"{one.name}{one.specifier}")
+        for one in walk.expand(groups.main, only_if=usage.uses)
+        if str(one.specifier).startswith("==")
+    ]
+    constraints = tuple(locked_versions(folder, markers) or dict.fromkeys([*walk.constraints, *pinned]))
+    if any(
+        name_of(one) == "pytest" and _BEFORE_7.search(str(one.specifier)) for one in (*wanted, *constraints)
+    ):
+        wanted[0] = Requirement("pytest==7.*")  # The nearest to what the project asks for.
     own_names = frozenset(filter(None, (one.name for one in walk.projects.values())))
     return Needs(
-        tuple(dict.fromkeys(one for one in wanted if name_of(one) not in own_names)),
-        tuple(locked_versions(folder, markers) or dict.fromkeys(walk.constraints)),
+        tuple(dict.fromkeys(one for one in wanted if name_of(one) not in own_names | _UPLOADERS)),
+        constraints,
         tuple(walk.projects),
         own_names,
     )

@@ -68,7 +68,7 @@ def prepare(folder: Folder, source_digest: str, packages: Packages) -> OwnPackag
                     _write_wheel(place, manifest.name, version, _declared_metadata(manifest, version), {})
                 return {"fault": str(error), "time": time.time()}
 
-    key = [packages.installer.identity, source_digest, folder.path, version]
+    key = [packages.installer.reach, source_digest, folder.path, version]
     place, facts = cached("builds", key, make, lambda facts: "fault" not in facts or is_recent(facts))
     if "fault" not in facts:
         manifest = _completed(manifest, facts, markers_of(packages.installer.python))

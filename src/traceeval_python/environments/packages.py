@@ -25,7 +25,7 @@ from traceeval_python.environments.requirements import applies, name_of, parse
 from traceeval_python.environments.wheels import BuildError, build_wheel
 from traceeval_python.fetch import PyPIFetcher
 
-RETRY_SECONDS = 24 * 3600
+_RETRY_SECONDS = 600
 """How long it is believed that something cannot be had."""
 _NO_WHEEL = re.compile(r"Wheels are required for `([\w.-]+)`")
 _BROKEN_FILE = re.compile(r"Failed to (?:download|install|read|unzip)[^`\n]*[`(]([\w.-]+)==")
@@ -48,6 +48,7 @@ class Packages:
         self.installer = installer
         self._build_faults: dict[str, str] = {}
         """Why each source archive that was tried gave no wheel."""
+        self._being_provided: list[list[str]] = []
 
     def provide(
         self,
@@ -75,7 +76,7 @@ class Packages:
                 else:
                     return {"packages": packages, "missing": attempt.missing(packages), "time": time.time()}
 
-        key = [self.installer.identity, *map(_texts, (requirements, constraints, attempt.excluded)), exactly]
+        key = [self.installer.reach, *map(_texts, (requirements, constraints, attempt.excluded)), exactly]
         _, facts = cached("resolutions", key, make, lambda facts: not facts["missing"] or is_recent(facts))
         return Provision(
             self._venv(facts["packages"], wheels), tuple(facts["packages"]), tuple(facts["missing"])
@@ -85,7 +86,13 @@ class Packages:
         """An environment in which a package can be built, with Python's headers readable."""
         python = self.installer.python
         wanted = [one for one in map(parse, requires) if one and applies(one, markers_of(python))]
-        provided = self.provide(wanted).interpreter
+        if requires in self._being_provided:
+            raise BuildError("it is needed in order to build itself")
+        self._being_provided.append(requires)
+        try:
+            provided = self.provide(wanted).interpreter
+        finally:
+            self._being_provided.pop()
         return attrs.evolve(
             provided, readable=(*provided.readable, Path(python.executable).parents[1] / "include")
         )
@@ -116,7 +123,6 @@ class Packages:
                 if name_of(other) == name:
                     wanted.specifier &= other.specifier
             if str(wanted) not in self._build_faults:
-                # This entry also ends the recursion when a package is needed in order to build itself.
                 self._build_faults[str(wanted)] = "it has no wheel for this Python"
                 try:
                     self._build(wanted, at_any_cost=attempt.exactly)
@@ -150,7 +156,7 @@ class Packages:
 
 
 def is_recent(facts: dict[str, Any]) -> bool:
-    return bool(time.time() - facts["time"] < RETRY_SECONDS)
+    return bool(time.time() - facts["time"] < _RETRY_SECONDS)
 
 
 def _texts(values: Iterable[object]) -> list[str]:

@@ -23,6 +23,7 @@ _ASIDE = re.compile(
     r"docs?(_src)?|examples?|samples?|demos?|tutorials?|templates?|cookbook|benchmarks?|extern(al)?|build|dist",
     re.IGNORECASE,
 )
+_FIXTURE_PROJECT = re.compile(r"(.*/)?(fixtures?|(test)?_?data)/.+/(pyproject\.toml|setup\.py)")
 _WEAK_SIGNS = ("requirements.txt", "Pipfile", "pytest.ini", "tox.ini", "manage.py")
 _OUR_VARIABLES = re.compile(
     r"PATH|HOME|TMPDIR|PYTHON(PATH|HOME|HASHSEED)|PYTEST_ADDOPTS|(LD|COV|COVERAGE|PIP|UV)_.*"
@@ -153,6 +154,13 @@ def _project(folder: Folder, others: list[str]) -> Project | None:
     ]
     aside = {path for test in tests if (path := _set_aside(folder, test)) and "/." not in f"/{path}"}
     asked_for = {*arguments, *" ".join(strings(settings, "testpaths")).split()}
+    # A project that is kept among the tests' data has tests that are meant for something else to run.
+    aside |= {
+        posixpath.dirname(path)
+        for path in folder.files
+        if _FIXTURE_PROJECT.fullmatch(path) and not _set_aside(folder, path)
+        if any(test.startswith(f"{posixpath.dirname(path)}/") for test in tests)
+    }
     ignored = sorted((aside - asked_for).union(_nested(folder, others)))
     values = {name: substitute(value) for name, value in task.variables.items()}
     variables = {

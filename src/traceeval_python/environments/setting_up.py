@@ -88,7 +88,8 @@ def set_up(
             (line for line in provision.missing if line.startswith("pytest")), "it is not among the packages"
         )
         raise TraceEvalError(
-            f"pytest could not be installed ({cause}); check pip's index, or give --python an environment."
+            f"pytest could not be installed ({cause}); check pip's index and its password, "
+            "or give --python an environment."
         )
     faults = [f"the build of {one.manifest.name or label}: {one.fault}" for one in own.values() if one.fault]
     for line in (missing := (*provision.missing, *faults)):

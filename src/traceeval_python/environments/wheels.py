@@ -37,7 +37,7 @@ def build_wheel(
     `provide` gives an environment with the build's requirements. `version` is for builds that would ask git.
     """
     system = table(folder.toml(), "build-system")
-    requires = strings(system, "requires") or ["setuptools", "wheel"]
+    requires = strings(system, "requires") if "requires" in system else ["setuptools", "wheel"]
     if "pkg_resources" in folder.text("setup.py"):
         requires.append(_LAST_WITH_PKG_RESOURCES)
     python = provide(requires)
