@@ -27,7 +27,9 @@ _TYPE_OF_MODULE = re.compile(rb"""(?<=\btypeof )import\(\s*["'][^"'\n]*["']\s*\)
 _TYPES = frozenset({"type_annotation", "type_arguments", "type_parameters", "interface_body", "object_type"})
 _SUFFIXED = frozenset({"call_expression", "non_null_expression", "instantiation_expression"})
 _OPERATIONS = frozenset({"await_expression", "unary_expression", "binary_expression", "yield_expression"})
-_KEYWORD_AT_LINE_END = re.compile(rb"\b(get|set|static|export|let)([ \t\r]*\n\s*)(?=[^\s;}=])")
+_KEYWORD_AT_LINE_END = re.compile(
+    rb"""(\b(?:get|set|static|export|let)|\}(?=\s*from\s*["']))([ \t\r]*\n\s*)(?=[^\s;}=])"""
+)
 _MOST_REPAIRS = 50
 
 
@@ -80,8 +82,9 @@ def _with_keywords_joined(root: Node, source: bytes, path: str) -> Node:
         ):
             joined[word.end_byte : found.end()] = b" " * len(found[2])
             # A range says on which line it starts, which makes up for the line breaks that are gone.
-            # It starts inside the word, since the grammars allow a semicolon where one starts between tokens.
-            starts.append((word.start_byte + 1, (word.start_point[0] + found[2].count(b"\n"), 0)))
+            # It starts inside a word, since the grammars allow a semicolon where one starts between tokens.
+            inside = (found.end() if word.text == b"}" else word.start_byte) + 1
+            starts.append((inside, (word.start_point[0] + found[2].count(b"\n"), 0)))
     if len(starts) == 1:
         return root
     bounds = itertools.pairwise([*starts, (len(source), (source.count(b"\n") + 1, 0))])
@@ -92,6 +95,8 @@ def _with_keywords_joined(root: Node, source: bytes, path: str) -> Node:
 
 def _is_misread(word: Node, following: bytes) -> bool:
     holder = word.parent.type if word.parent else ""
+    if word.text == b"}":
+        return word.type == "}"  # Of an export's list, before `from`.
     if word.text == b"export":
         return word.type == "identifier"
     if word.text == b"let":

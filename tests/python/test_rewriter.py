@@ -95,3 +95,10 @@ def test_a_twin_changes_inputs_and_still_evaluates_its_checks():
 def test_a_driver_without_literals_has_no_twin():
     program = program_of("def f(): return 1\nassert f() == 1")
     assert not list(PythonRewriter().vary_inputs(program, frozenset({"main.py"})))
+
+
+def test_a_twin_keeps_no_check_that_something_was_raised():
+    driver = "try: f(1)\nexcept KeyError: pass\nelse: raise BaseException('nothing was raised')"
+    twins = list(PythonRewriter().vary_inputs(program_of(driver), frozenset({"main.py"})))
+    assert twins
+    assert not any(b"raise" in twin.files["main.py"] for twin in twins)

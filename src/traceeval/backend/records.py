@@ -77,6 +77,8 @@ class Candidate:
     """Its name in that file, with its parameters' id."""
     requirements: tuple[str, ...] = ()
     """Packages of the user's environment that it imports, as `name==version`."""
+    lacks: str = ""
+    """What its test runner would provide and the driver does not. If the program fails, that is blamed."""
 
 
 @attrs.frozen(kw_only=True)

@@ -5,10 +5,14 @@ from collections import Counter
 from pathlib import Path
 
 from traceeval.backend import Candidate, Skipped
+from traceeval.backend.reasons import NEEDS_ITS_RUNNER
 from traceeval.building.gate import Rejection
+from traceeval.building.reasons import OF_OUTCOME
+from traceeval.sandbox import Outcome
 from traceeval.textfiles import json_bytes
 
 LOG_FORMAT = 1
+_FAILURES = (OF_OUTCOME[Outcome.CRASH], OF_OUTCOME[Outcome.COMPILE_ERROR])
 _LOGGING = threading.Lock()
 
 
@@ -22,6 +26,9 @@ class Rejections:
         self._source_name, self._log = source_name, log
 
     def add(self, offered: Candidate | Skipped, rejection: Rejection) -> None:
+        if isinstance(offered, Candidate) and offered.lacks and rejection.reason in _FAILURES:
+            detail = f"It lacks {offered.lacks}. {rejection.detail}"
+            rejection = Rejection(NEEDS_ITS_RUNNER, detail, rejection.doubt)
         self.counts[rejection.reason] += 1
         if rejection.doubt:
             self.doubts[rejection.doubt] += 1

@@ -1,5 +1,6 @@
 """Finds the tests of a file, as JUnit 3, 4 and 5 would."""
 
+import itertools
 from collections.abc import Iterator
 
 import attrs
@@ -35,6 +36,14 @@ class Test:
     @property
     def name(self) -> str:
         return f"{self.classes[-1].nested_name}.{self.method.name}"
+
+    @property
+    def lacks(self) -> str:
+        """What JUnit reaches by reflection, and a driver in the test's package may be unable to name."""
+        packages = {ancestor.file.package for declared in self.classes for ancestor in lineage(declared)}
+        if any(inner.parent is not outer for outer, inner in itertools.pairwise(self.classes)):
+            return "a way into a nested class that it inherits"
+        return "access to a base class in another package" if len(packages) > 1 else ""
 
 
 def tests_in(file: File) -> Iterator[Test]:

@@ -98,6 +98,7 @@ class _Suite:
             file=file.path,
             test=name,
             requirements=sliced.requirements,
+            lacks=test.lacks,
         )
 
     def _check(self, reach: Reach, main: File, *, fits: bool) -> None:

@@ -1,5 +1,6 @@
 """Makes one candidate of each test in a source."""
 
+import functools
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -23,6 +24,8 @@ NOT_REWRITTEN = "could not be rewritten (please report it)"
 
 _LOOKS_LIKE_TESTS = re.compile(rb"""\bexports\[?['".]test|\b(vows|nodeunit|QUnit|uvu|lab)\b|\btest\.done\(""")
 _REGISTERS = re.compile(rb"""\b(describe|it|test)\(\s*['"`]""")
+_SET_UP_FOR_ALL = re.compile(rb"\b(?:mochaHooks|mochaGlobalSetup|setupFiles(?:AfterEnv)?|globalSetup)\b")
+_HOOK_OUTSIDE_SUITES = re.compile(rb"^(?:before|beforeEach|setup|suiteSetup)\(", re.MULTILINE)
 _GLOBAL = re.compile(rb"\bglobal(?:This)?\.([A-Za-z_$][\w$]*)\s*=(?!=)")
 
 
@@ -58,6 +61,22 @@ class _Source:
         for name in ("assert", "expect", "should", "chai"):
             self._global_providers.pop(name, None)
         return list(map(self._from_file, paths))
+
+    @functools.cached_property
+    def _set_ups(self) -> list[str]:
+        """The files whose hooks a runner applies to every other file's tests."""
+        layout = self._layout
+        is_mocha = any("mocha" in str(manifest.get("scripts")) for manifest in layout.manifests.values())
+        is_mocha |= any(".mocharc" in path for path in layout.paths)
+        return [
+            path
+            for path in layout.paths
+            if path.endswith((*JAVASCRIPT_SUFFIXES, MANIFEST))
+            and (
+                _SET_UP_FOR_ALL.search(content := layout.peek(path))
+                or (is_mocha and _HOOK_OUTSIDE_SUITES.search(content))
+            )
+        ]
 
     def _from_file(self, path: str) -> Iterator[Candidate | Skipped]:
         shown = self._layout.source_path(path)
@@ -109,6 +128,7 @@ class _Source:
             file=self._layout.source_path(file.path),
             test=title,
             requirements=cut.requirements,
+            lacks=next((f"the set-up in {path}" for path in self._set_ups if path != file.path), ""),
         )
 
     def _rewrite_helper(self, path: str) -> bytes:

@@ -3,7 +3,7 @@
 import ast
 import functools
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from traceeval.backend import Candidate, HarnessOptions, Program, Skipped, Source, reasons
 from traceeval.backend.reasons import SkipError
@@ -13,6 +13,7 @@ from traceeval_python.harness import doctest_driver, doctest_finder, parameters,
 from traceeval_python.harness.collection import Case, collect
 from traceeval_python.harness.conversion import convert
 from traceeval_python.harness.doctest_finder import Session
+from traceeval_python.harness.pytest_naming import Naming
 from traceeval_python.harness.runner import Runner
 from traceeval_python.harness.suite import Suite
 from traceeval_python.harness.writing import Writer, unparse
@@ -49,25 +50,49 @@ class TestsGenerator:
 
 
 class _Generation:
-    def __init__(self, source: Source, options: HarnessOptions) -> None:
-        self._source = source
+    def __init__(self, source: Source, options: HarnessOptions, near: str = "") -> None:
+        self._source, self._options = source, options
         self._max_lines = options.max_lines
         self._converted = functools.cache(lambda path: convert(self._suite.file(path), self._project))
-        self._library = PythonLibrary(source, options, self._converted)
+        self._library = PythonLibrary(source, options, self._converted, near)
         self._project = self._library.project
         self._layout = self._project.layout
         self._suite = Suite(source, self._layout)
+        self._naming = Naming(source)
+        self._views = {self._layout.view_from(near): self}
+
+    def _seen_from(self, path: str) -> "_Generation":
+        """In a monorepo, each project's files have their own `tests` and `conftest`."""
+        view = self._layout.view_from(path)
+        if view not in self._views:
+            self._views[view] = _Generation(self._source, self._options, path)
+        return self._views[view]
 
     def strands(self) -> list[Iterator[Offer]]:
         if not self._layout.library:
             return []
         texts = [path for path in self._source.paths if path.endswith(doctest_finder.TEXT_SUFFIXES)]
         readers = [
-            *((path, self._tests) for path in self._layout.test_files()),
-            *((path, self._docstrings) for path in self._layout.library),
-            *((path, self._text) for path in texts if ".egg-info/" not in path),
+            *((path, _Generation._tests) for path in self._layout.test_files()),
+            *((path, _Generation._docstrings) for path in self._layout.library),
+            *((path, _Generation._text) for path in texts if ".egg-info/" not in path),
         ]
-        return [_guarded(path, "", functools.partial(read, path)) for path, read in readers]
+        others = (path for path in self._layout.names if path not in self._layout.test_side)
+        readers += [(path, _Generation._uncollected) for path in others if self._naming.is_test_file(path)]
+
+        def offers(path: str, read: Callable[[_Generation, str], Iterator[Offer]]) -> Iterator[Offer]:
+            return _guarded(path, "", lambda: read(self._seen_from(path), path))
+
+        return [offers(path, read) for path, read in readers]
+
+    def _uncollected(self, path: str, cases: Iterable[Case] = ()) -> Iterator[Offer]:
+        """The tests that only the project's own naming settings reveal."""
+        if self._naming.is_test_file(path):
+            collected = {case.name for case in cases}
+            for name in self._naming.tests_in(self._suite.file(path)):
+                if name not in collected:
+                    detail = "pytest finds it through its naming settings"
+                    yield Skipped(reason=reasons.NEEDS_ITS_RUNNER, file=path, test=name, detail=detail)
 
     def _tests(self, path: str) -> Iterator[Offer]:
         try:
@@ -79,6 +104,7 @@ class _Generation:
             yield from in_turns(
                 _guarded(path, case.name, functools.partial(self._case, main, case)) for case in cases
             )
+        yield from self._uncollected(path, cases)
 
     def _case(self, main: Module, case: Case) -> Iterator[Offer]:
         path = case.file.path

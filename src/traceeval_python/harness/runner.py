@@ -74,6 +74,14 @@ class Runner:
             return [statement for arg in mark.call.args for statement in self._filter(arg)]
         if mark.name not in ("skip", "skipif", "skipunless", "xfail"):
             return []
+        written = (
+            found.node
+            if condition and isinstance(found := mark.file.resolve(condition), Found)
+            else condition
+        )
+        is_text = isinstance(written, ast.JoinedStr) or isinstance(getattr(written, "value", None), str)
+        if is_text and mark.name in ("skipif", "xfail"):
+            raise SkipError(reasons.NEEDS_ITS_RUNNER, f"{mark.name} with its condition in a string")
         applies = mark.name != "skipunless"
         if mark.name == "skip" or condition is None or isinstance(condition, ast.Constant):
             if mark.name == "skip" or bool(getattr(condition, "value", True)) == applies:

@@ -12,6 +12,7 @@ from traceeval.backend import Source
 from traceeval_python.harness.names import read_names
 from traceeval_python.harness.writing import import_as
 from traceeval_python.slicing import conditions
+from traceeval_python.slicing.implicit import is_standard
 from traceeval_python.slicing.layout import Layout
 from traceeval_python.slicing.units import PARSE_ERRORS, parse
 from traceeval_python.slicing.usage import Function, bound_by, chain_of, imports_of, in_scope
@@ -192,7 +193,7 @@ class _PlainImports(ast.NodeTransformer):
     def visit_Import(self, node: ast.Import | ast.ImportFrom) -> list[ast.stmt]:
         statements = []
         for local, origin in imports_of(node, self._package, False):
-            module = self._real_name(origin.module)
+            module = self._real_name(origin.module, origin.name)
             if (module, origin.name) == ("unittest.mock", "mock"):
                 statements.append(import_as("unittest", "mock", local))
             elif origin.binds_top and (module == origin.module or "." in origin.module):
@@ -203,17 +204,17 @@ class _PlainImports(ast.NodeTransformer):
 
     visit_ImportFrom = visit_Import
 
-    def _real_name(self, module: str) -> str:
+    def _real_name(self, module: str, name: str | None) -> str:
         """Test runners put a test's own folder on the import path, and a program has only its root there."""
         layout = self._layout
-        if module.partition(".")[0] in layout.top_names:
+        if module.partition(".")[0] in layout.top_names or is_standard(module):
             return module
         package = self._package
         while package:
             near = f"{package}.{module}"
-            if layout.paths.get(near) in layout.test_side or (
-                near in layout.folders and near not in layout.paths
-            ):
+            # A plain folder loses to any installed package of its name, unless it has what is asked for.
+            has_it = near not in layout.paths and f"{near}.{name}" in (layout.paths.keys() | layout.folders)
+            if has_it or layout.paths.get(near) in layout.test_side:
                 return near
             package = package.rpartition(".")[0]
         return _SUCCESSORS.get(module, module)

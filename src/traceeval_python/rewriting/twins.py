@@ -5,6 +5,7 @@ import random
 from collections.abc import Callable, Iterator
 
 from traceeval.backend import Program
+from traceeval_python.harness.conversion import SKIP
 from traceeval_python.parsing import parse
 
 _Literal = ast.Constant | ast.List | ast.Tuple | ast.Set | ast.Dict
@@ -48,6 +49,9 @@ class _Unchecked(ast.NodeTransformer):
     def visit_Raise(self, node: ast.Raise) -> ast.stmt:
         match node.exc:
             case ast.Name(id="AssertionError") | ast.Call(func=ast.Name(id="AssertionError")):
+                return ast.Pass()
+            # pytest's failures become these. So does a skip, which must still end the program.
+            case ast.Call(func=ast.Name(id="BaseException")) if ast.unparse(node) != SKIP:
                 return ast.Pass()
         return node
 

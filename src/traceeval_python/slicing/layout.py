@@ -1,6 +1,8 @@
 """Says what each Python file of a source is called when imported, and whether it is library or test."""
 
+import posixpath
 import re
+import sys
 from pathlib import PurePosixPath
 
 from traceeval.backend import Source
@@ -17,7 +19,8 @@ _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 
 
 class Layout:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, near: str = "") -> None:
+        """Where several projects of the source use one name, it means the one nearest to the file `near`."""
         self._source = source
         self._all = frozenset(source.paths)
         self._namespaces: dict[str, bool] = {}
@@ -29,16 +32,49 @@ class Layout:
         library = [path for path in python if path not in self.test_side and not self._is_side(path)]
         self.paths: dict[str, str] = {}
         """Each module name's file. Of two with one name, a library's wins, then a package."""
-        for path in sorted(library, key=lambda path: (not path.endswith("/__init__.py"), path.count("/"))):
+        roots = {path: self._root(path) for path in python}
+        self._roots_of_top: dict[str, set[str]] = {}
+        for path in (*library, *self.test_side):
+            self._roots_of_top.setdefault(self._top(path), set()).add(roots[path])
+        chosen = dict(self.view_from(near))
+        library_tops = set(map(self._top, library))
+        for path in self.test_side:
+            top = self._top(path)
+            # A folder of tests called `typing` must not take that name, nor may a neighbour's `tests`.
+            is_hidden = top in sys.stdlib_module_names or chosen.get(top, roots[path]) != roots[path]
+            if is_hidden and top not in library_tops:
+                self.names[path] = re.sub(r"\W", "_", f"_{roots[path]}") + f".{self.names[path]}"
+
+        def precedence(path: str) -> tuple[bool, bool, int]:
+            is_nearest = chosen.get(self._top(path)) == roots[path]
+            return not is_nearest, not path.endswith("/__init__.py"), path.count("/")
+
+        for path in sorted(library, key=precedence):
             self.paths.setdefault(self.names[path], path)
         self.library = tuple(sorted(self.paths.values()))
-        for path in sorted(self.test_side):
+        for path in sorted(self.test_side, key=lambda path: (precedence(path)[0], path)):
             self.paths.setdefault(self.names[path], path)
         self.folders = frozenset(
             name.rsplit(".", depth)[0] for name in self.paths for depth in range(1, name.count(".") + 1)
         )
         """The names that have submodules, namespace packages included."""
         self.top_names = frozenset(name.partition(".")[0] for name in self.paths)
+
+    def view_from(self, path: str) -> tuple[tuple[str, str], ...]:
+        """For each top-level name that several folders offer, the one that is nearest to a file."""
+
+        def distance(root: str) -> tuple[int, int, str]:
+            return -len(posixpath.commonpath([root, path])), root.count("/") + bool(root), root
+
+        contested = sorted((top, roots) for top, roots in self._roots_of_top.items() if len(roots) > 1)
+        return tuple((top, min(roots, key=distance)) for top, roots in contested)
+
+    def _top(self, path: str) -> str:
+        return self.names[path].partition(".")[0]
+
+    def _root(self, path: str) -> str:
+        """The folder that must be on the import path for a file to have its name."""
+        return "/".join(path.removesuffix("/__init__.py").split("/")[: -1 - self.names[path].count(".")])
 
     def test_files(self) -> list[str]:
         """Every file that may hold tests: unittest suites do not all follow pytest's naming."""
@@ -67,7 +103,7 @@ class Layout:
         *folders, file = path.split("/")
         tail = [] if file == "__init__.py" else [file.removesuffix(".py")]
         if "__init__.py" in self._all and not any(name in self._all for name in _PROJECT_FILES):
-            return ".".join([self._source.origin.name.replace("-", "_"), *folders, *tail])
+            return ".".join([self._source.origin.name.rpartition("/")[2].replace("-", "_"), *folders, *tail])
         start = 0
         for depth, folder in enumerate(folders):
             here = "/".join(folders[: depth + 1])

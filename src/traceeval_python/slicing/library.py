@@ -54,9 +54,13 @@ class Imports:
 
 class PythonLibrary:
     def __init__(
-        self, source: Source, options: HarnessOptions, rewrite_test: Callable[[str], bytes] | None = None
+        self,
+        source: Source,
+        options: HarnessOptions,
+        rewrite_test: Callable[[str], bytes] | None = None,
+        near: str = "",
     ) -> None:
-        self.project = Project(source, Layout(source), rewrite_test)
+        self.project = Project(source, Layout(source, near), rewrite_test)
         self._relations = Relations(self.project)
         self._options = options
         self._lock = threading.Lock()

@@ -24,6 +24,7 @@ from traceeval_python.slicing.usage import (
 
 _DOTTED = re.compile(r"[A-Za-z_]\w*(?:[.:][A-Za-z_]\w*)+")
 _PREFIX = re.compile(r"([A-Za-z_]\w*)(?:%s|\{\w*\}|$)")
+_DEEPEST = 60
 _MUTATORS = frozenset({"add", "append", "extend", "insert", "register", "setdefault", "update"})
 _CONTAINERS = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp, ast.JoinedStr)
 
@@ -47,6 +48,22 @@ class Scanner(ast.NodeVisitor):
         self._need = need
         self._scopes: list[_Scope] = []
         self._guarded = False
+        self._depth = 0
+        self._put_off: list[tuple[ast.AST, Need, list[_Scope], bool]] = []
+
+    def visit(self, node: ast.AST) -> None:
+        """Puts off what lies very deep, such as the start of a long sum, so that the stack suffices."""
+        if self._depth == _DEEPEST:
+            self._put_off.append((node, self._need, list(self._scopes), self._guarded))
+            return
+        self._depth += 1
+        super().visit(node)
+        while self._depth == 1 and self._put_off:
+            state = self._need, self._scopes, self._guarded
+            node, self._need, self._scopes, self._guarded = self._put_off.pop()
+            super().visit(node)
+            self._need, self._scopes, self._guarded = state
+        self._depth -= 1
 
     def scan(self, nodes: Iterable[ast.AST | None], need: Need | None = None) -> None:
         outer = self._need

@@ -251,3 +251,34 @@ def test_what_cannot_be_translated_is_skipped_with_a_reason(tmp_path):
         "test_approx_as_a_value": reasons.UNSUPPORTED,
         "test_jumps_out": reasons.UNSUPPORTED,
     }
+
+
+def test_a_condition_in_a_string_is_left_to_pytest(tmp_path):
+    tests = """
+        import pytest, calc
+        OLD = "sys.version_info < (3, 0)"
+        @pytest.mark.skipif("sys.version_info < (3, 0)")
+        def test_written(): calc.add(1, 2)
+        @pytest.mark.xfail(OLD)
+        def test_named(): calc.add(1, 2)
+        """
+    results = outcomes(tmp_path, {"calc.py": CALC, "test_calc.py": tests})
+    assert results == dict.fromkeys(["test_written", "test_named"], reasons.NEEDS_ITS_RUNNER)
+
+
+def test_a_name_means_the_nearest_projects_file(tmp_path):
+    fixture = "import pytest\n@pytest.fixture\ndef {}(): return {!r}\n"
+    files = {"conftest.py": fixture.format("shared", "top")}
+    for name in "ab":
+        files |= {
+            f"{name}/setup.py": "",
+            f"{name}/conftest.py": fixture.format("own", name),
+            f"{name}/src/util.py": f"def name(): return {name!r}",
+            f"{name}/tests/json/__init__.py": "",
+            f"{name}/tests/test_it.py": f"""
+                import json, util
+                def test_{name}(own, shared):
+                    assert json.dumps([own, shared, util.name()]) == '["{name}", "top", "{name}"]'
+                """,
+        }
+    assert outcomes(tmp_path, files) == {"test_a": "passes", "test_b": "passes"}
