@@ -20,6 +20,7 @@ _NOT_INSTALLED = {
 }
 """Files at the top of a package's folder that serve only to build or lint it."""
 _JAVA_PRODUCTS = ("built/*/agent.jar", "built/*/jdk-api.zip", "built/*/central.txt")
+_JS_PRODUCTS = ("built/*/typescript.cjs", "built/*/LICENSE.txt", "built/*/ThirdPartyNoticeText.txt")
 _COMPILED_PROBE = "runner/compiled_mark.*.so"
 _RELATIVE_LINK = re.compile(r"\]\((?!https?://|#)([^)]*)\)")
 
@@ -42,7 +43,7 @@ def faults(folder: Path) -> Iterator[str]:
 
 def _content_faults(wheel: zipfile.ZipFile, package: str, stem: str) -> Iterator[str]:
     held = {name for name in wheel.namelist() if not name.endswith("/") and ".dist-info/" not in name}
-    products = list(_JAVA_PRODUCTS) if package == "traceeval_java" else []
+    products = list({"traceeval_java": _JAVA_PRODUCTS, "traceeval_js": _JS_PRODUCTS}.get(package, ()))
     if not stem.endswith("-any"):
         products.append(_COMPILED_PROBE)
     if "-linux_" in stem:

@@ -9,7 +9,7 @@ DEFAULT_SOURCE_LANGUAGE = "python"
 
 _SHORT_FORMS = {
     **dict.fromkeys(("py", "py3", "python3"), "python"),
-    **dict.fromkeys(("js", "node", "nodejs", "node.js", "ecmascript"), "javascript"),
+    **dict.fromkeys(("js", "node", "nodejs", "node.js", "ecmascript", "ts", "typescript"), "javascript"),
 }
 
 
@@ -26,7 +26,9 @@ class KnownBackend(NamedTuple):
 
 KNOWN_BACKENDS = (
     KnownBackend("python", "traceeval-python", "pypi", (".py",)),
-    KnownBackend("javascript", "traceeval-js", "npm", (".js", ".mjs", ".cjs")),
+    KnownBackend(
+        "javascript", "traceeval-js", "npm", (".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".tsx", ".jsx")
+    ),
     KnownBackend("java", "traceeval-java", "maven", (".java",)),
 )
 

@@ -92,6 +92,8 @@ class Module:
     """In source order. None are read from a file that has an `error`."""
     flow: list[Node] = attrs.Factory(list)
     """The statements and expressions at which a function may be left or entered again."""
+    made_up: list[Node] = attrs.Factory(list)
+    """In a transpiler's output, the functions that the source does not have. They are see-through."""
 
     @property
     def error(self) -> Node | None:
@@ -100,6 +102,17 @@ class Module:
     @property
     def functions(self) -> Iterator[Definition]:
         return (definition for definition in self.definitions if not definition.is_class)
+
+    def without(self, made_up: list[Node]) -> "Module":
+        """The same module, in which these functions are no definitions."""
+        module, ids = attrs.evolve(self, definitions=[], made_up=made_up), {node.id for node in made_up}
+        counts: Counter[tuple[str, str]] = Counter()
+        for definition in self.definitions:
+            if definition.node.id not in ids:
+                module.definitions.append(_define(definition.node, module, counts))
+        owners = ((node, self.function_around(node)) for node in self.flow)
+        module.flow = [node for node, owner in owners if owner is None or owner.node.id not in ids]
+        return module
 
     def around(self, node: Node) -> Iterator[Definition]:
         """The definitions that hold a piece of code, innermost first.
@@ -162,6 +175,11 @@ def outline(program: Program) -> Outline:
     counts: Counter[tuple[str, str]] = Counter()
     sources = program.sources(syntax.SUFFIXES)
     return Outline(tuple(_read(path, code, counts) for path, code in sources.items() if syntax.is_code(path)))
+
+
+def read_module(path: str, content: bytes) -> Module:
+    """Reads one file, as if the program had no other."""
+    return _read(path, content, Counter())
 
 
 def _read(path: str, content: bytes, counts: Counter[tuple[str, str]]) -> Module:

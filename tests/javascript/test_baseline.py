@@ -93,7 +93,8 @@ def test_odd_code_gets_the_same_answer_twice_and_only_its_own_nodes(files):
             "@: A.constructor A.m; A.constructor: g; A.m: h",
         ),
         (
-            "namespace A.B { export function f() {} } import C = A.B; C.f(); enum E { X = g() } function g() {}",
+            "namespace A.B { export function f() {} } import C = A.B; C.f();"
+" enum E { X = g() } function g() {}",
             "@: A.B.f g",
         ),
         (

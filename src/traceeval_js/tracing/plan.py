@@ -33,8 +33,10 @@ class Plan:
     """The line of the first error in each of the others."""
 
 
-def make_plan(program: Program, outline: Outline, engine: str) -> Plan:
-    nodes = outline.nodes
+def make_plan(program: Program, outline: Outline, engine: str, written: Outline | None = None) -> Plan:
+    """`written` is the source's outline, where the program that runs was transpiled from it."""
+    written = written or outline
+    nodes = written.nodes
     numbers = {name: number for number, name in enumerate(nodes, 1)}
     handle = _unused_name(outline)
     parsed = [module for module in outline.modules if not module.root.has_error]
@@ -54,8 +56,8 @@ def make_plan(program: Program, outline: Outline, engine: str) -> Plan:
         json.dumps(plan).encode(),
         handle,
         nodes,
-        outline.node_files,
-        outline.aliases,
+        written.node_files,
+        written.aliases,
         {file["path"]: file["text"] for file in files},
         {module.path: syntax.line(error) for module in outline.modules if (error := module.error)},
     )
@@ -73,17 +75,21 @@ def _may_import(path: str, content: bytes) -> bool:
     return path.endswith(syntax.SUFFIXES) and _MODULE_SYNTAX.search(content) is not None
 
 
+def _spans(module: Module) -> list[tuple[int, int]]:
+    return [node.byte_range for node in (*(found.node for found in module.definitions), *module.made_up)]
+
+
 def _probed(module: Module, numbers: Mapping[str, int], probe: Probe) -> dict[str, Any]:
     source, moved = probe.insertions.apply(module.source)
     # An arrow's last byte may be followed by more of its added body, so an end is where the next byte went.
-    spans = [(moved(found.node.start_byte), moved(found.node.end_byte)) for found in module.definitions]
+    spans = [(moved(start), moved(end)) for start, end in _spans(module)]
     units = _in_code_units(source, itertools.chain.from_iterable(spans))
     regions = [(units[start], units[end]) for start, end in spans]
     return _file(module, source, regions, numbers, probe.keeps_register)
 
 
 def _watched(module: Module, numbers: Mapping[str, int]) -> dict[str, Any]:
-    spans = [found.node.byte_range for found in module.definitions]
+    spans = _spans(module)
     stops = [(function, breakpoint_of(function)) for function in module.functions]
     units = _in_code_units(module.source, itertools.chain(*spans, (stop.offset for _, stop in stops)))
     regions = [(units[start], units[end]) for start, end in spans]
@@ -108,16 +114,18 @@ def _file(
     numbers: Mapping[str, int],
     keeps_register: Callable[[Definition | None], bool],
 ) -> dict[str, Any]:
-    regions = []
-    for definition, (start, end) in zip(module.definitions, spans, strict=True):
-        function = definition.constructor if definition.is_class else definition
+    regions: list[dict[str, int]] = []
+    for definition, (start, end) in itertools.zip_longest(module.definitions, spans):
+        # A made-up function is see-through, as is a class that declares no constructor.
+        is_class = definition is None or definition.is_class
+        function = definition and (definition.constructor if is_class else definition)
         regions.append(
             {
                 "start": start,
                 "end": end,
                 "node": numbers[function.name] if function else 0,
-                "isClass": definition.is_class,
-                "keepsRegister": not definition.is_class and keeps_register(definition),
+                "isClass": is_class,
+                "keepsRegister": not is_class and keeps_register(definition),
             }
         )
     return {
@@ -125,7 +133,7 @@ def _file(
         "text": source.decode(),
         "node": numbers[module.name],
         "keepsRegister": keeps_register(None),
-        "regions": regions,
+        "regions": sorted(regions, key=lambda region: (region["start"], -region["end"])),
     }
 
 

@@ -22,11 +22,12 @@ from traceeval_js.tracing.insertions import restore_excerpts
 from traceeval_js.tracing.plan import Plan, make_plan
 from traceeval_js.tracing.report import HEADER, read_report
 from traceeval_js.tracing.runtime import NodeRuntime, find_node, find_packages
+from traceeval_js.transpiling.runnable import Runnable, make_runnable
 
 
 class JavaScriptTracer:
     language = "javascript"
-    suffixes: tuple[str, ...] = syntax.JAVASCRIPT_SUFFIXES
+    suffixes: tuple[str, ...] = syntax.SUFFIXES
     default_entry = "main.js"
     engines: tuple[str, ...] = ("probe", "inspector")
     environment_option: EnvironmentOption | None = EnvironmentOption(
@@ -44,20 +45,25 @@ class JavaScriptTracer:
 
     def run(self, program: Program, options: RunOptions, sandbox: Sandbox) -> Observation:
         node = find_node()
-        plan = None if options.engine is None else _plan(program, options.engine, sandbox)
+        known = _remembered(program, node, sandbox)
+        if isinstance(runnable := known.runnable, Failure):
+            return Observation(execution=None, failure=runnable)
+        entry = runnable.renamed.get(entry := self.entry(program), entry)
+        program = runnable.program
+        plan = None if options.engine is None else known.plan(runnable, options.engine)
         if plan is not None and (failure := _unreadable(program, plan, node, sandbox)):
             return Observation(execution=None, failure=failure)
         with sandbox.workspace(program) as workspace:
-            execution = sandbox.run(_prepare(self.entry(program), options, plan, node, workspace), workspace)
+            execution = sandbox.run(_prepare(entry, options, plan, node, workspace, runnable), workspace)
             stderr = restore_excerpts(execution.stderr, plan.handle) if plan else execution.stderr
-            execution = attrs.evolve(execution, stderr=workspace.scrub(stderr))
+            execution = attrs.evolve(execution, stderr=runnable.as_written(workspace.scrub(stderr)))
             written = workspace.read("report")
         failure = diagnosis.out_of_memory(execution, sandbox) or diagnosis.syntax_error(execution)
         if plan is None:
             return Observation(execution=execution, failure=failure)
         if failure is not None and failure.outcome is Outcome.SYNTAX_ERROR and options.engine == "probe":
             failure = _broken_by_probe(program, plan, failure, node, sandbox) or failure
-        report = read_report(written, plan, self.entry(program))
+        report = read_report(written, plan, entry)
         return Observation(
             execution=execution,
             failure=failure or _tracer_failure(report.trouble, report.saw_entry, execution),
@@ -73,21 +79,32 @@ class JavaScriptTracer:
 class _Remembered:
     program: Program
     outline: Outline
+    runnable: Runnable | Failure
     plans: dict[str, Plan] = attrs.Factory(dict)
 
+    def plan(self, runnable: Runnable, engine: str) -> Plan:
+        if engine not in self.plans:
+            self.plans[engine] = make_plan(runnable.program, runnable.outline, engine, self.outline)
+        return self.plans[engine]
 
-def _plan(program: Program, engine: str, sandbox: Sandbox) -> Plan:
+
+def _remembered(program: Program, node: NodeRuntime, sandbox: Sandbox) -> _Remembered:
     """The gate runs one program several times in a row."""
     last: _Remembered | None = sandbox.cache.get("javascript")
-    if last is None or last.program != program:
-        last = sandbox.cache["javascript"] = _Remembered(program, outline(program))
-    if engine not in last.plans:
-        last.plans[engine] = make_plan(program, last.outline, engine)
-    return last.plans[engine]
+    if last is None or last.program != program or isinstance(last.runnable, Failure):
+        written = outline(program)
+        last = _Remembered(program, written, make_runnable(program, written, node, sandbox))
+        sandbox.cache["javascript"] = last
+    return last
 
 
 def _prepare(
-    entry: str, options: RunOptions, plan: Plan | None, node: NodeRuntime, workspace: Workspace
+    entry: str,
+    options: RunOptions,
+    plan: Plan | None,
+    node: NodeRuntime,
+    workspace: Workspace,
+    runnable: Runnable,
 ) -> Command:
     flags, env, readable = list(node.flags), {}, list(node.readable)
     if options.seed is not None:
@@ -97,6 +114,9 @@ def _prepare(
         packages = find_packages(options.environment)
         (workspace.root / "node_modules").symlink_to(packages)
         readable.append(packages)
+    if runnable.renamed:
+        flags += ("--require", str(SHIM / "endings.cjs"))
+        readable.append(SHIM)
     if plan is not None:
         (workspace.root / "plan.json").write_bytes(plan.encoded)
         (workspace.root / "report").write_bytes(HEADER)

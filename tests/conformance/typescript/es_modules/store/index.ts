@@ -1,0 +1,1 @@
+export { Store, load, make } from './store';

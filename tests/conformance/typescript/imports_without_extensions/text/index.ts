@@ -1,0 +1,2 @@
+export * from './trim';
+export { default, Options } from './shout';
