@@ -94,7 +94,7 @@ def test_odd_code_gets_the_same_answer_twice_and_only_its_own_nodes(files):
         ),
         (
             "namespace A.B { export function f() {} } import C = A.B; C.f();"
-" enum E { X = g() } function g() {}",
+            " enum E { X = g() } function g() {}",
             "@: A.B.f g",
         ),
         (

@@ -92,12 +92,12 @@ def test_the_calls_that_make_a_test_are_shown_with_it():
     [
         (
             "(function () {\n  var KEPT = 1;\n  var GONE = 2;\n  function f() { KEPT }\n"
-"  function g() {}\n})();",
+            "  function g() {}\n})();",
             "<function1>.f",
         ),
         (
             "(function (root, make) {\n  root.x = make();\n})(this, function () {\n"
-"  var a = 0,\n    GONE = 2,\n"
+            "  var a = 0,\n    GONE = 2,\n"
             "    KEPT = 1;\n  return {\n    f: function () { KEPT },\n    g: function () { GONE }\n  };\n});",
             "<function2>.f",
         ),

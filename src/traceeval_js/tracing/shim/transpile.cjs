@@ -41,7 +41,11 @@ function compile({ name, text, options, mark }) {
       // A decorated private method leaves an accessor behind that claims the same origin, with a new body.
       const isStandIn = ts.isAccessor(node) && body && ts.getOriginalNode(body) !== bodyOf(original);
       if (body && !isStandIn && numbers.has(original)) {
-        ts.addSyntheticLeadingComment(node, ts.SyntaxKind.MultiLineCommentTrivia, mark + numbers.get(original));
+        ts.addSyntheticLeadingComment(
+          node,
+          ts.SyntaxKind.MultiLineCommentTrivia,
+          mark + numbers.get(original),
+        );
       }
       ts.forEachChild(node, visit);
     })(file);
