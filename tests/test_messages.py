@@ -80,14 +80,21 @@ def test_work_goes_on_without_stderr(tmp_path, spoil):
     assert ('"instances": 2' in process.communicate()[0], process.returncode) == (True, 0)
 
 
+def little_room():
+    resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
+
+
 def test_no_room_names_the_file(tmp_path):
     corpus, run = make_corpus(tmp_path / "corpus", 9), tmp_path / "run"
-
-    def little_room():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
-
     process = spawn("eval", corpus, "-m", "baseline:names", "-o", run, preexec_fn=little_room)
     assert f"no room to write {run / 'answers.jsonl'};" in process.communicate()[1]
+
+
+def test_no_room_for_a_reply_names_the_file(tmp_path):
+    script = "import sys, traceeval; traceeval.evaluate(sys.argv[1], lambda _: 'x' * 999, sys.argv[2])"
+    arguments = [sys.executable, "-c", script, make_corpus(tmp_path / "corpus", 1), tmp_path / "run"]
+    ended = subprocess.run(arguments, preexec_fn=little_room, capture_output=True, text=True)
+    assert "replies.jsonl cannot be written" in ended.stderr.splitlines()[-1]
 
 
 def test_a_failed_write_names_the_file_and_not_its_draft(tmp_path, monkeypatch):

@@ -6,6 +6,7 @@ from pathlib import Path
 import attrs
 
 from traceeval.errors import InputError
+from traceeval.textfiles import naming
 
 LABEL_FILES = frozenset({"callgraph.json", "instance.json"})
 """What a corpus keeps beside a program. No program, baseline or prompt is given them."""
@@ -42,7 +43,8 @@ class Program:
         for parent in parents:
             (folder / parent).mkdir(parents=True, exist_ok=True)
         for path, content in self.files.items():
-            (folder / path).write_bytes(content)
+            with naming(folder / path):
+                (folder / path).write_bytes(content)
 
 
 def count_lines(files: Mapping[str, bytes]) -> int:

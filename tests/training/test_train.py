@@ -2,6 +2,7 @@
 
 import json
 import os
+import resource
 import shutil
 import signal
 import subprocess
@@ -144,6 +145,19 @@ def test_several_gpus_with_no_launcher_are_refused(base, corpus, tmp_path, monke
     monkeypatch.setattr("torch.cuda.device_count", lambda: 2)
     result = command("train", corpus, "--model", f"hf:{base}", "-o", tmp_path / "model")
     assert (result.exit_code, "CUDA_VISIBLE_DEVICES=0" in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("share_of_weights", [0.9, 1.5], ids=["weights", "optimizer"])
+def test_no_room_for_a_checkpoint_names_the_folder(base, corpus, tmp_path, share_of_weights):
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    room = int((base / "model.safetensors").stat().st_size * share_of_weights)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, before[1]))
+    try:
+        with pytest.raises(traceeval.TraceEvalError, match=r"could not be written to .*tuned"):
+            train(corpus, f"hf:{base}", tmp_path / "tuned", full=True, **QUICK)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+    assert train(corpus, f"hf:{base}", tmp_path / "tuned", full=True, **QUICK)["steps"] == 2
 
 
 def test_no_example_left_is_an_error(base, corpus, tmp_path):

@@ -116,7 +116,8 @@ class ReplyStore:
             self._positions[model_key + about["request"]] = position
 
     def close(self) -> None:
-        with self._lock:
+        # Each reply is flushed as it is added, so a failure here repeats one that `add` has explained.
+        with self._lock, contextlib.suppress(OSError):
             self._resources.close()
 
     def __enter__(self) -> Self:

@@ -2,10 +2,11 @@
 
 import inspect
 import math
+import re
 from typing import Any
 
 from traceeval.errors import InputError, TraceEvalError
-from traceeval.models.checkpoints import Checkpoint
+from traceeval.models.checkpoints import Checkpoint, first_line
 from traceeval.models.pretrained import load_network
 from traceeval.progress import note, progress
 from traceeval.training.folder import OutputFolder, Record, write_record
@@ -14,6 +15,8 @@ from traceeval.training.recipe import Recipe
 from traceeval.training.tokens import IGNORED, Encoder
 
 _WARMUP_SHARE = 0.05
+_FAILED_WRITE = re.compile(r"while serializing|unexpected pos|PytorchStreamWriter failed")
+"""How safetensors and torch, which raise no `OSError`, report a full disk."""
 _MOST_TOKENS_KEPT = 2048
 """Up to this many in a batch, a CPU keeps activations rather than spend a third more time on them."""
 
@@ -100,11 +103,18 @@ def fit(trainer: Any, folder: OutputFolder) -> Record:
     try:
         trainer.train(resume_from_checkpoint=latest and str(latest))
         val_loss = trainer.evaluate()["eval_loss"] if trainer.eval_dataset else None
+        trainer.save_model(str(folder.staged))
     except library("torch").OutOfMemoryError:
         raise TraceEvalError(
             "The GPU ran out of memory; lower --batch-size or --max-length, or use a smaller model."
         ) from None
-    trainer.save_model(str(folder.staged))
+    except (library("safetensors").SafetensorError, RuntimeError) as error:
+        if not _FAILED_WRITE.search(str(error)):
+            raise
+        raise TraceEvalError(
+            f"The weights could not be written to {folder.path} ({first_line(error)}); "
+            "free some room and run the same command again."
+        ) from None
     trainer.accelerator.wait_for_everyone()
     arguments = trainer.args
     return {

@@ -12,7 +12,7 @@ from traceeval.errors import InputError, TraceEvalError
 from traceeval.models.checkpoints import TRAINING_FILE, Checkpoint, find_checkpoint
 from traceeval.progress import note
 from traceeval.shapes import structured
-from traceeval.textfiles import StrPath, write_whole
+from traceeval.textfiles import StrPath, naming, write_whole
 from traceeval.training import libraries
 from traceeval.training.card import TEMPLATE_FILE, model_card
 from traceeval.training.examples import ExampleSet, describe
@@ -56,7 +56,7 @@ def train(corpus: Corpus | StrPath, model: str, output: StrPath, **options: Any)
     checkpoint = find_checkpoint(location)
     plan = _plan(checkpoint, chosen, recipe)
     folder, leading = OutputFolder(Path(output).expanduser()), is_leading()
-    with folder.claimed(leading=leading):
+    with folder.claimed(leading=leading), naming(folder.path):
         if finished := folder.finished(plan):
             structured(finished, _Outcome, str(folder.path / TRAINING_FILE), "restore it")
             folder.tidy()
