@@ -15,6 +15,8 @@ from traceeval.corpus.instance import Instance
 from traceeval.errors import InputError
 from traceeval.languages import canonical_language
 from traceeval.program import Program
+from traceeval.recording.checking import check_recorder
+from traceeval.recording.running import SUITE_LIMITS
 from traceeval.sandbox import Command, Execution, Fork, Sandbox, Workspace
 from traceeval.source.opening import open_source
 from traceeval.textfiles import StrPath
@@ -36,12 +38,19 @@ class _WatchedSandbox(Sandbox):
 
 
 def check_backend(
-    language: str, programs: StrPath, library: StrPath, *, limit: int | None = None
+    language: str,
+    programs: StrPath,
+    library: StrPath,
+    *,
+    limit: int | None = None,
+    project: StrPath | None = None,
+    environment: StrPath | None = None,
 ) -> list[str]:
     """What is wrong with an installed backend; an empty list if nothing is.
 
     `programs` is a corpus whose graphs you derived from the definition, and `library` a source with tests.
-    `limit` checks only a seeded sample of the programs.
+    `limit` checks only a seeded sample of the programs. With a `project`, whose tests must pass, the
+    backend's `Recorder` and `Cutter` are checked too, in the `environment` given or in one that is set up.
     """
     registry, language = installed(), canonical_language(language)
     tracer = registry.tracer(language)
@@ -65,6 +74,10 @@ def check_backend(
             problems += (
                 f"Generator {generator.name}: {problem}" for problem in _generator(generator, source)
             )
+    if project is not None:
+        settings = RunSettings.of(None, SUITE_LIMITS, True, {language: environment} if environment else None)
+        with open_source(project) as source:
+            problems += (f"Recorder: {problem}" for problem in check_recorder(language, source, settings))
     return problems
 
 

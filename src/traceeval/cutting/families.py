@@ -28,6 +28,8 @@ class Draft:
 
     members: tuple[Run, ...]
     contested: int
+    by_input: bool = False
+    """Whether all call the same library functions themselves, so that only their inputs tell them apart."""
 
 
 def draft_families(
@@ -35,14 +37,14 @@ def draft_families(
 ) -> list[Draft]:
     """Every run in one draft, in the order to try them: families before lone runs.
 
-    A family is drawn from one group, such as a test file. Those with many contested edges come first, and
-    the groups take turns, so that the first few are spread over the project.
+    A family is drawn from one group, such as a test file. Those that differ only by input come first, then
+    those with many contested edges. The groups take turns, so that the first few are spread over the project.
     """
     drafted = [sorted(_Group(group, scissors, budget).drafts(most), key=_merit) for group in groups]
     drafted = sorted(filter(None, drafted), key=lambda drafts: _merit(drafts[0]))
     return [
         draft
-        for tier in (_MANY_CONTESTED, 1, 0)
+        for tier in range(4)
         for draft in in_turns([[one for one in drafts if _tier(one) == tier] for drafts in drafted])
     ]
 
@@ -52,7 +54,7 @@ def _merit(draft: Draft) -> tuple[int, int]:
 
 
 def _tier(draft: Draft) -> int:
-    return _MANY_CONTESTED if draft.contested >= _MANY_CONTESTED else min(draft.contested, 1)
+    return (not draft.by_input) + (draft.contested < _MANY_CONTESTED) + (not draft.contested)
 
 
 class _Group:
@@ -70,6 +72,10 @@ class _Group:
         self._has = {run: sum(map(bits.__getitem__, edges[run])) for run in runs}
         self._lacks = {run: sum(map(from_caller.__getitem__, run.ran)) & ~self._has[run] for run in runs}
         self._functions = {run: run.ran & library for run in runs}
+        self._enters = {
+            run: {callee for caller, callee in run.edges if caller not in library and callee in library}
+            for run in runs
+        }
         self._needs: dict[Run, frozenset[Part]] = {}
 
     def drafts(self, most: int) -> Iterator[Draft]:
@@ -77,21 +83,24 @@ class _Group:
             run: [other for other in self._runs if other is not run and self._are_alike(run, other)]
             for run in self._runs
         }
-        free, alone = set(self._runs), []
-        for first in sorted(self._runs, key=lambda run: -len(alike[run])):
-            if first in free:
-                draft = self._grow(first, [run for run in alike[first] if run in free], most)
-                if draft.contested:
-                    free.difference_update(draft.members)
-                    yield draft
-                else:
-                    alone.append(first)
-        yield from (Draft((run,), 0) for run in alone if run in free)
+        free = set(self._runs)
+        for by_input in (True, False):
+            kin = {
+                run: [other for other in others if not by_input or self._enters[other] == self._enters[run]]
+                for run, others in alike.items()
+            }
+            for first in sorted(self._runs, key=lambda run: -len(kin[run])):
+                if first in free:
+                    members, contested = self._grow(first, [run for run in kin[first] if run in free], most)
+                    if contested >= (_MANY_CONTESTED if by_input else 1):
+                        free.difference_update(members)
+                        yield Draft(members, contested, by_input)
+        yield from (Draft((run,), 0) for run in self._runs if run in free)
 
     def _are_alike(self, first: Run, second: Run) -> bool:
         return jaccard(self._functions[first], self._functions[second]) >= _ALIKE
 
-    def _grow(self, first: Run, others: list[Run], most: int) -> Draft:
+    def _grow(self, first: Run, others: list[Run], most: int) -> tuple[tuple[Run, ...], int]:
         """Adds, each time, the run that contests the most edges and still fits."""
         members, has, lacks = [first], self._has[first], self._lacks[first]
         parts = self._parts(first) if others else frozenset()
@@ -104,7 +113,7 @@ class _Group:
             if contested(best) and self._fits(more := parts | self._parts(best), len(members)):
                 members.append(best)
                 parts, has, lacks = more, has | self._has[best], lacks | self._lacks[best]
-        return Draft(tuple(members), (has & lacks).bit_count())
+        return tuple(members), (has & lacks).bit_count()
 
     def _parts(self, run: Run) -> frozenset[Part]:
         if run not in self._needs:

@@ -71,6 +71,8 @@ class _Outliner:
                 elif line.strip():
                     break
             last = group[-1].end_lineno or start
+            while last < len(self._lines) and _is_comment_within(self._lines[last], indentation):
+                last += 1
             parts.append(self._part(group, Span(start, last), owner))
             previous = last
         return parts
@@ -181,17 +183,25 @@ class _Outliner:
                     yield from self._symbols.variable(self._module, node.func.value, local)
 
     def _prose(self, group: list[ast.stmt]) -> tuple[Span, ...]:
-        """Docstrings that have their lines to themselves."""
-        bodies = [node.body[:1] for one in group for node in ast.walk(one) if isinstance(node, _Definition)]
-        return tuple(
-            Span(one.lineno, one.end_lineno or one.lineno)
-            for body in (group, *bodies)
-            for one in body
-            if isinstance(one, ast.Expr)
-            and isinstance(one.value, ast.Constant)
-            and not self._lines[one.lineno - 1][: one.col_offset].strip()
-            and not self._lines[(one.end_lineno or 0) - 1][one.end_col_offset :].strip()
-        )
+        """Docstrings, and the comments above statements, where they have their lines to themselves."""
+        statements = [node for one in group for node in _statements(one)]
+        ends = {one.end_lineno for one in statements}
+        found = []
+        for one in statements:
+            line, last = self._lines[one.lineno - 1], one.end_lineno or one.lineno
+            indentation, first = line[: one.col_offset], one.lineno
+            if indentation.strip() or isinstance(one, _Definition) or line.lstrip().startswith(b"elif"):
+                continue
+            while (
+                first > 3 and first - 1 not in ends and self._lines[first - 2].startswith(indentation + b"#")
+            ):
+                first -= 1
+            is_text = isinstance(one, ast.Expr) and isinstance(one.value, ast.Constant)
+            if is_text and not self._lines[last - 1][one.end_col_offset :].strip():
+                found.append(Span(first, last))
+            elif first < one.lineno:
+                found.append(Span(first, one.lineno - 1))
+        return tuple(found)
 
     def _own(self, name: str) -> str:
         return f"{self._module.name}:{name}"
@@ -214,6 +224,19 @@ def _by_line(statements: list[ast.stmt]) -> list[list[ast.stmt]]:
         else:
             groups.append([statement])
     return groups
+
+
+def _statements(node: ast.AST) -> Iterator[ast.stmt]:
+    """A statement and all those inside it, without a walk through their expressions."""
+    if isinstance(node, ast.stmt):
+        yield node
+    for field in ("body", "handlers", "orelse", "finalbody", "cases"):
+        for inner in getattr(node, field, ()):
+            yield from _statements(inner)
+
+
+def _is_comment_within(line: bytes, indentation: bytes) -> bool:
+    return line.lstrip().startswith(b"#") and line.startswith((indentation + b" ", indentation + b"\t"))
 
 
 def _has_effect(statement: ast.stmt) -> bool:

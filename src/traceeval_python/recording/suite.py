@@ -33,12 +33,6 @@ _SEEDS = 6
 """A graph that hangs on the order of a set of two passes them all once in 32 times."""
 _USAGE_ERROR = 4
 _OPTIONS_REFUSED = "pytest refused the project's `addopts`, so the tests ran without them"
-_OFF_FOR_TRACING = {
-    "pytest-xdist": ("-n0",),
-    "pytest-cov": ("--no-cov",),
-    "pytest-randomly": ("-p", "no:randomly"),
-}
-"""Plug-ins that would move tests to other processes, take over the trace function, or shuffle them."""
 
 
 class PytestSuite:
@@ -74,12 +68,12 @@ class PytestSuite:
             )
             for module in modules
         }
-        self._versions = dict(package.partition("==")[::2] for package in environment.packages)
+        versions = dict(package.partition("==")[::2] for package in environment.packages)
         self._drops_options = False
         self.facts = SuiteFacts(
             name=project.folder,
             runtime=environment.interpreter.runtime,
-            runner=f"pytest {self._versions.get('pytest', '')}".strip(),
+            runner=f"pytest {versions.get('pytest', '')}".strip(),
             packages=environment.packages,
             dependencies=environment.packages,
             missing=environment.missing,
@@ -142,9 +136,7 @@ class PytestSuite:
     def _arguments(self, request: SuiteRequest, root: Path) -> list[str]:
         arguments = [f"--rootdir={root / self._folder}", *self._project.pytest_arguments]
         arguments += ["-q", "--tb=line", "--maxfail=0", "--continue-on-collection-errors"]
-        arguments += [
-            word for name, words in _OFF_FOR_TRACING.items() if name in self._versions for word in words
-        ]
+        arguments += ["-p", "no:randomly"]
         arguments += [f"--ignore={root / other}" for other in self._others]
         if self._drops_options:
             arguments += ["-o", "addopts=", *["--import-mode=importlib"] * self._settings.imports_by_path]

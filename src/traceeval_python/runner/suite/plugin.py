@@ -36,6 +36,19 @@ class Plugin:
             Surroundings(plan["root"], plan["home"], tracing.files) if plan["alone"] else None
         )
 
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_load_initial_conftests(
+        self, early_config: pytest.Config, args: list[str]
+    ) -> Generator[None, Any, None]:
+        """Turns off what would move tests to other processes, or take over the trace function."""
+        known = early_config.known_args_namespace
+        if hasattr(known, "numprocesses"):
+            args.append("-n0")
+        if hasattr(known, "no_cov"):
+            args.append("--no-cov")
+            known.no_cov = True
+        yield
+
     def pytest_ignore_collect(self, collection_path: Any) -> bool | None:
         return self._from_root(collection_path) in self._done or None
 
