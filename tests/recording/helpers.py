@@ -8,7 +8,7 @@ _NEEDED = ("pytest", "_pytest", "pluggy", "iniconfig", "packaging", "pygments", 
 
 
 def small_environment(folder):
-    """pytest and attrs alone. The environment that runs these tests has plug-ins that take seconds to load."""
+    """pytest and attrs alone. Our own environment has plug-ins that take seconds to load."""
     venv.create(folder, symlinks=True)
     ours, theirs = Path(sysconfig.get_path("purelib")), next(folder.glob("lib/*/site-packages"))
     for name in _NEEDED:

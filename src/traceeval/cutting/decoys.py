@@ -1,6 +1,7 @@
 """Adds functions that the shown code could call and did not, so that being shown gives nothing away."""
 
 import hashlib
+import math
 from collections.abc import Collection, Mapping
 
 from traceeval.backend import Part
@@ -9,6 +10,8 @@ from traceeval.cutting.needs import Needs
 
 _IDLE_SHARE = 0.25
 """Of the library's functions in an excerpt, the share that is to run in no member of the family."""
+_LEAST_DECOYS = 0.1
+"""For each function that ran."""
 
 
 def choose_decoys(
@@ -24,10 +27,12 @@ def choose_decoys(
     are known to be possible. Length plays no part in the order, or the short functions would be the decoys.
     """
     steps, ceiling = [needs], codebase.lines(needs.parts) + room
+    # Functions that ran only while files were loaded are idle too, but they tempt nobody.
+    least = math.ceil(len(ran) * _LEAST_DECOYS)
     tried: set[Part] = set()
     while candidates := [part for part in _callable(codebase, needs, called_elsewhere) if part not in tried]:
         for part in candidates:
-            if _has_enough(codebase, needs, ran):
+            if len(steps) > least and _has_enough(codebase, needs, ran):
                 return steps
             tried.add(part)
             if (
