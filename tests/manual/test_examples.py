@@ -15,6 +15,7 @@ import traceeval
 from tests.manual.pages import PAGES, ROOT, blocks
 from tests.models.isolation import isolated  # noqa: F401
 from tests.models.server import completion, serving
+from tests.recording.conftest import python  # noqa: F401
 from tests.support import command, write
 
 STAND_INS = {
@@ -94,6 +95,14 @@ def local(argument):
     return next((library for scheme, library in STAND_INS.items() if argument.startswith(scheme)), argument)
 
 
+def in_place(arguments, environments):
+    """The example project stands in for a download, and an environment that is at hand for one set up."""
+    if not any(argument.startswith("pypi:") for argument in arguments):
+        return arguments
+    words = ["examples/projects/python" if word.startswith("pypi:") else word for word in arguments]
+    return [*words, "--python", str(environments["python"])]
+
+
 def answer_batch(folder):
     """What a batch service would do between the two commands."""
     prompts = map(json.loads, (folder / "prompts.jsonl").read_text().splitlines())
@@ -102,7 +111,7 @@ def answer_batch(folder):
 
 
 @pytest.mark.parametrize("page", list(filter(runnable, PAGES)), ids=lambda page: page.name)
-def test_examples(page, folder):
+def test_examples(page, folder, python):  # noqa: F811
     namespace = {"__name__": "__main__"}
     for block in runnable(page):
         if block.kind == "python":
@@ -111,5 +120,7 @@ def test_examples(page, folder):
         for arguments in block.commands():
             if "--import-replies" in arguments:
                 answer_batch(folder)
+            if arguments[0] == "record" or "--in-place" in arguments:
+                arguments = in_place(arguments, python)
             result = command(*map(local, arguments))
             assert result.exit_code == 0, f"{arguments}: {result.output}"
