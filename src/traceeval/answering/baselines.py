@@ -41,9 +41,29 @@ def guess_blind(nodes: Sequence[str]) -> set[Edge]:
     beside = [node for node in nodes if node != entry and (node.startswith(home) or _TEST_CLASS.match(node))]
     drivers = [node for node in beside if _is_plain(node.removeprefix(home).rpartition(":")[2])]
     others = sorted(known.difference(beside, [entry]))
+    return {(entry, driver) for driver in drivers} | _guess_from_names(
+        drivers or [entry], beside, others, known
+    )
+
+
+def blind_answer(instance: Instance) -> set[Edge]:
+    """A test in place has no entry. Its own file's functions, and its fixtures, are the drivers."""
+    if not instance.in_place or instance.index is None:
+        return guess_blind(instance.nodes)
+    library = instance.library_nodes or frozenset()
+    beside = [
+        node.name for node in instance.index.nodes if node.name not in library and node.kind != "top_level"
+    ]
+    outermost = [node for node in beside if node.rpartition(".")[0] not in beside]
+    return _guess_from_names(outermost, beside, sorted(library), set(instance.nodes))
+
+
+def _guess_from_names(
+    drivers: Sequence[str], beside: Sequence[str], others: Sequence[str], known: Collection[str]
+) -> set[Edge]:
     constructors = [node for node in others if _simple_name(node) in _CONSTRUCTORS]
-    edges = {(entry, driver) for driver in drivers}
-    for driver in drivers or [entry]:
+    edges: set[Edge] = set()
+    for driver in drivers:
         words = _words(driver)
         mentioned = [node for node in others if set() < _words(node) <= words]
         edges.update((driver, callee) for callee in mentioned or constructors)
@@ -95,7 +115,7 @@ def _unavailable(instance: Instance, what: str) -> UnavailableError:
 BASELINES: dict[str, Callable[[Instance], Collection[Edge]]] = {
     "baseline:static": _static,
     "baseline:names": _names,
-    "baseline:blind": lambda instance: guess_blind(instance.nodes),
+    "baseline:blind": blind_answer,
 }
 """Each hands its analysis the sources or the nodes only. It raises `UnavailableError` without a backend."""
 

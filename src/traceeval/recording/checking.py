@@ -59,10 +59,14 @@ def _runs(suite: Suite, source: Source, settings: RunSettings) -> Iterator[str]:
     if last not in {one.test for one in ran} or not request.done.isdisjoint(one.test for one in ran):
         yield "it does not run just the tests that are selected and not yet done."
     siblings = [test for test in traced if test.file == last.file][-3:]
-    after = run_alone(suite, siblings, settings, engine=suite.engines[0])[last].witnessed
-    alone = run_alone(suite, [last], settings, engine=suite.engines[0])[last].witnessed
-    if alone.verdict != "passed" or (alone.edges, alone.entered) != (after.edges, after.entered):
-        yield f"{last.id} is not isolated from the tests before it."
+    in_a_row = run_alone(suite, siblings, settings, engine=suite.engines[0])
+    for test in siblings[-2:]:
+        after, alone = (
+            in_a_row[test].witnessed,
+            run_alone(suite, [test], settings, engine=suite.engines[0])[test].witnessed,
+        )
+        if alone.verdict != "passed" or (alone.edges, alone.entered) != (after.edges, after.entered):
+            yield f"{test.id} is not isolated from the tests before it."
     second = run_alone(suite, [last], settings, engine=suite.engines[:2][-1])[last].witnessed
     if second.verdict != "passed" or second.edges not in (None, alone.edges):
         yield f"its second witness disagrees on {last.id}."

@@ -1,6 +1,6 @@
 """The gate for tests in place: isolated runs that pass, and agree under other seeds and a second witness."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from traceeval.backend import Suite, SuiteTest, WitnessedTest
 from traceeval.building import reasons
@@ -11,6 +11,8 @@ from traceeval.parallel import ordered_map
 from traceeval.recording.running import Isolated, run_alone
 from traceeval.tracing.settings import RunSettings
 
+Screen = Callable[[Isolated], Rejection | None]
+
 
 def trials(suite: Suite) -> list[tuple[str, int]]:
     """The engine and seed of each run that a label needs. The first gives the label."""
@@ -19,26 +21,37 @@ def trials(suite: Suite) -> list[tuple[str, int]]:
 
 
 def confirm_alone(
-    suite: Suite, tests: Sequence[SuiteTest], settings: RunSettings, jobs: int
+    suite: Suite, tests: Sequence[SuiteTest], screen: Screen, settings: RunSettings, jobs: int
 ) -> dict[SuiteTest, Isolated | Rejection]:
-    """Gives each of these tests, which are of one file, its label or the reason why it has none."""
+    """Gives each of these tests, which are of one file, its label or the reason why it has none.
+
+    `screen` sees each test's first run, and spares the others by turning it away.
+    """
     (probe, seed), *others = trials(suite)
     first = run_alone(suite, tests, settings, engine=probe, seed=seed)
-    verdicts = {test: _objection(first[test].witnessed) or first[test] for test in tests}
+    verdicts = {
+        test: _objection(first[test].witnessed) or screen(first[test]) or first[test] for test in tests
+    }
 
-    def again(trial: tuple[str, int]) -> dict[SuiteTest, Isolated]:
+    def objections(trial: tuple[str, int], among: Sequence[SuiteTest]) -> dict[SuiteTest, Rejection]:
         # In another order too, which shows up a test that hangs on a file that an earlier one wrote.
-        left = [test for test in tests if not isinstance(verdicts[test], Rejection)]
-        return run_alone(suite, left[:: -1 if trial[1] % 2 else 1], settings, engine=trial[0], seed=trial[1])
+        engine, seed = trial
+        results = run_alone(suite, among[:: -1 if seed % 2 else 1], settings, engine=engine, seed=seed)
+        found = {
+            test: _disagreement(first[test].witnessed, later.witnessed, is_probe=engine == probe)
+            for test, later in results.items()
+        }
+        rejected = {test: rejection for test, rejection in found.items() if rejection}
+        # If the probe too differs under this seed, the second witness is not to blame.
+        return rejected if engine == probe else rejected | objections((probe, seed), list(rejected))
 
-    disagreements = {}
-    for (engine, _), results in zip(others, ordered_map(again, others, jobs), strict=True):
-        for test, later in results.items():
-            found = _disagreement(first[test].witnessed, later.witnessed, is_probe=engine == probe)
-            # If the probe differs from itself, the second witness is not to blame.
-            if found and (test not in disagreements or engine == probe):
-                disagreements[test] = found
-    return verdicts | disagreements
+    def of_those_left(trial: tuple[str, int]) -> dict[SuiteTest, Rejection]:
+        return objections(trial, [test for test in tests if not isinstance(verdicts[test], Rejection)])
+
+    for rejected in ordered_map(of_those_left, others, jobs):
+        # The earliest trial's reason stands, so that it does not depend on how many ran at once.
+        verdicts |= {test: why for test, why in rejected.items() if not isinstance(verdicts[test], Rejection)}
+    return verdicts
 
 
 def _objection(seen: WitnessedTest) -> Rejection | None:

@@ -7,6 +7,7 @@ from traceeval.backend import SuiteTest, WitnessedTest
 from traceeval.backend.reasons import TOO_LONG
 from traceeval.building import reasons
 from traceeval.building.gate import RejectedError, Rejection, library_signature, too_little
+from traceeval.building.in_place.gate import Screen
 from traceeval.building.in_place.members import FamilyMaker, Labelled, Member
 from traceeval.building.in_place.reasons import NEAR_COPY, OF_VERDICT
 from traceeval.cutting import families
@@ -16,7 +17,7 @@ from traceeval.graph import Edge
 from traceeval.recording.log import SuiteLog
 from traceeval.recording.running import Isolated, by_file
 
-Confirm = Callable[[Sequence[SuiteTest]], dict[SuiteTest, Isolated | Rejection]]
+Confirm = Callable[[Sequence[SuiteTest], Screen], dict[SuiteTest, Isolated | Rejection]]
 
 
 class Harvest:
@@ -107,16 +108,18 @@ class Harvest:
         return []
 
     def _labelled(self, runs: Sequence[Run]) -> Iterator[Labelled]:
-        for test, verdict in self._confirm([self._tests[run.name] for run in runs]).items():
+        for test, verdict in self._confirm([self._tests[run.name] for run in runs], self._screen).items():
             if isinstance(verdict, Rejection):
                 self._reject(test, verdict)
-            elif rejection := self._objection(verdict.witnessed):
-                self._reject(test, rejection)
             else:
-                try:
-                    yield self._maker.label(verdict)
-                except RejectedError as error:
-                    self._reject(test, Rejection(error.reason, error.detail))
+                yield self._maker.label(verdict)
+
+    def _screen(self, isolated: Isolated) -> Rejection | None:
+        try:
+            self._maker.label(isolated)
+        except RejectedError as error:
+            return Rejection(error.reason, error.detail)
+        return self._objection(isolated.witnessed)
 
     def _cut(self, tests: Sequence[Labelled]) -> list[Member]:
         try:

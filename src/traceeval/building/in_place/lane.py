@@ -13,7 +13,7 @@ from traceeval.backend import Candidate, Skipped, Source, Suite, SuiteTest
 from traceeval.backend.registry import installed
 from traceeval.building import machine
 from traceeval.building.gate import Rejection
-from traceeval.building.in_place.gate import confirm_alone
+from traceeval.building.in_place.gate import Screen, confirm_alone
 from traceeval.building.in_place.harvest import Harvest
 from traceeval.building.in_place.inputs import Inputs
 from traceeval.building.in_place.members import FamilyMaker, Member
@@ -170,7 +170,7 @@ class InPlaceLane:
         return Harvest(maker, log, partial(self._confirm, suite, name), self._reject)
 
     def _confirm(
-        self, suite: Suite, conditions: str, tests: Sequence[SuiteTest]
+        self, suite: Suite, conditions: str, tests: Sequence[SuiteTest], screen: Screen
     ) -> dict[SuiteTest, Isolated | Rejection]:
         """Labels are journalled. Rejections are not, since the machine may have caused them."""
         keys = {test: short_hash(conditions, test) for test in tests}
@@ -180,7 +180,7 @@ class InPlaceLane:
             if (recalled := self._journal.recall(key))
         }
         fresh = confirm_alone(
-            suite, [test for test in tests if test not in known], self._options.settings, self._jobs
+            suite, [test for test in tests if test not in known], screen, self._options.settings, self._jobs
         )
         for test, verdict in fresh.items():
             if isinstance(verdict, Isolated):

@@ -22,7 +22,7 @@ from traceeval.source.folder import list_source
 from traceeval.textfiles import json_bytes, read_stored
 
 FORMAT = 1
-_SECRETS = re.compile(r"(?:.*/)?(?:\.env|\.env\.(?:.*\.)?local|\.netrc|\.pypirc)")
+_SECRETS = re.compile(r"(?:.*/)?\.env(?:\.(?:.*\.)?local)?|\.netrc|\.pypirc")
 
 
 @attrs.frozen(kw_only=True)
@@ -36,6 +36,8 @@ class StoredSuite:
 
 def without_secrets(source: Source) -> Source:
     """A corpus gets passed on, so the files in which developers keep their keys stay out of it."""
+    if source.origin.kind != "folder":
+        return source
     return attrs.evolve(source, paths=tuple(path for path in source.paths if not _SECRETS.fullmatch(path)))
 
 
