@@ -153,7 +153,7 @@ def test_runs_that_differ_only_by_input_make_the_first_family():
     drafts = draft_families([runs], made, 3000)
     assert [sorted(one.name for one in draft.members) for draft in drafts] == [
         ["1", "2", "3"],
-        ["lone"],
         ["x"],
+        ["lone"],
     ]
     assert drafts[0].contested == 3
