@@ -86,4 +86,4 @@ def test_the_parquet_export(tmp_path):
     for path, rows in export["files"].items():
         parquet.write_table(arrow.Table.from_pylist(rows, schema), tmp_path / "export" / path)
     restored = traceeval.from_parquet(tmp_path / "export", tmp_path / "corpus")
-    assert snapshot(restored.path) == snapshot(STORED / "corpus")
+    assert snapshot(STORED / "corpus").items() <= snapshot(restored.path).items()

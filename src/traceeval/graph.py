@@ -37,7 +37,10 @@ class CallGraph:
 
     @property
     def aliases(self) -> dict[str, str]:
-        """Other spellings of nodes, such as the number of a bound arrow, each to its node."""
+        """Other names that a prediction may use, each with the node that it means.
+
+        A node of the source that the graph leaves out stands here under its own name.
+        """
         return dict(self._aliases)
 
     @classmethod

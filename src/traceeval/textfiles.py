@@ -3,10 +3,13 @@
 import codecs
 import contextlib
 import errno
+import glob
 import io
 import json
 import os
 import re
+import shutil
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -165,7 +168,7 @@ def writing_whole(path: Path) -> Iterator[BinaryIO]:
     draft = draft_of(path)
     with naming(path, draft):
         try:
-            with draft.open("xb") as stream:
+            with draft.open("xb") as stream, holding(draft):
                 yield stream
                 stream.flush()
                 os.fsync(stream.fileno())
@@ -187,7 +190,28 @@ def naming(path: StrPath, draft: Path | None = None) -> Iterator[None]:
         raise
 
 
+@contextlib.contextmanager
+def holding(draft: Path) -> Iterator[bool]:
+    """Marks a draft as in use for as long as this process lives. Yields whether nobody else was using it."""
+    with contextlib.ExitStack() as stack:
+        is_ours = False
+        if sys.platform != "win32":
+            import fcntl
+
+            with contextlib.suppress(OSError):
+                descriptor = os.open(draft, os.O_RDONLY)
+                stack.callback(os.close, descriptor)
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                is_ours = True
+        yield is_ours
+
+
 def draft_of(path: Path) -> Path:
+    """A name to write under until `path` is whole. Drafts of it that a kill left behind are removed."""
+    for earlier in path.parent.glob(f".{glob.escape(path.name)}.*.draft"):
+        with holding(earlier) as is_abandoned, contextlib.suppress(OSError):
+            if is_abandoned:
+                shutil.rmtree(earlier) if earlier.is_dir() else earlier.unlink()
     return path.with_name(f".{path.name}.{os.urandom(4).hex()}.draft")
 
 

@@ -1,28 +1,35 @@
 """Downloads a release from the index that the user's pip is set up for.
 
 `pip download` would run the package's build script, so pip is asked only for its settings.
+unearth reads the indexes as pip does.
 """
 
 import email.parser
 import hashlib
 import json
+import logging
+import os
 import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
-from html.parser import HTMLParser
+from collections.abc import Mapping
 from pathlib import Path
-from urllib.parse import unquote, urldefrag, urljoin, urlsplit
-from urllib.request import url2pathname
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, cast
+from urllib.parse import urlsplit
 
 import attrs
 from packaging.requirements import InvalidRequirement, Requirement
-from packaging.utils import canonicalize_name, parse_wheel_filename
+from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from traceeval.backend import NotFoundError, Origin, download, unpack
 from traceeval.errors import InputError, TraceEvalError, UnavailableError
+from traceeval.source.download import read_page
+
+if TYPE_CHECKING:
+    from unearth import Package
 
 # pip's own option parser is the only thing that merges its files, variables and defaults as pip does.
 _ASK_PIP = """
@@ -31,9 +38,9 @@ from pip._internal.commands import create_command
 options, _ = create_command("download").parse_args([])
 indexes = [] if options.no_index else [options.index_url, *options.extra_index_urls]
 others = {name: getattr(options, name) for name in ("find_links", "cert", "proxy")}
+others["ignore_requires_python"] = bool(options.ignore_requires_python)
 print(json.dumps({"indexes": indexes, **others}))
 """
-_SOURCE_ARCHIVE = re.compile(r"(.+)\.(?:tar\.gz|tar\.bz2|tar\.xz|tgz|zip)")
 _REPOSITORY = re.compile(r"https?://(?:www\.)?((?:github|gitlab|bitbucket|codeberg)\.\w+/[^/#?]+/[^/#?]+)")
 _SOURCE_LABELS = ("source", "sourcecode", "repository", "code")
 
@@ -44,14 +51,7 @@ class _Settings:
     find_links: list[str]
     cert: str | None
     proxy: str | None
-
-
-@attrs.frozen
-class _File:
-    url: str
-    version: Version
-    is_source: bool
-    yanked: bool
+    ignore_requires_python: bool = False
 
 
 class PyPIFetcher:
@@ -61,15 +61,15 @@ class PyPIFetcher:
         wanted = _parse(requirement)
         name = canonicalize_name(wanted.name)
         settings = _pip_settings()
+        chosen = _choose(wanted, _packages(name, settings), settings)
+        link = chosen.link
         with tempfile.TemporaryDirectory() as scratch:
-            chosen = _choose(wanted, list(_files(name, settings, Path(scratch) / "page")))
-            url, digest = urldefrag(chosen.url)
-            archive = Path(scratch) / "archive"
-            checksum = download(url, archive, ca_bundle=settings.cert, proxy=settings.proxy)
-            _verify(archive, digest, requirement)
-            unpack(archive, folder, name=f"pypi:{requirement}", strip_top=chosen.is_source)
+            archive, url = Path(scratch) / "archive", _with_credentials(link.url_without_fragment, settings)
+            checksum = download(url, archive, ca_bundle=settings.cert, proxy=settings.proxy, as_sent=True)
+            _verify(archive, {link.hash_name: link.hash} | (link.hashes or {}), requirement)
+            unpack(archive, folder, name=f"pypi:{requirement}", strip_top=not link.is_wheel)
         upstream, licence = _metadata(folder)
-        return Origin("pypi", name, str(chosen.version), upstream, checksum, licence)
+        return Origin("pypi", name, str(Version(chosen.version or "0")), upstream, checksum, licence)
 
 
 def _parse(requirement: str) -> Requirement:
@@ -95,100 +95,109 @@ def _pip_settings() -> _Settings:
     return _Settings(**json.loads(asked.stdout.splitlines()[-1]))
 
 
-class _Links(HTMLParser):
-    def __init__(self, page: str) -> None:
-        super().__init__()
-        self.found: list[tuple[str, bool]] = []
-        """Each address, and whether it is yanked."""
-        self._page = self._base = page
+class _Session:
+    """Fetches the pages that unearth asks for.
 
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        fields = dict(attrs)
-        href = fields.get("href")
-        if href and tag == "base":
-            self._base = urljoin(self._page, href)
-        elif href and tag == "a":
-            link, page = urlsplit(urljoin(self._base, href)), urlsplit(self._page)
-            if link.scheme == "file" and page.scheme != "file":
-                return
-            # The index's credentials go to the index's own host and nowhere else.
-            if (link.scheme, link.netloc) == (page.scheme, page.netloc.rpartition("@")[2]):
-                link = link._replace(netloc=page.netloc)
-            self.found.append((link.geturl(), "data-yanked" in fields))
+    Its own client has no limit on size, and takes a refused password or a dead proxy for an empty index.
+    """
 
+    def __init__(self, settings: _Settings) -> None:
+        self._settings = settings
 
-def _files(name: str, settings: _Settings, scratch: Path) -> Iterator[_File]:
-    pages = [f"{index.rstrip('/')}/{name}/" for index in settings.indexes]
-    for place in [*pages, *settings.find_links]:
-        for url, yanked in _links(place, settings, scratch):
-            if release := _release(name, unquote(urlsplit(url).path.rpartition("/")[2])):
-                yield _File(url, *release, yanked)
+    def iter_secure_origins(self) -> list[tuple[str, str, str]]:
+        return [("*", "*", "*")]
 
-
-def _links(place: str, settings: _Settings, scratch: Path) -> list[tuple[str, bool]]:
-    parts = urlsplit(place)
-    if parts.scheme not in ("http", "https"):
-        local = Path(url2pathname(parts.path) if parts.scheme == "file" else place).expanduser().absolute()
-        if local.is_dir() and not (local / "index.html").is_file():
-            return [(path.as_uri(), False) for path in sorted(local.iterdir())]
-        place = (local / "index.html" if local.is_dir() else local).as_uri()
-    try:
-        download(
-            place, scratch, headers={"Accept": "text/html"}, ca_bundle=settings.cert, proxy=settings.proxy
+    def get(self, url: str, headers: Mapping[str, str] | None = None) -> SimpleNamespace:
+        try:
+            url, kind, content = read_page(
+                url, headers=headers, ca_bundle=self._settings.cert, proxy=self._settings.proxy
+            )
+        except NotFoundError:
+            return self.head(url)
+        # The standard lets this attribute stand without a value, and unearth would overlook it.
+        content = re.sub(rb"\bdata-yanked(?=[\s>])(?!\s*=)", b'data-yanked=""', content)
+        fields = {"Content-Type": kind or "text/html"}
+        return SimpleNamespace(
+            status_code=200, reason="", url=url, headers=fields, content=content, encoding="latin-1"
         )
-    except NotFoundError:
-        return []
-    links = _Links(place)
-    links.feed(scratch.read_text("utf-8", "replace"))
-    return links.found
+
+    def head(self, url: str) -> SimpleNamespace:
+        """Only asked of an address that names an archive, which is no page."""
+        return SimpleNamespace(status_code=404, reason="")
 
 
-def _release(name: str, filename: str) -> tuple[Version, bool] | None:
-    """The version in a file's name, and whether it is a source archive rather than a pure wheel."""
-    try:
-        if filename.endswith("-none-any.whl"):
-            project, version, _, _ = parse_wheel_filename(filename)
-            return (version, False) if project == name else None
-        if archive := _SOURCE_ARCHIVE.fullmatch(filename):
-            stem = archive[1]
-            for dash in re.finditer("-", stem):
-                if canonicalize_name(stem[: dash.start()]) == name:
-                    return Version(stem[dash.end() :]), True
-    except ValueError:
-        pass
-    return None
+def _packages(name: str, settings: _Settings) -> "list[Package]":
+    """The source archives and pure wheels that the indexes list, whichever Python they are for."""
+    from unearth import PackageFinder
+
+    places = [os.path.expanduser(place) for place in settings.find_links]
+    places = [place for place in places if "://" in place or os.path.exists(place)]
+    if not settings.indexes and not places:
+        return []  # unearth would turn to the public index.
+    finder = PackageFinder(
+        cast(Any, _Session(settings)),
+        index_urls=settings.indexes,
+        find_links=places,
+        ignore_compatibility=True,
+    )
+    quiet = logging.getLogger("unearth.collector")
+    quiet.setLevel(logging.ERROR)  # That one index lacks a package is nothing to warn of.
+    return [
+        package
+        for package in finder.find_all_packages(name, allow_yanked=True)
+        if (not package.link.is_wheel or package.link.filename.endswith("-none-any.whl"))
+        and not package.link.is_vcs
+        and not (package.link.is_file and (package.link.comes_from or "").startswith("http"))
+    ]
 
 
-def _choose(wanted: Requirement, files: list[_File]) -> _File:
-    if not files:
+def _choose(wanted: Requirement, packages: "list[Package]", settings: _Settings) -> "Package":
+    """The release that pip would take, as a source archive if it has one."""
+    from unearth.evaluator import Evaluator, is_equality_specifier
+
+    if not packages:
         raise InputError(
             f"The index that pip is set up for has no source of a package {wanted.name}; "
             "check the name, or give the project's git URL."
         )
-    pinned = any(
-        clause.operator in ("==", "===") and "*" not in clause.version for clause in wanted.specifier
-    )
-    offered = [file for file in files if pinned or not file.yanked]
-    versions = list(wanted.specifier.filter(file.version for file in offered))
-    if not versions:
-        newest = ", ".join(map(str, sorted({file.version for file in files})[-3:]))
+    versions = {package: Version(package.version or "0") for package in packages}
+    is_pinned = is_equality_specifier(wanted.specifier) and "*" not in str(wanted.specifier)
+    offered = [package for package in packages if is_pinned or not package.link.is_yanked]
+    judge = Evaluator(wanted.name, allow_yanked=True, ignore_compatibility=settings.ignore_requires_python)
+    usable = [package for package in offered if judge.evaluate_link(package.link)]
+    if best := max(wanted.specifier.filter(versions[package] for package in usable), default=None):
+        return min((one for one in usable if versions[one] == best), key=lambda one: one.link.is_wheel)
+    if other := next((one for one in offered if wanted.specifier.contains(versions[one], True)), None):
+        python = other.link.requires_python or "of another version"
         raise InputError(
-            f"{wanted.name} has no source for the version {wanted.specifier or 'asked for'}; "
-            f"choose one that it has, such as {newest}."
+            f"{wanted.name} {other.version} is for Python {python}; "
+            "run traceeval on that, or set PIP_IGNORE_REQUIRES_PYTHON=1."
         )
-    best = max(versions)
-    return max((file for file in offered if file.version == best), key=lambda file: file.is_source)
+    newest = ", ".join(map(str, sorted(set(versions.values()))[-3:]))
+    raise InputError(
+        f"{wanted.name} has no source for the version {wanted.specifier or 'asked for'}; "
+        f"choose one that it has, such as {newest}."
+    )
 
 
-def _verify(archive: Path, fragment: str, requirement: str) -> None:
-    algorithm, _, expected = fragment.partition("&")[0].partition("=")
-    if algorithm in ("md5", "sha1", "sha224", "sha256", "sha384", "sha512"):
-        with archive.open("rb") as stream:
-            if hashlib.file_digest(stream, algorithm).hexdigest() != expected.lower():
-                raise TraceEvalError(
-                    f"pypi:{requirement} does not match the {algorithm} checksum that the index gives; "
-                    "try again, or check the index."
-                )
+def _with_credentials(url: str, settings: _Settings) -> str:
+    """An index's credentials go to the index's own host and nowhere else."""
+    link = urlsplit(url)
+    for index in map(urlsplit, (*settings.indexes, *settings.find_links)):
+        if (link.scheme, link.netloc) == (index.scheme, index.netloc.rpartition("@")[2]):
+            return link._replace(netloc=index.netloc).geturl()
+    return url
+
+
+def _verify(archive: Path, digests: Mapping[str | None, str | None], requirement: str) -> None:
+    for algorithm, expected in digests.items():
+        if expected and algorithm in ("md5", "sha1", "sha224", "sha256", "sha384", "sha512"):
+            with archive.open("rb") as stream:
+                if hashlib.file_digest(stream, algorithm).hexdigest() != expected.lower():
+                    raise TraceEvalError(
+                        f"pypi:{requirement} does not match the {algorithm} checksum that the index gives; "
+                        "try again, or check the index."
+                    )
 
 
 def _metadata(folder: Path) -> tuple[str | None, str | None]:

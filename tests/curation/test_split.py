@@ -120,3 +120,17 @@ def test_bad_usage(tmp_path, flags):
     add(tmp_path, "a", 1)
     assert command("split", tmp_path, *flags).exit_code == 2
     assert not (tmp_path / "splits.json").exists()
+
+
+def test_no_side_with_a_share_is_left_empty(tmp_path):
+    for name, language in zip("abcd", ("python", "python", "java", "javascript"), strict=True):
+        add(tmp_path, name, 3, language=language)
+    counts = split(tmp_path, "--val", 0.1)["counts"]
+    assert [sum(counts[side].values()) for side in ("train", "test", "val")] == [6, 3, 3]
+
+
+def test_one_repository_cannot_be_split(tmp_path):
+    add(tmp_path, "a", 3)
+    result = command("split", tmp_path)
+    assert (result.exit_code, "nothing for test" in result.stderr) == (2, True)
+    assert not (tmp_path / "splits.json").exists()

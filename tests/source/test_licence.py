@@ -24,6 +24,19 @@ BSD = "Redistribution and use in source\nand binary forms, with or without modif
         (MIT, [], "MIT"),
         (None, [MIT + "shall be used for Good, not Evil."], "JSON"),
         (None, [MIT, "GNU GENERAL PUBLIC LICENSE\n Version 3"], "GPL-3.0-only AND MIT"),
+        ("(MIT OR Apache-2.0) AND GPL-3.0-only", [], "(MIT OR Apache-2.0) AND GPL-3.0-only"),
+        ("(MIT License OR Apache 2.0) AND ISC", [], "(MIT OR Apache-2.0) AND ISC"),
+        ("ISC License (ISCL)", [], "ISC"),
+        ("BUSL-1.1", [MIT], "BUSL-1.1"),
+        ("MIT AND CC-BY-NC-4.0", [MIT], "MIT AND CC-BY-NC-4.0"),
+        ("MIT AND LicenseRef-Ours", [MIT], "NOASSERTION"),
+        ("Other/Proprietary License", [MIT], "NOASSERTION"),
+        ("UNLICENSED", [MIT], "NOASSERTION"),
+        ("GPL", [MIT], "NOASSERTION"),
+        ("GPLv3", ["GNU GENERAL PUBLIC LICENSE\n Version 3"], "GPL-3.0-only"),
+        ("SEE LICENSE IN LICENSE.md", [MIT], "MIT"),
+        ("()", [], "NOASSERTION"),
+        (None, [MIT, "Business Source License 1.1"], "BUSL-1.1 AND MIT"),
         (None, ["All rights reserved."], "NOASSERTION"),
     ],
 )
@@ -36,6 +49,9 @@ def test_a_filter_needs_every_part_of_one_alternative():
     assert is_allowed("MIT OR GPL-3.0-only", ["mit"])
     assert not is_allowed("GPL-3.0-only AND MIT", ["MIT"])
     assert is_allowed("GPL-3.0-only AND MIT", ["MIT", "GPL-3.0-only"])
+    assert not is_allowed("(MIT OR Apache-2.0) AND GPL-3.0-only", ["MIT"])
+    assert is_allowed("(MIT OR Apache-2.0) AND GPL-3.0-only", ["MIT", "GPL-3.0-only"])
+    assert is_allowed("NOASSERTION", ["NOASSERTION"])
     assert not is_allowed(None, ["MIT"])
 
 

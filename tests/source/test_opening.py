@@ -82,3 +82,18 @@ def test_repositories_that_differ_only_in_the_query():
         "https://example.org/asf?p=two.git"
     )
     assert repository_name("file:///home/lib") is repository_name("lib") is None
+
+
+@pytest.mark.parametrize("object_format", ["sha1", "sha256"])
+def test_a_repository_and_its_checkout_record_their_commit(tmp_path, object_format):
+    def run_git(*arguments):
+        identity = ("-c", "user.name=test", "-c", "user.email=test@example.org")
+        return subprocess.check_output(["git", "-C", tmp_path, *identity, *arguments], text=True).strip()
+
+    write(tmp_path, {"lib.py": ""})
+    run_git("init", f"--object-format={object_format}")
+    run_git("add", ".")
+    run_git("commit", "--message=first")
+    for spec in (tmp_path.as_uri(), tmp_path):
+        with open_source(spec) as source:
+            assert (source.paths, source.origin.version) == (("lib.py",), run_git("rev-parse", "HEAD"))

@@ -206,7 +206,9 @@ class Evaluation:
         requests = (
             (
                 _Asked(
-                    Answered.of(instance, ()), self.prompter.asked_about(instance), request.estimated_tokens
+                    Answered.of(instance, (), options.protocol),
+                    self.prompter.asked_about(instance),
+                    request.estimated_tokens,
                 ),
                 request,
             )

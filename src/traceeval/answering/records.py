@@ -89,7 +89,11 @@ class Answered:
         return f"{self.language}/{self.family}" if self.family and not self.variant else None
 
     @classmethod
-    def of(cls, instance: "Instance", answers: tuple[Answer, ...]) -> Self:
+    def of(cls, instance: "Instance", answers: tuple[Answer, ...], protocol: str = "default") -> Self:
+        gold = instance.graph
+        if protocol == "paper":  # Its prompt lists only the gold's own nodes, so no others can be meant.
+            aliases = {name: node for name, node in gold.aliases.items() if name != node}
+            gold = CallGraph(gold.edges, gold.nodes, language=gold.language, aliases=aliases)
         return cls(
             language=instance.language,
             id=instance.id,
@@ -99,7 +103,7 @@ class Answered:
             variant=instance.variant,
             family=instance.family,
             library_nodes=tuple(sorted(instance.library_nodes or ())) if instance.family else (),
-            gold=instance.graph,
+            gold=gold,
             answers=answers,
         )
 

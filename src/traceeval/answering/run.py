@@ -1,5 +1,6 @@
 """A finished run on disk, read one instance at a time."""
 
+import contextlib
 import functools
 import shutil
 import tempfile
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import attrs
+import filelock
 
 from traceeval.answering.records import Answered, RunInfo
 from traceeval.answering.summary import Summary, answer_rows, summarize
@@ -18,6 +20,7 @@ from traceeval.shapes import structured
 from traceeval.textfiles import (
     StrPath,
     json_bytes,
+    naming,
     parse_json,
     read_lines,
     read_stored,
@@ -32,6 +35,18 @@ if TYPE_CHECKING:
 FORMAT = 1
 INFO_FILE = "run.json"
 ANSWERS_FILE = "answers.jsonl"
+_LOCK_FILE = ".run.lock"
+
+
+@contextlib.contextmanager
+def _only_writer(folder: Path) -> Iterator[None]:
+    with contextlib.ExitStack() as stack:
+        try:
+            with naming(folder, folder / _LOCK_FILE):
+                stack.enter_context(filelock.FileLock(folder / _LOCK_FILE, timeout=0))
+        except filelock.Timeout:
+            raise InputError(f"Another command is using {folder}; wait, or use another folder.") from None
+        yield
 
 
 class Run:
@@ -72,18 +87,17 @@ class Run:
         if folder is None:
             weakref.finalize(run, shutil.rmtree, run.folder, ignore_errors=True)
         run.folder.mkdir(parents=True, exist_ok=True)
-        for left_by_a_kill in run.folder.glob(f".{ANSWERS_FILE}*.draft"):
-            left_by_a_kill.unlink(missing_ok=True)
         count = 0
-        with writing_whole(run.folder / ANSWERS_FILE) as stream:
-            for record in answered:
-                stream.write(json_bytes(record.to_json(), indent=None))
-                count += 1
-            stream.flush()
-            # A kill between the two files must not leave new answers under an old description.
-            (run.folder / INFO_FILE).unlink(missing_ok=True)
-        run.info = attrs.evolve(finish(info), instances=count)
-        write_whole(run.folder / INFO_FILE, json_bytes({"format": FORMAT} | attrs.asdict(run.info)))
+        with _only_writer(run.folder):
+            with writing_whole(run.folder / ANSWERS_FILE) as stream:
+                for record in answered:
+                    stream.write(json_bytes(record.to_json(), indent=None))
+                    count += 1
+                stream.flush()
+                # A kill between the two files must not leave new answers under an old description.
+                (run.folder / INFO_FILE).unlink(missing_ok=True)
+            run.info = attrs.evolve(finish(info), instances=count)
+            write_whole(run.folder / INFO_FILE, json_bytes({"format": FORMAT} | attrs.asdict(run.info)))
         return run
 
     def __len__(self) -> int:
@@ -94,7 +108,7 @@ class Run:
         fix = "run `traceeval eval` again, which reuses the stored replies"
         if not path.is_file():
             raise InputError(f"{path} does not exist; {fix}.")
-        count = 0
+        seen: set[int] = set()
         for number, line in read_lines(path):
             place = f"{path}, line {number},"
             try:
@@ -104,9 +118,11 @@ class Run:
             record = Answered.from_json(stored, place, fix)
             if len(record.answers) != self.info.samples:
                 raise InputError(f"{place} does not have one answer for each sample of the run; {fix}.")
-            count += 1
+            if hash(record.key) in seen:
+                raise InputError(f"{place} repeats {record.key}; {fix}.")
+            seen.add(hash(record.key))
             yield record
-        if count != len(self):
+        if (count := len(seen)) != len(self):
             raise InputError(f"{path} holds {count} instances, and the run had {len(self)}; {fix}.")
 
     @functools.cached_property

@@ -7,7 +7,7 @@ from traceeval.building.manifest import REFERENCE, REFERENCE_SHORT, read_manifes
 from traceeval.building.options import BUILD_LIMITS
 from traceeval.building.rebuild import rebuild
 from traceeval.cli.options import jobs_option, json_option, print_json, run_options, scheduler_option, show
-from traceeval.curation.split import split_corpus
+from traceeval.curation.split import EmptySideError, split_corpus
 from traceeval.errors import InputError
 from traceeval.progress import note
 from traceeval.tracing.settings import RunSettings
@@ -44,7 +44,10 @@ def command(
     # A split is kept once made, so one of half the corpus would never become the manifest's.
     if recipe.split is not None and not rebuilt.failures:
         chosen = {**recipe.split, "seed": int(recipe.split.get("seed", 0))}
-        note(str(split_corpus(output, chosen)))
+        try:
+            note(str(split_corpus(output, chosen)))
+        except EmptySideError as error:
+            note(f"Warning: {error}")  # The instances are what a manifest vouches for, and they are there.
     if update and not rebuilt.failures:
         write_manifest(path, rebuilt.found)
         rebuilt.differences.clear()

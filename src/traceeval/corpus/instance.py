@@ -183,6 +183,8 @@ class Instance:
                 "graph were changed; restore it, or delete it and build again."
             )
         aliases = {alias: node.name for node in self._essentials.nodes for alias in node.aliases}
+        # The prompt lists some nodes that the gold leaves out, such as a `<clinit>` that made no call.
+        aliases |= {node: node for node in (record.nodes if record else ()) if node not in gold.nodes}
         return program, CallGraph(gold.edges, gold.nodes, language=self.language, aliases=aliases), found
 
     def __eq__(self, other: object) -> bool:

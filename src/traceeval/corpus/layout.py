@@ -61,6 +61,11 @@ def keep_line_ends(root: Path) -> None:
         write_whole(path, _GIT_ATTRIBUTES)
 
 
+def is_unpacked(root: Path) -> bool:
+    """Whether a corpus is the cache's copy of an archive, where a change would be lost."""
+    return root.resolve().is_relative_to(user_cache("corpora").resolve())
+
+
 def subfolders(folder: Path) -> Iterator[str]:
     if folder.is_dir():
         with os.scandir(folder) as listing:

@@ -14,7 +14,7 @@ import filelock
 
 from traceeval.corpus.corpus import FORMAT, MARKER, check_marker
 from traceeval.corpus.ids import slug as slug
-from traceeval.corpus.layout import DAMAGED, LICENCES, STATE, keep_line_ends
+from traceeval.corpus.layout import DAMAGED, LICENCES, STATE, is_unpacked, keep_line_ends
 from traceeval.corpus.record import hash_files
 from traceeval.errors import InputError, TraceEvalError
 from traceeval.textfiles import StrPath, json_bytes, naming, read_stored
@@ -29,6 +29,8 @@ def writing(path: StrPath) -> Iterator["Writer"]:
     root = Path(path).expanduser()
     if root.exists() and not root.is_dir():
         raise InputError(f"{root} is a file; give a folder for the corpus.")
+    if is_unpacked(root):
+        raise InputError("A zipped corpus cannot be changed; unpack it, and give the folder.")
     check_marker(root)
     (root / STATE).mkdir(parents=True, exist_ok=True)
     lock = filelock.FileLock(root / STATE / "lock", thread_local=False)

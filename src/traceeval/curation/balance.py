@@ -15,10 +15,23 @@ _GAIN = 1e-12
 
 
 def balance(groups: Counts, settled: Counts, shares: Counts, seed: int) -> Sides:
-    """A side for each group.
+    """A side for each group. No side with a share stays empty while another can spare a group.
 
     `groups` is groups by languages; `settled`, sides by languages, counts what is already placed.
     """
+    sides = _nearest(groups, settled, shares, seed)
+    totals = groups.sum(axis=0) + settled.sum(axis=0)
+    for empty in np.flatnonzero(shares > 0):
+        placed = settled + np.array([groups[sides == side].sum(axis=0) for side in range(len(shares))])
+        can_go = placed.sum(axis=1)[sides] > groups.sum(axis=1)
+        if not placed[empty].any() and can_go.any():
+            excess, sizes = placed / totals - shares[:, None], groups / totals
+            added_error = (sizes * (sizes + excess[empty] - excess[sides])).sum(axis=1)
+            sides[np.argmin(np.where(can_go, np.round(added_error, 12), np.inf))] = empty
+    return sides
+
+
+def _nearest(groups: Counts, settled: Counts, shares: Counts, seed: int) -> Sides:
     totals = groups.sum(axis=0) + settled.sum(axis=0)
     sizes = groups / totals
     wanted = shares[:, None] - settled / totals

@@ -25,6 +25,10 @@ _STATE = "split.json"
 _FAR_OFF = 0.1
 
 
+class EmptySideError(InputError):
+    """A corpus has too few repositories to give one to every side that has a share."""
+
+
 @attrs.frozen(kw_only=True)
 class SplitSettings:
     test: float = 0.2
@@ -92,6 +96,12 @@ def split_corpus(path: StrPath, chosen: Mapping[str, Any], *, reset: bool = Fals
         settled = {} if is_afresh else _settled(corpus)
         assigned = _assign(seen, settled, settings)
         left_out = _leave_out(seen, assigned, settled)
+        filled = set(assigned.values())
+        if empty := [side for side, share in settings.shares.items() if share and side not in filled]:
+            fix = "add --reset to split afresh" if settled else "add sources from other repositories"
+            raise EmptySideError(
+                f"Whole repositories leave nothing for {' or '.join(empty)}, so no split was written; {fix}."
+            )
         if is_afresh and (writer.root / SPLITS).exists():
             writer.replace_file(f"{STATE}/splits.previous.json", (writer.root / SPLITS).read_bytes())
             note(f"Splitting afresh. The split before is kept as {STATE}/splits.previous.json.")

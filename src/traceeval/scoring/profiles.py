@@ -53,8 +53,9 @@ def score(
                 language, origin = _language_by_shape(nodes), "shape"
             if strangers := names - nodes:
                 aliases = truth.aliases if isinstance(truth, CallGraph) else {}
+                unlisted = {name for name, node in aliases.items() if name == node}
                 predicted, set_aside = resolve_edges(
-                    predicted, strangers, nodes, aliases, canonical_language(language)
+                    predicted, strangers - unlisted, nodes | unlisted, aliases, canonical_language(language)
                 )
                 comparison = Comparison(predicted, edges, set_aside)
             else:

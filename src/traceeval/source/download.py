@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -23,11 +24,35 @@ def download(
     headers: Mapping[str, str] | None = None,
     ca_bundle: str | None = None,
     proxy: str | None = None,
+    as_sent: bool = False,
 ) -> str:
     """Saves an `http`, `https` or `file` URL, and returns `sha256:` and its digest.
 
-    `proxy` outranks the environment's, which holds otherwise.
+    `proxy` outranks the environment's, which holds otherwise. `as_sent` ignores `Content-Encoding`, which
+    some servers put on every `.gz` file.
     """
+    _save(url, target, headers, ca_bundle, proxy, as_sent)
+    with target.open("rb") as stream:
+        return "sha256:" + hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def read_page(
+    url: str, *, headers: Mapping[str, str] | None, ca_bundle: str | None, proxy: str | None
+) -> tuple[str, str | None, bytes]:
+    """A page's address after any redirects, its content type if that is given, and its content."""
+    with tempfile.TemporaryDirectory() as scratch:
+        page = Path(scratch, "page")
+        return *_save(url, page, headers, ca_bundle, proxy, False), page.read_bytes()
+
+
+def _save(
+    url: str,
+    target: Path,
+    headers: Mapping[str, str] | None,
+    ca_bundle: str | None,
+    proxy: str | None,
+    as_sent: bool,
+) -> tuple[str, str | None]:
     parts = urlsplit(url)
     shown = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"  # Without credentials.
     if parts.scheme == "file":
@@ -38,10 +63,8 @@ def download(
             raise NotFoundError(f"{shown} does not exist; check the name and version.")
         check_archive_size(shown, local.stat().st_size)
         shutil.copyfile(local, target)
-    else:
-        _download_http(url, shown, target, headers, ca_bundle, proxy)
-    with target.open("rb") as stream:
-        return "sha256:" + hashlib.file_digest(stream, "sha256").hexdigest()
+        return url, None
+    return _download_http(url, shown, target, headers, ca_bundle, proxy, as_sent)
 
 
 def _download_http(
@@ -51,8 +74,10 @@ def _download_http(
     headers: Mapping[str, str] | None,
     ca_bundle: str | None,
     proxy: str | None,
-) -> None:
+    as_sent: bool,
+) -> tuple[str, str | None]:
     import requests
+    import urllib3
     from requests.adapters import HTTPAdapter, Retry
 
     retry = Retry(2, backoff_factor=0.5, status_forcelist=(429, 500, 502, 503, 504), raise_on_status=False)
@@ -62,7 +87,7 @@ def _download_http(
                 session.mount(scheme, HTTPAdapter(max_retries=retry))
             reply = session.get(
                 url,
-                headers=headers,
+                headers={**({"Accept-Encoding": "identity"} if as_sent else {}), **(headers or {})},
                 stream=True,
                 timeout=_TIMEOUT,
                 verify=ca_bundle or True,
@@ -79,14 +104,15 @@ def _download_http(
                     f"{shown} answered HTTP {reply.status_code}; check the registry's settings and try again."
                 )
             with target.open("wb") as stream:
-                for chunk in reply.iter_content(1 << 16):
+                for chunk in reply.raw.stream(1 << 16, decode_content=not as_sent):
                     stream.write(chunk)
                     check_archive_size(shown, stream.tell())
+            return reply.url, reply.headers.get("Content-Type")
     except (requests.exceptions.ProxyError, requests.exceptions.InvalidProxyURL):
         raise TraceEvalError(
             f"{shown} could not be fetched through the proxy; check the proxy's address and password."
         ) from None
-    except requests.RequestException as error:
+    except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
         raise TraceEvalError(
             f"{shown} could not be fetched ({type(error).__name__}); check the network and try again."
         ) from None

@@ -15,6 +15,7 @@ from traceeval.source.repository import repository_name
 _HOST = re.compile(r"(?:git\+)?((?:https?|ssh|git|file)://[^/]*|\w[\w.-]*@\w[\w.-]*:)(.*)", re.DOTALL)
 # Repositories often keep their tests out of archives, and git's settings must not change the bytes.
 _VERBATIM = "* -export-ignore -export-subst -text -eol -ident -filter -working-tree-encoding\n"
+_SHA256_DIGITS = 64
 
 
 def is_git_url(spec: str) -> bool:
@@ -34,8 +35,13 @@ def fetch_git(spec: str, folder: Path) -> Origin:
     if revision and not re.fullmatch(r"\w[\w./+@-]*", revision):
         raise InputError(f"{revision!r} is no git revision; give a branch, tag or commit after the @.")
     with tempfile.TemporaryDirectory(prefix="traceeval-git-") as scratch:
-        store = Path(scratch)
+        store = Path(scratch, "store")
         _git(store, "init", "--bare", "--template=")
+        # A store can fetch only from a repository with its own kind of object ids.
+        first_id = _git(store, "ls-remote", "--", url, "HEAD", "refs/heads/*").stdout.partition("\t")[0]
+        if len(first_id) == _SHA256_DIGITS:
+            shutil.rmtree(store)
+            _git(store, "init", "--bare", "--template=", "--object-format=sha256")
         commit = _fetch_commit(store, url, shown, revision or "HEAD")
         (store / "info").mkdir(exist_ok=True)
         (store / "info" / "attributes").write_text(_VERBATIM)
@@ -55,6 +61,13 @@ def remote_of(folder: Path) -> str | None:
     command = ["git", "config", "--file", config, "--get", "remote.origin.url"]
     url = subprocess.run(command, capture_output=True, text=True, cwd="/", check=False).stdout.strip()
     return without_credentials(url) if repository_name(url) else None
+
+
+def commit_of(folder: Path) -> str | None:
+    """The commit that is checked out, if a folder is the top of a git checkout."""
+    if not (folder / ".git").exists() or not shutil.which("git"):
+        return None
+    return _git(folder.resolve() / ".git", "rev-parse", "--verify", "--quiet", "HEAD").stdout.strip() or None
 
 
 def _fetch_commit(store: Path, url: str, shown: str, revision: str) -> str:

@@ -1,7 +1,10 @@
 """Identifies a source's licence as an SPDX id. When in doubt it says so, and does not guess."""
 
+import functools
 import re
 from collections.abc import Iterable
+from importlib import import_module
+from typing import Any
 
 from traceeval.source.records import Source
 
@@ -16,6 +19,11 @@ _CODE = (".py", ".js", ".mjs", ".cjs", ".ts", ".java", ".json", ".class")
 
 # Tried in order on a notice's words. A licence's title outranks the licences that its text mentions.
 _BY_TEXT = (
+    (UNKNOWN, r"commons clause license condition"),
+    ("BUSL-1.1", r"^.{0,600}business source license 1 1"),
+    ("SSPL-1.0", r"^.{0,300}server side public license version 1"),
+    ("Elastic-2.0", r"^.{0,300}elastic license 2 0"),
+    ("CC-BY-NC-4.0", r"^.{0,300}attribution noncommercial 4 0"),
     ("AGPL-3.0-only", r"^.{0,300}gnu affero general public license version 3"),
     ("LGPL-3.0-only", r"^.{0,300}gnu lesser general public license version 3"),
     ("LGPL-2.1-only", r"^.{0,300}gnu lesser general public license version 2 1"),
@@ -45,9 +53,11 @@ _BY_NAME = (
     ("BSD-2-Clause", r"(the )?(bsd 2( clause)?|2 clause bsd|simplified bsd)( licen[cs]e)?"),
     ("ISC", r"isc( licen[cs]e)?( iscl)?"),
 )
-_IDS = [*(spdx for spdx, _ in _BY_TEXT), "MIT-0", "WTFPL", "Python-2.0", "BlueOak-1.0.0", "Artistic-2.0"]
-_KNOWN_IDS = {spdx.lower(): spdx for id in _IDS for spdx in (id, id.replace("-only", "-or-later"))}
-_OPERATOR = re.compile(r"\s+(AND|OR)\s+")
+_OPERATOR = re.compile(r"(\)*\s+(?:AND|OR)\s+\(*|^\(+|\)+$)")
+_SAYS_NOTHING = re.compile(
+    r"licen[cs]e[ds]?|see|in|file|txt|md|rst|copying|the|osi|approved|style|like|dual|unknown|noassertion"
+    r"|https?|www|org|opensource|html|php|software|v"
+)
 
 
 def notice_files(source: Source) -> dict[str, bytes]:
@@ -56,23 +66,49 @@ def notice_files(source: Source) -> dict[str, bytes]:
 
 
 def identify(declared: str | None, notices: Iterable[bytes]) -> str:
-    """What the package declares, where that is unambiguous; else what its notices say."""
-    if declared and (spdx := _from_declaration(declared.strip().strip("()"))):
+    """The SPDX expression that a package declares; else what its notices say, if nothing contradicts them."""
+    declared = (declared or "").rpartition("::")[2].strip()
+    if spdx := _from_declaration(declared):
         return spdx
     texts = [notice.decode("utf-16" if b"\0" in notice[:8] else "utf-8", "replace") for notice in notices]
-    for group in (texts, [declared or ""]):
-        if found := sorted(set(filter(None, map(_from_text, group)))):
-            return " AND ".join(found)
-    return UNKNOWN
+    found = set(filter(None, map(_from_text, [*texts, declared])))
+    # A vague "BSD" is settled by a BSD notice. "Proprietary" is not settled by an MIT one.
+    known = set(re.findall(r"[a-z]+", " ".join([*texts, *found]).lower()))
+    claims = {word for word in re.findall(r"[a-z]+", declared.lower()) if not _SAYS_NOTHING.fullmatch(word)}
+    is_borne_out = _from_text(declared) or all(
+        word.removesuffix("v") in known or word in known for word in claims
+    )
+    return " AND ".join(sorted(found)) if found and is_borne_out and UNKNOWN not in found else UNKNOWN
 
 
 def is_allowed(expression: str | None, allowed: Iterable[str]) -> bool:
     """Whether the allowed licences suffice: for one alternative of an OR, and all parts of an AND."""
-    names = {name.lower() for name in allowed}
-    return any(
-        names.issuperset(alternative.lower().split(" and "))
-        for alternative in (expression or UNKNOWN).split(" OR ")
-    )
+    return _is_allowed(expression or UNKNOWN, frozenset(name.lower() for name in allowed))
+
+
+@functools.lru_cache(maxsize=256)
+def _is_allowed(expression: str, names: frozenset[str]) -> bool:
+    def holds(part: Any) -> bool:
+        if part.isliteral:
+            return str(part).lower() in names
+        return (any if part.operator.strip() == "OR" else all)(map(holds, part.args))
+
+    parsed = _parsed(expression, validate=False)
+    return parsed is not None and holds(parsed)
+
+
+@functools.cache
+def _spdx() -> Any:
+    """The SPDX licence list. It takes a moment to load, which most commands need not spend."""
+    return import_module("license_expression").get_spdx_licensing()
+
+
+def _parsed(expression: str, *, validate: bool) -> Any:
+    """None for what is no SPDX expression or, under `validate`, has an id that is not on the list."""
+    try:
+        return _spdx().parse(expression, validate=validate, strict=validate)
+    except (import_module("license_expression").ExpressionError, IndexError, TypeError):
+        return None
 
 
 def _words(text: str) -> str:
@@ -80,15 +116,15 @@ def _words(text: str) -> str:
 
 
 def _from_declaration(declared: str) -> str | None:
-    parts = _OPERATOR.split(declared.rpartition("::")[2].strip())
-    for position in range(0, len(parts), 2):
-        words = _words(parts[position])
-        named = (spdx for spdx, pattern in _BY_NAME if re.fullmatch(pattern, words))
-        spdx = _KNOWN_IDS.get(parts[position].lower()) or next(named, None)
-        if spdx is None:
-            return None
-        parts[position] = spdx
-    return " ".join(parts)
+    def as_id(wording: str) -> str:
+        return next((spdx for spdx, pattern in _BY_NAME if re.fullmatch(pattern, _words(wording))), wording)
+
+    # The library would read a bare "GPL" as version 1.
+    if not declared or re.search(r"(?<![\w-])GPL(?![- ]?v?\d)", declared, re.IGNORECASE):
+        return None
+    whole = as_id(declared)
+    parsed = _parsed("".join(map(as_id, _OPERATOR.split(whole))), validate=True)
+    return None if parsed is None else str(parsed)
 
 
 def _from_text(text: str) -> str | None:

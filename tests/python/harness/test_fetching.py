@@ -7,6 +7,7 @@ import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import attrs
 import pytest
 
 from traceeval.backend import Origin
@@ -45,10 +46,17 @@ class Index(BaseHTTPRequestHandler):
             <a href="../../files/my_lib-3.0rc1.tar.gz">d</a>
             <a href="../../files/my_lib-extras-4.0.tar.gz">e</a>
             <a href="file:///nowhere/my_lib-5.0.tar.gz">f</a>
+            <a href="../../files/my_lib-1.5.tar.gz" data-requires-python="&gt;=4">g</a>
         """
         body = {"/simple/my-lib/": page.encode()}.get(self.path, ARCHIVE * self.path.startswith("/files/"))
         known = self.headers["Authorization"] == "Basic " + base64.b64encode(b"user:secret").decode()
-        self.send_response(401 if not known else 200 if body else 404)
+        if known and self.path == "/moved/twice/deeper/my-lib/":
+            self.send_response(301)
+            self.send_header("Location", f"{here}/simple/my-lib/")
+        else:
+            self.send_response(401 if not known else 200 if body else 404)
+        if self.path.endswith(".gz"):
+            self.send_header("Content-Encoding", "gzip")  # As some servers label every such file.
         self.end_headers()
         self.wfile.write(body)
 
@@ -94,6 +102,13 @@ def test_a_release_is_unpacked_and_not_run(fetcher, tmp_path, monkeypatch, requi
     assert sorted(os.listdir(tmp_path)) == ["PKG-INFO", "setup.py"]
 
 
+def test_links_are_relative_to_where_a_redirect_led(index_settings, tmp_path, monkeypatch):
+    moved = [index_settings.indexes[0].replace("/simple", "/moved/twice/deeper")]
+    settings = attrs.evolve(index_settings, indexes=moved, ignore_requires_python=True)
+    monkeypatch.setattr(fetch, "_pip_settings", lambda: settings)
+    assert fetch.PyPIFetcher().fetch("my-lib", tmp_path).version == "1.5"
+
+
 def test_a_yanked_release_can_be_pinned(fetcher, tmp_path):
     assert fetcher.fetch("my-lib==2.0", tmp_path).version == "2.0"
 
@@ -102,7 +117,8 @@ def test_a_yanked_release_can_be_pinned(fetcher, tmp_path):
     ("requirement", "kind", "message"),
     [
         ("other==1.0", InputError, "no source of a package other"),
-        ("my-lib==7", InputError, "such as 1.0, 2.0, 3.0rc1"),
+        ("my-lib==7", InputError, "such as 1.5, 2.0, 3.0rc1"),
+        ("my-lib==1.5", InputError, "is for Python >=4"),
         ("--index-url=x", InputError, "names no package"),
         ("my-lib @ file:///x", InputError, "names no package"),
         ("my-lib==0.9", TraceEvalError, "does not match the sha256 checksum"),

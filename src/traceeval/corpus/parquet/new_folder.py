@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from traceeval.errors import InputError
-from traceeval.textfiles import draft_of, naming
+from traceeval.textfiles import draft_of, holding, naming
 
 
 @contextlib.contextmanager
@@ -21,7 +21,8 @@ def new_folder(path: Path) -> Iterator[Path]:
     with naming(path, draft):
         draft.mkdir(parents=True)
         try:
-            yield draft
+            with holding(draft):
+                yield draft
             draft.rename(target)  # Fails if anything has been put there since.
         finally:
             shutil.rmtree(draft, ignore_errors=True)
