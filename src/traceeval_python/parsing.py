@@ -10,6 +10,8 @@ import warnings
 import attrs
 
 from traceeval.backend import Program
+from traceeval_python import newer_syntax
+from traceeval_python.runner.collector import collector_paused
 from traceeval_python.runner.naming import Definition, Namer, module_name
 
 SUFFIXES = (".py",)
@@ -56,9 +58,10 @@ def parse(source: str | bytes) -> ast.Module | None:
     try:
         return parse_strictly(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
+        return newer_syntax.tree_of(source)
 
 
+@collector_paused()
 def parse_program(program: Program) -> list[Module]:
     namer, modules = Namer(), []
     for path, source in program.sources(SUFFIXES).items():
@@ -69,9 +72,16 @@ def parse_program(program: Program) -> list[Module]:
     return modules
 
 
-def parse_shared(program: Program) -> list[Module]:
-    """For those who change no tree. The gate indexes a program, and then asks for its baseline."""
-    return _parse_latest(tuple(program.sources(SUFFIXES).items()))
+def parse_shared(program: Program, python: str | None = None) -> list[Module]:
+    """For those who change no tree. The gate indexes a program, and then asks for its baseline.
+
+    `python` is an interpreter to ask about the files that this one cannot read.
+    """
+    sources = tuple(program.sources(SUFFIXES).items())
+    if python and (unread := [module.source for module in _parse_latest(sources) if not module.parses]):
+        newer_syntax.learn(python, unread)
+        _parse_latest.cache_clear()
+    return _parse_latest(sources)
 
 
 @functools.lru_cache(maxsize=1)

@@ -1,7 +1,9 @@
 """`build --in-place`, and what the rest of traceeval makes of its instances."""
 
 import json
+import os
 import shutil
+from pathlib import Path
 
 import attrs
 import pytest
@@ -177,3 +179,28 @@ def test_a_project_is_built_and_verified_in_an_environment_that_is_set_up(tmp_pa
     assert [len(members) for members in corpus.families.values()] == [3]
     shutil.rmtree(tmp_path / "cache")
     assert traceeval.verify(corpus).differences == ()
+
+
+@pytest.mark.heavy
+@pytest.mark.skipif(not os.environ.get("TRACEEVAL_TEST_PYTHONS"), reason="it needs a newer Python")
+def test_a_project_may_use_syntax_that_is_newer_than_our_python(tmp_path, monkeypatch):
+    newest = Path(os.environ["TRACEEVAL_TEST_PYTHONS"].split(os.pathsep)[-1])
+    monkeypatch.setenv("PATH", f"{os.environ['PATH']}:{newest.parent}")
+    library = """
+        type Pair[T] = tuple[T, T]
+        def first[T](pair: Pair[T]) -> T:
+            return shown(pair[0]) if pair[0] else blank()
+        def shown(x): return f"{"'"}{(lambda: x)()}"
+        def blank(): return ""
+    """
+    files = {
+        "pyproject.toml": '[project]\nname = "new"\nversion = "1"\nrequires-python = ">=3.12"\n',
+        "new.py": library,
+        "tests/test_new.py": "from new import *\ndef test_a(): first((1, 2))\ndef test_b(): first((0, 2))",
+    }
+    corpus = traceeval.build(write(tmp_path / "new", files), tmp_path / "corpus", in_place=True)
+    assert member(corpus, "test_a").graph.edges == edges(
+        "test_new.test_a -> new.first\nnew.first -> new.shown\nnew.shown -> new.shown.<lambda1>"
+    )
+    monkeypatch.setattr("traceeval_python.newer_syntax._trees", {})
+    assert traceeval.evaluate(corpus, "baseline:static").summary().f1 > 0.5

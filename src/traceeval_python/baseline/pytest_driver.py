@@ -4,6 +4,7 @@ import ast
 import re
 
 from traceeval.backend import STATEMENT, Program
+from traceeval.errors import UnavailableError
 from traceeval_python.parsing import Module, parse, parse_program
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -19,6 +20,10 @@ def with_driver(excerpt: Program) -> list[Module]:
     lines = excerpt.files[STATEMENT].decode(errors="replace").splitlines()
     fields = dict(line.partition(": ")[::2] for line in lines)
     modules = parse_program(excerpt)
+    if not all(module.parses for module in modules):
+        raise UnavailableError(
+            "This Python is too old to read the excerpt; run traceeval on the one that it names."
+        )
     driver = _Driver(modules, fields.get("Parameters", ""))
     for module in modules:
         if module.path == fields.get("Its file"):

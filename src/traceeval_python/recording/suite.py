@@ -58,7 +58,7 @@ class PytestSuite:
         self.code = Program({shown[path]: content for path, content in code.items()})
         self.test_files = frozenset(shown[path] for path in layout.tests)
         self.source_paths = {name: path for path, name in shown.items() if name != path}
-        modules = parse_shared(self.code)
+        modules = parse_shared(self.code, environment.interpreter.executable)
         self.nodes = nodes_of(modules)
         numbers = {node.name: number for number, node in enumerate(self.nodes)}
         self._files = {
@@ -81,6 +81,7 @@ class PytestSuite:
         )
 
     def index(self, excerpt: Program) -> ProgramIndex:
+        parse_shared(excerpt, self._environment.interpreter.executable)
         return PythonIndexer().index(excerpt)
 
     def run(self, request: SuiteRequest, sandbox: Sandbox, report: SuiteReport) -> None:

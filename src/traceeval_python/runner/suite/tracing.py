@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import contextlib
 import copyreg
 import sys
 import warnings
@@ -11,6 +12,7 @@ from os.path import realpath
 from types import CodeType, SimpleNamespace
 from typing import Any
 
+from ..collector import collector_paused
 from ..naming import Definition, Namer
 from ..native import IS_COMPILED, Mark
 from ..probe import Probe
@@ -110,18 +112,21 @@ class Tracing:
         finally:
             sys.setrecursionlimit(limit)
 
+    @collector_paused()
     def _compile(
         self, source: Any, written: bytes, filename: str, path: str, numbers: list[int]
     ) -> CodeType | None:
         is_tree = isinstance(source, ast.AST)
-        with warnings.catch_warnings(action="ignore") if is_tree else warnings.catch_warnings():
-            tree: Any = compile(written, filename, "exec", ast.PyCF_ONLY_AST, True)
-        functions = [
-            one for one in Namer().definitions(path, written, tree) if isinstance(one.syntax, _FUNCTIONS)
-        ]
+        # Only lambdas can be reordered by rewriting, so without any the loader's own tree will do.
+        tree: Any = source if is_tree and b"lambda" not in written else None
+        functions = _functions(path, written, tree) if tree else []
+        if not tree or len(functions) != len(numbers) - 1:
+            with warnings.catch_warnings(action="ignore") if is_tree else contextlib.nullcontext():
+                tree = compile(written, filename, "exec", ast.PyCF_ONLY_AST, True)
+            functions = _functions(path, written, tree)
         if len(functions) != len(numbers) - 1:
-            raise ValueError("it was changed, or traceeval's Python cannot read it")
-        if source != written:
+            raise ValueError("it has been changed")
+        if source is not tree and source != written:
             given = source if is_tree else compile(source, filename, "exec", ast.PyCF_ONLY_AST, True)
             places = {_place(node): node for node in ast.walk(given) if isinstance(node, _FUNCTIONS)}
             found = [places.get(_place(one.syntax)) for one in functions]
@@ -134,6 +139,10 @@ class Tracing:
             function.name = str(number)
         self._engine.add({str(number): number for number in numbers})
         return self._engine.compile(tree, filename, str(numbers[0]), functions)
+
+
+def _functions(path: str, written: bytes, tree: ast.Module) -> list[Definition]:
+    return [one for one in Namer().definitions(path, written, tree) if isinstance(one.syntax, _FUNCTIONS)]
 
 
 def _place(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda | ast.ClassDef) -> tuple[object, ...]:
