@@ -1,6 +1,7 @@
 """What an excerpt shows, on Python sources and made-up runs."""
 
 import ast
+import re
 import textwrap
 from pathlib import Path
 
@@ -157,3 +158,17 @@ def test_runs_that_differ_only_by_input_make_the_first_family():
         ["lone"],
     ]
     assert drafts[0].contested == 3
+
+
+def test_a_test_file_shows_the_test_and_the_helpers_that_it_mentions():
+    tests = """
+        import pytest
+        def stream(): yield
+        @pytest.mark.slow
+        def test_one(): stream()
+        @pytest.mark.slow
+        def test_other(): ...
+    """
+    run = Run(name="", edges=frozenset(), entered=frozenset({"test.test_one"}))
+    (excerpt,) = scissors({"test.py": tests}).cut([run], 3000)
+    assert re.findall(r"def (\w+)", excerpt.files["test.py"].decode()) == ["stream", "test_one"]

@@ -93,7 +93,11 @@ class Needs:
     def _show_variable(self, symbol: str) -> None:
         """Shows where a symbol gets its value, and whatever added to that while files were loaded."""
         codebase = self._codebase
-        self._pending += (part for part in codebase.defining.get(symbol, ()) if not part.is_function)
+        self._pending += (
+            part
+            for part in codebase.defining.get(symbol, ())
+            if not part.is_function or self._is_helper(part)
+        )
         self._pending += (
             part
             for part in codebase.registering.get(symbol, ())
@@ -102,6 +106,14 @@ class Needs:
         for part in codebase.changing.get(symbol, ()):
             if changers := self._ran_on_loading(part):
                 self._show_how_called(changers)
+
+    def _is_helper(self, part: Part) -> bool:
+        """A function beside a driver is shown if it is mentioned: what it would do is part of the input."""
+        codebase = self._codebase
+        is_in_sight = (
+            parent in self.parts if (parent := codebase.parent[part]) else codebase.file[part] in self._files
+        )
+        return is_in_sight and not codebase.is_library(part)
 
     def _was_loaded(self, path: str) -> bool:
         return path in self._files or path in self._loading.files

@@ -84,9 +84,9 @@ class _Outliner:
         if isinstance(first, ast.ClassDef) and first.body[0].lineno > first.lineno:
             return self._class(first, lines, owner)
         names = set(bound_names(group))
-        loaded = [one for one in group if not isinstance(one, ast.Import | ast.ImportFrom)]
-        if _is_for_type_checkers(first):
-            loaded = []
+        loaded: list[ast.AST] = [one for one in group if not isinstance(one, ast.Import | ast.ImportFrom)]
+        if isinstance(first, ast.If) and _is_for_type_checkers(first):
+            loaded = [first.test]
         uses = frozenset(self._symbols.used_by(self._module, loaded))
         if owner is not None:
             # A class's own statements are what it is: its fields, its members' aliases.
@@ -253,6 +253,5 @@ def _is_main_guard(statement: ast.stmt) -> bool:
     return isinstance(statement, ast.If) and ast.unparse(statement.test) == "__name__ == '__main__'"
 
 
-def _is_for_type_checkers(statement: ast.stmt) -> bool:
-    is_guard = isinstance(statement, ast.If) and ast.unparse(statement.test).endswith("TYPE_CHECKING")
-    return is_guard and isinstance(statement, ast.If) and not statement.orelse
+def _is_for_type_checkers(statement: ast.If) -> bool:
+    return ast.unparse(statement.test).endswith("TYPE_CHECKING") and not statement.orelse

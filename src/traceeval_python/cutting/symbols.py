@@ -57,7 +57,14 @@ class Symbols:
         return found
 
     def variable(self, module: Module, expression: ast.expr, local: frozenset[str] = frozenset()) -> set[str]:
-        """The symbols of the top-level variable that `a.b[c].d` starts from."""
+        """The symbols of the project's own top-level variable that `a.b[c].d` starts from."""
+        return {
+            symbol
+            for symbol in self._start_of(module, expression, local)
+            if not symbol.endswith(":*") and tuple(symbol.rsplit(":", 1)) not in self._imports
+        }
+
+    def _start_of(self, module: Module, expression: ast.expr, local: frozenset[str]) -> set[str]:
         while isinstance(expression, ast.Attribute | ast.Subscript | ast.Call):
             inner = expression.func if isinstance(expression, ast.Call) else expression.value
             if isinstance(expression, ast.Attribute) and (
