@@ -9,7 +9,7 @@ from traceeval.answering.records import Answer, Answered, Failure, RunInfo
 from traceeval.answering.run import Run
 from traceeval.cli import cli
 from traceeval.corpus import record
-from traceeval.index import Node, ProgramIndex
+from traceeval.index import Node, ProgramIndex, Span
 from traceeval.textfiles import json_bytes
 
 GOLD = {"main": ["lib.f"], "lib.f": ["lib.g", "lib.h"], "lib.g": [], "lib.h": [], "lib.idle": []}
@@ -41,7 +41,12 @@ def write_instance(
         nodes=tuple(sorted(graph.nodes)),
         library_nodes=tuple(sorted(node for node in graph.nodes if node.startswith("lib."))),
     )
-    nodes = (Node(name, "function", "main.txt", (), name.rpartition(".")[2]) for name in stored.nodes)
+
+    def spans(name):
+        """A node is defined on each line that is just its name."""
+        return tuple(Span(at, at) for at, line in enumerate(source.splitlines(), 1) if line == name)
+
+    nodes = (Node(name, "function", "main.txt", spans(name), name.rpartition(".")[2]) for name in stored.nodes)
     folder = corpus / ("_variants" if variant else "") / key
     folder.mkdir(parents=True)
     (folder / "main.txt").write_bytes(files["main.txt"])

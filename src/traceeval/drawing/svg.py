@@ -14,6 +14,19 @@ MOST_NODES = 50
 MOST_EDGES = 100
 
 
+class Room(NamedTuple):
+    """How much a picture may hold."""
+
+    nodes: int
+    edges: int
+    label: int
+    """Characters in each of a label's two lines."""
+
+
+AT_A_GLANCE = Room(MOST_NODES, MOST_EDGES, 26)
+WITH_ZOOM = Room(300, 500, 120)
+
+
 class Style(NamedTuple):
     colour: str
     dashes: str = "none"
@@ -25,7 +38,6 @@ STYLES = {
     "missed": Style("#0b63c5", "6 3"),
     "invented": Style("#d1410c", "2 3"),
 }
-_LONGEST_LABEL = 26
 _QUALIFIER = re.compile(r"[\w$]+\.(?=[\w$])")
 
 
@@ -44,15 +56,17 @@ def draw_graph(edges: Set[Edge]) -> Picture:
     return draw_comparison(edges, frozenset(), frozenset())
 
 
-def draw_comparison(matched: Set[Edge], missed: Set[Edge], invented: Set[Edge]) -> Picture:
+def draw_comparison(
+    matched: Set[Edge], missed: Set[Edge], invented: Set[Edge], room: Room = AT_A_GLANCE
+) -> Picture:
     """Of a large graph, the wrong edges first."""
     kinds = (
         dict.fromkeys(matched, "matched")
         | dict.fromkeys(invented, "invented")
         | dict.fromkeys(missed, "missed")
     )
-    edges = _summary(kinds)
-    labels = {node: _label(node) for edge in edges for node in edge}
+    edges = _summary(kinds, room)
+    labels = {node: _label(node, room.label) for edge in edges for node in edge}
     widths = {
         node: round(max(len(scope) * 5.5, len(own) * 6.7)) + 14 for node, (scope, own) in labels.items()
     }
@@ -76,28 +90,28 @@ def legend(kind: str) -> str:
     )
 
 
-def _summary(kinds: Mapping[Edge, str]) -> list[Edge]:
+def _summary(kinds: Mapping[Edge, str], room: Room) -> list[Edge]:
     depth = depths(kinds)
     nodes: set[str] = set()
     chosen: list[Edge] = []
     ranks = ((kind == "matched", depth[edge[0]], edge) for edge, kind in kinds.items())
-    for _, _, edge in heapq.nsmallest(10 * MOST_EDGES, ranks):
-        if len(chosen) < MOST_EDGES and len(nodes.union(edge)) <= MOST_NODES:
+    for _, _, edge in heapq.nsmallest(10 * room.edges, ranks):
+        if len(chosen) < room.edges and len(nodes.union(edge)) <= room.nodes:
             nodes.update(edge)
             chosen.append(edge)
     return sorted(chosen)
 
 
-def _label(node: str) -> tuple[str, str]:
+def _label(node: str, longest: int) -> tuple[str, str]:
     """Two short lines, the scope and the node's own name. The whole name shows on hovering."""
     name, opening, parameters = printable(node).partition("(")
     name += opening + _QUALIFIER.sub("", parameters[:400])
     cut = max(name.rfind("."), name.rfind(":"))
     scope, own = name[: max(cut, 0)], name[cut + 1 :]
-    if len(scope) > _LONGEST_LABEL:
-        scope = "\u2026" + scope[1 - _LONGEST_LABEL :]
-    if len(own) > _LONGEST_LABEL:
-        own = own[: _LONGEST_LABEL - 1] + "\u2026"
+    if len(scope) > longest:
+        scope = "\u2026" + scope[1 - longest :]
+    if len(own) > longest:
+        own = own[: longest - 1] + "\u2026"
     return scope, own
 
 

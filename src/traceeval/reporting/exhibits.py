@@ -2,18 +2,21 @@
 
 import base64
 import json
+import re
 import zlib
+from itertools import chain
 from typing import Any, NamedTuple
 
-from traceeval.answering.records import Answer
+from traceeval.answering.families import Census, Family
+from traceeval.answering.records import Answer, Answered
 from traceeval.corpus.instance import Instance
-from traceeval.drawing.svg import draw_comparison
+from traceeval.drawing.svg import WITH_ZOOM, draw_comparison
 from traceeval.reporting.assembly import Report
 from traceeval.reporting.kinds import LABELS
 from traceeval.reporting.marking import Marker
+from traceeval.scoring.contrast import family_contrast
 
 _LONGEST_REPLY = 20_000
-_MOST_LISTED_EDGES = 300
 
 
 class Exhibits(NamedTuple):
@@ -23,43 +26,108 @@ class Exhibits(NamedTuple):
     total: int
 
 
+class _Pieces:
+    """Numbers compressed values. Equal ones are kept once, as the library of a family is."""
+
+    def __init__(self) -> None:
+        self.numbers: dict[str, int] = {}
+
+    def store(self, value: object) -> int:
+        packed = base64.b64encode(zlib.compress(json.dumps(value).encode())).decode()
+        return self.numbers.setdefault(packed, len(self.numbers))
+
+
 def exhibits(report: Report, limit: int) -> Exhibits:
     """Of more than `limit` programs, an evenly spaced sample. Of several samples, the first."""
-    keys = sorted({program.key for entry in report.entries for program in entry.counts.programs})
-    shown = min(limit, len(keys))
-    chosen = {keys[number * len(keys) // shown] for number in range(shown)}
+    chosen, total = _choose(report, limit)
     programs: dict[tuple[str, str], dict[str, Any]] = {}
-    pieces: list[str] = []
-
-    def stored(value: object) -> int:
-        pieces.append(base64.b64encode(zlib.compress(json.dumps(value).encode())).decode())
-        return len(pieces) - 1
-
-    for number, run in enumerate(report.runs.values() if chosen else ()):
+    pieces = _Pieces()
+    runs = [(run, Census()) for run in report.runs.values() if chosen]
+    for number, (run, census) in enumerate(runs):
         for answered in run:
+            census.count(answered)
             if answered.key not in chosen:
                 continue
-            instance = run.instance(answered)
-            program = programs.setdefault(
-                (answered.key, answered.content_hash),
-                {"key": answered.key, "repository": answered.repository, "source": None, "answers": {}},
-            )
-            if instance and program["source"] is None:
-                program["source"] = stored(_sources(instance))
-            summary, details = _answer(Marker(answered, instance, report.profile), answered.answers[0])
-            program["answers"][number] = {**summary, "piece": stored(details)}
-    return Exhibits([programs[identity] for identity in sorted(programs)], pieces, len(keys))
+            about = {name: getattr(answered, name) for name in ("key", "language", "repository")}
+            program = programs.setdefault(_identity(answered), {**about, "source": None, "answers": {}})
+            marker = Marker(answered, run.instance(answered), report.profile)
+            if marker.instance and program["source"] is None:
+                program["source"] = pieces.store(_source(marker.instance, marker, pieces))
+            summary, details = _answer(marker, answered.answers[0])
+            program["answers"][number] = {**summary, "piece": pieces.store(details)}
+    places = {identity: place for place, identity in enumerate(sorted(programs))}
+    for number, (run, census) in enumerate(runs):
+        for family in census.families(run, report.profile):
+            members = list(map(_identity, family.members))
+            if all(member in places for member in members):
+                shown = _family(family) | {"members": [places[member] for member in members]}
+                summary = {"contrast": shown["contrast"], "family": pieces.store(shown)}
+                for member in members:
+                    programs[member]["answers"][number] |= summary
+    return Exhibits([programs[identity] for identity in places], list(pieces.numbers), total)
 
 
-def _sources(instance: Instance) -> list[tuple[str, str]]:
-    """The driver comes first, as that is where a reader starts."""
+def _identity(answered: Answered) -> tuple[str, str]:
+    return answered.key, answered.content_hash
+
+
+def _choose(report: Report, limit: int) -> tuple[set[str], int]:
+    """The keys of the programs to show, taken a family at a time, and how many programs there are."""
+    counts = [entry.counts for entry in report.entries]
+    keys = {program.key for each in counts for program in each.programs}
+    leaders = {
+        key: family.members[0] for each in counts for family in each.families for key in family.members
+    }
+    by_leader: dict[str, list[str]] = {}
+    for key in sorted(keys):
+        by_leader.setdefault(leaders.get(key, key), []).append(key)
+    groups = list(by_leader.values())
+    shown = min(len(groups), max(1, limit * len(groups) // len(keys)))
+    spaced = chain.from_iterable(groups[number * len(groups) // shown] for number in range(shown))
+    return set(list(spaced)[:limit]), len(keys)
+
+
+def _source(instance: Instance, marker: Marker, pieces: _Pieces) -> dict[str, Any]:
+    """The files, the lines of each node, and the test. Drivers come first, as a reader starts there."""
     roles = instance.record.files if instance.record else {}
-    return sorted(instance.texts.items(), key=lambda file: roles.get(file[0]) != "driver")
+    files = [
+        {"path": path, "driver": roles.get(path) == "driver", "piece": pieces.store(text)}
+        for path, text in instance.texts.items()
+    ]
+    nodes = instance.index.nodes if instance.index else ()
+    test = instance.record.origin.test if instance.record else ""
+    words = set(re.findall(r"\w+", test))
+    named = (node for node in nodes if roles.get(node.file) == "driver" and node.called_as in words)
+    return {
+        "files": sorted(files, key=lambda file: not file["driver"]),
+        "places": [
+            (marker.spelt(node.name), (node.file, [(span.first, span.last) for span in node.spans]))
+            for node in nodes
+        ],
+        "test": test,
+        "start": next((marker.spelt(node.name) for node in named), None),
+    }
+
+
+def _family(family: Family) -> dict[str, Any]:
+    """For each contested edge and member, whether it was called, and whether the answer has it."""
+    claims = [family.claimed(member.answers[0].edges) for member in family.members]
+    edges = [
+        {
+            "caller": edge[0],
+            "callee": edge[1],
+            "contrast": family_contrast({edge: (yes, no)}, claims),
+            "called": [at in yes if at in yes | no else None for at in range(len(claims))],
+            "claimed": [edge in claimed for claimed in claims],
+        }
+        for edge, (yes, no) in family.contested.items()
+    ]
+    return {"key": family.key, "contrast": family_contrast(family.contested, claims), "edges": edges}
 
 
 def _answer(marker: Marker, answer: Answer) -> tuple[dict[str, Any], dict[str, Any]]:
     mark = marker.mark(None if answer.failure else answer.edges)
-    picture = draw_comparison(mark.matched, mark.missed, mark.invented)
+    picture = draw_comparison(mark.matched, mark.missed, mark.invented, WITH_ZOOM)
     wrong = [
         ("missed" if edge in mark.missed else "invented", *edge, LABELS[kind])
         for edge, kind in sorted(mark.kinds.items())
@@ -68,8 +136,6 @@ def _answer(marker: Marker, answer: Answer) -> tuple[dict[str, Any], dict[str, A
     remarks = [picture.caption]
     if answer.failure:
         remarks.append(f"No usable reply ({answer.failure}), so it scores as no edges. {answer.detail}")
-    if len(listed) > _MOST_LISTED_EDGES:
-        remarks.append(f"The list has the first {_MOST_LISTED_EDGES} of {len(listed):,} edges.")
     reply = answer.text
     if len(reply) > _LONGEST_REPLY:
         reply = f"[The last {_LONGEST_REPLY:,} of {len(reply):,} characters]\n{reply[-_LONGEST_REPLY:]}"
@@ -81,6 +147,6 @@ def _answer(marker: Marker, answer: Answer) -> tuple[dict[str, Any], dict[str, A
         "counts": {"matched": mark.score.tp, "missed": mark.score.fn, "invented": mark.score.fp},
         "svg": picture.svg if picture.shown else "",
         "remarks": " ".join(remarks).strip(),
-        "edges": listed[:_MOST_LISTED_EDGES],
+        "edges": listed,
         "reply": reply,
     }

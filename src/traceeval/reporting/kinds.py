@@ -31,6 +31,17 @@ LABELS = {
     Kind.OTHER: "Other",
     Kind.NO_REPLY: "No usable reply",
 }
+MEANINGS = {
+    Kind.BRANCH_NOT_TAKEN: "The call is written in the source, but this run skipped it.",
+    Kind.DECLARED_TARGET: "The answer names a base class's or interface's method, and an override ran.",
+    Kind.CLASS_AS_CALLEE: "The answer names a class, where a constructor ran or nothing did.",
+    Kind.UNKNOWN_NAME: "A name in the answer fits no function of the program, or several.",
+    Kind.WRONG_CALLER: "The function was called, but by another caller than the answer says.",
+    Kind.IMPLICIT_CALL: "A missed call that is not written by name: an operator, an accessor, a callback.",
+    Kind.IDLE_CALLER: "The answer has a call from a function that never ran.",
+    Kind.OTHER: "No rule explains it.",
+    Kind.NO_REPLY: "The request failed, or the reply was empty, unreadable or cut off.",
+}
 
 _CONSTRUCTOR_CHAINING = ("super", "this")
 

@@ -73,12 +73,12 @@ class Marker:
 
     @cached_property
     def nodes(self) -> set[str]:
-        return set(map(self._spelt, self.answered.gold.nodes))
+        return set(map(self.spelt, self.answered.gold.nodes))
 
     @cached_property
     def library_nodes(self) -> set[str]:
         """Empty where they are not known."""
-        return set(map(self._spelt, (self.instance and self.instance.library_nodes) or ()))
+        return set(map(self.spelt, (self.instance and self.instance.library_nodes) or ()))
 
     @property
     def variant(self) -> tuple[str, str] | None:
@@ -86,11 +86,12 @@ class Marker:
         kind = self.answered.variant
         return (kind, self.answered.key.removesuffix(VARIANT_MARK + kind)) if kind else None
 
-    def _spelt(self, node: str) -> str:
+    def spelt(self, node: str) -> str:
+        """A node as the profile spells it."""
         return spelling(node, self.answered.language, self._profile) or node
 
     @cached_property
     def _classifier(self) -> Classifier:
         gold = self.answered.gold
-        edges = {(self._spelt(caller), self._spelt(callee)) for caller, callee in gold.edges}
-        return Classifier(edges, gold.nodes, self.instance.index if self.instance else None, self._spelt)
+        edges = {(self.spelt(caller), self.spelt(callee)) for caller, callee in gold.edges}
+        return Classifier(edges, gold.nodes, self.instance.index if self.instance else None, self.spelt)

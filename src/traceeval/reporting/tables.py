@@ -127,7 +127,8 @@ def _scores(entries: Sequence[Entry]) -> Table:
     return Table("Scores (%)", ["Model", "Language", *(title for title, _ in columns)], rows, 2, note)
 
 
-def _p(value: float | None) -> str:
+def p_text(value: float | None) -> str:
+    """A p-value as tables show it."""
     return NOTHING if value is None else "<0.001" if value < 0.001 else f"{value:.3f}"
 
 
@@ -137,10 +138,11 @@ def _paired(each: Difference | ContrastDifference) -> list[str]:
     else:
         count, first, second = each.families, each.first_contrast, each.second_contrast
     scores = map(percent, (first, second, each.difference))
-    return [f"{count:,}", *scores, span(each.interval), _p(each.p_value)]
+    return [f"{count:,}", *scores, span(each.interval), p_text(each.p_value)]
 
 
-def _limits_of_test(differences: Sequence[Difference | ContrastDifference]) -> str:
+def limits_of_test(differences: Sequence[Difference | ContrastDifference]) -> str:
+    """Sentences to add to a note, on why these p-values are absent or cannot be small."""
     said = ""
     if any(each.p_value is None for each in differences):
         said += " There is no p where a language has one repository."
@@ -157,7 +159,7 @@ def comparison_tables(report: Report) -> list[Table]:
         several = sum(each.p_value is not None for _, each in pairs) > 1
         rows = [
             [pair.first, pair.second, "no" if pair.not_comparable else "yes", *_paired(each)]
-            + ([_p(each.p_corrected)] if several else [])
+            + ([p_text(each.p_corrected)] if several else [])
             for pair, each in pairs
         ]
         sides = [f"{measure[0].upper()}{measure[1:]} of {side}" for side in "AB"]
@@ -166,7 +168,7 @@ def comparison_tables(report: Report) -> list[Table]:
         if several:
             header.append("Corrected p")
             note += " Corrected p allows for the number of pairs, by Holm's method; the intervals do not."
-        note += _limits_of_test([each for _, each in pairs])
+        note += limits_of_test([each for _, each in pairs])
         return Table(f"Paired differences in {measure} (%)", header, rows, 3, note)
 
     return [
@@ -179,7 +181,7 @@ def _renamed(entries: Sequence[Entry]) -> Table:
     rows = [[entry.name, *_paired(entry.renamed)] for entry in entries if entry.renamed]
     header = ["Model", "Pairs", "F1 original", "F1 renamed", "Drop", "95% interval", "p"]
     note = "A drop points to reliance on names, or to memorization."
-    note += _limits_of_test([entry.renamed for entry in entries if entry.renamed])
+    note += limits_of_test([entry.renamed for entry in entries if entry.renamed])
     return Table("Renamed copies (%)", header, rows, note=note)
 
 

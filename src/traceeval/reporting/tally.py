@@ -29,13 +29,21 @@ class FamilyScore(NamedTuple):
     """Equal, within one process, where two runs were asked about the same members."""
     contested_edges: int
     by_sample: Sequence[float]
+    members: tuple[str, ...] = ()
+    """Their keys."""
 
     @classmethod
     def of(cls, family: Family, by_sample: Sequence[float]) -> "FamilyScore":
         first = family.members[0]
         members = frozenset((each.key, each.content_hash) for each in family.members)
         return cls(
-            family.key, family.language, first.repository, hash(members), len(family.contested), by_sample
+            family.key,
+            family.language,
+            first.repository,
+            hash(members),
+            len(family.contested),
+            by_sample,
+            tuple(each.key for each in family.members),
         )
 
 

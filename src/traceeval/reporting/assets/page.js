@@ -1,111 +1,176 @@
-"use strict";
+// The list of programs and the open one. The address holds the whole view, and the page is drawn from it.
 
 const ROWS_AT_ONCE = 200;
-const byId = (id) => document.getElementById(id);
-const { runs, programs } = JSON.parse(byId("data").textContent);
-const pieces = byId("pieces").textContent.split("\n");
+const EDGES_AT_FIRST = 300;
+const CONTROLS = { model: "run", language: "language", kind: "kind", order: "order", search: "search" };
+const DEFAULTS = { model: runs[0], language: "", kind: "", order: "worst", search: "", program: "" };
+let view = DEFAULTS;
+let found = [];
+let listed = "";
 let selected = null;
 let latestRequest = 0;
 
-// Children that are strings become text nodes, so nothing from a source or a reply is read as HTML.
-function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
+const answerTo = (program, model = view.model) => program.answers[runs.indexOf(model)];
+
+function readAddress() {
+  const text = location.hash.slice(1);
+  // Earlier pages linked to a program by its key alone.
+  const given = new URLSearchParams(text.includes("=") ? text : `program=${text}`);
+  return Object.fromEntries(Object.entries(DEFAULTS).map(([name, usual]) => [name, given.get(name) || usual]));
 }
 
-function unpack(number) {
-  const bytes = Uint8Array.from(atob(pieces[number]), (character) => character.charCodeAt(0));
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
+function addressOf(changes) {
+  const kept = ([name, value]) => name === "model" || value !== DEFAULTS[name];
+  return `#${new URLSearchParams(Object.entries({ ...view, ...changes }).filter(kept))}`;
 }
 
-const answerTo = (program) => program.answers[byId("run").value];
-const percent = (share) => (100 * share).toFixed(1);
-
-function matchingPrograms() {
-  const wanted = byId("search").value.trim().toLowerCase();
-  const kind = byId("kind").value;
-  const direction = { worst: 1, best: -1, name: 0 }[byId("order").value];
-  return programs
-    .filter((program) => answerTo(program) && (!kind || answerTo(program).kinds.includes(kind)))
-    .filter((program) => `${program.key} ${program.repository}`.toLowerCase().includes(wanted))
-    .sort((one, other) => direction * (answerTo(one).f1 - answerTo(other).f1));
+// Typing and arrow keys replace the latest step in the history, so that Back does not retrace each key.
+function go(changes, gesture = null) {
+  const address = addressOf(changes);
+  const replace = address === location.hash || (gesture && history.state === gesture);
+  history[replace ? "replaceState" : "pushState"](gesture, "", address);
+  return render();
 }
 
-function refresh() {
-  const found = matchingPrograms();
-  if (!found.includes(selected)) selected = found[0];
-  byId("found").textContent = `${found.length.toLocaleString("en")} found; the number is F1`;
-  byId("list").replaceChildren();
-  appendRows(found);
-  byId("program").hidden = !selected;
-  if (selected) show(selected);
+function matchingPrograms({ model, language, kind, order, search }) {
+  const wanted = search.trim().toLowerCase();
+  const direction = { worst: 1, best: -1 }[order] ?? 0;
+  const compare = (one, other) =>
+    ("contrast" in other) - ("contrast" in one) ||
+    direction * (one.contrast - other.contrast || one.family - other.family || one.f1 - other.f1);
+  const fitting = programs
+    .filter((program) => answerTo(program, model) && (!kind || answerTo(program, model).kinds.includes(kind)))
+    .filter((program) => !language || program.language === language)
+    .filter((program) => `${program.key} ${program.repository}`.toLowerCase().includes(wanted));
+  return direction ? fitting.sort((one, other) => compare(answerTo(one, model), answerTo(other, model))) : fitting;
 }
 
-function appendRows(found) {
-  for (const program of found.slice(0, ROWS_AT_ONCE)) {
-    const row = element("button", {}, element("span", {}, program.key), percent(answerTo(program).f1));
-    row.setAttribute("aria-current", program === selected);
-    row.onclick = () => {
-      document.querySelector('[aria-current="true"]')?.setAttribute("aria-current", false);
-      row.setAttribute("aria-current", true);
-      show(program);
-    };
-    byId("list").append(row);
+function render() {
+  view = readAddress();
+  const unknown = [];
+  for (const [name, id] of Object.entries(CONTROLS)) {
+    if (byId(id).value !== view[name]) byId(id).value = view[name];
+    if (byId(id).selectedIndex === -1) unknown.push(`This report has no ${name} \u201c${view[name]}\u201d.`);
   }
-  if (found.length > ROWS_AT_ONCE) {
-    const more = element("button", {}, "Show more");
-    more.onclick = () => {
-      more.remove();
-      appendRows(found.slice(ROWS_AT_ONCE));
-    };
-    byId("list").append(more);
+  found = matchingPrograms(view);
+  selected = view.program ? programs.find((program) => program.key === view.program && answerTo(program)) : found[0];
+  if (view.program && !selected && !unknown.length) {
+    unknown.push(`This page has no answer of ${view.model} for the program \u201c${view.program}\u201d.`);
   }
+  byId("unknown").textContent = unknown.join(" ");
+  byId("meaning").textContent = meanings[view.kind] ?? "";
+  showList();
+  return show(selected);
+}
+
+function showList() {
+  const list = byId("list");
+  if (listed !== addressOf({ program: "" })) {
+    listed = addressOf({ program: "" });
+    const contrasted = found.some((program) => "contrast" in answerTo(program));
+    const numbers = contrasted ? "the numbers are its family's contrast and its F1" : "the number is F1";
+    byId("found").textContent = `${found.length.toLocaleString("en")} found; ${numbers}`;
+    list.replaceChildren();
+    list.scrollTo(0, 0);
+  }
+  const place = found.indexOf(selected);
+  listUpTo(Math.max(place + 1, ROWS_AT_ONCE));
+  for (const [at, row] of [...list.children].entries()) {
+    row.setAttribute("aria-current", at === place);
+    row.tabIndex = at === Math.max(place, 0) ? 0 : -1;
+  }
+  const row = list.children[place];
+  const hidden = row && (row.offsetTop < list.scrollTop || row.offsetTop + row.offsetHeight > list.scrollTop + list.clientHeight);
+  if (hidden) list.scrollTop = row.offsetTop - list.clientHeight / 2;
+}
+
+function listUpTo(count) {
+  const list = byId("list");
+  for (const program of found.slice(list.children.length, count)) {
+    const { contrast, f1 } = answerTo(program);
+    const figures = [contrast, f1].filter((each) => each !== undefined).map((each) => element("i", {}, percent(each)));
+    const onclick = () => go({ program: program.key });
+    list.append(element("button", { onclick, tabIndex: -1 }, element("span", {}, program.key), ...figures));
+  }
+  byId("more").hidden = list.children.length === found.length;
 }
 
 async function show(program) {
-  selected = program;
   const request = ++latestRequest;
-  const { f1, piece } = answerTo(program);
-  const [files, answer] = await Promise.all([program.source === null ? [] : unpack(program.source), unpack(piece)]);
+  if (!program) {
+    byId("program").hidden = byId("family").hidden = true;
+    return;
+  }
+  const summary = answerTo(program);
+  const [source, answer, family] = await Promise.all([
+    loadSource(program),
+    unpack(summary.piece),
+    loadFamily(summary.family),
+  ]);
   if (request !== latestRequest) return;
-  history.replaceState(null, "", `#${encodeURIComponent(program.key)}`);
-  byId("title").textContent = `${program.key} (${program.repository}): F1 ${percent(f1)}`;
-  showSource(files);
+  byId("program").hidden = false;
+  const contrast = family ? `family's contrast ${percent(family.contrast)}, ` : "";
+  const scores = `${contrast}F1 ${percent(summary.f1)}`;
+  byId("title").textContent = `${view.model} on ${program.key} (${program.repository}): ${scores}`;
+  showSource(source);
   showAnswer(answer);
-}
-
-function showSource(files) {
-  const listings = files.map(([path, text]) =>
-    element("details", { open: true }, element("summary", {}, path), element("pre", {}, text)),
-  );
-  if (!files.length) listings.push(element("pre", {}, "The corpus was not found, so there is no source."));
-  byId("source").replaceChildren(...listings);
-  byId("source").scrollTop = 0;
+  showFamily(family, program, view.model, (member) => addressOf({ program: member.key }));
 }
 
 function showAnswer(answer) {
   for (const [kind, count] of Object.entries(answer.counts)) byId(kind).textContent = count;
   byId("remarks").textContent = answer.remarks;
-  // The one piece of markup: drawn by traceeval, with every name escaped.
-  byId("drawing").innerHTML = answer.svg;
-  const rows = answer.edges.map(([side, caller, callee, kind]) =>
-    element(
-      "tr",
-      {},
-      element("td", { className: side }, side),
-      element("td", {}, `${caller} \u2192 ${callee}`),
-      element("td", {}, kind),
-    ),
-  );
-  byId("edges").replaceChildren(...rows);
+  showDrawing(answer.svg);
+  listEdges(answer.edges, EDGES_AT_FIRST);
   byId("reply").hidden = !answer.reply;
   byId("reply").querySelector("pre").textContent = answer.reply;
+  byId("answer").scrollTo(0, 0);
 }
 
-byId("run").append(...runs.map((name, number) => element("option", { value: number }, name)));
-for (const id of ["run", "search", "kind", "order"]) byId(id).oninput = refresh;
-byId("drawing").onclick = () => byId("drawing").classList.toggle("zoomed");
+function listEdges(edges, count) {
+  byId("edges").replaceChildren();
+  for (const [side, caller, callee, kind] of edges.slice(0, count)) {
+    const name = element("td", {}, ...edgeName(caller, callee));
+    const why = element("td", { title: meanings[kind] ?? "" }, kind);
+    byId("edges").append(element("tr", {}, element("td", { className: side }, side), name, why));
+  }
+  Object.assign(byId("all-edges"), {
+    hidden: edges.length <= count,
+    textContent: `Show all ${edges.length.toLocaleString("en")} edges`,
+    onclick: () => listEdges(edges, edges.length),
+  });
+}
+
+async function followAddress() {
+  await render();
+  if (location.hash) byId("programs").scrollIntoView();
+}
+
+for (const [name, id] of Object.entries(CONTROLS)) {
+  byId(id).oninput = () => {
+    const changed = { ...view, [name]: byId(id).value };
+    const matching = matchingPrograms(changed);
+    const program = matching.find((each) => each.key === selected?.key && name !== "order") ?? matching[0];
+    go({ ...changed, program: program?.key ?? "" }, name === "search" ? "typing" : null);
+  };
+}
+byId("more").onclick = () => listUpTo(byId("list").children.length + ROWS_AT_ONCE);
+byId("list").onkeydown = (event) => {
+  const at = [...byId("list").children].indexOf(event.target);
+  const next = { ArrowDown: at + 1, ArrowUp: at - 1, Home: 0, End: found.length - 1 }[event.key];
+  if (next === undefined) return;
+  event.preventDefault();
+  if (!found[next]) return;
+  go({ program: found[next].key }, "arrows");
+  byId("list").children[next].focus({ preventScroll: true });
+};
+
+const options = (values) => values.map((value) => element("option", { value }, value));
+byId("run").append(...options(runs));
+byId("language").append(...options([...new Set(programs.map((program) => program.language))]));
 byId("browser").hidden = !programs.length;
-selected = programs.find((program) => location.hash === `#${encodeURIComponent(program.key)}`);
-refresh();
+if (programs.length) {
+  addEventListener("hashchange", followAddress);
+  if (location.hash) history.scrollRestoration = "manual";
+  followAddress();
+}
