@@ -16,6 +16,8 @@ from pathlib import Path
 SOURCES = Path(__file__).resolve().parent / "agent"
 BUILT = SOURCES.parent / "built"
 JAR = "agent.jar"
+RUNNER_JAR = "agent-runner.jar"
+MAVEN_JAR = "agent-maven.jar"
 JDK_API = "jdk-api.zip"
 CENTRAL = "central.txt"
 """The default repository of the Maven that built the jar, for users who have no Maven."""
@@ -76,7 +78,8 @@ def _build_in(scratch: Path, java_home: Path | None) -> Path:
     _run([maven, "--batch-mode", "--quiet", "package"], scratch, environment)
     products = scratch / "products"
     products.mkdir()
-    (scratch / "target" / JAR).rename(products / JAR)
+    for jar in (JAR, RUNNER_JAR, MAVEN_JAR):
+        (scratch / "target" / jar).rename(products / jar)
     _run(
         [java, "-XX:TieredStopAtLevel=1", "-cp", JAR, "traceeval.agent.api.JdkApi", JDK_API],
         products,

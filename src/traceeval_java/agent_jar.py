@@ -13,6 +13,16 @@ def agent_jar() -> Path:
     return _products() / agent_build.JAR
 
 
+def runner_jar() -> Path:
+    """Runs a project's tests under the agent, which it expects beside itself."""
+    return _products() / agent_build.RUNNER_JAR
+
+
+def maven_extension_jar() -> Path:
+    """Prepares a Maven build from inside, and describes its modules."""
+    return _products() / agent_build.MAVEN_JAR
+
+
 def jdk_api_zip() -> Path:
     return _products() / agent_build.JDK_API
 

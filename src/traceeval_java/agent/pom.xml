@@ -18,6 +18,61 @@
       <artifactId>asm-tree</artifactId>
       <version>${asm.version}</version>
     </dependency>
+    <!-- Only compiled against. A project brings its own test framework, and the user their Maven. -->
+    <dependency>
+      <groupId>junit</groupId>
+      <artifactId>junit</artifactId>
+      <version>4.13.2</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.junit.platform</groupId>
+      <artifactId>junit-platform-launcher</artifactId>
+      <version>1.9.3</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.testng</groupId>
+      <artifactId>testng</artifactId>
+      <version>7.5.1</version>
+      <scope>provided</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.maven</groupId>
+      <artifactId>maven-core</artifactId>
+      <version>3.8.7</version>
+      <scope>provided</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.maven</groupId>
+      <artifactId>maven-model</artifactId>
+      <version>3.8.7</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.maven</groupId>
+      <artifactId>maven-artifact</artifactId>
+      <version>3.8.7</version>
+      <scope>provided</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
   </dependencies>
 
   <build>
@@ -36,6 +91,31 @@
             <arg>-XDstringConcat=inline</arg>
           </compilerArgs>
         </configuration>
+        <executions>
+          <!-- What runs beside a project's own code may meet an older JDK than the tools need. -->
+          <execution>
+            <id>default-compile</id>
+            <configuration>
+              <release>11</release>
+              <excludes>
+                <exclude>traceeval/agent/api/**</exclude>
+                <exclude>traceeval/agent/compiler/**</exclude>
+              </excludes>
+            </configuration>
+          </execution>
+          <execution>
+            <id>tools</id>
+            <goals>
+              <goal>compile</goal>
+            </goals>
+            <configuration>
+              <includes>
+                <include>traceeval/agent/api/**</include>
+                <include>traceeval/agent/compiler/**</include>
+              </includes>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
@@ -53,12 +133,60 @@
         <configuration>
           <archive>
             <addMavenDescriptor>false</addMavenDescriptor>
-            <manifestEntries>
-              <Premain-Class>traceeval.agent.runtime.Agent</Premain-Class>
-              <Boot-Class-Path>agent.jar</Boot-Class-Path>
-            </manifestEntries>
           </archive>
         </configuration>
+        <executions>
+          <execution>
+            <id>default-jar</id>
+            <configuration>
+              <excludes>
+                <exclude>traceeval/agent/runner/**</exclude>
+                <exclude>traceeval/agent/maven/**</exclude>
+                <exclude>META-INF/plexus/**</exclude>
+              </excludes>
+              <archive>
+                <manifestEntries>
+                  <Premain-Class>traceeval.agent.runtime.Agent</Premain-Class>
+                  <Boot-Class-Path>agent.jar</Boot-Class-Path>
+                </manifestEntries>
+              </archive>
+            </configuration>
+          </execution>
+          <!-- Apart from the agent, whose classes are on the boot class path and cannot see JUnit. -->
+          <execution>
+            <id>runner</id>
+            <goals>
+              <goal>jar</goal>
+            </goals>
+            <configuration>
+              <classifier>runner</classifier>
+              <includes>
+                <include>traceeval/agent/runner/**</include>
+              </includes>
+              <archive>
+                <manifestEntries>
+                  <Premain-Class>traceeval.agent.runtime.SuiteAgent</Premain-Class>
+                  <Boot-Class-Path>agent.jar</Boot-Class-Path>
+                  <Can-Retransform-Classes>true</Can-Retransform-Classes>
+                </manifestEntries>
+              </archive>
+            </configuration>
+          </execution>
+          <execution>
+            <id>maven</id>
+            <goals>
+              <goal>jar</goal>
+            </goals>
+            <configuration>
+              <classifier>maven</classifier>
+              <includes>
+                <include>traceeval/agent/maven/**</include>
+                <include>traceeval/agent/runner/Json.class</include>
+                <include>META-INF/plexus/**</include>
+              </includes>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>

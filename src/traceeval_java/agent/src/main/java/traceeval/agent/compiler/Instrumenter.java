@@ -10,16 +10,10 @@ import org.objectweb.asm.ClassReader;
 import org.objectweb.asm.ClassTooLargeException;
 import org.objectweb.asm.ClassWriter;
 import org.objectweb.asm.MethodTooLargeException;
-import org.objectweb.asm.Opcodes;
-import org.objectweb.asm.Type;
 import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.ClassNode;
-import org.objectweb.asm.tree.InsnList;
-import org.objectweb.asm.tree.LdcInsnNode;
-import org.objectweb.asm.tree.LineNumberNode;
 import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.MethodNode;
-import traceeval.agent.runtime.RealStack;
 import traceeval.agent.runtime.Report;
 
 /**
@@ -67,24 +61,13 @@ final class Instrumenter {
   private Map<String, Integer> matchNodes(String name, SourceClass source) {
     ClassNode compiled = read(name);
     Map<String, Integer> nodes = NodeMatcher.match(compiled, source);
-    Map<String, Integer> namesakes = new HashMap<>();
-    compiled.methods.forEach(method -> namesakes.merge(method.name, 1, Integer::sum));
-    for (MethodNode method : compiled.methods) {
-      Integer node = nodes.get(NodeMatcher.key(method));
-      if (node != null) {
-        String descriptor = namesakes.get(method.name) > 1 ? method.desc : "";
-        frames.append(String.join("\t", name, method.name, descriptor, node + "\n"));
-      }
-    }
+    frames.append(Engines.frames(compiled, nodes));
     return nodes;
   }
 
   private void insertProbes(ClassNode compiled, Map<String, Integer> nodes) {
+    Engines.insertProbes(compiled, nodes, program.classes().keySet());
     for (MethodNode method : compiled.methods) {
-      int node = nodes.getOrDefault(NodeMatcher.key(method), Report.NO_NODE);
-      if (node != Report.NO_NODE || method.name.equals("<init>")) {
-        new ProbeInserter(method, node, program.classes().keySet()).insert();
-      }
       // For this engine alone, so that the other one checks it.
       Concatenations.inline(method, method.maxLocals + ProbeInserter.SLOTS);
       reportProcesses(method);
@@ -92,29 +75,17 @@ final class Instrumenter {
   }
 
   private static void insertWalks(ClassNode compiled, Map<String, Integer> nodes) {
-    for (MethodNode method : compiled.methods) {
-      Integer node = nodes.get(NodeMatcher.key(method));
-      if (node != null && !method.name.equals("<clinit>")) {
-        InsnList entry = new InsnList();
-        entry.add(new LdcInsnNode(node));
-        entry.add(call(RealStack.class, "enter", "(I)V"));
-        method.instructions.insert(entry);
-      }
-      reportProcesses(method);
-    }
+    Engines.insertWalks(compiled, nodes);
+    compiled.methods.forEach(Instrumenter::reportProcesses);
   }
 
   private static void reportProcesses(MethodNode method) {
     for (AbstractInsnNode instruction : method.instructions.toArray()) {
       if (instruction instanceof MethodInsnNode call
           && STARTS_PROCESS.contains(call.owner + "." + call.name)) {
-        method.instructions.insert(call, call(Report.class, "startedProcess", "()V"));
+        method.instructions.insert(call, Engines.call(Report.class, "startedProcess", "()V"));
       }
     }
-  }
-
-  private static MethodInsnNode call(Class<?> owner, String name, String descriptor) {
-    return new MethodInsnNode(Opcodes.INVOKESTATIC, Type.getInternalName(owner), name, descriptor);
   }
 
   private void write(String run, String name, SourceClass source, Consumer<ClassNode> change) {
@@ -125,7 +96,7 @@ final class Instrumenter {
     }
     try {
       ClassNode compiled = read(name);
-      restoreLines(compiled, source.file);
+      source.file.restoreLines(compiled);
       change.accept(compiled);
       ClassWriter writer = new ClassWriter(ClassWriter.COMPUTE_MAXS);
       compiled.accept(writer);
@@ -141,16 +112,6 @@ final class Instrumenter {
     ClassNode compiled = new ClassNode();
     new ClassReader(program.classes().get(name)).accept(compiled, ClassReader.EXPAND_FRAMES);
     return compiled;
-  }
-
-  private static void restoreLines(ClassNode compiled, SourceFile file) {
-    for (MethodNode method : compiled.methods) {
-      for (AbstractInsnNode instruction : method.instructions) {
-        if (instruction instanceof LineNumberNode number) {
-          number.line = file.writtenLine(number.line);
-        }
-      }
-    }
   }
 
   private void fail(String run, SourceClass source, String cause) {

@@ -36,6 +36,13 @@ final class NodeMatcher {
     return matcher.nodes;
   }
 
+  /** As {@link #match}, for the lambdas alone. */
+  static Map<String, Integer> lambdas(ClassNode compiled, SourceClass source) {
+    NodeMatcher matcher = new NodeMatcher(compiled, source);
+    matcher.matchLambdas();
+    return matcher.nodes;
+  }
+
   static String key(MethodNode method) {
     return method.name + method.desc;
   }
@@ -124,13 +131,13 @@ final class NodeMatcher {
     }
   }
 
-  private static boolean isLambda(MethodNode method) {
+  static boolean isLambda(MethodNode method) {
     return isSynthetic(method)
         && (method.access & Opcodes.ACC_BRIDGE) == 0
         && method.name.startsWith("lambda$");
   }
 
-  private static boolean isSynthetic(MethodNode method) {
+  static boolean isSynthetic(MethodNode method) {
     return (method.access & Opcodes.ACC_SYNTHETIC) != 0;
   }
 }

@@ -36,6 +36,7 @@ final class ProbeInserter {
   private static final Set<String> NEVER_THROW =
       Set.of("java.lang.Object", "java.lang.Enum", "java.lang.Record", "java.lang.Number");
 
+  private final String owner;
   private final MethodNode method;
   private final InsnList code;
   private final int node;
@@ -46,7 +47,8 @@ final class ProbeInserter {
   private final int beforeSlot;
 
   /** The node is NO_NODE for a constructor that javac made up. */
-  ProbeInserter(MethodNode method, int node, Set<String> programClasses) {
+  ProbeInserter(String owner, MethodNode method, int node, Set<String> programClasses) {
+    this.owner = owner;
     this.method = method;
     this.code = method.instructions;
     this.node = node;
@@ -72,7 +74,7 @@ final class ProbeInserter {
     if (method.name.equals("<init>")) {
       guardConstructor(start, end);
     } else {
-      onThrow(start, end, List.of(), before());
+      onThrow(start, end, parameters(owner), before());
     }
     code.insert(entry());
   }
@@ -114,7 +116,7 @@ final class ProbeInserter {
   }
 
   private void guardConstructor(LabelNode start, LabelNode end) {
-    List<Object> uninitialized = List.of(Opcodes.UNINITIALIZED_THIS);
+    List<Object> uninitialized = parameters(Opcodes.UNINITIALIZED_THIS);
     MethodInsnNode delegation = superOrThisCall();
     if (delegation == null) {
       onThrow(start, end, uninitialized, unknown());
@@ -130,7 +132,7 @@ final class ProbeInserter {
       code.insert(back, setNode(own()));
     }
     onThrow(start, leaving, uninitialized, unknown());
-    onThrow(back, end, List.of(), unknown());
+    onThrow(back, end, parameters(owner), unknown());
   }
 
   private MethodInsnNode superOrThisCall() {
@@ -156,6 +158,25 @@ final class ProbeInserter {
     code.add(setNode(value));
     code.add(new InsnNode(Opcodes.ATHROW));
     method.tryCatchBlocks.add(new TryCatchBlockNode(from, to, handler, null));
+  }
+
+  /** The JVM does without them in a handler's frame, but Mockito cannot rewrite such a method. */
+  private List<Object> parameters(Object self) {
+    List<Object> locals = new ArrayList<>();
+    if ((method.access & Opcodes.ACC_STATIC) == 0) {
+      locals.add(self);
+    }
+    for (Type type : Type.getArgumentTypes(method.desc)) {
+      locals.add(
+          switch (type.getSort()) {
+            case Type.OBJECT, Type.ARRAY -> type.getInternalName();
+            case Type.LONG -> Opcodes.LONG;
+            case Type.FLOAT -> Opcodes.FLOAT;
+            case Type.DOUBLE -> Opcodes.DOUBLE;
+            default -> Opcodes.INTEGER;
+          });
+    }
+    return locals;
   }
 
   private List<Object> withOurVariables(List<Object> locals) {

@@ -7,6 +7,10 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.SortedSet;
 import javax.tools.SimpleJavaFileObject;
+import org.objectweb.asm.tree.AbstractInsnNode;
+import org.objectweb.asm.tree.ClassNode;
+import org.objectweb.asm.tree.LineNumberNode;
+import org.objectweb.asm.tree.MethodNode;
 
 /** A source file in memory, with plain newlines, perhaps more of them than the user wrote. */
 final class SourceFile extends SimpleJavaFileObject {
@@ -20,7 +24,7 @@ final class SourceFile extends SimpleJavaFileObject {
     this(path, text, new int[0]);
   }
 
-  private SourceFile(String path, String text, int[] addedLines) {
+  SourceFile(String path, String text, int[] addedLines) {
     super(uriOf(path), Kind.SOURCE);
     this.path = path;
     this.text = text;
@@ -54,8 +58,18 @@ final class SourceFile extends SimpleJavaFileObject {
     return new SourceFile(path, spread.append(text, copied, text.length()).toString(), added);
   }
 
-  /** The number that the user knows a line of this text by. */
-  int writtenLine(int line) {
+  /** Gives a class that was compiled from this text the line numbers that the user knows. */
+  void restoreLines(ClassNode compiled) {
+    for (MethodNode method : compiled.methods) {
+      for (AbstractInsnNode instruction : method.instructions) {
+        if (instruction instanceof LineNumberNode number) {
+          number.line = writtenLine(number.line);
+        }
+      }
+    }
+  }
+
+  private int writtenLine(int line) {
     int found = Arrays.binarySearch(addedLines, line);
     return line - (found >= 0 ? found + 1 : -found - 1);
   }

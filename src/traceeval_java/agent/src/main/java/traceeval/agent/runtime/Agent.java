@@ -24,14 +24,18 @@ public final class Agent {
     File folder = new File(settings[2]);
     RealStack.load(new File(folder, "frames"));
     Report.open(new File(folder, "report"));
-    if (settings[1].equals("probe")) {
+    prepare(Integer.parseInt(settings[0]), settings[1]);
+  }
+
+  static void prepare(int seed, String engine) {
+    if (engine.equals("probe")) {
       Probe.ofThisThread();
     } else {
       // Its classes could not be initialized later, if the stack were nearly full.
       RealStack.nearestCaller();
     }
     // Identity hashes repeat from run to run, which would hide a graph's dependence on them.
-    for (int i = Integer.parseInt(settings[0]) * HASHES_PER_SEED; i > 0; i--) {
+    for (int i = seed * HASHES_PER_SEED; i > 0; i--) {
       System.identityHashCode(new Object());
     }
   }

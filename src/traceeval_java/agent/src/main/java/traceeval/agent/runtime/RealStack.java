@@ -37,8 +37,8 @@ public final class RealStack {
     } catch (RuntimeException | LinkageError | InternalError error) {
       // The walker makes its frames by reflection, which wraps the program's own trouble.
       for (Throwable cause = error.getCause(); cause != null; cause = cause.getCause()) {
-        if (error instanceof InternalError && cause instanceof VirtualMachineError exhausted) {
-          throw exhausted;
+        if (error instanceof InternalError && cause instanceof VirtualMachineError) {
+          throw (VirtualMachineError) cause;
         }
       }
       throw Report.fail(error);
@@ -53,6 +53,10 @@ public final class RealStack {
 
     private static final String OWN_PACKAGE = "traceeval.agent.runtime.";
     private static final int OVERLOADED = -1;
+
+    /** What a method that Mockito has rewritten calls in place of starting its own body. */
+    private static final String MOCKING =
+        "org.mockito.internal.creation.bytebuddy.MockMethodAdvice";
 
     private final Map<String, Map<String, Integer>> nodesByClass = new HashMap<>();
 
@@ -73,15 +77,17 @@ public final class RealStack {
     public Integer apply(Stream<StackFrame> stack) {
       Iterator<StackFrame> frames = stack.iterator();
       boolean pastCallee = false;
+      boolean isMockedOut = false;
       while (frames.hasNext()) {
         StackFrame frame = frames.next();
         if (!pastCallee) {
           pastCallee = !frame.getClassName().startsWith(OWN_PACKAGE);
         } else {
           Integer node = nodeOf(frame);
-          if (node != null) {
+          if (node != null && !isMockedOut) {
             return node;
           }
+          isMockedOut = frame.getClassName().startsWith(MOCKING);
         }
       }
       return Report.NO_NODE;

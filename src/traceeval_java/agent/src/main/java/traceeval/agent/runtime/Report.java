@@ -5,6 +5,7 @@ import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.Set;
 
@@ -30,10 +31,28 @@ public final class Report {
   private static final Set<Long> WRITTEN = new HashSet<>();
   private static final byte[] PAIR = new byte[Long.BYTES];
 
-  /** Null in a JVM that the program started. A stream, since an interrupt closes a channel. */
+  /** Null in a test run, or a JVM that the program started. An interrupt would close a channel. */
   private static FileOutputStream out;
 
+  /** The nodes that started with none beneath. Null unless a test runner asks for them. */
+  private static Set<Long> roots;
+
   private Report() {}
+
+  /** From now on, what is witnessed waits for {@link #take}. */
+  static void collect() {
+    roots = new HashSet<>();
+  }
+
+  /** The pairs since the last call, in which a caller of 0 stands for none. They count anew. */
+  public static synchronized Set<Long> take() {
+    Set<Long> pairs = new HashSet<>(WRITTEN);
+    pairs.addAll(roots);
+    WRITTEN.clear();
+    roots.clear();
+    Arrays.fill(RECENT, 0);
+    return pairs;
+  }
 
   static void open(File file) throws IOException {
     out = new FileOutputStream(file, true);
@@ -44,11 +63,17 @@ public final class Report {
     long pair = (long) caller << Integer.SIZE | callee;
     int slot = (caller * SPREAD + callee) & (RECENT_SIZE - 1);
     if (RECENT[slot] != pair) {
-      if (caller != NO_NODE) {
-        writeOnce(pair);
-      }
-      RECENT[slot] = pair;
+      witness(pair, slot, caller != NO_NODE);
     }
+  }
+
+  private static synchronized void witness(long pair, int slot, boolean hasCaller) {
+    if (hasCaller) {
+      writeOnce(pair);
+    } else if (roots != null) {
+      roots.add(pair);
+    }
+    RECENT[slot] = pair;
   }
 
   /** Inserted after the calls that start a process. */

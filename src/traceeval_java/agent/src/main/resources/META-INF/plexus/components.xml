@@ -1,0 +1,9 @@
+<component-set>
+  <components>
+    <component>
+      <role>org.apache.maven.eventspy.EventSpy</role>
+      <role-hint>traceeval</role-hint>
+      <implementation>traceeval.agent.maven.Extension</implementation>
+    </component>
+  </components>
+</component-set>
