@@ -1,9 +1,11 @@
 """The Java backend of traceeval."""
 
 from traceeval.backend import (
+    Cutter,
     HarnessGenerator,
     Indexer,
     PromptRules,
+    Recorder,
     Rewriter,
     Slicer,
     SourceFetcher,
@@ -69,3 +71,17 @@ def traceeval_rewriter() -> Rewriter:
     from traceeval_java.rewriting import JavaRewriter
 
     return JavaRewriter()
+
+
+@hookimpl
+def traceeval_recorder() -> Recorder:
+    from traceeval_java.recording.recorder import JavaRecorder
+
+    return JavaRecorder()
+
+
+@hookimpl
+def traceeval_cutter() -> Cutter:
+    from traceeval_java.cutting import JavaCutter
+
+    return JavaCutter()

@@ -1,6 +1,6 @@
 """Lists a program's nodes, call sites and classes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import attrs
 import tree_sitter
@@ -32,17 +32,22 @@ class JavaIndexer:
         return index_program(program)
 
 
-def index_program(program: Program, hints: Iterable[str] = ()) -> ProgramIndex:
+def index_program(program: Program, hints: Iterable[str] = (), hints_by_file: Mapping[str, Sequence[str]] = {}) -> ProgramIndex:
     """`hints` are the full names of classes from outside both the program and Java 17."""
     encodings = {path: encoding_of(content) for path, content in program.sources(syntax.SUFFIXES).items()}
     with jdk_api.LOCK:
-        outline = Outline(program, hints)
+        outline = Outline(program, hints, hints_by_file)
         return ProgramIndex(
-            _merged(node for scope in outline.scopes.values() if (node := _node(scope))),
+            nodes_in(outline),
             tuple(_call_sites(outline)),
             _classes(outline),
             {path: encoding for path, encoding in encodings.items() if encoding != "utf-8"},
         )
+
+
+def nodes_in(outline: Outline) -> tuple[Node, ...]:
+    """Every node that is written in the program."""
+    return _merged(node for scope in outline.scopes.values() if (node := _node(scope)))
 
 
 def _node(scope: Scope) -> Node | None:

@@ -1,6 +1,7 @@
 """Finds the user's JDK, or says what to install."""
 
 import functools
+import glob
 import os
 import re
 import shutil
@@ -12,6 +13,13 @@ import attrs
 from traceeval.errors import UnavailableError
 
 OLDEST = 17
+OLDEST_FOR_TESTS = 11
+_PLACES = (
+    "/usr/lib/jvm/*",
+    "/Library/Java/JavaVirtualMachines/*/Contents/Home",
+    "~/.sdkman/candidates/java/*",
+    "~/.jdks/*",
+)
 _INSTALL = f"install a JDK, {OLDEST} or later (`apt install default-jdk-headless`, `brew install openjdk`)"
 
 
@@ -23,6 +31,11 @@ class Jdk:
     """Its folder, and what it links to elsewhere: distributions keep its settings in /etc."""
 
     @property
+    def release(self) -> int:
+        """The number that Java goes by: 8 for 1.8.0, 17 for 17.0.2."""
+        return _release(self.version)
+
+    @property
     def java(self) -> str:
         return str(self.home / "bin" / "java")
 
@@ -30,6 +43,24 @@ class Jdk:
 def find_jdk() -> Jdk:
     """The one that `JAVA_HOME` names, else the one on the `PATH`."""
     return _find(os.environ.get("JAVA_HOME", ""), os.environ.get("PATH", os.defpath))
+
+
+def installed_jdks() -> list[Jdk]:
+    """The default one, and then from old to new the others that can run a project's tests."""
+    default = find_jdk()
+    named = [Path(value) for name, value in os.environ.items() if name.startswith("JAVA_HOME_")]
+    found = [Path(home) for pattern in _PLACES for home in glob.glob(os.path.expanduser(pattern))]
+    others = [
+        Jdk(home, described[1], (home, *_linked_from(home)))
+        for home in {home.resolve() for home in (*named, *found)} - {default.home}
+        if (home / "bin" / "javac").is_file() and (described := _from_release_file(home))
+    ]
+    usable = (jdk for jdk in others if jdk.release >= OLDEST_FOR_TESTS)
+    return [default, *sorted(usable, key=lambda jdk: (jdk.release, jdk.home))]
+
+
+def _release(version: str) -> int:
+    return int(re.findall(r"\d+", version.removeprefix("1."))[0])
 
 
 @functools.cache
@@ -48,7 +79,7 @@ def _find(java_home: str, path: str) -> Jdk:
     if described is None:
         raise UnavailableError(f"{launcher} belongs to no working JDK; {fix}.")
     home, version = described
-    if int(re.findall(r"\d+", version.removeprefix("1."))[0]) < OLDEST:
+    if _release(version) < OLDEST:
         raise UnavailableError(f"The Java in {home} is version {version}, which is too old; {fix}.")
     if not (home / "bin" / "javac").is_file():
         raise UnavailableError(f"The Java in {home} is only a JRE, with no compiler; {fix}.")

@@ -2,12 +2,7 @@
 
 from traceeval.backend import PromptRules
 
-RULES = PromptRules(
-    language="java",
-    title="Java",
-    rules="""\
-The program starts at `public static void main(String[])`; if several classes have one, at that of Main. \
-`assert` statements are off.
+_NAMES_AND_EDGES = """\
 Names:
 - A method is `pkg.Outer.Inner:name(int,java.lang.String[],java.util.List)`: the class whose source holds \
 the body, then the declared parameter types, erased and fully qualified, with no spaces. Varargs are an \
@@ -32,5 +27,27 @@ in a class that declares no constructor, to the node that creates the object.
 - Nothing calls `<clinit>`, and its calls are its own, whoever caused the class to be initialized.
 - String concatenation, `for` over an Iterable, try-with-resources and collections call the `toString`, \
 `iterator`, `hasNext`, `next`, `close`, `hashCode`, `equals` and `compareTo` behind them. A stream's lambdas \
-are called by the node that runs its terminal operation.""",
+are called by the node that runs its terminal operation."""
+
+RULES = PromptRules(
+    language="java",
+    title="Java",
+    rules=f"""\
+The program starts at `public static void main(String[])`; if several classes have one, at that of Main. \
+`assert` statements are off.
+{_NAMES_AND_EDGES}""",
+)
+
+RULES_IN_PLACE = PromptRules(
+    language="java",
+    title="Java",
+    rules=f"""\
+The test runs as the only one in a new JVM, with `assert` statements on. Its graph covers the creation of \
+its class's instance, every set-up and tear-down method, rule and extension that applies to it, and the \
+static initializers that run meanwhile. The runner is no node, so nothing calls the methods that it starts. \
+A method that supplies a test's parameters runs beforehand and is no part of the graph; a class that it \
+initialized stays so.
+Dependencies, proxies and the members that Lombok or an annotation processor generates are not nodes. A \
+method of a mock does not start, unless it is told to call the real one.
+{_NAMES_AND_EDGES}""",
 )

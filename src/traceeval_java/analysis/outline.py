@@ -1,7 +1,7 @@
 """Finds and names all that a program defines. The compiler's SourceNodes.java gives the same names."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 from tree_sitter import Node
 
@@ -16,8 +16,10 @@ _CALLS = frozenset({"method_invocation", "object_creation_expression", "explicit
 
 
 class Outline:
-    def __init__(self, program: Program, hints: Iterable[str] = ()) -> None:
-        self.universe = Universe(hints)
+    def __init__(
+        self, program: Program, hints: Iterable[str] = (), hints_by_file: Mapping[str, Sequence[str]] = {}
+    ) -> None:
+        self.universe = Universe(hints, hints_by_file)
         self.files = [File(path, source, self.universe) for path, source in java_sources(program).items()]
         self.scopes: dict[Node, Scope] = {}
         """In source order, by the node that defines each."""

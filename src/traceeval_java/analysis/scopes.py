@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 
 import attrs
@@ -19,11 +19,12 @@ _KEYWORD_TYPES = syntax.PRIMITIVE_TYPES | {"void_type"}
 class Universe:
     """The classes that a program can name."""
 
-    def __init__(self, hints: Iterable[str] = ()) -> None:
+    def __init__(self, hints: Iterable[str] = (), hints_by_file: Mapping[str, Sequence[str]] = {}) -> None:
         """`hints` are the full names of classes that only the compiler could find."""
         self.top_level: dict[str, Class] = {}
         self.packages: set[str] = set()
         self.hints = sorted(hints)
+        self.hints_by_file = hints_by_file
 
     def in_package(self, package: str, name: str) -> Class | None:
         qualified = f"{package}.{name}" if package else name
@@ -102,7 +103,8 @@ class File:
         places = [place for place in imported if place not in self.universe.packages]
         places.sort(key=jdk_api.has_package)
         guesses = [f"{place}.{written}".removeprefix(".") for place in (*places, self.package)]
-        hinted = [hint for hint in self.universe.hints if hint.endswith(f".{written}")]
+        hints = self.universe.hints_by_file.get(self.path, self.universe.hints)
+        hinted = [hint for hint in hints if hint.endswith(f".{written}")]
         return next((guess for guess in guesses if guess in hinted), (hinted or guesses)[0])
 
     def static_imports(self, name: str) -> Iterator[Class]:

@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element
 
 import attrs
 
-from traceeval.backend import NotFoundError, Origin, download, unpack
+from traceeval.backend import NotFoundError, Origin, download, unpack, user_cache
 from traceeval.errors import InputError, TraceEvalError
 from traceeval_java.maven.settings import Repository, parse_xml, repositories
 
@@ -70,6 +70,23 @@ class MavenFetcher:
         )
 
 
+def released_file(coordinates: str, ending: str) -> Path:
+    """The jar or POM of `group:artifact:version`, which is downloaded once and then kept."""
+    match = _COORDINATES.fullmatch(coordinates)
+    if not match or not match[3]:
+        raise NotFoundError(f"{coordinates} names no release; check the version.")
+    artifact = _Artifact(*match.groups())
+    kept = user_cache("java-releases").resolve() / artifact.path(ending)
+    if not kept.is_file():
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=kept.parent) as scratch:
+            client = _Client(repositories(), Path(scratch))
+            if not (file := client.get(artifact.path(ending))):
+                raise client.not_found(artifact)
+            file.replace(kept)
+    return kept
+
+
 @attrs.frozen
 class _Client:
     repositories: list[Repository]
@@ -108,7 +125,7 @@ class _Client:
         except ValueError:
             return None
 
-    def _not_found(self, artifact: _Artifact) -> NotFoundError:
+    def not_found(self, artifact: _Artifact) -> NotFoundError:
         asked = ", ".join(repository.id for repository in self.repositories)
         return NotFoundError(
             f"{artifact} is in none of your Maven repositories ({asked}); check the name and version."
@@ -118,13 +135,13 @@ class _Client:
         metadata = self._xml(f"{artifact.folder}/maven-metadata.xml")
         version = "" if metadata is None else metadata.findtext("versioning/release", "").strip()
         if not re.fullmatch(_WORD, version):
-            raise self._not_found(artifact)
+            raise self.not_found(artifact)
         return version
 
     def no_sources(self, artifact: _Artifact) -> NotFoundError:
         if self.get(artifact.path(".pom")):
             return NotFoundError(f"{artifact} publishes no sources jar; give its git URL or a folder.")
-        return self._not_found(artifact)
+        return self.not_found(artifact)
 
     def poms(self, artifact: _Artifact) -> Iterator[Element]:
         """The artifact's POM, and its parents up to the one that names a licence."""

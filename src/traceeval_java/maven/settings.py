@@ -18,6 +18,10 @@ from traceeval_java.agent_jar import default_repository
 from traceeval_java.maven.proxies import proxy_for
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_SHARED_WITH_BUILDS = (
+    ("mirrors", "mirror", ("id", "mirrorOf", "url", "blocked")),
+    ("proxies", "proxy", ("id", "active", "protocol", "host", "port", "nonProxyHosts")),
+)
 
 
 @attrs.frozen
@@ -41,7 +45,7 @@ def parse_xml(data: bytes) -> Element:
 
 def repositories() -> list[Repository]:
     """Where Maven would look, in its order: its local repository, those of active profiles, its default."""
-    settings = _Settings([_read(path) for path in _settings_files() if path.is_file()])
+    settings = _user_settings()
     found = [Repository("local", settings.local_repository().as_uri())]
     if not settings.is_offline():
         for name, url in settings.declared().items():
@@ -53,6 +57,35 @@ def repositories() -> list[Repository]:
                     "No Maven repository is set up; install Maven, or name a mirror in ~/.m2/settings.xml."
                 )
     return found
+
+
+def settings_for_builds() -> Element:
+    """A settings.xml for a stranger's build: where the user's Maven looks, and none of their passwords."""
+    settings, root = _user_settings(), Element("settings")
+
+    def add(parent: Element, tag: str, **fields: str) -> Element:
+        element = ElementTree.SubElement(parent, tag)
+        for name, text in fields.items():
+            if text:
+                ElementTree.SubElement(element, name).text = re.sub(r"(?<=://)[^/]*@", "", text)
+        return element
+
+    for group, path, fields in _SHARED_WITH_BUILDS:
+        listed = add(root, group)
+        for entry in settings.all(f"{group}/{path}"):
+            add(listed, path, **{field: _text(entry, field) for field in fields})
+    profile = add(add(root, "profiles"), "profile", id="traceeval")
+    for group, tag in (("repositories", "repository"), ("pluginRepositories", "pluginRepository")):
+        listed = add(profile, group)
+        for name, url in settings.declared().items():
+            if url and url != default_repository():
+                add(listed, tag, id=name, url=url)
+    add(root, "activeProfiles", activeProfile="traceeval")
+    return root
+
+
+def _user_settings() -> "_Settings":
+    return _Settings([_read(path) for path in _settings_files() if path.is_file()])
 
 
 def _settings_files() -> Iterator[Path]:
@@ -110,7 +143,7 @@ def _is_mirrored(pattern: str, name: str, url: str) -> bool:
 class _Settings:
     documents: list[Element]
 
-    def _all(self, path: str) -> list[Element]:
+    def all(self, path: str) -> list[Element]:
         return [element for document in self.documents for element in document.findall(path)]
 
     def _first(self, path: str) -> str:
@@ -123,14 +156,14 @@ class _Settings:
         return self._first("offline") == "true"
 
     def declared(self) -> dict[str, str]:
-        chosen = {_text(element, ".") for element in self._all("activeProfiles/activeProfile")}
+        chosen = {_text(element, ".") for element in self.all("activeProfiles/activeProfile")}
         urls: dict[str, str] = {}
-        for profile in self._all("profiles/profile"):
+        for profile in self.all("profiles/profile"):
             if _text(profile, "id") in chosen or _text(profile, "activation/activeByDefault") == "true":
                 for repository in profile.findall("repositories/repository"):
                     if _text(repository, "releases/enabled") != "false":
                         urls.setdefault(_text(repository, "id"), _text(repository, "url"))
-        for repository in self._all("repositories/repository"):  # Where Maven 4 keeps its default.
+        for repository in self.all("repositories/repository"):  # Where Maven 4 keeps its default.
             if "${" not in (url := _text(repository, "url")):
                 urls.setdefault(_text(repository, "id"), url)
         urls.setdefault("central", default_repository() or "")
@@ -138,18 +171,18 @@ class _Settings:
 
     def through_mirror(self, name: str, url: str) -> Repository | None:
         """None where a mirror blocks the repository."""
-        mirrors = self._all("mirrors/mirror")
+        mirrors = self.all("mirrors/mirror")
         exact = [mirror for mirror in mirrors if _text(mirror, "mirrorOf") == name]
         for mirror in exact or [m for m in mirrors if _is_mirrored(_text(m, "mirrorOf"), name, url)]:
             if _text(mirror, "blocked") == "true":
                 return None
             name, url = _text(mirror, "id"), _text(mirror, "url")
             break
-        proxies = [{field.tag: _text(field, ".") for field in proxy} for proxy in self._all("proxies/proxy")]
+        proxies = [{field.tag: _text(field, ".") for field in proxy} for proxy in self.all("proxies/proxy")]
         return Repository(name, url.rstrip("/"), self._headers(name), proxy_for(url, proxies))
 
     def _headers(self, name: str) -> dict[str, str]:
-        server = next((s for s in self._all("servers/server") if _text(s, "id") == name), None)
+        server = next((s for s in self.all("servers/server") if _text(s, "id") == name), None)
         if server is None:
             return {}
         headers = {

@@ -30,7 +30,6 @@ final class Journal implements AutoCloseable {
 
   private final Request request;
   private final FileOutputStream events;
-  private final FileOutputStream progress;
   private final Set<String> seen = new HashSet<>();
   private final Set<Long> setUp = new HashSet<>();
   private Test current;
@@ -52,7 +51,6 @@ final class Journal implements AutoCloseable {
   Journal(Request request) throws IOException {
     this.request = request;
     events = new FileOutputStream(request.one("events"), true);
-    progress = new FileOutputStream(request.one("progress"), true);
   }
 
   boolean wants(String id) {
@@ -61,14 +59,14 @@ final class Journal implements AutoCloseable {
 
   /** Says which class is to blame if the JVM hangs or ends between tests. */
   synchronized void enter(String className) {
-    write(progress, request.fileOf(className) + "\n");
+    write(Json.object("event", "loading", "file", request.fileOf(className)));
   }
 
   /** What ran since the last claim was the loading or collecting of tests. */
   synchronized void loaded() {
     List<List<Integer>> edges = edges(Report.take());
     if (!edges.isEmpty()) {
-      write(events, Json.object("event", "loaded", "edges", edges));
+      write(Json.object("event", "loaded", "edges", edges));
     }
     Surroundings.ARGUMENTS.clear();
   }
@@ -94,7 +92,7 @@ final class Journal implements AutoCloseable {
     current.isWanted = current.file != null && wants(id);
     seen.add(id);
     if (current.isWanted) {
-      write(events, Json.object("event", "start", "test", id, "file", current.file));
+      write(Json.object("event", "start", "test", request.prefix + id, "file", current.file));
     } else if (request.alone != null) {
       hadCompany = true;
       current = null;
@@ -149,10 +147,8 @@ final class Journal implements AutoCloseable {
   }
 
   synchronized void problem(String className, Throwable cause) {
-    String reason = "a test class cannot be loaded";
-    write(
-        events,
-        Json.object(
+    String reason = "its file could not be loaded";
+    write(Json.object(
             "event",
             "problem",
             "reason",
@@ -164,7 +160,7 @@ final class Journal implements AutoCloseable {
   }
 
   synchronized void done() {
-    write(events, Json.object("event", "done"));
+    write(Json.object("event", "done"));
   }
 
   @Override
@@ -179,7 +175,6 @@ final class Journal implements AutoCloseable {
     }
     writeCurrent();
     events.close();
-    progress.close();
   }
 
   private void claim() {
@@ -212,13 +207,10 @@ final class Journal implements AutoCloseable {
         entered.add((int) pair - 1);
       }
     }
-    write(
-        events,
-        Json.object(
+    write(Json.object(
             "event",
             "end",
-            "test",
-            test.id,
+            "test", request.prefix + test.id,
             "file",
             test.file,
             "verdict",
@@ -289,9 +281,9 @@ final class Journal implements AutoCloseable {
     return text.substring(0, Math.min(text.length(), 480));
   }
 
-  private static void write(FileOutputStream file, String line) {
+  private void write(String line) {
     try {
-      file.write(line.getBytes(StandardCharsets.UTF_8));
+      events.write(line.getBytes(StandardCharsets.UTF_8));
     } catch (IOException error) {
       throw new UncheckedIOException(error);
     }

@@ -20,6 +20,9 @@ final class Request {
   /** The one test that is to run isolated, or null. */
   final String alone;
 
+  /** What an id starts with in the report, to tell the modules of a project apart. */
+  final String prefix;
+
   private final Map<String, List<String>> rows = new HashMap<>();
   private final NavigableSet<String> done;
   private final Pattern pattern;
@@ -33,6 +36,7 @@ final class Request {
         classes.put(row[1], row[2]);
       }
     }
+    prefix = one("prefix");
     done = new TreeSet<>(all("done"));
     pattern = Pattern.compile(all("pattern").isEmpty() ? "" : one("pattern"));
   }
@@ -47,7 +51,7 @@ final class Request {
 
   boolean wants(String test) {
     return alone == null
-        ? !done.contains(test) && pattern.matcher(test).find()
+        ? !done.contains(test) && pattern.matcher(prefix + test).find()
         : alone.equals(test);
   }
 

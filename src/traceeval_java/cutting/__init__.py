@@ -1,0 +1,2 @@
+class JavaCutter:
+    language = "java"

@@ -1,0 +1,66 @@
+"""Compiles a project with Maven, whose build our extension trims and describes."""
+
+import functools
+import re
+from pathlib import Path
+from xml.etree import ElementTree
+
+from traceeval.backend import Command, Sandbox
+from traceeval_java.agent_jar import maven_extension_jar
+from traceeval_java.maven.fetch import released_file
+from traceeval_java.recording.build_tools import MODULES, Attempt, build, installation, launcher_of
+from traceeval_java.recording.modules import Module, Unbuilt
+from traceeval_java.recording.project import Project
+
+_NO_MAVEN = "Maven was not found; install it (`apt install maven`), or give --classpath."
+
+
+def build_with_maven(folder: Path, project: Project, sandbox: Sandbox) -> list[Module | Unbuilt]:
+    """Every module under the POM in `folder`. One that fails stops only those that need it."""
+    launcher = launcher_of("mvn", folder / "mvnw")
+    if launcher is None:
+        return [Unbuilt(folder, _NO_MAVEN)]
+    is_published = project.source.origin.kind == "maven"
+    return build("Maven", functools.partial(_command, launcher, is_published), folder, project, sandbox)
+
+
+def add_published_pom(project: Project) -> None:
+    """Gives a `maven:` source the POM that it was released with, less any modules."""
+    origin = project.source.origin
+    pom = released_file(f"{origin.name}:{origin.version}", ".pom").read_bytes()
+    (project.root / "pom.xml").write_bytes(re.sub(rb"(?s)<modules>.*?</modules>", b"", pom))
+    # Tests often open their data by its path in the repository, which the jar does not keep.
+    for path in project.source.paths:
+        if path.startswith("src/test/java/") and not path.endswith(".java"):
+            data = project.root / path.replace("/java/", "/resources/", 1)
+            data.parent.mkdir(parents=True, exist_ok=True)
+            data.write_bytes(project.source.read(path))
+
+
+def _command(launcher: tuple[str, ...], is_published: bool, attempt: Attempt) -> Command:
+    root, extension = attempt.workspace.root, maven_extension_jar()
+    (root / "settings.xml").write_bytes(ElementTree.tostring(attempt.settings))
+    (root / "global.xml").write_text("<settings/>")
+    properties = {
+        "maven.repo.local": attempt.cache / "repository",
+        "maven.ext.class.path": extension,
+        "traceeval.modules": root / MODULES,
+        "traceeval.published": is_published,
+        "maven.test.skip": "false",
+        "maven.compiler.debug": "true",
+        "maven.compiler.failOnWarning": "false",
+    }
+    argv = (
+        *(*launcher, "--batch-mode", "--quiet", "--fail-at-end"),
+        *("--settings", str(root / "settings.xml"), "--global-settings", str(root / "global.xml")),
+        *(f"-D{name}={value}" for name, value in properties.items()),
+        "process-test-classes",
+    )
+    env = {
+        "MAVEN_OPTS": " ".join(attempt.jvm_options),
+        "MAVEN_SKIP_RC": "1",
+        "MAVEN_USER_HOME": str(attempt.cache),
+    }
+    tool = installation(launcher[0]) if len(launcher) == 1 else []
+    logging = [(home / "conf/logging").resolve() for home in tool[:1]]
+    return Command(argv, env, (*tool, *logging, extension))

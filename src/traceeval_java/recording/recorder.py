@@ -1,0 +1,101 @@
+"""Finds a source's Java builds, and sets up a suite for each module that has tests."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from traceeval.backend import Sandbox, Skipped, Source, Suite, SuiteOptions
+from traceeval.errors import TraceEvalError
+from traceeval_java.classpath import class_path
+from traceeval_java.jdk import find_jdk
+from traceeval_java.prompt import RULES_IN_PLACE
+from traceeval_java.recording.code import Code
+from traceeval_java.recording.gradle import build_with_gradle
+from traceeval_java.recording.javac import build_with_javac
+from traceeval_java.recording.libraries import Libraries
+from traceeval_java.recording.maven import add_published_pom, build_with_maven
+from traceeval_java.recording.modules import Module, Unbuilt
+from traceeval_java.recording.project import Project, is_java
+from traceeval_java.recording.suite import JavaSuite
+
+DOES_NOT_BUILD = "it does not build"
+NO_FRAMEWORK = "its tests are not for JUnit or TestNG"
+
+_NO_BUILD = "It has no pom.xml or build.gradle; give its dependencies with --classpath."
+_MAY_BE_TEST = re.compile(rb"\b(org\.junit|junit\.framework|org\.testng)\b")
+_BUILD_FILES = ("pom.xml", "settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts")
+
+
+class JavaRecorder:
+    """The `Recorder` for JUnit and TestNG, in projects that Maven or Gradle builds."""
+
+    language = "java"
+    prompt_rules = RULES_IN_PLACE
+
+    def suites(self, source: Source, options: SuiteOptions, sandbox: Sandbox) -> Iterator[Suite | Skipped]:
+        tests = [path for path in source.paths if is_java(path) and _MAY_BE_TEST.search(source.read(path))]
+        if not tests:
+            return
+        find_jdk()
+        libraries = class_path(options.environment)
+        project = Project(source, options.scratch / "project")
+        wanted = project.root / options.again.name if options.again else None
+        places = [project.root / path for path in tests]
+        if libraries:
+            builds: Iterator[list[Module | Unbuilt]] = iter([[build_with_javac(project, libraries, sandbox)]])
+        else:
+            builds = _builds(project, [each for each in places if each.is_relative_to(wanted or project.root)], sandbox)
+        for modules in builds:
+            for module in modules:
+                is_wanted = wanted in (None, module.folder) or isinstance(module, Unbuilt)
+                if is_wanted and any(place.is_relative_to(module.folder) for place in places):
+                    yield from _suite(project, module, modules, sandbox)
+
+
+def _builds(project: Project, tests: list[Path], sandbox: Sandbox) -> Iterator[list[Module | Unbuilt]]:
+    """Builds from the top down, until every folder with a build file and tests has been reached."""
+    if project.source.origin.kind == "maven":
+        add_published_pom(project)
+    folders = {
+        folder
+        for parent in {test.parent for test in tests}
+        for folder in (parent, *parent.parents)
+        if folder.is_relative_to(project.root)
+        and "src" not in project.name_of(folder).split("/")[1:-1]
+        and any((folder / name).is_file() for name in _BUILD_FILES)
+    }
+    if not folders:
+        yield [Unbuilt(project.root, _NO_BUILD)]
+    reached: set[Path] = set()
+    gradle_builds: list[Path] = []
+    for folder in sorted(folders, key=lambda folder: (len(folder.parts), folder)):
+        is_maven = (folder / "pom.xml").is_file()
+        # Gradle would only go up to the settings of the build that has been tried.
+        is_tried = not any(folder.glob("settings.gradle*")) and any(map(folder.is_relative_to, gradle_builds))
+        if folder not in reached and (is_maven or not is_tried):
+            modules = (build_with_maven if is_maven else build_with_gradle)(folder, project, sandbox)
+            gradle_builds += [] if is_maven else [folder]
+            reached.update(module.folder for module in modules)
+            yield modules
+
+
+def _suite(
+    project: Project, module: Module | Unbuilt, modules: list[Module | Unbuilt], sandbox: Sandbox
+) -> Iterator[Suite | Skipped]:
+    name = project.name_of(module.folder)
+    if isinstance(module, Unbuilt):
+        yield Skipped(reason=DOES_NOT_BUILD, file=name, detail=module.cause)
+        return
+    if not any(classes.is_dir() and any(classes.rglob("*.class")) for classes in module.test_classes):
+        return
+    outputs = (output for each in modules if isinstance(each, Module) for output in each.outputs)
+    code, libraries = Code(project, module, outputs), Libraries(module.class_path)
+    if code.test_classes and not libraries.runner:
+        yield Skipped(reason=NO_FRAMEWORK, file=name)
+    elif code.test_classes:
+        try:
+            suite = JavaSuite(project, module, code, libraries, sandbox)
+        except TraceEvalError as error:
+            yield Skipped(reason=DOES_NOT_BUILD, file=name, detail=str(error))
+        else:
+            yield suite
