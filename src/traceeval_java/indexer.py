@@ -32,7 +32,9 @@ class JavaIndexer:
         return index_program(program)
 
 
-def index_program(program: Program, hints: Iterable[str] = (), hints_by_file: Mapping[str, Sequence[str]] = {}) -> ProgramIndex:
+def index_program(
+    program: Program, hints: Iterable[str] = (), hints_by_file: Mapping[str, Sequence[str]] = {}
+) -> ProgramIndex:
     """`hints` are the full names of classes from outside both the program and Java 17."""
     encodings = {path: encoding_of(content) for path, content in program.sources(syntax.SUFFIXES).items()}
     with jdk_api.LOCK:

@@ -94,6 +94,11 @@ def annotations(declaration: Node) -> list[Node]:
     return [child for child in parts(child_of_type(declaration, "modifiers")) if child.type in ANNOTATIONS]
 
 
+def annotation_names(declaration: Node) -> set[str]:
+    """The simple names of its annotations."""
+    return {name(each).rpartition(".")[2] for each in annotations(declaration)}
+
+
 def members(body: Node | None) -> list[Node]:
     """What the body of a class, interface, enum or record declares, an enum's constants included."""
     found: list[Node] = []

@@ -5,7 +5,7 @@ import pytest
 
 from traceeval.backend import Program
 from traceeval.errors import UnavailableError
-from traceeval.graph import Edge
+from traceeval.graph import CallGraph, Edge
 from traceeval_java.tracer import JavaTracer
 
 SUITE = sorted((Path(__file__).parents[1] / "conformance" / "java").iterdir())
@@ -44,3 +44,11 @@ def edges(text: str) -> set[Edge]:
     """From lines of `caller -> callee callee ...`."""
     lines = (line.split() for line in text.strip().splitlines())
     return {(caller, callee) for caller, _, *callees in lines for callee in callees}
+
+
+def gold_edges(case: Path) -> set[Edge]:
+    """Of one of `SUITE` or `CORNERS`."""
+    listed = case / "edges.txt"
+    return (
+        edges(listed.read_text()) if listed.exists() else set(CallGraph.load(case / "callgraph.json").edges)
+    )

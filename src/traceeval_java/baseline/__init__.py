@@ -1,11 +1,12 @@
 """`baseline:static` for Java: a points-to analysis from the entry, with the JDK's callbacks modelled."""
 
-from traceeval.backend import Program
+from traceeval.backend import STATEMENT, Program
 from traceeval.errors import InputError
 from traceeval.graph import CallGraph
 from traceeval_java.analysis import jdk_api
 from traceeval_java.analysis.bodies import read_every_method, read_program
 from traceeval_java.analysis.outline import Outline
+from traceeval_java.baseline.runner import start_at_test
 from traceeval_java.baseline.solver import Solver
 from traceeval_java.entry import find_entry
 
@@ -14,6 +15,12 @@ class JavaBaseline:
     language = "java"
 
     def predict(self, program: Program) -> CallGraph:
+        if STATEMENT in program.files:
+            with jdk_api.LOCK:
+                reading = read_program(Outline(program))
+                solver = Solver(reading)
+                start_at_test(program.files[STATEMENT].decode(errors="replace"), reading, solver)
+                return CallGraph(solver.solve(), language=self.language)
         try:
             entry: str | None = find_entry(program).name
         except InputError:

@@ -44,6 +44,11 @@ class Solver:
         self._initialize(method.owner)
         self._reach(self._reading.bodies[method], None)
 
+    def catch(self, caught: Type) -> None:
+        """Lets code run that ends by throwing this."""
+        self._changed |= caught not in self._caught
+        self._caught.add(caught)
+
     def solve(self) -> list[Edge]:
         while self._changed and self._steps < _STEP_BUDGET:
             self._changed = False
@@ -120,9 +125,8 @@ class Solver:
                 self.add(initializers.this, self.objects(instance))
             case Initialize(cls):
                 self._initialize(cls)
-            case Catch(caught) if caught not in self._caught:
-                self._caught.add(caught)
-                self._changed = True
+            case Catch(caught):
+                self.catch(caught)
 
     def _call(self, call: Call, caller: Body) -> None:
         receivers = self.objects(call.receiver)

@@ -23,7 +23,8 @@ class JavaCutter:
             parted = {
                 file.path: Outliner(file, outline, named).top_level()
                 for file in outline.files
-                if not file.root.has_error and len(file.source.splitlines()) == len(sources[file.path].splitlines())
+                if not file.root.has_error
+                and len(file.source.splitlines()) == len(sources[file.path].splitlines())
             }
         return {
             path: parted.get(path) or ([Part(lines=Span(1, len(content.splitlines())))] if content else [])

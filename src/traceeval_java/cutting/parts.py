@@ -10,7 +10,7 @@ from traceeval_java import syntax
 from traceeval_java.analysis.declarations import SourceClass, SourceMethod
 from traceeval_java.analysis.outline import Outline
 from traceeval_java.analysis.scopes import File
-from traceeval_java.cutting.symbols import Symbols, annotation_names, instance_of, providers_of
+from traceeval_java.cutting.symbols import Symbols, instance_of, providers_of
 
 _COMMENTS = Query(syntax.LANGUAGE, "[(line_comment) (block_comment)] @comment")
 _CALLED_UNSEEN = frozenset({"toString", "equals", "hashCode", "compareTo", "iterator", "close"})
@@ -57,7 +57,12 @@ class Outliner:
             is_function=bool(parts) and all(part.is_function for part in parts),
             name=", ".join(part.name for part in parts if part.name),
             # What merely shares a method's name must not bring a field or a class along.
-            defines=frozenset(s for part in parts for s in part.defines if not s.startswith(".") or all(each.is_function for each in parts)),
+            defines=frozenset(
+                s
+                for part in parts
+                for s in part.defines
+                if not s.startswith(".") or all(each.is_function for each in parts)
+            ),
             uses=frozenset().union(*(part.uses for part in parts)),
             changes=frozenset().union(*(part.changes for part in parts)),
             registers=frozenset().union(*(part.registers for part in parts)),
@@ -71,16 +76,30 @@ class Outliner:
         if isinstance(scope, SourceMethod):
             return self._method(scope, lines)
         if owner is None:
-            return self._import(node, lines) if node.type == "import_declaration" else Part(lines=lines, is_always_shown=True)
+            return (
+                self._import(node, lines)
+                if node.type == "import_declaration"
+                else Part(lines=lines, is_always_shown=True)
+            )
         uses = self._symbols.used_in([node], owner)
         if node.type == "enum_constant":
-            return Part(lines=lines, uses=frozenset({*uses, f"{owner.name}#new", *instance_of(owner)}), is_always_shown=True)
+            return Part(
+                lines=lines,
+                uses=frozenset({*uses, f"{owner.name}#new", *instance_of(owner)}),
+                is_always_shown=True,
+            )
         if node.type in syntax.FIELDS:
             return self._fields(node, lines, owner, uses)
         if node.type == "static_initializer":
             changed = self._symbols.changed_in(node, owner)
-            own = {symbol for symbol in uses if symbol.startswith(f"{owner.name}#") and not symbol.endswith(("#new", "#this"))}
-            return Part(lines=lines, defines=frozenset(own), uses=frozenset(uses), registers=frozenset(changed))
+            own = {
+                symbol
+                for symbol in uses
+                if symbol.startswith(f"{owner.name}#") and not symbol.endswith(("#new", "#this"))
+            }
+            return Part(
+                lines=lines, defines=frozenset(own), uses=frozenset(uses), registers=frozenset(changed)
+            )
         return Part(lines=lines, defines=frozenset({f"{owner.name}#this"}), uses=frozenset(uses))
 
     def _import(self, node: Node, lines: Span) -> Part:
@@ -123,10 +142,16 @@ class Outliner:
         names = [syntax.name(declarator) for declarator in node.children_by_field_name("declarator")]
         defines = {f"{owner.name}#{name}" for name in names}
         # A framework reads a static field by its annotation, as with a rule.
-        if not owner.is_static_member(node) or annotation_names(node) - {"Deprecated", "SuppressWarnings"}:
+        if not owner.is_static_member(node) or syntax.annotation_names(node) - {
+            "Deprecated",
+            "SuppressWarnings",
+        }:
             defines.add(f"{owner.name}#this")
         accessors = ("get", "is", "set", "with") if self._has_lombok else ()
-        reached_by = [*names, *(f"{verb}{name[:1].upper()}{name[1:]}" for name in names for verb in accessors)]
+        reached_by = [
+            *names,
+            *(f"{verb}{name[:1].upper()}{name[1:]}" for name in names for verb in accessors),
+        ]
         return Part(
             lines=lines,
             name=", ".join(names),
@@ -140,8 +165,16 @@ class Outliner:
         uses = self._symbols.used_in([node], owner).union(providers_of(method))
         if method.body is None:
             # It is shown where its class is and some shown code calls a method of its name.
-            is_essential = node.type == "annotation_type_element_declaration" or owner.functional_method is method.method
-            return Part(lines=lines, name=name, uses=frozenset(uses), registers=frozenset({f".{name}"}), is_always_shown=is_essential)
+            is_essential = (
+                node.type == "annotation_type_element_declaration" or owner.functional_method is method.method
+            )
+            return Part(
+                lines=lines,
+                name=name,
+                uses=frozenset(uses),
+                registers=frozenset({f".{name}"}),
+                is_always_shown=is_essential,
+            )
         if not owner.is_static_member(node):
             uses |= instance_of(owner)
         if method.is_constructor:
@@ -163,19 +196,30 @@ class Outliner:
 
     def _supplied_by(self, method: SourceMethod) -> set[str]:
         """The symbols that lead to it, if it supplies parameters."""
-        owner, name, annotations = method.owner, method.method.name, annotation_names(method.node)
+        owner, name, annotations = method.owner, method.method.name, syntax.annotation_names(method.node)
         is_static = owner.is_static_member(method.node)
         if name == "provideArguments" or (is_static and not annotations.isdisjoint(_SUPPLIES_PARAMETERS)):
             return {f"{owner.name}#this"}
         if "Test" in " ".join(annotations):
             return set()
-        labels = [part for each in syntax.annotations(method.node) for part in syntax.walk(each) if part.type == "string_fragment"]
+        labels = [
+            part
+            for each in syntax.annotations(method.node)
+            for part in syntax.walk(each)
+            if part.type == "string_fragment"
+        ]
         names = [name, *map(syntax.text, labels if "DataProvider" in annotations else ())]
-        return {f"{cls.name}#{each}" for cls in owner.ancestors if cls.is_in_program for each in names} & self._providers
+        return {
+            f"{cls.name}#{each}" for cls in owner.ancestors if cls.is_in_program for each in names
+        } & self._providers
 
     def _with_prose(self, part: Part) -> Part:
         spans: list[Span] = []
-        edges = [part.lines.first, *(n for child in part.children for n in (child.lines.first, child.lines.last + 1)), part.lines.last + 1]
+        edges = [
+            part.lines.first,
+            *(n for child in part.children for n in (child.lines.first, child.lines.last + 1)),
+            part.lines.last + 1,
+        ]
         for first, end in zip(edges[::2], edges[1::2], strict=True):
             for number in filter(self._comment_lines.__contains__, range(first, end)):
                 follows = spans and spans[-1].last == number - 1

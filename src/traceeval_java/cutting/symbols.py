@@ -31,15 +31,13 @@ def instance_of(cls: Class) -> set[str]:
     return {f"{each.name}#this" for each in cls.ancestors if each.is_in_program}
 
 
-def annotation_names(declaration: Node) -> set[str]:
-    """Without their packages."""
-    return {syntax.name(each).rpartition(".")[2] for each in syntax.annotations(declaration)}
-
-
 def providers(outline: Outline) -> frozenset[str]:
     """The symbols of the methods that annotations name as the source of a test's parameters."""
     return frozenset(
-        symbol for scope in outline.scopes.values() if isinstance(scope, SourceMethod) for symbol in providers_of(scope)
+        symbol
+        for scope in outline.scopes.values()
+        if isinstance(scope, SourceMethod)
+        for symbol in providers_of(scope)
     )
 
 
@@ -52,7 +50,9 @@ def providers_of(test: SourceMethod) -> Iterator[str]:
             for name in names or ([test.method.name] if kind.endswith("Source") else []):
                 holder, _, member = name.rpartition("#")
                 holders = [each.name for around in _around(test.owner) for each in around.ancestors]
-                yield from (f"{each}#{member}" for each in ([holder.replace("$", ".")] if holder else holders))
+                yield from (
+                    f"{each}#{member}" for each in ([holder.replace("$", ".")] if holder else holders)
+                )
 
 
 class Symbols:
@@ -63,7 +63,9 @@ class Symbols:
         self._imported = {line.names[-1] for line in file.imports if not line.is_wildcard}
         self._meanings: dict[tuple[SourceClass, str], tuple[Class | None, frozenset[str]]] = {}
 
-    def used_in(self, nodes: Iterable[Node], cls: SourceClass, without: frozenset[Node] = frozenset()) -> set[str]:
+    def used_in(
+        self, nodes: Iterable[Node], cls: SourceClass, without: frozenset[Node] = frozenset()
+    ) -> set[str]:
         """The symbols of these nodes, which are in `cls`, but for those in the nodes `without`."""
         used: set[str] = set()
         pending = [(node, cls) for node in nodes]
@@ -125,7 +127,11 @@ class Symbols:
                 used.add(f"{field.owner.name}#{name}")
             elif found is None:
                 used.add(f".{name}")
-            found = found.member_class(name) if found else self._file.universe.top_level.get(".".join(names[: count + 1]))
+            found = (
+                found.member_class(name)
+                if found
+                else self._file.universe.top_level.get(".".join(names[: count + 1]))
+            )
             if found and found.is_in_program:
                 used.add(found.name)
 

@@ -12,7 +12,17 @@ from xml.etree.ElementTree import Element
 
 import attrs
 
-from traceeval.backend import INSTALL_LIMITS, Access, Command, Outcome, Program, Sandbox, Workspace, network_env, user_cache
+from traceeval.backend import (
+    INSTALL_LIMITS,
+    Access,
+    Command,
+    Outcome,
+    Program,
+    Sandbox,
+    Workspace,
+    network_env,
+    user_cache,
+)
 from traceeval.progress import note
 from traceeval_java.jdk import Jdk, find_jdk, installed_jdks
 from traceeval_java.maven.settings import settings_for_builds
@@ -21,10 +31,12 @@ from traceeval_java.recording.project import Project
 
 MODULES = "modules.jsonl"
 """The file in the workspace where the tool describes each module."""
-QUICK_JVM = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData")
+QUICK_JVM = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Xss16m")
 
 _BUILD_FILE = re.compile(r"(^|/)(pom\.xml|[^/]*\.gradle(\.kts)?|gradle\.properties|[^/]*\.versions\.toml)$")
-_WANTED_JAVA = re.compile(r"(?:release version|invalid (?:source|target) release:?|Java compilation initialization error\D*) (\d+)")
+_WANTED_JAVA = re.compile(
+    r"(?:release version|invalid (?:source|target) release:?|Java compilation initialization error\D*) (\d+)"
+)
 _MOST_CHARACTERS = 900
 
 
@@ -81,7 +93,9 @@ def installation(launcher: str) -> list[Path]:
     home = Path(launcher).resolve().parent.parent
     if Path.home().resolve().is_relative_to(home):
         return [Path(launcher).resolve()]
-    links = (path for path in (*home.glob("*"), *home.glob("bin/*"), *home.glob("lib/*")) if path.is_symlink())
+    links = (
+        path for path in (*home.glob("*"), *home.glob("bin/*"), *home.glob("lib/*")) if path.is_symlink()
+    )
     return [home, *(path.resolve() for path in links if path.name != "conf")]
 
 
@@ -93,7 +107,11 @@ def launcher_of(tool: str, wrapper: Path) -> tuple[str, ...] | None:
 
 
 def _attempt(
-    command: Callable[[Attempt], Command], folder: Path, jdks: Sequence[Jdk], project: Project, sandbox: Sandbox
+    command: Callable[[Attempt], Command],
+    folder: Path,
+    jdks: Sequence[Jdk],
+    project: Project,
+    sandbox: Sandbox,
 ) -> list[Module | Unbuilt]:
     cache, settings = _cache_of(project), settings_for_builds()
     with sandbox.workspace(Program({})) as workspace:
@@ -102,7 +120,11 @@ def _attempt(
         confined = attrs.evolve(
             own,
             env={**network_env(), "JAVA_HOME": str(jdks[0].home), "PATH": path, **own.env},
-            readable=(*own.readable, *(path for jdk in jdks for path in jdk.readable), *_folders_in(settings)),
+            readable=(
+                *own.readable,
+                *(path for jdk in jdks for path in jdk.readable),
+                *_folders_in(settings),
+            ),
             access=Access.INSTALL,
             cwd=folder,
             writable=(project.root, cache),
@@ -112,7 +134,9 @@ def _attempt(
         modules = list(read_modules(workspace.read(MODULES) or b"", project.root, cache, jdks))
     if not modules:
         said = f"{execution.stderr}\n{execution.stdout}"
-        ended = "" if execution.outcome in (Outcome.OK, Outcome.CRASH) else f"It ended with {execution.outcome}. "
+        ended = (
+            "" if execution.outcome in (Outcome.OK, Outcome.CRASH) else f"It ended with {execution.outcome}. "
+        )
         modules = [Unbuilt(folder, ended + said.rpartition("* What went wrong:")[2].partition("* Try:")[0])]
     return [
         Unbuilt(each.folder, _readable(each.cause, project)) if isinstance(each, Unbuilt) else each

@@ -29,7 +29,11 @@ def build_with_gradle(folder: Path, project: Project, sandbox: Sandbox) -> list[
         return [Unbuilt(folder, _NEEDS_ANDROID if is_android else _NO_GRADLE)]
     modules = build("Gradle", functools.partial(_command, launcher), folder, project, sandbox)
     wrapper = ("/bin/sh", str(folder / "gradlew"))
-    if any(isinstance(each, Module) for each in modules) or launcher == wrapper or not Path(wrapper[1]).is_file():
+    if (
+        any(isinstance(each, Module) for each in modules)
+        or launcher == wrapper
+        or not Path(wrapper[1]).is_file()
+    ):
         return modules
     # Build scripts are often written for one version of Gradle, which the project's wrapper fetches.
     again = build("The Gradle wrapper", functools.partial(_command, wrapper), folder, project, sandbox)
@@ -38,7 +42,9 @@ def build_with_gradle(folder: Path, project: Project, sandbox: Sandbox) -> list[
 
 def _command(launcher: tuple[str, ...], attempt: Attempt) -> Command:
     root, settings = attempt.workspace.root, attempt.settings
-    mirrors = [mirror for mirror in settings.iterfind("mirrors/mirror") if mirror.findtext("blocked") != "true"]
+    mirrors = [
+        mirror for mirror in settings.iterfind("mirrors/mirror") if mirror.findtext("blocked") != "true"
+    ]
     request = {
         "modules": str(root / MODULES),
         "mirrors": [[mirror.findtext("mirrorOf", ""), mirror.findtext("url", "")] for mirror in mirrors],
@@ -48,10 +54,20 @@ def _command(launcher: tuple[str, ...], attempt: Attempt) -> Command:
     options = [*attempt.jvm_options, f"-Dtraceeval.request={root / 'request.json'}"]
     for proxy in settings.findall("proxies/proxy")[::-1]:
         for protocol in ("http", "https") if proxy.findtext("active") != "false" else ():
-            options += [f"-D{protocol}.proxy{part}={proxy.findtext(part.lower(), '')}" for part in ("Host", "Port")]
+            options += [
+                f"-D{protocol}.proxy{part}={proxy.findtext(part.lower(), '')}" for part in ("Host", "Port")
+            ]
         options.append(f"-Dhttp.nonProxyHosts={proxy.findtext('nonProxyHosts', 'localhost')}")
     argv = (
-        *(*launcher, "--no-daemon", "--quiet", "--continue", "--max-workers=1", "--init-script", str(_SCRIPT)),
+        *(
+            *launcher,
+            "--no-daemon",
+            "--quiet",
+            "--continue",
+            "--max-workers=1",
+            "--init-script",
+            str(_SCRIPT),
+        ),
         f"-Dorg.gradle.jvmargs={' '.join(options)}",
         "-Dorg.gradle.configuration-cache=false",
         "-Dorg.gradle.unsafe.configuration-cache=false",

@@ -31,7 +31,14 @@ def instrument(project: Project, code: Code, folder: Path, sandbox: Sandbox) -> 
     with jdk_api.LOCK:
         table = "".join("\t".join(map(str, row)) + "\n" for row in _table(project, code))
     with sandbox.workspace(Program({"table": table.encode()})) as workspace:
-        main = ("-cp", str(jar), "traceeval.agent.compiler.BuiltClasses", str(project.root), "table", str(folder))
+        main = (
+            "-cp",
+            str(jar),
+            "traceeval.agent.compiler.BuiltClasses",
+            str(project.root),
+            "table",
+            str(folder),
+        )
         readable = (*jdk.readable, jar, project.root)
         command = Command((jdk.java, *QUICK_JVM, "-Xmx2g", *main), {}, readable, writable=(folder,))
         execution = sandbox.run(command, workspace, limits=INSTALL_LIMITS)
@@ -84,4 +91,6 @@ def _binary_pattern(cls: SourceClass) -> str:
         return re.escape(cls.name.replace(".", "/"))
     outer = class_around(cls.parent)
     number = "" if cls in outer.member_classes.values() else r"\d+"
-    return rf"{_binary_pattern(outer)}\${number}" + ("" if cls.is_anonymous else re.escape(syntax.name(cls.node)))
+    return rf"{_binary_pattern(outer)}\${number}" + (
+        "" if cls.is_anonymous else re.escape(syntax.name(cls.node))
+    )

@@ -45,7 +45,9 @@ def build_with_javac(project: Project, libraries: tuple[Path, ...], sandbox: San
     return Module(
         folder=project.root,
         jdk=jdk,
-        outputs=tuple(Output(classes, (root,), bool(_TEST_FOLDER.search(project.name_of(root)))) for root in roots),
+        outputs=tuple(
+            Output(classes, (root,), bool(_TEST_FOLDER.search(project.name_of(root)))) for root in roots
+        ),
         test_classes=(classes,),
         class_path=(classes, *libraries),
         working_folder=project.root,

@@ -29,7 +29,14 @@ class Launch:
     agent_folders: tuple[Path, ...]
     """Where an agent that the build asks for may be."""
 
-    def command(self, workspace: Workspace, memory_mib: int, options: list[str], main: list[str], readable: tuple[Path, ...]) -> Command:
+    def command(
+        self,
+        workspace: Workspace,
+        memory_mib: int,
+        options: list[str],
+        main: list[str],
+        readable: tuple[Path, ...],
+    ) -> Command:
         """`options` are for the JVM. `readable` is what they and the main class need besides."""
         module = self.module
 
@@ -44,7 +51,11 @@ class Launch:
         listed.write_text('-cp "{}"'.format(entries.replace("\\", "\\\\").replace('"', '\\"')))
         argv = (
             *(module.jdk.java, *EVERY_JVM, "-ea", *collector),
-            *(f"-Djava.io.tmpdir={workspace.tmp}", f"-Duser.home={workspace.tmp}", "-Djava.awt.headless=true"),
+            *(
+                f"-Djava.io.tmpdir={workspace.tmp}",
+                f"-Duser.home={workspace.tmp}",
+                "-Djava.awt.headless=true",
+            ),
             *map(moved, own),
             f"-Xmx{int(memory_mib * _HEAP_SHARE)}m",
             *(f"-javaagent:{agent}" for agent in self.agents),

@@ -22,7 +22,15 @@ _RUNNING_JUPITER = (
     ("org/junit/platform/engine/TestEngine.class", "platform:junit-platform-engine", _PLATFORM),
     ("org/junit/jupiter/engine/JupiterTestEngine.class", "jupiter:junit-jupiter-engine", _JUPITER),
 )
-_MARKS = {_JUPITER, _JUNIT_4, _JUNIT_3, _TESTNG, _PLATFORM, _MOCKING_AGENT, *(row[0] for row in _RUNNING_JUPITER)}
+_MARKS = {
+    _JUPITER,
+    _JUNIT_4,
+    _JUNIT_3,
+    _TESTNG,
+    _PLATFORM,
+    _MOCKING_AGENT,
+    *(row[0] for row in _RUNNING_JUPITER),
+}
 
 
 @attrs.frozen

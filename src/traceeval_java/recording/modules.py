@@ -45,7 +45,9 @@ class Module:
         paths = {binary_name.replace(".", "/"), binary_name.partition("$")[0].replace(".", "/")}
 
         def fits(patterns: Iterable[str]) -> bool:
-            return any(_as_regex(pattern).fullmatch(f"{path}.class") for pattern in patterns for path in paths)
+            return any(
+                _as_regex(pattern).fullmatch(f"{path}.class") for pattern in patterns for path in paths
+            )
 
         return (not self.includes or fits(self.includes)) and not fits(self.excludes)
 
@@ -58,9 +60,7 @@ class Unbuilt:
     cause: str
 
 
-def read_modules(
-    lines: bytes, project: Path, cache: Path, jdks: Sequence[Jdk]
-) -> Iterator[Module | Unbuilt]:
+def read_modules(lines: bytes, project: Path, cache: Path, jdks: Sequence[Jdk]) -> Iterator[Module | Unbuilt]:
     """Reads what our Maven extension or Gradle script wrote. The first of the JDKs is the build's own.
 
     A build can write anything there, so paths outside its copy and its cache are dropped.
@@ -77,7 +77,9 @@ def read_modules(
             yield Unbuilt(project, f"Its description cannot be read ({error}).")
 
 
-def _module(described: dict[str, Any], folder: Path, project: Path, cache: Path, jdks: Sequence[Jdk]) -> Module:
+def _module(
+    described: dict[str, Any], folder: Path, project: Path, cache: Path, jdks: Sequence[Jdk]
+) -> Module:
     home = Path(described.get("java_home") or jdks[0].home).resolve()
     return Module(
         folder=folder,
@@ -115,4 +117,6 @@ def _as_regex(pattern: str) -> re.Pattern[str]:
     stem = re.sub(r"\.(java|class|\*)$", "", pattern).replace(".", "/").removeprefix("/")
     wildcards = {"**/": "(.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
     parts = re.split(r"(\*\*/?|\*|\?)", f"{stem}**" if stem.endswith("/") else stem)
-    return re.compile("(.*/)?" + "".join(wildcards.get(part) or re.escape(part) for part in parts) + r"\.class")
+    return re.compile(
+        "(.*/)?" + "".join(wildcards.get(part) or re.escape(part) for part in parts) + r"\.class"
+    )

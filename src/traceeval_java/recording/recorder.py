@@ -44,7 +44,9 @@ class JavaRecorder:
         if libraries:
             builds: Iterator[list[Module | Unbuilt]] = iter([[build_with_javac(project, libraries, sandbox)]])
         else:
-            builds = _builds(project, [each for each in places if each.is_relative_to(wanted or project.root)], sandbox)
+            builds = _builds(
+                project, [each for each in places if each.is_relative_to(wanted or project.root)], sandbox
+            )
         for modules in builds:
             for module in modules:
                 is_wanted = wanted in (None, module.folder) or isinstance(module, Unbuilt)

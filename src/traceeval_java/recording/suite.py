@@ -100,22 +100,34 @@ class JavaSuite:
             yield from warm
 
     def _run(
-        self, request: SuiteRequest, sandbox: Sandbox, report: SuiteReport, add: Callable[[WitnessedTest], None]
+        self,
+        request: SuiteRequest,
+        sandbox: Sandbox,
+        report: SuiteReport,
+        add: Callable[[WitnessedTest], None],
     ) -> None:
         launch, options = self.launch, []
         if request.alone:
             measuring = ("-javaagent:", "jacoco")
-            kept = (each for each in launch.module.jvm_arguments if not all(part in each for part in measuring))
+            kept = (
+                each for each in launch.module.jvm_arguments if not all(part in each for part in measuring)
+            )
             launch = attrs.evolve(launch, module=attrs.evolve(launch.module, jvm_arguments=tuple(kept)))
             options += _FOR_ONE_TEST
         frames = self._instrumented / "frames"
-        options.append(f"-javaagent:{runner_jar()}={request.seed},{request.engine},{bool(request.alone)},{frames}")
+        options.append(
+            f"-javaagent:{runner_jar()}={request.seed},{request.engine},{bool(request.alone)},{frames}"
+        )
         with sandbox.workspace(Program({})) as workspace:
             self._project.copy_built(workspace.program, self._instrumented / request.engine)
             events, rows = workspace.root / "events", workspace.root / "request"
-            rows.write_text("".join("\t".join(row) + "\n" for row in (("events", str(events)), *self._rows(request))))
+            rows.write_text(
+                "".join("\t".join(row) + "\n" for row in (("events", str(events)), *self._rows(request)))
+            )
             main = ["traceeval.agent.runner.Main", str(rows)]
-            command = launch.command(workspace, sandbox.limits.memory_mib, options, main, (agent_jar(), frames))
+            command = launch.command(
+                workspace, sandbox.limits.memory_mib, options, main, (agent_jar(), frames)
+            )
             usual = report.add
             report.add = lambda seen: add(attrs.evolve(seen, reads=self._in_source(seen.reads, workspace)))
             try:
@@ -149,7 +161,9 @@ class JavaSuite:
                 found.add(path)
             elif folder := next(filter(built.is_relative_to, self.launch.module.class_path), None):
                 ending = f"/{built.relative_to(folder)}"
-                origins = [each for each in self._data_files.get(built.name, ()) if f"/{each}".endswith(ending)]
+                origins = [
+                    each for each in self._data_files.get(built.name, ()) if f"/{each}".endswith(ending)
+                ]
                 likeness = functools.partial(_likeness, self._project.name_of(folder))
                 found.update(sorted(origins, key=likeness)[-1:])
         return tuple(sorted(found))

@@ -1,0 +1,5 @@
+package till;
+
+class Broken {
+  int size() { return "none"; }
+}

@@ -1,0 +1,6 @@
+package till;
+
+public class BrokenTest {
+  @org.junit.Test
+  public void size() { new Broken().size(); }
+}

@@ -1,0 +1,10 @@
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <parent><groupId>till</groupId><artifactId>till</artifactId><version>1</version></parent>
+  <artifactId>checks</artifactId>
+  <dependencies>
+    <dependency><groupId>till</groupId><artifactId>core</artifactId><version>1</version></dependency>
+    <dependency><groupId>junit</groupId><artifactId>junit</artifactId><version>4.13.2</version></dependency>
+    <dependency><groupId>org.testng</groupId><artifactId>testng</artifactId><version>7.5.1</version></dependency>
+  </dependencies>
+</project>

@@ -1,0 +1,32 @@
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>till</groupId>
+  <artifactId>till</artifactId>
+  <version>1</version>
+  <packaging>pom</packaging>
+  <modules>
+    <module>broken</module>
+    <module>core</module>
+    <module>checks</module>
+  </modules>
+  <properties>
+    <maven.compiler.source>17</maven.compiler.source>
+    <maven.compiler.target>17</maven.compiler.target>
+  </properties>
+  <build>
+    <plugins>
+      <!-- It does not exist, so the build fails unless linters are left out. -->
+      <plugin>
+        <groupId>till</groupId>
+        <artifactId>checkstyle-plugin</artifactId>
+        <version>1</version>
+        <executions>
+          <execution>
+            <phase>validate</phase>
+            <goals><goal>check</goal></goals>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
+</project>
