@@ -89,20 +89,18 @@ def build(
 
 
 def installation(launcher: str) -> list[Path]:
-    """What must be readable for a tool to start. Distributions spread it over several folders."""
-    home = Path(launcher).resolve().parent.parent
-    if Path.home().resolve().is_relative_to(home):
-        return [Path(launcher).resolve()]
-    links = (
-        path for path in (*home.glob("*"), *home.glob("bin/*"), *home.glob("lib/*")) if path.is_symlink()
-    )
-    return [home, *(path.resolve() for path in links if path.name != "conf")]
+    """What must be readable for a tool to start: its code, and not its settings, which may hold passwords."""
+    home = Path(launcher).parent.parent
+    folders = [home / name for name in ("bin", "boot", "lib", "libexec", "conf/logging")]
+    # Distributions spread a tool over several folders.
+    links = [path for folder in folders for path in folder.glob("*") if path.is_symlink()]
+    return [path.resolve() for path in (*folders, *links) if path.exists()]
 
 
 def launcher_of(tool: str, wrapper: Path) -> tuple[str, ...] | None:
     """The installed tool, or else the project's script that downloads one."""
     if found := shutil.which(tool):
-        return (found,)
+        return (os.path.realpath(found),)
     return ("/bin/sh", str(wrapper)) if wrapper.is_file() else None
 
 

@@ -62,5 +62,4 @@ def _command(launcher: tuple[str, ...], is_published: bool, attempt: Attempt) ->
         "MAVEN_USER_HOME": str(attempt.cache),
     }
     tool = installation(launcher[0]) if len(launcher) == 1 else []
-    logging = [(home / "conf/logging").resolve() for home in tool[:1]]
-    return Command(argv, env, (*tool, *logging, extension))
+    return Command(argv, env, (*tool, extension))

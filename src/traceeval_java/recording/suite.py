@@ -106,7 +106,7 @@ class JavaSuite:
         report: SuiteReport,
         add: Callable[[WitnessedTest], None],
     ) -> None:
-        launch, options = self.launch, []
+        launch, options = self.launch, list[str]()
         if request.alone:
             measuring = ("-javaagent:", "jacoco")
             kept = (

@@ -40,6 +40,9 @@ final class JUnit4 extends RunListener {
     journal.enter(name);
     Runner runner = org.junit.runner.Request.aClass(type).getRunner();
     collect(runner.getDescription(), "", List.of());
+    if (!wanted.isEmpty() && junit.framework.TestCase.class.isAssignableFrom(type)) {
+      journal.setUp(); // JUnit 3 calls the tests' constructors while it collects them.
+    }
     journal.loaded();
     if (wanted.isEmpty()) {
       return;

@@ -76,6 +76,14 @@ final class Journal implements AutoCloseable {
     setUp.addAll(Report.take());
   }
 
+  /** What ran since the last claim may be either, which matters only if it made a call. */
+  synchronized void setUpOrLoaded() {
+    setUp();
+    if (!edges(setUp).isEmpty()) {
+      Surroundings.doubt("Its class's set-up cannot be told from the making of its parameters.");
+    }
+  }
+
   synchronized void start(String id, String className) {
     if (current != null && current.verdict == null) {
       end("untraced", SIDE_BY_SIDE);
@@ -148,7 +156,8 @@ final class Journal implements AutoCloseable {
 
   synchronized void problem(String className, Throwable cause) {
     String reason = "its file could not be loaded";
-    write(Json.object(
+    write(
+        Json.object(
             "event",
             "problem",
             "reason",
@@ -207,10 +216,12 @@ final class Journal implements AutoCloseable {
         entered.add((int) pair - 1);
       }
     }
-    write(Json.object(
+    write(
+        Json.object(
             "event",
             "end",
-            "test", request.prefix + test.id,
+            "test",
+            request.prefix + test.id,
             "file",
             test.file,
             "verdict",

@@ -150,8 +150,11 @@ final class Platform implements TestExecutionListener {
 
   @Override
   public void dynamicTestRegistered(TestIdentifier test) {
-    if (lastType(UniqueId.parse(test.getUniqueId())).endsWith("-invocation")) {
+    String type = lastType(UniqueId.parse(test.getUniqueId()));
+    if (type.equals("test-template-invocation")) {
       journal.loaded(); // Its arguments have just been made.
+    } else if (type.endsWith("-invocation")) {
+      journal.setUpOrLoaded();
     }
   }
 

@@ -1,0 +1,101 @@
+"""What is decided about a project's build without running a build tool."""
+
+import json
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+import traceeval
+from tests.java.helpers import needs_java
+from traceeval.errors import TraceEvalError
+from traceeval.source.opening import open_source
+from traceeval_java.jdk import Jdk
+from traceeval_java.maven.settings import settings_for_builds
+from traceeval_java.recording.modules import Unbuilt, read_modules
+from traceeval_java.recording.project import Project
+
+JDK = Jdk(Path("/jdk"), "17.0.1", ())
+
+
+def module(tmp_path, **fields):
+    lists = dict.fromkeys(
+        ("outputs", "test_classes", "class_path", "includes", "excludes", "tags", "excluded_tags"), ()
+    )
+    described = {"folder": str(tmp_path / "copy"), "working_folder": "", "properties": {}, "environment": {}}
+    line = json.dumps(described | lists | fields).encode()
+    [read] = read_modules(line, tmp_path / "copy", tmp_path / "cache", [JDK])
+    return read
+
+
+def test_a_build_cannot_name_files_outside_its_copy_and_cache(tmp_path):
+    (tmp_path / "cache").mkdir()
+    (tmp_path / "cache/link.jar").symlink_to(tmp_path / "private")
+    entries = [str(tmp_path / name) for name in ("copy/classes", "cache/a.jar", "cache/link.jar", "private")]
+    read = module(tmp_path, class_path=entries, working_folder="..", java_home=str(tmp_path))
+    assert read.class_path == (tmp_path / "copy/classes", tmp_path / "cache/a.jar")
+    assert (read.working_folder, read.jdk) == (tmp_path / "copy", JDK)
+    assert isinstance(module(tmp_path, folder=str(tmp_path)), Unbuilt)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "fits"),
+    [
+        ("**/*Test.java", True),
+        ("CartTest", True),
+        ("shop.cart.Cart*", True),
+        ("**/cart/**", True),
+        ("**/Cart*.*", True),
+        ("%regex[.*Cart.*]", True),
+        ("**/*IT.java", False),
+        ("shop/*Test.class", False),
+    ],
+)
+def test_a_build_chooses_test_classes_by_pattern(tmp_path, pattern, fits):
+    assert module(tmp_path, includes=[pattern]).runs("shop.cart.CartTest") is fits
+    assert module(tmp_path, excludes=[pattern]).runs("shop.cart.CartTest") is not fits
+
+
+@needs_java
+def test_a_build_gets_the_mirrors_and_no_password(tmp_path, monkeypatch):
+    (tmp_path / "settings.xml").write_text("""<settings>
+      <servers><server><id>own</id><username>me</username><password>secret</password></server></servers>
+      <mirrors>
+        <mirror><id>own</id><mirrorOf>*</mirrorOf><url>https://me:secret@own.example/m2</url></mirror>
+      </mirrors>
+      <proxies><proxy><host>proxy.example</host><password>secret</password></proxy></proxies>
+      <profiles><profile><id>a</id><properties><key>secret</key></properties></profile></profiles>
+    </settings>""")
+    monkeypatch.setenv("MAVEN_ARGS", f"-s {tmp_path / 'settings.xml'}")
+    shared = ElementTree.tostring(settings_for_builds()).decode()
+    assert "<url>https://own.example/m2</url>" in shared
+    assert "<host>proxy.example</host>" in shared
+    assert "secret" not in shared
+
+
+def test_functions_get_their_own_lines_only_in_the_copy_that_is_compiled(tmp_path):
+    written = "class A {\r\n  // café\r\n  Object f() { return g(x -> 1, y -> 2); }\r\n}".encode("latin-1")
+    (tmp_path / "source").mkdir()
+    (tmp_path / "source/A.java").write_bytes(written)
+    with open_source(tmp_path / "source") as source:
+        project = Project(source, tmp_path / "copy")
+        spread = "class A {\n  // café\n  Object f() { return g(\nx -> 1\n, \ny -> 2\n); }\n}"
+        assert project.as_compiled("A.java") == (spread.encode("latin-1"), [4, 5, 6, 7])
+        (tmp_path / "run").mkdir()
+        project.copy_built(tmp_path / "run", None)
+    assert (tmp_path / "run/A.java").read_bytes() == written
+
+
+@needs_java
+@pytest.mark.parametrize(
+    ("files", "said"),
+    [
+        ({}, "no pom.xml or build.gradle; give its dependencies with --classpath"),
+        ({"build.gradle": "apply plugin: 'com.android.library'"}, "Android project. Only its JVM tests"),
+    ],
+)
+def test_a_project_that_cannot_be_built_is_told_why(tmp_path, files, said):
+    for name, text in {"ATest.java": "import org.junit.Test; class ATest {}", **files}.items():
+        (tmp_path / name).write_text(text)
+    with pytest.raises(TraceEvalError, match=said):
+        traceeval.record(tmp_path, languages="java")
