@@ -57,6 +57,8 @@ class ProgramIndex:
     classes: tuple[Class, ...] = ()
     encodings: dict[str, str] = attrs.Factory(dict)
     """The codec of each file that is not UTF-8."""
+    dialect: str | None = None
+    """What the code is written in, where that is not the plain language: `TypeScript`."""
 
     @property
     def aliases(self) -> dict[str, str]:

@@ -7,6 +7,7 @@ from tree_sitter import Node as Syntax
 
 from traceeval.backend import CallSite, Class, Node, NodeKind, Program, ProgramIndex, Span
 from traceeval_js import syntax
+from traceeval_js.dialects import dialect_of
 from traceeval_js.outline import Definition, Module, outline
 from traceeval_js.syntax import field
 
@@ -48,6 +49,7 @@ class JavaScriptIndexer:
                 for path, code in program.sources(syntax.SUFFIXES).items()
                 if not _is_utf8(code)
             },
+            dialect_of(modules),
         )
 
 

@@ -29,4 +29,11 @@ and an emitter's listeners are called at once, by the code that creates or emits
 - Calls in default parameters belong to their function, and calls in instance fields to the class's \
 constructor, or to the code that runs `new` if it declares none. Calls in static fields and static blocks \
 belong to the code around the class.""",
+    dialect_rules="""\
+It is transpiled without checking types, and a program may start from main.ts, main.mts, main.cts, main.tsx \
+or main.jsx. Names and calls are those of the source as shown: whatever a transpiler adds is see-through.
+- Types, overload signatures and abstract or declared members are no nodes. Casts change no name.
+- A namespace adds its name, `main.N.f`, and its statements are top-level code.
+- A decorator is called by the code around its class.
+- `<Part/>` does not call `Part`. The function that renders it does.""",
 )

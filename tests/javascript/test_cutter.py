@@ -175,3 +175,14 @@ def test_any_choice_of_parts_parses_and_keeps_its_names():
         cut = outline(write_excerpt(codebase, parts, with_prose=False).program)
         assert not any(module.error for module in cut.modules), folder
         assert unnumbered(cut.nodes) <= unnumbered(codebase.nodes), folder
+
+
+def test_comments_go_with_their_part_and_are_prose():
+    source = (
+        "/** @jsx h */\n/**\n * About f.\n */\nfunction f() {\n  // One.\n  // Two.\n} // Beside.\n"
+        "// About g.\nfunction g() {} /* Beside g,\n at length. */\n"
+    )
+    assert shown({"main.js": source}, "main.f") == (
+        "/** @jsx h */\n// ... text left out\nfunction f() {\n  // ... text left out\n} // Beside.\n"
+        "// ... left out: g\n"
+    )

@@ -1,4 +1,4 @@
-"""Both engines on TypeScript and JSX. The suite's graphs are model-labelled from docs/call-graphs.md."""
+"""What is particular to tracing TypeScript and JSX. Their graphs are in the conformance suite."""
 
 from pathlib import Path
 
@@ -8,16 +8,6 @@ from tests.javascript.helpers import edges, run
 from traceeval import CallGraph
 from traceeval.backend import Outcome
 from traceeval.source.folder import read_program
-
-SUITE = sorted((Path(__file__).parents[1] / "conformance" / "typescript").iterdir())
-
-
-@pytest.mark.parametrize("engine", ["probe", pytest.param("inspector", marks=pytest.mark.heavy)])
-@pytest.mark.parametrize("case", SUITE, ids=lambda case: case.name)
-def test_conformance(case, engine):
-    trace = run(read_program(case), engine)
-    assert trace.ok, trace.evidence
-    assert trace.graph.to_dict() == CallGraph.load(case / "callgraph.json").to_dict()
 
 
 def test_whoever_renders_an_element_is_see_through(tmp_path):

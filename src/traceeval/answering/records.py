@@ -71,6 +71,7 @@ class Answered:
     verified: bool
     variant: str | None = None
     """`renamed` or `twin`, and None for an original."""
+    dialect: str | None = None
     family: str | None = None
     library_nodes: tuple[str, ...] = ()
     """Kept only for a member of a family, whose contested edges lie between them."""
@@ -101,6 +102,7 @@ class Answered:
             repository=instance.repository,
             verified=instance.verified,
             variant=instance.variant,
+            dialect=instance.dialect,
             family=instance.family,
             library_nodes=tuple(sorted(instance.library_nodes or ())) if instance.family else (),
             gold=gold,

@@ -122,6 +122,8 @@ class PromptRules:
     """As people write it: `JavaScript`."""
     rules: str
     """How nodes are named, and the corners of what counts as an edge, with tiny examples."""
+    dialect_rules: str = ""
+    """What a prompt adds for code that has a `ProgramIndex.dialect`."""
 
 
 @attrs.frozen(kw_only=True)

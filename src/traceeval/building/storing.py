@@ -43,6 +43,7 @@ def instance_files(
     baseline = None if confirmed.baseline is None else CallGraph(confirmed.baseline)
     record = InstanceRecord(
         language=language,
+        dialect=confirmed.index.dialect,
         content_hash=content_hash(candidate.program.files, graph),
         origin=provenance.origin,
         licence=provenance.licence,

@@ -127,6 +127,11 @@ class Instance:
         return self.record.family if self.record else None
 
     @property
+    def dialect(self) -> str | None:
+        """What its code is written in, such as `TypeScript`. None for the plain language."""
+        return self.record.dialect if self.record else None
+
+    @property
     def in_place(self) -> bool:
         """Whether it is an excerpt of a project with one of its tests, and so does not run as it stands."""
         return bool(self.record and self.record.in_place)

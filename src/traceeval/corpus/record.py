@@ -86,6 +86,8 @@ class InPlace:
 @attrs.frozen(kw_only=True)
 class InstanceRecord:
     language: str
+    dialect: str | None = None
+    """What its code is written in, where that is not the plain language."""
     content_hash: str
     origin: InstanceOrigin
     licence: Licence

@@ -109,7 +109,10 @@ def averages(counts: Counts, profile: str) -> Averages:
 
 
 def breakdowns(counts: Counts, profile: str) -> dict[str, dict[str, Figures]]:
-    """Micro averages by program size, call depth and repository. A repository has its contrast too."""
+    """Micro averages by program size, call depth, dialect and repository.
+
+    A repository has its contrast too. Only the languages in which some program has a dialect are split so.
+    """
     table = counts.array()
 
     def micro(rows: list[int], families: Sequence[FamilyScore] = ()) -> Figures:
@@ -119,7 +122,10 @@ def breakdowns(counts: Counts, profile: str) -> dict[str, dict[str, Figures]]:
     programs = counts.programs
     depths = _grouped(programs, lambda each: min(each.depth, _DEEPEST_GROUP))
     families = _grouped(counts.families, lambda each: each.repository)
+    varied = {each.language for each in programs if each.dialect}
+    dialects = _grouped(programs, lambda each: (each.language, each.dialect or f"plain {each.language}"))
     return {
+        "dialect": {name: micro(rows) for (language, name), rows in dialects.items() if language in varied},
         "size": {SIZE_LABELS[size]: micro(rows) for size, rows in _grouped(programs, _size_group).items()},
         "depth": {DEPTH_LABELS[depth]: micro(rows) for depth, rows in depths.items()},
         "repository": {

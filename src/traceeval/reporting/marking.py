@@ -24,6 +24,7 @@ class Program(NamedTuple):
     """Equal, within one process, where two runs were asked about the same sources and gold."""
     lines: int | None
     depth: int
+    dialect: str | None = None
 
 
 class Mark(NamedTuple):
@@ -69,6 +70,7 @@ class Marker:
             hash((answered.content_hash, answered.gold.edges)),
             sum(len(text.splitlines()) for text in instance.texts.values()) if instance else None,
             max(depths(answered.gold.edges).values(), default=0),
+            answered.dialect,
         )
 
     @cached_property

@@ -232,9 +232,11 @@ def breakdown_tables(entries: Sequence[Entry]) -> list[Table]:
         return Table(title, [heading, *(entry.name for entry in entries)], rows)
 
     repositories = sorted({name for entry in entries for name in entry.breakdowns["repository"]})
+    dialects = sorted({name for entry in entries for name in entry.breakdowns["dialect"]})
     return [
         table("Contrast by repository (%, and families)", "repository", "Repository", repositories, contrast),
         table("F1 by program size (%, and programs)", "size", "Lines", SIZE_LABELS),
         table("F1 by call depth (%, and programs)", "depth", "Depth", DEPTH_LABELS),
+        table("F1 by dialect (%, and programs)", "dialect", "Dialect", dialects),
         table("F1 by repository (%, and programs)", "repository", "Repository", repositories),
     ]

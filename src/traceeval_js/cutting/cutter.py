@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from traceeval.backend import Part, Program, Span
 from traceeval_js import names, scopes, syntax
-from traceeval_js.cutting.lines import Group, groups_in, is_pragma, prose_in
+from traceeval_js.cutting.lines import Group, comments_between, groups_in, is_pragma, prose_in
 from traceeval_js.cutting.links import Links
 from traceeval_js.cutting.mentions import Mentions, read_mentions
 from traceeval_js.cutting.nesting import lists_in, value_of
@@ -62,7 +62,15 @@ class _File:
 
     def parts(self) -> list[Part]:
         root = self._module.root
-        return [self._part(group, root, True, frozenset(), 0) for group in groups_in(root, self._lines)]
+        return [self._part(group, root, True, frozenset(), 0) for group in self._groups(root)]
+
+    def _groups(self, listing: Node) -> list[Group]:
+        return groups_in(listing, self._lines, self._module.comments)
+
+    def _own_comments(self, group: Group, children: Sequence[Part]) -> list[Node]:
+        theirs = {line for child in children for line in range(child.lines.first, child.lines.last + 1)}
+        found = comments_between(self._module.comments, group.items[0].start_byte, group.items[-1].end_byte)
+        return [comment for comment in found if syntax.line(comment) not in theirs]
 
     def _note_test(self, call: Node) -> None:
         body = syntax.unparenthesized(arguments(call)[-1])
@@ -83,7 +91,7 @@ class _File:
         inner = [
             (child, found, runs)
             for found, runs in (lists if depth < _DEEPEST else ())
-            for child in groups_in(found, self._lines)
+            for child in self._groups(found)
             if runs or all(value_of(item).type in syntax.FUNCTIONS | syntax.CLASSES for item in child.code)
         ]
         left_out = {item.id for child, _, _ in inner for item in child.items}
@@ -113,7 +121,7 @@ class _File:
             is_always_shown="hook" in roles
             or (not is_function and self._is_always_shown(group, listing, is_loaded, own)),
             children=children,
-            prose=tuple(prose_in(own.comments, self._lines)),
+            prose=tuple(prose_in(self._own_comments(group, children), self._lines)),
         )
         return part if is_function or not own.has_function else self._with_functions_run_at_once(part, own)
 

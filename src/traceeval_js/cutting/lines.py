@@ -1,6 +1,8 @@
 """Finds the statements and members that have lines of their own, and can go without breaking the rest."""
 
+import bisect
 import re
+import sys
 from collections.abc import Iterator
 
 import attrs
@@ -36,11 +38,26 @@ def is_pragma(comment: Node) -> bool:
     return comment.type in syntax.COMMENTS and _PRAGMA.search(comment.text or b"") is not None
 
 
-def groups_in(listing: Node, lines: list[bytes]) -> list[Group]:
+def comments_between(comments: list[Node], start: int, end: int) -> list[Node]:
+    """Those of a file's comments that start in a range of bytes."""
+    first, last = (bisect.bisect_left(comments, at, key=lambda one: one.start_byte) for at in (start, end))
+    return comments[first:last]
+
+
+def _with_comments(listing: Node, comments: list[Node]) -> Iterator[Node]:
+    start, end = (0, sys.maxsize) if listing.type == "program" else listing.byte_range
+    for item in listing.named_children:
+        yield from comments_between(comments, start, item.start_byte)
+        yield item
+        start = _last_token(item).end_byte
+    yield from comments_between(comments, start, end)
+
+
+def groups_in(listing: Node, lines: list[bytes], comments: list[Node]) -> list[Group]:
     """The groups of a file, block, class body or comma list. Any of them can be left out."""
     groups: list[Group] = []
     lacks_semicolon = False
-    for item in listing.named_children:
+    for item in _with_comments(listing, comments):
         first, last = syntax.line(item), _last_line(item)
         # Without its neighbour, such a line could be read as continuing an earlier one.
         is_code = item.type not in syntax.COMMENTS
@@ -76,11 +93,17 @@ def _leads_on(group: Group) -> bool:
 
 
 def _last_line(item: Node) -> int:
+    return syntax.last_line(_last_token(item))
+
+
+def _last_token(item: Node) -> Node:
     """In code without semicolons, the one that guards a later line is parsed as this statement's."""
-    code = [child for child in item.children if child.type not in syntax.COMMENTS]
-    if len(code) > 1 and code[-1].type == ";":
-        return syntax.last_line(code[-2])
-    return syntax.last_line(item)
+    last = item
+    while last.child_count:
+        *earlier, last = last.children
+        if earlier and last.type == ";":
+            return earlier[-1]
+    return item
 
 
 def _is_open_ended(item: Node) -> bool:

@@ -37,7 +37,6 @@ class Mentions:
     changes_on_loading: set[str] = attrs.Factory(set)
     handed_over: set[str] = attrs.Factory(set)
     """The variables that loading calls a method of or passes to a call, which may change them too."""
-    comments: list[Node] = attrs.Factory(list)
     has_function: bool = False
 
 
@@ -67,9 +66,7 @@ class _Reader:
         """Notes what the node itself says, and returns the nodes in it that remain to be read."""
         self._is_loading, kind = is_loading, node.type
         self.found.has_function |= kind in syntax.FUNCTIONS
-        if kind in syntax.COMMENTS:
-            self.found.comments.append(node)
-        elif kind in ("interface_declaration", "type_alias_declaration"):
+        if kind in ("interface_declaration", "type_alias_declaration"):
             self.found.defines.add(self._file.variable(field(node, "name")))
         elif kind in scopes.REFERENCES:
             self._reference(node)
@@ -94,7 +91,7 @@ class _Reader:
         elif kind == "subscript_expression" and (key := syntax.string_value(field(node, "index"))):
             self._use(f".{key}")
         if kind in syntax.TYPES:
-            return [part for part in syntax.walk(node) if part.type in syntax.COMMENTS]
+            return []
         return parts(node)[:1] if kind in ("as_expression", "satisfies_expression") else node.named_children
 
     def _use(self, *symbols: str) -> None:

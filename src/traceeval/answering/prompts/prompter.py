@@ -100,10 +100,13 @@ class Prompter:
         rules = None
         if self.protocol != "paper":
             rules = instance.prompt_rules or installed().prompt_rules.get(instance.language)
+        said = [rules.rules] if rules else []
+        if rules and instance.dialect:
+            said.append(f"The code is written in {instance.dialect}. {rules.dialect_rules}")
         return Question(
             language=instance.language,
             title=rules.title if rules else instance.language,
-            rules=rules.rules if rules else "",
+            rules="\n".join(said),
             texts=instance.texts,
             nodes=self.asked_about(instance),
             in_place=instance.in_place,
