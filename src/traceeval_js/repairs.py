@@ -23,6 +23,10 @@ _NAME_TO_TYPESCRIPT = re.compile(
     rb"\b(?:abstract|using|accessor|satisfies|unique|keyof|infer|asserts)(?=\s*(?:[=:;,.()]|\?:))"
     rb"""|\bimport\(\s*["'][^"'\n]*["']\s*\)(?=\.(?!then\b|catch\b|finally\b))"""
 )
+# It runs the signatures of an interface together where no semicolon parts them.
+_INTERFACE = re.compile(
+    rb"^(([ \t]*)(?:export |declare )*interface\b[^{};]*\{\r?\n)(.*?)(?=^\2\})", re.M | re.S
+)
 _TYPE_OF_MODULE = re.compile(rb"""(?<=\btypeof )import\(\s*["'][^"'\n]*["']\s*\)""")
 _TYPES = frozenset({"type_annotation", "type_arguments", "type_parameters", "interface_body", "object_type"})
 _SUFFIXED = frozenset({"call_expression", "non_null_expression", "instantiation_expression"})
@@ -52,6 +56,7 @@ def parse_leniently(source: bytes, path: str = "") -> Node:
     root = syntax.parse(source, path)
     if root.has_error:
         source = _ATTRIBUTES.sub(lambda found: _blank(found[0]), source)
+        source = _INTERFACE.sub(lambda found: found[1] + _blank(found[3]), source) if is_typed else source
         root = syntax.parse(source, path)
     for _ in range(_MOST_REPAIRS):
         if (error := syntax.first_error(root)) is None:

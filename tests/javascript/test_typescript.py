@@ -1,13 +1,10 @@
 """What is particular to tracing TypeScript and JSX. Their graphs are in the conformance suite."""
 
-from pathlib import Path
 
 import pytest
 
 from tests.javascript.helpers import edges, run
-from traceeval import CallGraph
 from traceeval.backend import Outcome
-from traceeval.source.folder import read_program
 
 
 def test_whoever_renders_an_element_is_see_through(tmp_path):

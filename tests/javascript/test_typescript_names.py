@@ -34,6 +34,11 @@ from traceeval_js.outline import outline
         ("main.js", "function App() { return <a b={() => 1} />; }", "App App.<arrow1>"),
         ("main.ts", 'export type * from "a"; let a: import("x").Y<T>[]; function f() {}', "f"),
         ("main.ts", "interface A<in out T> {\n  <T>(a): b\n  <U>(c): d\n}\nfunction f() {}", "f"),
+        (
+            "main.ts",
+            "interface A {\n  // a\n  <T>(a): T\n  // b\n  <U>(c): U\n\n  (d): E<F>\n}\nf = () => 1",
+            "f",
+        ),
         ("main.ts", "export default abstract class { static accessor x = () => {} }", "default.x"),
     ],
 )
