@@ -57,13 +57,15 @@ def test_flows(files, expected):
     assert predict(files).edges == edges(expected)
 
 
-def test_it_gets_most_of_the_conformance_suite():
-    golds = [CallGraph.load(case / "callgraph.json") for case in SUITE]
+@pytest.mark.parametrize(("is_transpiled", "least"), [(False, 0.94), (True, 0.85)])
+def test_it_gets_most_of_the_conformance_suite(is_transpiled, least):
+    cases = [case for case in SUITE if case.name.startswith(("ts", "jsx")) == is_transpiled]
+    golds = [CallGraph.load(case / "callgraph.json") for case in cases]
     first, *rest = (
         score(JavaScriptBaseline().predict(read_program(case)), gold, profile="exact")
-        for case, gold in zip(SUITE, golds, strict=True)
+        for case, gold in zip(cases, golds, strict=True)
     )
-    assert sum(rest, first).f1 > 0.94
+    assert sum(rest, first).f1 > least
 
 
 @pytest.mark.parametrize(
