@@ -1,6 +1,5 @@
 """What is particular to tracing TypeScript and JSX. Their graphs are in the conformance suite."""
 
-
 import pytest
 
 from tests.javascript.helpers import edges, run

@@ -124,6 +124,16 @@ def test_verify_needs_only_the_corpus_and_finds_a_wrong_label(built, python, tmp
     assert {one.instance for one in found} == {glass.key}
 
 
+def test_it_is_exported_with_a_walk_from_the_test(built, tmp_path):
+    result = command(
+        "export", built.path, "-o", tmp_path / "out.jsonl", "--split", "all", "--walk", "--jobs", 1
+    )
+    assert result.exit_code == 0, result.output
+    examples = [json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]
+    assert len(examples) == len(built)
+    assert "1. conftest.tariff calls parcelpost.tariff.Tariff.read" in examples[0]["messages"][-1]["content"]
+
+
 def test_older_readers_refuse_it_and_secrets_stay_out(built):
     assert json.loads((built[0].folder / "instance.json").read_text())["format"] == 2
     assert b".env" not in (built.path / built[0].record.in_place.project).read_bytes()

@@ -170,9 +170,7 @@ def test_an_isolated_test_finds_no_warm_cache_and_sets_up_every_fixture(shop, py
 
 
 def test_an_interrupted_recording_goes_on_past_a_test_that_hangs(tmp_path, python):
-    tests = (
-        "import time\ndef test_a():\n    1 / 0\ndef test_hangs():\n    time.sleep(600)\ndef test_b(): ...\n"
-    )
+    tests = "import time\ndef test_fails():\n    1 / 0\ndef test_a(): ...\ndef test_hangs():\n    time.sleep(600)\ndef test_b(): ...\n"
     project, folder = write(tmp_path / "project", {"test_it.py": tests, "lib.py": ""}), tmp_path / "recording"
     arguments = ("record", project, "-o", folder, "--python", python["python"], "--timeout", 2, "--json")
     process = spawn(*arguments)
@@ -183,9 +181,10 @@ def test_an_interrupted_recording_goes_on_past_a_test_that_hangs(tmp_path, pytho
     process.communicate()
     with pytest.raises(InputError, match="unfinished"):
         Recording.load(folder)
-    log.write_text(log.read_text().replace("ZeroDivisionError", "from the first run"))
+    assert "test_fails" not in log.read_text(), "the machine may have caused that"
+    log.write_text(log.read_text().replace('"detail": ""', '"detail": "from the first run"'))
     summary = json.loads(command(*arguments).stdout)
-    assert summary["verdicts"] == {"failed": 1, "timeout": 1, "passed": 1}
+    assert summary["verdicts"] == {"failed": 1, "timeout": 1, "passed": 2}
     assert "from the first run" in Recording.load(folder).tests["test_it.py::test_a"].detail
 
 

@@ -46,7 +46,9 @@ def write_instance(
         """A node is defined on each line that is just its name."""
         return tuple(Span(at, at) for at, line in enumerate(source.splitlines(), 1) if line == name)
 
-    nodes = (Node(name, "function", "main.txt", spans(name), name.rpartition(".")[2]) for name in stored.nodes)
+    nodes = (
+        Node(name, "function", "main.txt", spans(name), name.rpartition(".")[2]) for name in stored.nodes
+    )
     folder = corpus / ("_variants" if variant else "") / key
     folder.mkdir(parents=True)
     (folder / "main.txt").write_bytes(files["main.txt"])

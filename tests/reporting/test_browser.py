@@ -19,7 +19,11 @@ LONG = "lib.a_function_whose_name_is_longer_than_any_label_in_a_notebook"
 WIDE = {"main": ["lib.f"], "lib.f": [LONG, *(f"lib.n{number}" for number in range(12))]} | {
     f"lib.n{number}": [f"lib.n{number}_{leaf}" for leaf in range(10)] for number in range(12)
 }
-FAMILY = {"java/yes": GOLD, "java/no": {"main": ["lib.f"], "lib.f": ["lib.h"]}, "java/idle": {"main": ["lib.h"]}}
+FAMILY = {
+    "java/yes": GOLD,
+    "java/no": {"main": ["lib.f"], "lib.f": ["lib.h"]},
+    "java/idle": {"main": ["lib.h"]},
+}
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +39,12 @@ def address(tmp_path_factory):
     right = dict.fromkeys(keys, GOLD) | FAMILY | {"javascript/wide": WIDE, "javascript/wide2": WIDE}
     wrong = right | {"python/p007": {"main": ["lib.f", MARKUP]}, "python/p008": {"main": ["lib.f"]}}
     flood = WIDE | {"main": [f"nothing{number}" for number in range(400)]}
-    second = {"python/p007": Failure.TRUNCATED, "java/no": GOLD, "javascript/wide": flood, "javascript/wide2": flood}
+    second = {
+        "python/p007": Failure.TRUNCATED,
+        "java/no": GOLD,
+        "javascript/wide": flood,
+        "javascript/wide2": flood,
+    }
     runs = [
         write_run(root / "corpus", root / "a", wrong, model=MARKUP, text=MARKUP),
         write_run(root / "corpus", root / "b", right | second, model="second"),
@@ -81,7 +90,14 @@ def link(address, program, model=MARKUP):
 def test_programs_can_be_browsed_and_text_stays_text(page, expect, address):
     page.goto(link(address, "python/p007"))
     expect(page.locator("#title")).to_contain_text("python/p007")
-    for place in ("#source pre", "#edges", "#reply pre", "#drawing .invented", "#leaderboard", "#differences"):
+    for place in (
+        "#source pre",
+        "#edges",
+        "#reply pre",
+        "#drawing .invented",
+        "#leaderboard",
+        "#differences",
+    ):
         assert MARKUP in page.locator(place).text_content()
     drawn = [page.locator(f"#drawing .{kind}").count() for kind in ("matched", "missed", "invented")]
     assert drawn == [1, 2, 1]

@@ -26,17 +26,14 @@ def require_room() -> None:
         raise OSError(error.errno, error.strerror, tempfile.gettempdir()) from None
 
 
-def doubt(limits: Limits, trace: Trace | None) -> str:
+def doubt(limits: Limits, trace: Trace | None, *, timed_out: bool = False) -> str:
     """Why the machine may be to blame for a run that has just gone wrong. Empty if nothing suggests it."""
     if trace and trace.outcome is Outcome.SIGNAL and trace.exit_code == -signal.SIGKILL:
         return "a run was killed, perhaps for lack of memory"
     if trace and trace.outcome is Outcome.TRACER_ERROR and trace.exit_code is None:
         return "a tracer's own process ended or gave no answer"
-    if (
-        trace
-        and trace.outcome is Outcome.TIMEOUT
-        and os.getloadavg()[0] > _OVERLOADED * (os.cpu_count() or 1)
-    ):
+    timed_out = timed_out or bool(trace and trace.outcome is Outcome.TIMEOUT)
+    if timed_out and os.getloadavg()[0] > _OVERLOADED * (os.cpu_count() or 1):
         return "the machine is overloaded"
     if shutil.disk_usage(tempfile.gettempdir()).free < _NEARLY_FULL:
         return "the temporary folder is nearly full"

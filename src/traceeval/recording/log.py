@@ -6,9 +6,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from traceeval.backend import Node, SuiteReport, SuiteTest, WitnessedTest
+from traceeval.backend import Node, Skipped, SuiteReport, SuiteTest, WitnessedTest
 from traceeval.graph import Edge
 from traceeval.textfiles import json_bytes
+
+_CERTAIN = ("passed", "skipped")
+"""Only these are kept. Any other verdict may be the machine's fault, so a later run tries again."""
 
 
 class SuiteLog:
@@ -19,19 +22,21 @@ class SuiteLog:
         self._path = path
         self._numbers = {node.name: number for number, node in enumerate(nodes)}
         earlier = SuiteReport(nodes, lambda _: None)
-        self.loading_edges, self.problems = earlier.loading_edges, earlier.problems
+        self.loading_edges = earlier.loading_edges
+        self.problems: list[Skipped] = []
         self.is_complete = False
         for line in path.read_bytes().split(b"\n") if path.exists() else ():
             # A line may be blank, or cut short by a kill or a full disk.
-            with contextlib.suppress(ValueError):
+            with contextlib.suppress(ValueError, LookupError, TypeError):
                 event = json.loads(line)
-                self.is_complete = event["event"] == "done"
                 if witnessed := earlier.take(event):
                     self.tests[witnessed.test] = witnessed
+                self.is_complete = event["event"] == "done"
 
     def add(self, witnessed: WitnessedTest) -> None:
         self.tests[witnessed.test] = witnessed
-        self._append({"event": "end", **as_event(witnessed, self._numbers)})
+        if witnessed.verdict in _CERTAIN:
+            self._append({"event": "end", **as_event(witnessed, self._numbers)})
 
     def include(self, report: SuiteReport) -> None:
         """Adds what a run reported besides its tests."""
@@ -43,18 +48,11 @@ class SuiteLog:
                 (problem.file, problem.reason) == (known.file, known.reason) for known in self.problems
             ):
                 self.problems.append(problem)
-                self._append(
-                    {
-                        "event": "problem",
-                        "file": problem.file,
-                        "reason": problem.reason,
-                        "detail": problem.detail,
-                    }
-                )
 
     def complete(self) -> None:
         self.is_complete = True
-        self._append({"event": "done"})
+        if not self.problems and all(one.verdict in _CERTAIN for one in self.tests.values()):
+            self._append({"event": "done"})
 
     def _append(self, event: dict[str, Any]) -> None:
         self._path.parent.mkdir(parents=True, exist_ok=True)

@@ -2,8 +2,9 @@
 
 import json
 import os
+import re
 import shutil
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -31,8 +32,13 @@ from traceeval_python.runner import report as runner_report
 _RUNNER = Path(runner_report.__file__).resolve().parent
 _SEEDS = 6
 """A graph that hangs on the order of a set of two passes them all once in 32 times."""
-_USAGE_ERROR = 4
-_OPTIONS_REFUSED = "pytest refused the project's `addopts`, so the tests ran without them"
+_REFUSAL = re.compile(
+    r"(?:unrecognized arguments|Missing required plugins|Error importing plugin|Unknown config option"
+    r"|while parsing the following warning configuration).*"
+)
+_SETTINGS_FOR_PLUG_INS = ("addopts", "required_plugins", "filterwarnings")
+_MOST_NAMED = 40
+_OPTIONS_REFUSED = "pytest refused the project's settings, so its options and warning filters were left out"
 
 
 class PytestSuite:
@@ -75,7 +81,7 @@ class PytestSuite:
             runtime=environment.interpreter.runtime,
             runner=f"pytest {versions.get('pytest', '')}".strip(),
             packages=environment.packages,
-            dependencies=environment.packages,
+            dependencies=_worth_naming(environment.packages, code.values()),
             missing=environment.missing,
             seeds=_SEEDS,
         )
@@ -86,11 +92,10 @@ class PytestSuite:
 
     def run(self, request: SuiteRequest, sandbox: Sandbox, report: SuiteReport) -> None:
         execution = self._run(request, sandbox, report)
-        is_refused = execution.exit_code == _USAGE_ERROR and "unrecognized arguments" in execution.stderr
-        if is_refused and not self._drops_options:
+        refusal = _REFUSAL.search(execution.stderr) if report.expected is None else None
+        if refusal and not self._drops_options:
             # They are usually those of a plug-in that could not be installed.
-            self._drops_options, report.cut_short = True, None
-            detail = execution.stderr.strip().partition("error: ")[2].partition("\n")[0]
+            self._drops_options, report.cut_short, detail = True, None, refusal[0]
             report.problems.append(Skipped(reason=_OPTIONS_REFUSED, file=self._project.folder, detail=detail))
             self._run(request, sandbox, report)
 
@@ -140,9 +145,24 @@ class PytestSuite:
         arguments += ["-p", "no:randomly"]
         arguments += [f"--ignore={root / other}" for other in self._others]
         if self._drops_options:
-            arguments += ["-o", "addopts=", *["--import-mode=importlib"] * self._settings.imports_by_path]
+            arguments += [f"--override-ini={name}=" for name in _SETTINGS_FOR_PLUG_INS]
+            arguments += ["--import-mode=importlib"] * self._settings.imports_by_path
         return [*arguments, str(root / request.alone[0].file)] if request.alone else arguments
 
 
 def _as_prefix(folder: str) -> str:
     return f"{folder}/" if folder not in ("", ".") else ""
+
+
+def _worth_naming(packages: tuple[str, ...], sources: Iterable[bytes]) -> tuple[str, ...]:
+    """Of a large environment, a prompt names only the packages whose name is a word in the project's code."""
+    if len(packages) <= _MOST_NAMED:
+        return packages
+    words = {word.decode() for source in sources for word in re.findall(rb"[a-z0-9]+", source.lower())}
+
+    def is_mentioned(name: str) -> bool:
+        return all(
+            word in words or word.removeprefix("py") in words for word in re.findall(r"[a-z0-9]+", name)
+        )
+
+    return tuple(package for package in packages if is_mentioned(package.partition("==")[0].lower()))

@@ -18,6 +18,7 @@ from traceeval.building.in_place.harvest import Harvest
 from traceeval.building.in_place.inputs import Inputs
 from traceeval.building.in_place.members import FamilyMaker, Member
 from traceeval.building.in_place.projects import StoredSuite, store_project, without_secrets
+from traceeval.building.in_place.reasons import OF_VERDICT
 from traceeval.building.journal import Journal
 from traceeval.building.options import BuildOptions
 from traceeval.building.rejections import Rejections
@@ -201,7 +202,9 @@ class InPlaceLane:
     def _reject_as(self, skipped: Skipped, rejection: Rejection) -> None:
         if rejection.detail:
             machine.require_room()
-            rejection = attrs.evolve(rejection, doubt=machine.doubt(self._options.settings.limits, None))
+            timed_out = rejection.reason == OF_VERDICT["timeout"]
+            doubt = machine.doubt(self._options.settings.limits, None, timed_out=timed_out)
+            rejection = attrs.evolve(rejection, doubt=doubt)
         self._rejections.add(skipped, rejection)
 
 
