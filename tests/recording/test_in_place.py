@@ -11,6 +11,7 @@ import pytest
 import traceeval
 from tests.recording.helpers import EXAMPLE, edges
 from tests.support import command, write
+from traceeval.answering.baselines import blind_answer
 from traceeval.answering.prompts.prompter import Prompter
 from traceeval.backend import SuiteReport
 from traceeval.building import reasons
@@ -108,7 +109,8 @@ def test_the_gold_has_full_contrast_and_the_baselines_answer(built):
     assert traceeval.evaluate(built, lambda messages: answers[json.dumps(messages)]).summary().contrast == 1
     assert traceeval.evaluate(built, "baseline:names").summary().contrast == 0
     assert 0.5 < traceeval.evaluate(built, "baseline:static").summary().f1 < 1
-    assert traceeval.evaluate(built, "baseline:blind").summary().f1 > 0
+    named_after_it = ("test_quotes.test_nothing_is_below_the_lowest_band", "parcelpost.tariff.Tariff.band")
+    assert named_after_it in blind_answer(member(built, "glass"))
 
 
 def test_verify_needs_only_the_corpus_and_finds_a_wrong_label(built, python, tmp_path):
@@ -125,9 +127,9 @@ def test_verify_needs_only_the_corpus_and_finds_a_wrong_label(built, python, tmp
 
 
 def test_it_is_exported_with_a_walk_from_the_test(built, tmp_path):
-    result = command(
-        "export", built.path, "-o", tmp_path / "out.jsonl", "--split", "all", "--walk", "--jobs", 1
-    )
+    splits = {"train": {"python": [one.id for one in built]}, "test": {}}
+    corpus = write(shutil.copytree(built.path, tmp_path / "corpus"), {"splits.json": json.dumps(splits)})
+    result = command("export", corpus, "-o", tmp_path / "out.jsonl", "--walk", "--jobs", 1)
     assert result.exit_code == 0, result.output
     examples = [json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]
     assert len(examples) == len(built)

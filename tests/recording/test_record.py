@@ -170,7 +170,8 @@ def test_an_isolated_test_finds_no_warm_cache_and_sets_up_every_fixture(shop, py
 
 
 def test_an_interrupted_recording_goes_on_past_a_test_that_hangs(tmp_path, python):
-    tests = "import time\ndef test_fails():\n    1 / 0\ndef test_a(): ...\ndef test_hangs():\n    time.sleep(600)\ndef test_b(): ...\n"
+    tests = "import time\ndef test_fails(): 1 / 0\ndef test_a(): ...\n"
+    tests += "def test_hangs(): time.sleep(600)\ndef test_b(): ...\n"
     project, folder = write(tmp_path / "project", {"test_it.py": tests, "lib.py": ""}), tmp_path / "recording"
     arguments = ("record", project, "-o", folder, "--python", python["python"], "--timeout", 2, "--json")
     process = spawn(*arguments)

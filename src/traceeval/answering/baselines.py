@@ -51,11 +51,10 @@ def blind_answer(instance: Instance) -> set[Edge]:
     if not instance.in_place or instance.index is None:
         return guess_blind(instance.nodes)
     library = instance.library_nodes or frozenset()
-    beside = [
-        node.name for node in instance.index.nodes if node.name not in library and node.kind != "top_level"
-    ]
+    functions = [node.name for node in instance.index.nodes if node.kind != "top_level"]
+    beside = [node for node in functions if node not in library]
     outermost = [node for node in beside if node.rpartition(".")[0] not in beside]
-    return _guess_from_names(outermost, beside, sorted(library), set(instance.nodes))
+    return _guess_from_names(outermost, beside, sorted(library.intersection(functions)), set(instance.nodes))
 
 
 def _guess_from_names(
