@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Self
 
 import attrs
 
+from traceeval import graph_formats
 from traceeval.errors import InputError
-from traceeval.textfiles import StrPath, read_json
+from traceeval.textfiles import StrPath, parse_json, read_text
 
 if TYPE_CHECKING:
     import networkx
@@ -45,8 +46,14 @@ class CallGraph:
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
-        """Reads a `callgraph.json`."""
-        return cls.from_dict(read_json(path), place=str(path))
+        """Reads a `callgraph.json`, Graphviz DOT, or code2flow's JSON."""
+        text, place = read_text(path), str(path)
+        if graph_formats.is_dot(text):
+            return cls.from_dict(graph_formats.read_dot(text, place), place=place)
+        parsed = parse_json(text, place)
+        if graph_formats.is_code2flow(parsed):
+            parsed = graph_formats.read_code2flow(parsed, place)
+        return cls.from_dict(parsed, place=place)
 
     @classmethod
     def from_dict(cls, callees_by_caller: object, *, place: str = "The graph") -> Self:

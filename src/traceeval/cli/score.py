@@ -8,6 +8,7 @@ from traceeval.drawing.text import printable
 from traceeval.errors import InputError
 from traceeval.scoring import DEFAULT_PROFILE, PROFILES, Score, score
 from traceeval.scoring.inputs import is_folder_of_graphs
+from traceeval.scoring.profiles import CALLERS
 from traceeval.scoring.result import without_edges
 
 if TYPE_CHECKING:
@@ -22,6 +23,12 @@ _EDGE_SETS = ("missed", "invented", "set_aside")
 @click.argument("gold")
 @click.option("--language", metavar="L", help="Whose name rules apply. Of a corpus, score only this one.")
 @click.option("--profile", type=click.Choice(PROFILES), default=DEFAULT_PROFILE, show_default=True)
+@click.option(
+    "--callers",
+    type=click.Choice(CALLERS),
+    default="all",
+    help="`ran` sets aside edges from functions that did not run.  [default: all]",
+)
 @click.option("--split", metavar="S", help="Of a corpus, score only this split.")
 @click.option("--output", "-o", metavar="RUN", help="Keep a folder's predictions as a run, for `report`.")
 @click.option("--name", help="What reports call that run.  [default: the name of PRED]")
@@ -31,6 +38,7 @@ def command(
     gold: str,
     language: str | None,
     profile: str,
+    callers: str,
     split: str | None,
     output: str | None,
     name: str | None,
@@ -41,19 +49,21 @@ def command(
     The folder holds <language>/<id>.json or <language>/<id>/callgraph.json. A missing prediction
     counts as no edges.
     """
+    if output and callers != "all":
+        raise InputError("A kept run is reported among all callers; give either --output or --callers.")
     if is_folder_of_graphs(pred):
         from traceeval.reporting.graph_files import run_of_folder
 
         run = run_of_folder(
             Path(pred).expanduser(), gold, output, name=name, profile=profile, split=split, language=language
         )
-        _show_run(run, as_json)
+        _show_run(run, callers, as_json)
         return
     if split or output or name:
         raise InputError(
             "--split, --output and --name need a folder of predictions and a corpus; give those."
         )
-    result = score(pred, gold, language=language, profile=profile)
+    result = score(pred, gold, language=language, profile=profile, callers=callers)
     if as_json:
         print_json(result.to_dict() | {kind: sorted(getattr(result, kind)) for kind in _EDGE_SETS})
         return
@@ -64,16 +74,16 @@ def command(
             click.echo(printable(f"{kind.replace('_', ' '):<9}  {caller} -> {callee}"))
         if len(edges) > _MOST_LISTED:
             click.echo(f"{'':<9}  and {len(edges) - _MOST_LISTED:,} more; --json lists all")
-    click.echo(printable(result.signature))
+    _sign(result)
 
 
-def _show_run(run: "Run", as_json: bool) -> None:
+def _show_run(run: "Run", callers: str, as_json: bool) -> None:
     languages: dict[str, Score] = {}
     missing = 0
     for answered in run:
         (answer,) = answered.answers
         missing += answer.failure is not None
-        result = without_edges(score(answer.edges, answered.gold, profile=run.info.profile))
+        result = without_edges(score(answer.edges, answered.gold, profile=run.info.profile, callers=callers))
         earlier = languages.get(answered.language)
         languages[answered.language] = earlier + result if earlier else result
     first, *others = languages.values()
@@ -94,7 +104,12 @@ def _show_run(run: "Run", as_json: bool) -> None:
     click.echo(f"{len(run):,} instances, {missing:,} of them with no prediction, which counts as no edges.")
     if summary.contrast is not None and len(languages) > 1:
         click.echo("The contrast of all is the mean over the languages that have one.")
-    click.echo(printable(total.signature))
+    _sign(total)
+
+
+def _sign(result: Score) -> None:
+    for line in filter(None, (result.note, result.signature)):
+        click.echo(printable(line))
 
 
 def _contrast(contrast: float | None) -> str:

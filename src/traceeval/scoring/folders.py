@@ -9,17 +9,19 @@ from traceeval.corpus.instance import Instance
 from traceeval.corpus.layout import Layout, subfolders
 from traceeval.errors import InputError
 from traceeval.graph import CallGraph
+from traceeval.graph_formats import DOT_SUFFIXES
 from traceeval.languages import KNOWN_BACKENDS, canonical_language
 from traceeval.scoring.inputs import GRAPH_FILE
 from traceeval.source.folder import is_clutter
 from traceeval.textfiles import StrPath
 
+_SUFFIXES = (".json", *DOT_SUFFIXES)
 _NO_GRAPHS = ("splits.json", "run.json")
 
 
 def open_gold(path: StrPath, language: str | None) -> Corpus:
     """`language` is that of instances which lie in a folder of any other name, such as `gold/<id>/`."""
-    if Path(path).suffix.lower() == ".json" or (Path(path) / GRAPH_FILE).is_file():
+    if Path(path).suffix.lower() in _SUFFIXES or (Path(path) / GRAPH_FILE).is_file():
         raise InputError(f"{path} is one graph, and the prediction is a folder of them; give a corpus.")
     corpus = load(path)
     folders = corpus.layout.languages
@@ -70,7 +72,7 @@ class Predictions:
 
 def _is_graph_file(path: Path, home: Path) -> bool:
     hidden = any(part.startswith(".") or is_clutter(part) for part in path.relative_to(home).parts)
-    return path.suffix.lower() == ".json" and not hidden and path.name not in _NO_GRAPHS and path.is_file()
+    return path.suffix.lower() in _SUFFIXES and not hidden and path.name not in _NO_GRAPHS and path.is_file()
 
 
 def _graph_files(home: Path) -> Iterator[tuple[str, Path]]:

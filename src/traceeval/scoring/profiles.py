@@ -17,6 +17,7 @@ from traceeval.textfiles import StrPath
 
 PROFILES = ("resolved", "exact", "paper")
 DEFAULT_PROFILE = "resolved"
+CALLERS = ("all", "ran")
 
 _PATHS = (str, os.PathLike)
 _JAVA_MEMBER = re.compile(r":[\w$<>]+\(")
@@ -24,16 +25,24 @@ _JAVASCRIPT_MARKS = ("<arrow", "<function", "<class", ".#", "[", ".constructor\n
 
 
 def score(
-    pred: GraphLike, gold: GraphLike, *, language: str | None = None, profile: str = DEFAULT_PROFILE
+    pred: GraphLike,
+    gold: GraphLike,
+    *,
+    language: str | None = None,
+    profile: str = DEFAULT_PROFILE,
+    callers: str = "all",
 ) -> Score:
     """Compares predicted edges with the gold's. docs/scoring.md says how each profile matches names.
 
-    A folder of graph files and a corpus give the sum of their scores.
+    A folder of graph files and a corpus give the sum of their scores. With `callers="ran"`, predicted edges
+    from a node that did not run are set aside, which is fair to a tool that analyses all the code.
     """
+    if callers not in CALLERS:
+        raise InputError(f"callers is {callers!r}; give {' or '.join(CALLERS)}.")
     if profile not in PROFILES:
         raise InputError(f"There is no profile {profile!r}; choose one of {', '.join(PROFILES)}.")
     if isinstance(pred, _PATHS) and isinstance(gold, _PATHS) and is_folder_of_graphs(pred):
-        return _score_folder(Path(pred).expanduser(), gold, language, profile)
+        return _score_folder(Path(pred).expanduser(), gold, language, profile, callers)
     given = pred if type(pred) is dict else loaded(pred)
     truth = gold if type(gold) is dict else loaded(gold)
     origin = "argument"
@@ -62,8 +71,19 @@ def score(
                 comparison = Comparison(predicted, edges)
             settings = _settings(profile, language, origin, listed)
 
+    if callers == "ran":
+        comparison = _among_callers_that_ran(comparison, truth, canonical_language(language or ""), profile)
+        settings |= {("callers", "ran")}
     tp = len(comparison.predicted & comparison.gold)
     return Score(tp, len(comparison.predicted) - tp, len(comparison.gold) - tp, settings, comparison)
+
+
+def _among_callers_that_ran(comparison: Comparison, gold: object, language: str, profile: str) -> Comparison:
+    edges, nodes, _ = read_graph(gold, "gold")
+    ran = {spelling(node, language, profile) for edge in edges for node in edge}
+    idle = {spelling(node, language, profile) for node in nodes} - ran
+    unknowable = {edge for edge in comparison.predicted if edge[0] in idle}
+    return Comparison(comparison.predicted - unknowable, comparison.gold, comparison.set_aside | unknowable)
 
 
 def spelling(node: str, language: str, profile: str) -> str | None:
@@ -71,13 +91,13 @@ def spelling(node: str, language: str, profile: str) -> str | None:
     return paper.rewriter(language)(node) if profile == "paper" else node
 
 
-def _score_folder(folder: Path, gold: StrPath, language: str | None, profile: str) -> Score:
+def _score_folder(folder: Path, gold: StrPath, language: str | None, profile: str, callers: str) -> Score:
     from traceeval.scoring.folders import Predictions, open_gold
 
     corpus = open_gold(gold, language)
     predictions = Predictions(folder, corpus)
     scores = [
-        score(predictions.graph_for(instance) or (), instance.graph, profile=profile)
+        score(predictions.graph_for(instance) or (), instance.graph, profile=profile, callers=callers)
         for instance in corpus.select(languages=language)
     ]
     if not scores:

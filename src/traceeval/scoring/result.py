@@ -13,7 +13,11 @@ from traceeval.version import __version__
 Settings = frozenset[tuple[str, str]]
 """Pairs of setting and value. A sum of scores may have several values for one setting."""
 
-_SIGNATURE_ORDER = ("profile", "language", "nodes", "stdlib")
+_SIGNATURE_ORDER = ("profile", "language", "nodes", "stdlib", "callers")
+_CALLERS_THAT_RAN = ("callers", "ran")
+_LOWER_BOUND = (
+    "Precision against a run is a lower bound: an edge that this run lacks may occur on another input."
+)
 
 
 class Comparison(NamedTuple):
@@ -77,7 +81,7 @@ class Score:
 
     @property
     def set_aside(self) -> frozenset[Edge]:
-        """Predicted edges that count neither way, because they name the standard library."""
+        """Predicted edges that count neither way, for naming the standard library or an idle caller."""
         return frozenset().union(*(one.set_aside for one in self._comparisons()))
 
     @property
@@ -85,10 +89,15 @@ class Score:
         """The settings behind the figures, to be quoted with them."""
         return _signature(self._settings)
 
+    @property
+    def note(self) -> str:
+        """What to say beside an analyser's precision. Empty unless scored among the callers that ran."""
+        return _LOWER_BOUND if _CALLERS_THAT_RAN in self._settings else ""
+
     def to_dict(self) -> dict[str, Any]:
         """The figures and their signature, ready for JSON."""
         names = ("tp", "fp", "fn", "precision", "recall", "f1", "signature")
-        return {name: getattr(self, name) for name in names}
+        return {name: getattr(self, name) for name in names} | ({"note": self.note} if self.note else {})
 
     def _comparisons(self) -> Iterator[Comparison]:
         pending = [self._programs]
@@ -103,7 +112,9 @@ class Score:
         if not isinstance(other, Score):
             return NotImplemented
         settings = self._settings
-        if not other._settings <= settings:
+        if other._settings != settings:
+            if (_CALLERS_THAT_RAN in settings) != (_CALLERS_THAT_RAN in other._settings):
+                raise InputError("Scores among different callers do not add up; give all the same `callers`.")
             if other.profile != self.profile:
                 raise InputError(
                     f"Scores under {self.profile!r} and {other.profile!r} do not add up; "
@@ -131,7 +142,7 @@ class Score:
         else:
             # Programs share names, so one picture of several would show calls that none of them made.
             body = f"<div>{self.tp:,} matched, {self.fn:,} missed and {self.fp:,} invented in all.</div>"
-        return card(heading, body, footer=self.signature)
+        return card(heading, body, footer=f"{self.note} {self.signature}".strip())
 
     def __repr__(self) -> str:
         return (
