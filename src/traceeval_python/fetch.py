@@ -13,6 +13,7 @@ import re
 import subprocess
 import sys
 import tempfile
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from types import SimpleNamespace
@@ -164,7 +165,9 @@ def _choose(wanted: Requirement, packages: "list[Package]", settings: _Settings)
     is_pinned = is_equality_specifier(wanted.specifier) and "*" not in str(wanted.specifier)
     offered = [package for package in packages if is_pinned or not package.link.is_yanked]
     judge = Evaluator(wanted.name, allow_yanked=True, ignore_compatibility=settings.ignore_requires_python)
-    usable = [package for package in offered if judge.evaluate_link(package.link)]
+    # Old releases have malformed `requires-python` lines, which a user can do nothing about.
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        usable = [package for package in offered if judge.evaluate_link(package.link)]
     if best := max(wanted.specifier.filter(versions[package] for package in usable), default=None):
         return min((one for one in usable if versions[one] == best), key=lambda one: one.link.is_wheel)
     if other := next((one for one in offered if wanted.specifier.contains(versions[one], True)), None):
