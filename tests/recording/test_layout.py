@@ -2,14 +2,12 @@
 
 import pytest
 
+from traceeval_python.environments import Project
 from traceeval_python.recording.layout import Layout
-from traceeval_python.recording.settings import PytestSettings
 
 
 def layout(files, roots=("",), **settings):
-    return Layout(
-        {path: text.encode() for path, text in files.items()}, "", roots, PytestSettings(**settings)
-    )
+    return Layout({path: text.encode() for path, text in files.items()}, "", roots, Project("", **settings))
 
 
 @pytest.mark.parametrize(
@@ -39,3 +37,8 @@ def test_importlib_mode_names_tests_by_their_path_and_data_stays_beside_code():
 def test_a_library_may_have_a_package_called_test():
     paths = ["web/test/client.py", "web/testing.py", "web/tests/aid.py", "web/tests/test_a.py", "conftest.py"]
     assert layout(dict.fromkeys(paths, "")).tests == set(paths[2:])
+
+
+def test_the_projects_own_names_for_test_files_hold():
+    paths = ["web/app.py", "checks/app_checks.py", "checks/aid.py"]
+    assert layout(dict.fromkeys(paths, ""), test_patterns=["*_checks.py"]).tests == {paths[1]}

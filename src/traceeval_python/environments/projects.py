@@ -39,6 +39,10 @@ class Project:
     pytest_arguments: tuple[str, ...] = ()
     """Options, then the paths to collect from, for a pytest that starts in its folder."""
     variables: Mapping[str, str] = attrs.Factory(dict)
+    test_patterns: tuple[str, ...] = attrs.field(default=_USUAL_NAMES, eq=False)
+    """The names of its test files."""
+    imports_by_path: bool = attrs.field(default=False, eq=False)
+    """Whether pytest imports a test module under its path, as with `--import-mode=importlib`."""
 
 
 def find_projects(source: Source) -> list[Project]:
@@ -147,6 +151,7 @@ def _project(folder: Folder, others: list[str]) -> Project | None:
         if patterns or not has_tests(_OTHER_NAMES):
             return None
         arguments = ["-o", f"python_files={' '.join(_OTHER_NAMES)}", *arguments]
+        patterns = _OTHER_NAMES
     tests = [
         path
         for path in folder.files
@@ -171,4 +176,11 @@ def _project(folder: Folder, others: list[str]) -> Project | None:
         and value
         and not re.search(r"[{\0]", value)
     }
-    return Project(folder.path, (*(f"--ignore={path}" for path in ignored), *arguments), variables)
+    options = " ".join([*strings(settings, "addopts"), *arguments])
+    return Project(
+        folder.path,
+        (*(f"--ignore={path}" for path in ignored), *arguments),
+        variables,
+        patterns or _USUAL_NAMES,
+        bool(re.search(r"--import-mode[= ]+\W?importlib", options)),
+    )

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 
-from traceeval_python.recording.settings import PytestSettings
+from traceeval_python.environments import Project
 from traceeval_python.runner.naming import module_name
 
 _TEST_FOLDER = re.compile(
@@ -22,9 +22,9 @@ class Layout:
     """Of one project. Paths start at the source's root, and folders are empty or end with a slash."""
 
     def __init__(
-        self, code: Mapping[str, bytes], folder: str, import_roots: Collection[str], settings: PytestSettings
+        self, code: Mapping[str, bytes], folder: str, import_roots: Collection[str], project: Project
     ) -> None:
-        self._code, self._folder, self._settings = code, folder, settings
+        self._code, self._folder, self._project = code, folder, project
         self._roots = sorted(import_roots, key=len, reverse=True)
         self._imported = {name for source in code.values() for name in _imported_names(source)}
         self._test_modules = {path for path in code if self._is_test_module(path)}
@@ -34,7 +34,11 @@ class Layout:
             for one in folders
             if len(one) > len(folder) and _TEST_FOLDER.fullmatch(posixpath.basename(one[:-1]))
         )
-        self.tests = self._test_modules | {path for path in code if path.startswith(test_folders)}
+        self.tests = self._test_modules | {
+            path
+            for path in code
+            if path.startswith(test_folders) or "/tests/" in f"/{path.removeprefix(folder)}"
+        }
         """The files that are tests or serve them."""
 
     def shown_paths(self, data: Iterable[str]) -> dict[str, str]:
@@ -64,7 +68,7 @@ class Layout:
 
     def _is_test_module(self, path: str) -> bool:
         name = posixpath.basename(path)
-        patterns = self._settings.test_patterns
+        patterns = self._project.test_patterns
         return name == "conftest.py" or any(
             fnmatchcase(path, f"*{pattern}") if "/" in pattern else fnmatchcase(name, pattern)
             for pattern in patterns
@@ -76,7 +80,7 @@ class Layout:
         declared = next((root for root in self._roots if path.startswith(root)), self._folder)
         if path in self._test_modules:
             by_path = declared if f"{posixpath.dirname(path)}/__init__.py" in self._code else self._folder
-            return by_path if self._settings.imports_by_path else outside[0]
+            return by_path if self._project.imports_by_path else outside[0]
         package = outside[0] + path.removeprefix(outside[0]).partition("/")[0].removesuffix(".py")
 
         def is_imported_from(root: str) -> bool:

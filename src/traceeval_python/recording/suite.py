@@ -26,7 +26,6 @@ from traceeval_python.environments import Environment, Project
 from traceeval_python.indexer import PythonIndexer, nodes_of
 from traceeval_python.parsing import parse_shared
 from traceeval_python.recording.layout import Layout
-from traceeval_python.recording.settings import pytest_settings
 from traceeval_python.runner import report as runner_report
 
 _RUNNER = Path(runner_report.__file__).resolve().parent
@@ -58,8 +57,7 @@ class PytestSuite:
         roots = [_as_prefix(root) for root in environment.import_roots]
         own = [path for path in source.paths if path.startswith((self._folder, *roots))]
         code = {path: source.read(path) for path in own if path.endswith(".py")}
-        self._settings = pytest_settings(source, self._folder, project.pytest_arguments)
-        layout = Layout(code, self._folder, roots, self._settings)
+        layout = Layout(code, self._folder, roots, project)
         shown = layout.shown_paths(path for path in source.paths if path not in code)
         self.code = Program({shown[path]: content for path, content in code.items()})
         self.test_files = frozenset(shown[path] for path in layout.tests)
@@ -136,6 +134,7 @@ class PytestSuite:
             "arguments": self._arguments(request, root),
             "pattern": request.pattern,
             "done": [test.id for test in request.done],
+            "file": str(root / request.alone[0].file) if request.alone else None,
             "alone": [test.id for test in request.alone],
         }
 
@@ -146,7 +145,7 @@ class PytestSuite:
         arguments += [f"--ignore={root / other}" for other in self._others]
         if self._drops_options:
             arguments += [f"--override-ini={name}=" for name in _SETTINGS_FOR_PLUG_INS]
-            arguments += ["--import-mode=importlib"] * self._settings.imports_by_path
+            arguments += ["--import-mode=importlib"] * self._project.imports_by_path
         return [*arguments, str(root / request.alone[0].file)] if request.alone else arguments
 
 

@@ -9,7 +9,7 @@ from traceeval.building import reasons
 from traceeval.building.gate import RejectedError, Rejection, library_signature, too_little
 from traceeval.building.in_place.gate import Screen
 from traceeval.building.in_place.members import FamilyMaker, Labelled, Member
-from traceeval.building.in_place.reasons import NEAR_COPY, OF_VERDICT
+from traceeval.building.in_place.reasons import IN_LIBRARY, NEAR_COPY, OF_VERDICT
 from traceeval.cutting import families
 from traceeval.cutting.cut import TooLongError
 from traceeval.cutting.runs import Run, jaccard
@@ -32,6 +32,8 @@ class Harvest:
     ) -> None:
         self._maker, self._log, self._confirm, self._reject = maker, log, confirm, reject
         self._codebase = maker.scissors.codebase
+        paths, code = maker.suite.source_paths, maker.suite.code.files
+        self._library_files = {paths.get(path, path) for path in code.keys() - self._codebase.driver_files}
         self._tests = {test.id: test for test in log.tests}
         self._signatures: set[str] = set()
         self._accepted: list[frozenset[Edge]] = []
@@ -78,6 +80,8 @@ class Harvest:
     def _objection(self, witnessed: WitnessedTest) -> Rejection | None:
         if witnessed.verdict != "passed":
             return Rejection(OF_VERDICT[witnessed.verdict], witnessed.detail)
+        if witnessed.test.file in self._library_files:
+            return Rejection(IN_LIBRARY)
         reason = too_little(witnessed.edges or (), self._codebase.library)
         return Rejection(reason) if reason else None
 

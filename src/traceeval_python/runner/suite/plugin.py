@@ -49,6 +49,12 @@ class Plugin:
             known.no_cov = True
         yield
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection(self, session: pytest.Session) -> None:
+        """An isolated test's file is the only one loaded, whatever paths the project's settings name."""
+        if self._plan["file"]:
+            session.config.args[:] = [self._plan["file"]]
+
     def pytest_ignore_collect(self, collection_path: Any) -> bool | None:
         return self._from_root(collection_path) in self._done or None
 
