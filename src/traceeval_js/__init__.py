@@ -5,6 +5,7 @@ from traceeval.backend import (
     HarnessGenerator,
     Indexer,
     PromptRules,
+    Recorder,
     Rewriter,
     Slicer,
     SourceFetcher,
@@ -77,3 +78,10 @@ def traceeval_rewriter() -> Rewriter:
     from traceeval_js.rewriting.rewriter import JavaScriptRewriter
 
     return JavaScriptRewriter()
+
+
+@hookimpl
+def traceeval_recorder() -> Recorder:
+    from traceeval_js.recording.recorder import JavaScriptRecorder
+
+    return JavaScriptRecorder()

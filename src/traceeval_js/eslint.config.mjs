@@ -7,4 +7,5 @@ export default [
     languageOptions: { sourceType: 'commonjs', globals: globals.node },
     rules: { eqeqeq: 'error', strict: 'error', 'no-redeclare': ['error', { builtinGlobals: false }] },
   },
+  { files: ['**/*.mjs'], languageOptions: { sourceType: 'module' } },
 ];

@@ -1,6 +1,6 @@
 """Reads nodes, call sites and classes off a JavaScript program."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import attrs
 from tree_sitter import Node as Syntax
@@ -33,15 +33,8 @@ class JavaScriptIndexer:
 
     def index(self, program: Program) -> ProgramIndex:
         modules = outline(program).modules
-        nodes: dict[str, Node] = {}
-        for node in (node for module in modules for node in _nodes(module)):
-            if known := nodes.get(node.name):
-                node = attrs.evolve(
-                    known, spans=known.spans + node.spans, aliases=known.aliases + node.aliases
-                )
-            nodes[node.name] = node
         return ProgramIndex(
-            tuple(nodes.values()),
+            nodes_of(modules),
             tuple(site for module in modules for site in _call_sites(module)),
             _classes(modules),
             {
@@ -51,6 +44,16 @@ class JavaScriptIndexer:
             },
             dialect_of(modules),
         )
+
+
+def nodes_of(modules: Iterable[Module]) -> tuple[Node, ...]:
+    """The nodes of some modules. Definitions that share a name are one."""
+    nodes: dict[str, Node] = {}
+    for node in (node for module in modules for node in _nodes(module)):
+        if known := nodes.get(node.name):
+            node = attrs.evolve(known, spans=known.spans + node.spans, aliases=known.aliases + node.aliases)
+        nodes[node.name] = node
+    return tuple(nodes.values())
 
 
 def _is_utf8(content: bytes) -> bool:

@@ -1,5 +1,7 @@
 """What a prompt must say about JavaScript."""
 
+import attrs
+
 from traceeval.backend import PromptRules
 
 RULES = PromptRules(
@@ -36,4 +38,11 @@ or main.jsx. Names and calls are those of the source as shown: whatever a transp
 - A namespace adds its name, `main.N.f`, and its statements are top-level code.
 - A decorator is called by the code around its class.
 - `<Part/>` does not call `Part`. The function that renders it does.""",
+)
+
+RULES_IN_PLACE = attrs.evolve(
+    RULES,
+    rules="The runner calls the test and every hook that applies to it, those that run once for a group of "
+    "tests included. The callback of a `describe` runs earlier, while the file is loaded. A test that is "
+    "named by its file alone is the whole run of that file.\n" + RULES.rules.partition("\n")[2],
 )

@@ -83,7 +83,7 @@ def _probed(module: Module, numbers: Mapping[str, int], probe: Probe) -> dict[st
     source, moved = probe.insertions.apply(module.source)
     # An arrow's last byte may be followed by more of its added body, so an end is where the next byte went.
     spans = [(moved(start), moved(end)) for start, end in _spans(module)]
-    units = _in_code_units(source, itertools.chain.from_iterable(spans))
+    units = in_code_units(source, itertools.chain.from_iterable(spans))
     regions = [(units[start], units[end]) for start, end in spans]
     return _file(module, source, regions, numbers, probe.keeps_register)
 
@@ -91,7 +91,7 @@ def _probed(module: Module, numbers: Mapping[str, int], probe: Probe) -> dict[st
 def _watched(module: Module, numbers: Mapping[str, int]) -> dict[str, Any]:
     spans = _spans(module)
     stops = [(function, breakpoint_of(function)) for function in module.functions]
-    units = _in_code_units(module.source, itertools.chain(*spans, (stop.offset for _, stop in stops)))
+    units = in_code_units(module.source, itertools.chain(*spans, (stop.offset for _, stop in stops)))
     regions = [(units[start], units[end]) for start, end in spans]
     return _file(module, module.source, regions, numbers, lambda _: False) | {
         "breakpoints": [
@@ -137,7 +137,7 @@ def _file(
     }
 
 
-def _in_code_units(source: bytes, offsets: Iterable[int]) -> dict[int, int]:
+def in_code_units(source: bytes, offsets: Iterable[int]) -> dict[int, int]:
     """tree-sitter counts bytes, and V8 counts UTF-16 units."""
     if source.isascii():
         return {offset: offset for offset in offsets}

@@ -42,12 +42,15 @@ class NodeRuntime:
 
 
 def find_node() -> NodeRuntime:
-    return _node_on(os.environ.get("PATH", os.defpath))
+    """The Node that the variable TRACEEVAL_NODE names, or else the one on the PATH."""
+    return _node_on(os.environ.get("PATH", os.defpath), os.environ.get("TRACEEVAL_NODE", ""))
 
 
 @functools.cache
-def _node_on(search_path: str) -> NodeRuntime:
+def _node_on(search_path: str, chosen: str) -> NodeRuntime:
     command = shutil.which("node", path=search_path) or shutil.which("nodejs", path=search_path)
+    if chosen and not (command := shutil.which(os.path.expanduser(chosen), path=search_path)):
+        raise UnavailableError(f"TRACEEVAL_NODE is {chosen}, which is no program; set it to a `node` file.")
     if command is None:
         raise UnavailableError(f"JavaScript needs Node.js, and there is none on the PATH; {_FIX}.")
     env = {name: value for name, value in os.environ.items() if not name.startswith("NODE_")}

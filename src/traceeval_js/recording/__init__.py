@@ -1,0 +1,1 @@
+"""Runs a JavaScript or TypeScript project's own tests under the probe."""

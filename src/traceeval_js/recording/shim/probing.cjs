@@ -1,0 +1,109 @@
+'use strict';
+// Makes the probe reachable from the project's code, in every context that the runner makes for it.
+
+/** @import { Frames, Request } from './types' */
+
+const vm = require('node:vm');
+const { replaceMethod } = require('../../tracing/shim/host.cjs');
+const { createProbe } = require('../../tracing/shim/register.cjs');
+
+const { apply } = Reflect;
+
+/** @param {Frames} frames */
+function probeFor(frames) {
+  const { probe, written } = createProbe(frames);
+  const { enter, enterChecked, load, within } = probe;
+  frames.useCache(written);
+
+  /** @type {(original: (node: number) => number, isChecked: boolean) => (node: number) => number} */
+  const entrance = (original, isChecked) => (node) => {
+    frames.beforeEntering(node, probe.current, isChecked);
+    const restored = original(node);
+    frames.afterEntering();
+    return restored;
+  };
+  probe.enter = entrance(enter, false);
+  probe.enterChecked = entrance(enterChecked, true);
+  probe.load = (value, node) => {
+    if (node !== 0) frames.load(probe.load, node);
+    return load(value, node);
+  };
+  probe.within = (node, evaluate) => {
+    frames.evaluating.push(node);
+    try {
+      return within(node, evaluate);
+    } finally {
+      frames.evaluating.pop();
+    }
+  };
+  return Object.assign(probe, {
+    written,
+    /** @param {string} path */
+    built: (path) => frames.noteForGood('built', path),
+    /** @param {string} place */
+    unparsed: (place) => frames.noteForGood('lost', `${place} has syntax that cannot be instrumented.`),
+  });
+}
+
+/**
+ * Lets a context's functions print as they were written, and notices its random numbers.
+ * @param {any} realm Its global object.
+ * @param {Frames} frames
+ * @param {Request} request
+ */
+function watchBuiltIns(realm, frames, request) {
+  const { handle } = frames.plan;
+  const mark = handle.replaceAll('$', '\\$');
+  // An arrow's own text ends before the last mark does.
+  const insertion = new RegExp(` /\\*${mark}<\\*/.*?(?:/\\*${mark}>\\*/|$)`, 'g');
+  const reformatted = new RegExp(`/\\*${mark}<\\*/\\s`);
+  replaceMethod(realm.Function.prototype, 'toString', (toString, receiver, _, self) => {
+    const text = /** @type {string} */ (apply(toString, receiver, []));
+    if (!text.includes(handle)) return text;
+    const written = text.replace(insertion, '');
+    if (!written.includes(handle) && !reformatted.test(text)) return written;
+    const { node, depth } = frames.walk(self);
+    if (node !== 0 && depth === 0) {
+      frames.note('lost', 'It reads the text of a function, from which a transpiler will not let the probe go.');
+    }
+    return text;
+  });
+  if (request.alone.length === 0) return;
+  replaceMethod(realm.Math, 'random', (random, receiver, _, self) => {
+    const { node, isLoading } = frames.walk(self);
+    if (node !== 0 && !isLoading) frames.note('influences', 'random data');
+    return apply(random, receiver, []);
+  });
+}
+
+/** @type {(frames: Frames, request: Request) => void} */
+module.exports = function expose(frames, request) {
+  const probe = probeFor(frames);
+  const { handle } = frames.plan;
+  // A script's `const` is quicker to reach than a property of a context, and no test can see it as a leak.
+  const declaration = new vm.Script(
+    `let ${handle}, ${handle}written;` +
+      `(probe) => { ${handle} = probe; ${handle}written = probe.written; return { Function, Math }; }`,
+  );
+  const { runInContext } = vm.Script.prototype;
+  const prepared = new WeakSet();
+
+  /** @param {vm.Context} context */
+  function prepare(context) {
+    if (prepared.has(context) || !vm.isContext(context)) return;
+    prepared.add(context);
+    watchBuiltIns(apply(runInContext, declaration, [context])(probe), frames, request);
+  }
+
+  // Under jest, what runs outside a context is part of the runner, such as a transformer of the project's.
+  if (request.runner !== 'jest') watchBuiltIns(declaration.runInThisContext()(probe), frames, request);
+  replaceMethod(vm, 'createContext', (create, receiver, args) => {
+    const context = apply(create, receiver, args);
+    prepare(context);
+    return context;
+  });
+  replaceMethod(vm.Script.prototype, 'runInContext', (run, receiver, args) => {
+    if (typeof args[0] === 'object' && args[0] !== null) prepare(args[0]);
+    return apply(run, receiver, args);
+  });
+};
