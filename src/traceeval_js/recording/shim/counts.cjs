@@ -90,8 +90,7 @@ module.exports = function countStarts(plan, request) {
     }
     if (map === undefined) return own ? undefined : { anchors: [], modules: [] };
     /** @type {(source: string) => SourceFile | undefined} */
-    const fileOf = (source) =>
-      own ?? files.get(resolve(dirname(path), map.sourceRoot ?? '', pathOf(source)));
+    const fileOf = (source) => own ?? files.get(resolve(dirname(path), map.sourceRoot ?? '', pathOf(source)));
     /** @type {Map<SourceFile, { starts: number[], pieces: [number, number][] }>} */
     const found = new Map();
     const [entries, starts] = [new SourceMap(map), lineStarts(script)];
@@ -126,7 +125,9 @@ module.exports = function countStarts(plan, request) {
 
     take() {
       const seen = { entered: new Set(), lost: new Set() };
-      for (const { scriptId, url, functions } of isCounting ? ask('Profiler.takePreciseCoverage').result : []) {
+      for (const { scriptId, url, functions } of isCounting
+        ? ask('Profiler.takePreciseCoverage').result
+        : []) {
         const path = pathOf(url);
         if (!path.startsWith(request.root) || path.includes('/node_modules/')) continue;
         if (!scripts.has(scriptId)) {
@@ -141,10 +142,17 @@ module.exports = function countStarts(plan, request) {
         /** @type {import('node:inspector').Profiler.CoverageRange[]} */
         const ranges = functions.map((/** @type {any} */ found) => found.ranges[0]).reverse();
         for (const { node, offset } of script.anchors) {
-          const innermost = ranges.find(({ startOffset, endOffset }) => startOffset <= offset && offset < endOffset);
+          const innermost = ranges.find(
+            ({ startOffset, endOffset }) => startOffset <= offset && offset < endOffset,
+          );
           if (innermost?.count) seen.entered.add(node);
         }
-        const [{ functionName, ranges: [whole] }] = functions;
+        const [
+          {
+            functionName,
+            ranges: [whole],
+          },
+        ] = functions;
         if (functionName === '' && whole.startOffset === 0 && whole.count > 0) {
           for (const { node, hasCode } of script.modules) if (hasCode) seen.entered.add(node);
         }

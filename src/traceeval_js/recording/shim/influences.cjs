@@ -32,7 +32,9 @@ function watchFiles(frames, request) {
     const { node, isLoading } = frames.walk(above);
     const file = code.get(path);
     if (file === undefined) {
-      const isData = isLoading ? path.endsWith('.json') && !CONFIGURATION.test(path) : !path.endsWith('.snap');
+      const isData = isLoading
+        ? path.endsWith('.json') && !CONFIGURATION.test(path)
+        : !path.endsWith('.snap');
       if (isData) frames.read(path, node);
       return given;
     }

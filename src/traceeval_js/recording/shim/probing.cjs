@@ -64,7 +64,10 @@ function watchBuiltIns(realm, frames, request) {
     if (!written.includes(handle) && !reformatted.test(text)) return written;
     const { node, depth } = frames.walk(self);
     if (node !== 0 && depth === 0) {
-      frames.note('lost', 'It reads the text of a function, from which a transpiler will not let the probe go.');
+      frames.note(
+        'lost',
+        'It reads the text of a function, from which a transpiler will not let the probe go.',
+      );
     }
     return text;
   });

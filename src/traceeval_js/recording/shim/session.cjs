@@ -146,7 +146,9 @@ module.exports = function createSession(plan, request, engine, host) {
       [project, spoiled] = [name, ''];
       names.clear();
       const prefix = prefixOf(request.file ?? '');
-      chosen = request.alone.find((id, at) => (id === request.file || id.startsWith(prefix)) && host.claim(at));
+      chosen = request.alone.find(
+        (id, at) => (id === request.file || id.startsWith(prefix)) && host.claim(at),
+      );
       if (chosen === request.file) engine.prepare();
     },
 

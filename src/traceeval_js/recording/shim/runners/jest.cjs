@@ -4,7 +4,14 @@
 /** @import { Session, Test } from '../types' */
 
 const { readFileSync } = require('node:fs');
-const { VARIABLE, describeError, groupsAround, replaceMethod, watchTables, whenLoaded } = require('./common.cjs');
+const {
+  VARIABLE,
+  describeError,
+  groupsAround,
+  replaceMethod,
+  watchTables,
+  whenLoaded,
+} = require('./common.cjs');
 
 const { apply } = Reflect;
 const FRAMEWORK = /\/(jest-circus\/(build\/)?runner|jest-jasmine2\/build\/index)\.js$/;
@@ -133,7 +140,8 @@ function watched(session, runFile, isCircus) {
     let isLoading = false;
     for (const key of ['requireModule', 'unstable_importModule'].filter((name) => name in runtime)) {
       replaceMethod(runtime, key, (load, receiver, modules) => {
-        if (isLoading || modules[0] !== path || modules[1] !== undefined) return apply(load, receiver, modules);
+        if (isLoading || modules[0] !== path || modules[1] !== undefined)
+          return apply(load, receiver, modules);
         isLoading = true;
         for (const register of new Set([environment.global.test, environment.global.it])) {
           watchTables(register, (parameters) => current && (current.parameters = parameters));
@@ -160,7 +168,8 @@ function watched(session, runFile, isCircus) {
 module.exports = function followJest(session) {
   let [hasBegun, isBusy] = [false, false];
   whenLoaded(FRAMEWORK, (module) => {
-    const [holder, key] = typeof module.exports === 'function' ? [module, 'exports'] : [module.exports, 'default'];
+    const [holder, key] =
+      typeof module.exports === 'function' ? [module, 'exports'] : [module.exports, 'default'];
     const runFile = watched(session, holder[key], module.filename.includes('/jest-circus/'));
     const run = async (/** @type {unknown[]} */ ...args) => {
       [hasBegun, isBusy] = [true, true];

@@ -83,6 +83,7 @@ function followNodeTest(session, prototype, name) {
 function followTape(session, prototype, name) {
   /** @type {{ test: Test, isSkipped: boolean, failure: string, hasEnded: boolean } | undefined} */
   let current;
+  let isIdle = false;
 
   /** The code after `t.end()` is still the test's. */
   function end() {
@@ -97,7 +98,9 @@ function followTape(session, prototype, name) {
     if (current === undefined) {
       const test = name([tape.name]);
       if (!test.isWanted) return apply(run, Object.assign(tape, { _skip: true }), args);
-      const started = (current = { test, isSkipped: Boolean(tape._skip || !tape._cb), failure: '', hasEnded: false });
+      const isSkipped = Boolean(tape._skip || !tape._cb);
+      const started = { test, isSkipped, failure: '', hasEnded: false };
+      current = started;
       session.start(test, []);
       tape.once('end', () => {
         started.hasEnded = true;
@@ -115,7 +118,6 @@ function followTape(session, prototype, name) {
     if (current && isIdle) Object.assign(current, { hasEnded: true, failure: 'It never ended.' });
     end();
   });
-  let isIdle = false;
   process.on('beforeExit', () => (isIdle = true));
 }
 

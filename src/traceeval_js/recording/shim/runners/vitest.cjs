@@ -60,7 +60,8 @@ function runnerClass(session, Base, vitest) {
   const before = {
     onCollected(files) {
       for (const file of files) {
-        if (file.result?.state === 'fail') session.failedToLoad(file.filepath, describeError(file.result.errors));
+        if (file.result?.state === 'fail')
+          session.failedToLoad(file.filepath, describeError(file.result.errors));
         choose(file, file.filepath);
       }
     },
