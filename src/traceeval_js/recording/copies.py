@@ -30,6 +30,7 @@ class Copies:
         self.repository, self.root, self.environment, self.tools = repository, root, environment, tools
         source = repository.source
         paths = [path for path in source.paths if is_within(path, root) and repository.is_code(path)]
+
         self.code = Program({path: source.read(path) for path in paths})
         self.test_files = frozenset(filter(repository.is_test_code, paths))
         self.probed = ProbedCode(self.code, self.test_files)
@@ -91,6 +92,9 @@ class Copies:
         with sandbox.workspace(Program({})) as workspace:
             copy_source(self.repository.source, workspace.program)
             changes.write_to(workspace.program)
+            for path, target in self.repository.links.items():
+                (workspace.program / path).unlink()
+                (workspace.program / path).symlink_to(target)
             self.environment.link_into(workspace.program / self.root)
             # Node's search for a package.json ends here, since one further up could not be read.
             (workspace.root / "package.json").write_text("{}")

@@ -12,7 +12,7 @@ from typing import Any
 from traceeval.backend import Program
 from traceeval_js import syntax
 from traceeval_js.indexer import nodes_of
-from traceeval_js.outline import Module, outline
+from traceeval_js.outline import Definition, Module, outline
 from traceeval_js.tracing.hazards import EarlyCallees
 from traceeval_js.tracing.plan import in_code_units
 from traceeval_js.tracing.probe import Probe
@@ -36,7 +36,8 @@ class ProbedCode:
         # The shim knows a frame once its number has started, so two definitions must not share one.
         self._numbers: dict[str, int] = {}
         for module in whole.modules:
-            for definition in (module, *module.functions):
+            definitions: list[Module | Definition] = [module, *module.functions]
+            for definition in definitions:
                 self.positions.append(positions[definition.name])
                 definition.name = str(len(self._numbers) + 1)
                 self._numbers[definition.name] = len(self._numbers) + 1
@@ -95,7 +96,11 @@ class ProbedCode:
     def _probed(self, module: Module, early: EarlyCallees) -> bytes:
         if (error := module.error) is not None:
             return self.marked(module.source, "unparsed", f"{module.path}:{syntax.line(error)}")
-        probe = Probe(module, self._numbers, self.handle, early)
+        # Before 5.2, TypeScript puts a class's fields after `super()` only if that is not inside `try`.
+        derived = (one.constructor for one in module.definitions if one.constructor and one.heritage)
+        probe = Probe(
+            module, self._numbers, self.handle, early, derived if syntax.is_typescript(module.path) else ()
+        )
         for function in (None, *module.functions):
             self._keeps_register[self._numbers[(function or module).name]] = probe.keeps_register(function)
         start = self._start(module)

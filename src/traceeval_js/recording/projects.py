@@ -1,5 +1,6 @@
 """Finds the projects of a source that have tests, and tells their own code from what is built."""
 
+import os
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
@@ -85,8 +86,11 @@ class Repository:
     def is_code(self, path: str) -> bool:
         """Whether the file is source that the project's authors wrote, and does not configure a tool."""
         folder, name = posixpath.split(path)
-        is_configuration = folder in ("", *self.packages.manifests) and _CONFIGURATION.fullmatch(name)
-        return syntax.is_code(path) and not (is_configuration or _FOREIGN.search(path) or self.is_built(path))
+        is_configuration = (not folder or folder in self.packages.manifests) and _CONFIGURATION.fullmatch(
+            name
+        )
+        is_foreign = is_configuration or _FOREIGN.search(path) or path in self.links
+        return syntax.is_code(path) and not is_foreign and not self.is_built(path)
 
     def is_built(self, path: str) -> bool:
         """Whether a build step makes, or would make, a file at this path."""
@@ -96,6 +100,14 @@ class Repository:
         """The one in which the project's continuous integration runs its tests."""
         files = (path for path in self.source.paths if path.startswith((".github/workflows/", ".travis.yml")))
         return next((found[1] for path in files if (found := _TIME_ZONE.search(self.text(path)))), None)
+
+    @cached_property
+    def links(self) -> dict[str, str]:
+        """The relative links between the source's files. Node resolves a file's imports from its target."""
+        root = self.source.root
+        targets = {path: os.readlink(root / path) for path in self.source.paths if (root / path).is_symlink()}
+        files = self.packages.files
+        return {path: to for path, to in targets.items() if inside(posixpath.dirname(path), to) in files}
 
     @cached_property
     def _built_files(self) -> frozenset[str]:
@@ -110,7 +122,7 @@ class Repository:
 
     @cached_property
     def _built_folders(self) -> tuple[str, ...]:
-        built = set()
+        built: set[str] = set()
         for folder, manifest in self.packages.manifests.items():
             names = {
                 "dist",

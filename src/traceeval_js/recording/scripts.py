@@ -143,7 +143,9 @@ def _recognized(words: list[str], variables: tuple[str, ...]) -> Invocation | No
         return Invocation("jest", tuple(words), variables)
     if (runner := _PROGRAMS.get(program)) not in ("node", "tape"):
         return runner and Invocation(runner, tuple(words), variables)
-    flags, patterns, rest = [], [], iter(words[1:])
+    flags: list[str] = []
+    patterns: list[str] = []
+    rest = iter(words[1:])
     for word in rest:
         option = [word, next(rest, "")] if word in _TAKES_VALUE else [word]
         if word.startswith("-"):

@@ -9,6 +9,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import attrs
+
 from traceeval.backend import (
     Command,
     Outcome,
@@ -68,8 +70,10 @@ class JavaScriptSuite:
             for file in files:
                 command, events = self._command(request, file, workspace)
                 report.follow(command, workspace, sandbox, events)
-        if report.cut_short and self._advice:
-            report.cut_short += f"\nIt may need {self._advice}"
+        if self._advice:
+            advice = f"\nIt may need {self._advice}"
+            report.cut_short = report.cut_short and report.cut_short + advice
+            report.problems[:] = [attrs.evolve(one, detail=one.detail + advice) for one in report.problems]
 
     def _script_files(self, request: SuiteRequest, workspace: Workspace, report: SuiteReport) -> list[str]:
         folder, node = workspace.program / self._folder, self._copies.tools.node

@@ -4,7 +4,7 @@ Zero means "read the real stack". That is slow and always right, so it is what t
 wherever inserted code cannot follow the program.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from tree_sitter import Node
 
@@ -32,8 +32,14 @@ class Probe:
     """The insertions for one module."""
 
     def __init__(
-        self, module: Module, numbers: Mapping[str, int], handle: str, early: hazards.EarlyCallees
+        self,
+        module: Module,
+        numbers: Mapping[str, int],
+        handle: str,
+        early: hazards.EarlyCallees,
+        unguarded: Iterable[Definition] = (),
     ) -> None:
+        """The bodies of the `unguarded` functions are not put inside `try`, and their calls are slower."""
         self.insertions = Insertions(handle)
         self._module, self._numbers, self._early = module, numbers, early
         self._shim, self._register, self._saved = handle, f"{handle}.current", f"{handle}caller"
@@ -47,6 +53,7 @@ class Probe:
         }
         flow = [(node, owner) for node, owner in flow if not syntax.is_await_using(node)]
         self._unguarded.update(f for f in module.functions if not hazards.can_stand_in_block(f))
+        self._unguarded.update(unguarded)
         self._top_level()
         for definition in module.definitions:
             (self._class if definition.is_class else self._function)(definition)

@@ -51,7 +51,8 @@ VERDICTS = {
     "is left out": "skipped",
     "draws": "passed",
 }
-_USE = "second: constructor use; use: value twice; value: lookup scale; scale: <arrow1>; twice: count; count: one"
+_USE = "second: constructor use; use: value twice; value: lookup scale; scale: <arrow1>;"
+" twice: count; count: one"
 TOGETHER = {
     "box > looks up": "prepare: open; first: lookup; lookup: build",
     "box > is used": f"prepare: open; finish: shut; {_USE}",

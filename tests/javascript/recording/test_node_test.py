@@ -42,7 +42,8 @@ def test_a_test_cannot_tell_that_it_is_recorded(tmp_path):
         before(function early() { b(); });
         describe('group', function collect() { a(); });
         it('text', () => assert.equal(String(a), 'function a() { return 1; }'));
-        it('file', () => assert.ok(fs.readFileSync('lib.js', 'utf8').startsWith('exports.a = function a() { r')));
+        it('file', () => assert.match(fs.readFileSync('lib.js', 'utf8'), /^exports.a = function a.. . r/));
+        it('link', () => assert.equal(require('./deep/link.js').a, a));
         it('child', () => require('child_process').execFileSync(process.execPath, ['lib.js'], { env: {} }));
         it('variable', () => assert.equal(process.env.MODE, 'a b'));
         it('timers', function timed(t) {
@@ -51,10 +52,13 @@ def test_a_test_cannot_tell_that_it_is_recorded(tmp_path):
           t.mock.timers.tick(1e6);
         });
         it('context', function outer() { require('vm').runInNewContext('f()', { f: a }); });
-        it('subtest', async function parent(t) { await t.test('inner', async function child() { await 0; a(); }); });
+        it('subtest', (t) => t.test('inner', async function child() { await 0; a(); }));
         it('pattern', function binds() { (function takes({ x }) {})({ get x() { return 1; } }); });
     """
-    recording = traceeval.record(toy(tmp_path, {"one": code}, "MODE='a b' node --test"))
+    folder = toy(tmp_path, {"one": code}, "MODE='a b' node --test test/*.js")
+    (folder / "test/deep").mkdir()
+    (folder / "test/deep/link.js").symlink_to("../../lib.js")
+    recording = traceeval.record(folder)
     tests = by_title(recording)
     assert [title for title, test in tests.items() if not test.passed] == [], str(recording)
     assert brief(tests["timers"].edges) == spelt("early: b; timed: a")

@@ -104,7 +104,7 @@ def test_ts_jest_does_not_check_the_probes_types(tmp_path):
 def test_tape_in_an_environment_that_lacks_a_dependency_and_is_set_up_again(tmp_path, monkeypatch):
     code = f"""
         const test = require('tape'), {NAMES} = require('../src/toy');
-        test('one', function one(t) {{ t.test('in', function inner(t) {{ t.end(); lookup('a'); }}); t.end(); }});
+        test('one', (t) => t.test('in', function inner(t) {{ t.end(); lookup('a'); }}));
         test('throws', () => {{ throw new Error('no'); }});
         test('fails', function fails(t) {{ t.equal(lookup('a'), 2); t.end(); }});
         test('two', function two(t) {{ scale(lookup('a')); t.end(); }});
@@ -132,7 +132,8 @@ def test_a_workspace_is_installed_by_its_lock_file_with_scripts_off(tmp_path, ma
         "packages/lib/package.json": '{"name": "toy-lib", "version": "1.0.0"}',
         "packages/lib/index.js": "exports.a = function a() {};",
         "packages/app/package.json": json.dumps(app | {"dependencies": {"toy-lib": sibling, "ms": "2.1.1"}}),
-        "packages/app/a.test.js": "require('ms'); require('node:test')('t', function t() { require('toy-lib').a(); });",
+        "packages/app/a.test.js": "require('ms');\n"
+        "require('node:test')('t', function t() { require('toy-lib').a(); });",
     } | ({"pnpm-workspace.yaml": "packages: ['packages/*']"} if "pnpm" in manager else {})
     folder = write(tmp_path / "toy", files)
     name = "yarn" if "yarn" in manager else manager.partition("@")[0]

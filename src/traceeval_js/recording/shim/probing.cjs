@@ -4,7 +4,7 @@
 /** @import { Frames, Request } from './types' */
 
 const vm = require('node:vm');
-const { replaceMethod } = require('../../tracing/shim/host.cjs');
+const { inEveryContext, originalOf, replaceMethod } = require('../../tracing/shim/host.cjs');
 const { createProbe } = require('../../tracing/shim/register.cjs');
 
 const { apply } = Reflect;
@@ -58,7 +58,7 @@ function watchBuiltIns(realm, frames, request) {
   const insertion = new RegExp(` /\\*${mark}<\\*/.*?(?:/\\*${mark}>\\*/|$)`, 'g');
   const reformatted = new RegExp(`/\\*${mark}<\\*/\\s`);
   replaceMethod(realm.Function.prototype, 'toString', (toString, receiver, _, self) => {
-    const text = /** @type {string} */ (apply(toString, receiver, []));
+    const text = /** @type {string} */ (apply(toString, originalOf(receiver) ?? receiver, []));
     if (!text.includes(handle)) return text;
     const written = text.replace(insertion, '');
     if (!written.includes(handle) && !reformatted.test(text)) return written;
@@ -88,25 +88,7 @@ module.exports = function expose(frames, request) {
     `let ${handle}, ${handle}written;` +
       `(probe) => { ${handle} = probe; ${handle}written = probe.written; return { Function, Math }; }`,
   );
-  const { runInContext } = vm.Script.prototype;
-  const prepared = new WeakSet();
-
-  /** @param {vm.Context} context */
-  function prepare(context) {
-    if (prepared.has(context) || !vm.isContext(context)) return;
-    prepared.add(context);
-    watchBuiltIns(apply(runInContext, declaration, [context])(probe), frames, request);
-  }
-
   // Under jest, what runs outside a context is part of the runner, such as a transformer of the project's.
   if (request.runner !== 'jest') watchBuiltIns(declaration.runInThisContext()(probe), frames, request);
-  replaceMethod(vm, 'createContext', (create, receiver, args) => {
-    const context = apply(create, receiver, args);
-    prepare(context);
-    return context;
-  });
-  replaceMethod(vm.Script.prototype, 'runInContext', (run, receiver, args) => {
-    if (typeof args[0] === 'object' && args[0] !== null) prepare(args[0]);
-    return apply(run, receiver, args);
-  });
+  inEveryContext((run) => watchBuiltIns(run(declaration)(probe), frames, request));
 };

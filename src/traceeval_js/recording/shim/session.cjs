@@ -181,8 +181,18 @@ module.exports = function createSession(plan, request, engine, host) {
       reportLast();
     },
 
-    /** The runner goes on loading, after a hook that it ran at once. */
-    resumeLoading: () => handOver(loading),
+    /** The runner goes on loading, after a hook that it ran at once. The code beneath that is not its caller. */
+    resumeLoading() {
+      const { edges, entered } = owner ?? nothing();
+      const earlier = edges.size;
+      handOver(loading);
+      const added = [...edges].slice(earlier);
+      for (const edge of added) {
+        if (Math.floor(edge / stride) !== Math.floor(added[0] / stride)) continue;
+        edges.delete(edge);
+        entered.add(edge % stride);
+      }
+    },
 
     /** @type {(test: Test, groups: object[]) => void} Its own set-up begins. */
     start(test, groups) {

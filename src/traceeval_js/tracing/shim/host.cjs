@@ -94,11 +94,10 @@ function watchForProcesses(witness) {
 }
 
 /**
- * Hands over this realm's `Function.prototype` now, and that of each `vm` context before code first runs in it.
- * @param {(functionPrototype: object | null) => void} prepare
+ * Calls back before code first runs in each `vm` context, with a function that runs a script there.
+ * @param {(run: (script: vm.Script) => any) => void} prepare
  */
-function inEveryRealm(prepare) {
-  prepare(Function.prototype);
+function inEveryContext(prepare) {
   const { isContext, Script } = vm;
   const { runInContext } = Script.prototype;
   const prepared = new WeakSet();
@@ -107,7 +106,7 @@ function inEveryRealm(prepare) {
   const meet = (context) => {
     if (typeof context !== 'object' || context === null || !isContext(context) || has(context)) return;
     add(context);
-    prepare(getPrototypeOf(apply(runInContext, new Script('() => {}'), [context])));
+    prepare((script) => apply(runInContext, script, [context]));
   };
   // Every other way to run a script in a context ends in this one.
   replaceMethod(Script.prototype, 'runInContext', (run, receiver, args) => {
@@ -125,11 +124,13 @@ function inEveryRealm(prepare) {
  * @param {Witness} witness
  */
 function disguise(witness) {
-  inEveryRealm((functionPrototype) =>
+  /** @param {object | null} functionPrototype */
+  const hide = (functionPrototype) =>
     replaceMethod(functionPrototype, 'toString', (toString, receiver) =>
       witness.withoutInsertions(apply(toString, originalOf(receiver) ?? receiver, [])),
-    ),
-  );
+    );
+  hide(Function.prototype);
+  inEveryContext((run) => hide(getPrototypeOf(run(new vm.Script('() => {}')))));
   if (typeof Error.prepareStackTrace === 'function') {
     replaceMethod(Error, 'prepareStackTrace', (prepare, receiver, args) =>
       apply(prepare, receiver, [args[0], witness.asUntraced(args[1])]),
@@ -173,4 +174,4 @@ function start(engine) {
   for (const path of Object.keys(require.cache)) delete require.cache[path];
 }
 
-module.exports = { replaceMethod, stackFailure, start };
+module.exports = { inEveryContext, originalOf, replaceMethod, stackFailure, start };
