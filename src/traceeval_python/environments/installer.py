@@ -11,26 +11,50 @@ from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
+import attrs
 import uv
+from packaging.version import Version
 
-from traceeval.backend import INSTALL_LIMITS, Access, Command, Outcome, Program, Sandbox, network_env
+from traceeval.backend import (
+    INSTALL_LIMITS,
+    Access,
+    Command,
+    Execution,
+    Outcome,
+    Program,
+    Sandbox,
+    network_env,
+)
 from traceeval.errors import TraceEvalError
 from traceeval_python import fetch
 from traceeval_python.environment import Interpreter
 from traceeval_python.environments.cache import cache_root, folder_for
 
 _USER = re.compile(r"(?<=://)[^/\s]*@")
+_LOG_LINE = re.compile(r"^(TRACE|DEBUG|INFO|WARN|warning:|Using|Resolved) .*\n", re.MULTILINE)
+_PASSED_OVER = re.compile(
+    r"candidate for package ([\w.-]+).* steps: (\S+) version\nTRACE Returning incompatible"
+)
 
 
 class UvError(TraceEvalError):
     """uv failed. `said` holds its own words, without credentials."""
 
     def __init__(self, said: str) -> None:
-        self.said = _USER.sub("", said)
+        self.said = _USER.sub("", _LOG_LINE.sub("", said))
         super().__init__(
             f"The packages could not be installed ({' '.join(self.said.split())[:600]}); check the network "
             "and pip's index, or give --python an environment."
         )
+
+
+@attrs.frozen
+class Resolution:
+    """The releases that uv chose, each as `name==version`."""
+
+    packages: list[str]
+    passed_over: list[str]
+    """Newer releases of them that it would have chosen if they had a wheel for this Python."""
 
 
 class Installer:
@@ -55,8 +79,8 @@ class Installer:
         excluded: Iterable[str],
         *,
         alone: bool = False,
-    ) -> list[str]:
-        """Every package that is needed, as `name==version`. `alone` leaves their dependencies out."""
+    ) -> Resolution:
+        """Chooses a version of every package that is needed. `alone` leaves their dependencies out."""
         files = {"requirements.in": requirements, "constraints.txt": constraints, "excluded.txt": excluded}
         arguments = [
             "pip",
@@ -67,9 +91,15 @@ class Installer:
             "--excludes",
             "excluded.txt",
         ]
-        arguments += ["--no-header", "--no-annotate", "--python", self.python.executable]
-        printed = self._run([*arguments, *(["--no-deps"] if alone else [])], files)
-        return sorted(re.findall(r"^[\w.-]+==\S+", printed, re.MULTILINE))
+        arguments += ["--no-header", "--no-annotate", "--verbose", "--python", self.python.executable]
+        ran = self._run([*arguments, *(["--no-deps"] if alone else [])], files)
+        chosen = dict(re.findall(r"^([\w.-]+)==(\S+)", ran.stdout, re.MULTILINE))
+        # Only its log tells that uv went back to an older release. The first that it tried is the newest.
+        tried = dict(reversed(_PASSED_OVER.findall(ran.stderr)))
+        newer = [name for name in tried if name in chosen and Version(tried[name]) > Version(chosen[name])]
+        return Resolution(
+            sorted(map("==".join, chosen.items())), [f"{name}=={tried[name]}" for name in newer]
+        )
 
     def install(self, venv: Path, packages: Sequence[str], wheels: Sequence[Path]) -> None:
         """Makes a new virtual environment with exactly these packages and wheels."""
@@ -98,9 +128,9 @@ class Installer:
         with self.sandbox.workspace(Program({})) as workspace:
             self.sandbox.run(command, workspace, limits=INSTALL_LIMITS)
 
-    def _run(self, arguments: list[str], files: Mapping[str, Iterable[object]]) -> str:
+    def _run(self, arguments: list[str], files: Mapping[str, Iterable[object]]) -> Execution:
         env, readable = self._environment()
-        options = ["--no-config", "--quiet", *(["--no-build"] if arguments[0] == "pip" else [])]
+        options = ["--no-config", *(["--no-build"] if arguments[0] == "pip" else [])]
         options += ["--no-index"] if arguments[0] == "pip" and not self._settings.indexes else []
         command = Command(
             (binary := uv.find_uv_bin(), *arguments, *options),
@@ -114,7 +144,7 @@ class Installer:
             execution = self.sandbox.run(command, workspace, limits=INSTALL_LIMITS)
         if execution.outcome is not Outcome.OK:
             raise UvError(execution.stderr or f"uv ended with {execution.outcome}")
-        return execution.stdout
+        return execution
 
     def _environment(self) -> tuple[dict[str, str], list[Path]]:
         """uv's settings, and the local files that they name. Credentials stay off its command line."""
@@ -132,7 +162,8 @@ class Installer:
             "UV_FIND_LINKS": ",".join([*links, self.wheelhouse.as_uri()]),
             "UV_INDEX_STRATEGY": "unsafe-best-match",  # This is how pip chooses among several indexes.
             "UV_HTTP_TIMEOUT": "180",
-            "UV_NATIVE_TLS": "1",
+            "UV_SYSTEM_CERTS": "1",
+            "RUST_LOG": "off,uv_resolver::candidate_selector=trace",
             "UV_NO_WRAP": "1",
             "UV_PYTHON_DOWNLOADS": "never",
         }

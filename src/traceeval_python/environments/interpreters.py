@@ -90,7 +90,7 @@ def _uv_python(*arguments: str, **variables: str) -> str:
     try:
         return subprocess.run(
             [uv.find_uv_bin(), "python", *arguments],
-            env={"UV_NATIVE_TLS": "1", **os.environ, **variables},
+            env={"UV_SYSTEM_CERTS": "1", **os.environ, **variables},
             cwd="/",
             stdin=subprocess.DEVNULL,
             capture_output=True,

@@ -98,9 +98,22 @@ class Packages:
         )
 
     def _resolve(self, attempt: "_Attempt") -> list[str]:
-        return self.installer.resolve(
-            attempt.requirements, attempt.constraints, attempt.excluded, alone=attempt.exactly
-        )
+        """Resolves, and builds releases that lack a wheel, since the last with one may be years older."""
+        while True:
+            resolution = self.installer.resolve(
+                attempt.requirements, attempt.constraints, attempt.excluded, alone=attempt.exactly
+            )
+            if not any(
+                self._build_if_it_lacks_a_wheel(release, attempt) for release in resolution.passed_over
+            ):
+                return resolution.packages
+
+    def _build_if_it_lacks_a_wheel(self, release: str, attempt: "_Attempt") -> bool:
+        try:
+            self.installer.resolve([release], (), (), alone=True)
+        except UvError as error:
+            return self._build_what_lacks_a_wheel(error.said, attempt)
+        return False
 
     def _venv(self, packages: list[str], wheels: Sequence[Path]) -> Interpreter:
         def make(folder: Path) -> dict[str, Any]:

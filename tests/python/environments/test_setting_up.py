@@ -92,6 +92,8 @@ FILES = dict(
             "damaged-1.0-py3-none-any.whl",
             wheel_of("damaged", "1.0", {"x.py": "x" * 99})[1].replace(b"xxx", b"yyy"),
         ),
+        wheel_of("lately", "0.1", {}),
+        sdist_of("lately"),
         sdist_of("unbuilt"),
         sdist_of("unbuildable", "description = '1 / 0'"),
     ]
@@ -234,6 +236,12 @@ def test_what_cannot_be_had_is_listed_and_the_rest_is_installed(sandbox, source_
         "unbuildable: it has no wheel, and does not build: ZeroDivisionError: division by zero",
     )
     assert "Going on without absent" in capsys.readouterr().err
+
+
+@pytest.mark.heavy
+def test_a_release_without_a_wheel_is_not_passed_over_for_an_older_one(sandbox, source_of):
+    environment = set_up(source_of({"requirements.txt": "lately"}), Project(""), sandbox)
+    assert (environment.packages, environment.missing) == (("lately==1.0", "pytest==8.0"), ())
 
 
 @pytest.mark.heavy
