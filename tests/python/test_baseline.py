@@ -7,6 +7,7 @@ import traceeval
 from tests.python.helpers import CONFORMANCE, edges_of, program_of
 from tests.python.test_outcomes import FAILURES
 from tests.python.test_spec import CASES
+from traceeval.backend import Program
 from traceeval.source.folder import read_program
 from traceeval_python.baseline import PythonBaseline
 
@@ -123,3 +124,29 @@ def test_the_answer_does_not_depend_on_the_hash_seed():
     )
     own = [str(PythonBaseline().predict(read_program(case)).to_dict()) for case in CONFORMANCE]
     assert other.decode().splitlines() == own
+
+
+def test_an_excerpt_is_followed_from_its_test_with_its_fixtures_and_parameters():
+    tests = """
+import pytest
+from unittest import mock
+import lib
+lib.at_import()
+@pytest.fixture
+def thing():
+    yield lib.Thing()
+@mock.patch("os.getcwd")
+@pytest.mark.parametrize("act", [lib.poke, lib.idle])
+def test_it(getcwd, thing, act):
+    act(thing)
+"""
+    library = (
+        "class Thing:\n    def go(self): ...\ndef poke(x): x.go()\ndef idle(x): ...\ndef at_import(): idle(1)"
+    )
+    statement = "Test: tests/test_a.py::test_it[poke]\nIts file: test_a.py\nParameters: act=poke\n"
+    files = {"test_a.py": tests, "lib.py": library, "TEST.txt": statement}
+    excerpt = Program({path: text.encode() for path, text in files.items()})
+    assert PythonBaseline().predict(excerpt).edges == {
+        ("test_a.test_it", "lib.poke"),
+        ("lib.poke", "lib.Thing.go"),
+    }

@@ -43,6 +43,7 @@ class _Driver:
         self.modules = modules
         self._values: dict[str, str] = {}
         self._fixtures: dict[str, tuple[str, _Function]] = {}
+        self._words = set(re.findall(r"\w+", parameters)) - {"case"}
         self._automatic: list[str] = []
         call = parse("f(" + re.sub(r"<a [^>]*>", "unknown()", parameters) + ")")
         for node in ast.walk(call) if call else ():
@@ -57,6 +58,10 @@ class _Driver:
     def run_test(self, module: Module, path: list[str]) -> None:
         self.lines.append("import asyncio\nfrom _outside import unknown")
         self.lines += (f"import module{number}" for number in range(len(self.modules)))
+        for number, one in enumerate(self.modules):
+            # Parameters name functions and classes without their module.
+            own = {found.name.rpartition(".")[2] for found in one.definitions if found.scope == one.name}
+            self.lines += (f"{name} = module{number}.{name}" for name in sorted(own & self._words))
         home = f"module{self.modules.index(module)}"
         self.lines.append(f"case = {home}.{'.'.join(path[:-1])}()" if path[1:] else f"case = {home}")
         functions = [(one, found) for one in self.modules for found in one.definitions]
@@ -97,5 +102,7 @@ class _Driver:
             for one in (*function.args.args, *function.args.kwonlyargs)
             if one.arg not in ("self", "cls")
         ]
+        if function.decorator_list:  # Those that are left, such as `mock.patch`, supply the others.
+            names = [name for name in names if name in self._values or name in self._fixtures]
         call = f"{owner}.{function.name}({', '.join(f'{name}={self._value(name)}' for name in names)})"
         return f"asyncio.run({call})" if isinstance(function, ast.AsyncFunctionDef) else call

@@ -116,10 +116,11 @@ class _Outliner:
         return Part(
             lines=lines,
             name=node.name,
-            defines=own,
+            # An inner class goes with the outer one, since a member's bare name fits classes anywhere.
+            defines=own if owner is None else frozenset(),
             uses=frozenset(self._symbols.used_by(self._module, header if is_split else [node])),
             registers=self._registries(hooks),
-            is_always_shown=owner is not None and node.name in ("Meta", "Config"),
+            is_always_shown=owner is not None,
             children=tuple(children),
         )
 
