@@ -71,6 +71,6 @@ def traceeval_recorder() -> backend.Recorder:
 
 @hookimpl
 def traceeval_cutter() -> backend.Cutter:
-    from traceeval_python.cutting.cutter import PythonCutter
+    from traceeval_python.cutting.library import PythonProgramCutter
 
-    return PythonCutter()
+    return PythonProgramCutter()

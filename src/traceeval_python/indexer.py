@@ -84,6 +84,8 @@ def _call_sites(module: Module) -> list[CallSite]:
         for field, value in ast.iter_fields(node):
             owner, skippable = caller, conditional or field in _MAY_BE_SKIPPED.get(type(node), ())
             if field == "body" and isinstance(node, _FUNCTIONS):
+                if node not in names:
+                    continue  # A stub.
                 owner, skippable = names[node], False
             for child in value if isinstance(value, list) else [value]:
                 if isinstance(child, ast.AST) and child._fields:

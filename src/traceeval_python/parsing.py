@@ -37,6 +37,10 @@ class Module:
         return [one.name for one in self.definitions if not isinstance(one.syntax, ast.ClassDef)]
 
     @property
+    def encoding(self) -> str:
+        return encoding_of(self.source)
+
+    @property
     def package(self) -> str:
         """What its relative imports start from."""
         return self.path.rpartition("/")[0].replace("/", ".")

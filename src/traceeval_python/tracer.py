@@ -1,5 +1,6 @@
 """Runs a Python program in the sandbox and reads what the runner witnessed."""
 
+import functools
 import os
 import re
 import sys
@@ -10,6 +11,7 @@ import attrs
 
 from traceeval.backend import (
     Command,
+    Conditions,
     EnvironmentOption,
     Execution,
     Failure,
@@ -21,18 +23,22 @@ from traceeval.backend import (
     Sandbox,
     Workspace,
 )
+from traceeval.backend.conditions import FEWEST_SEEDS, SEEDS_FOR_HASH_ORDER, SEEDS_FOR_THE_CLOCK
 from traceeval.errors import InputError
+from traceeval_python.compiled_files import CompiledFiles
 from traceeval_python.environment import Interpreter, interpreter_for
+from traceeval_python.hash_order import may_rest_on_hash_order
 from traceeval_python.parsing import ENTRY, SUFFIXES
 from traceeval_python.runner import report
 
 _RUNNER = Path(report.__file__).resolve().with_name("__init__.py")
-_IMPORT_MACHINERY = (b"meta_path", b"path_hooks", b"__import__", b"sys.modules", b"addaudithook")
+_IMPORT_MACHINERY = re.compile(rb"meta_path|path_hooks|__import__|sys\.modules|addaudithook")
 _RUNS_FILES = re.compile(rb"\b(?:exec|eval|pdb|bdb|trace|profile|cProfile|runcode|runsource)\b|Loader")
 _HEAVY_IMPORT = re.compile(
     rb"(?:import|from) (?:asyncio|concurrent|datetime|decimal|fractions|logging|pathlib|pickle|queue"
     rb"|tempfile|textwrap|threading|traceback|unittest)\b"
 )
+_compiled = CompiledFiles()
 
 
 class PythonTracer:
@@ -56,7 +62,10 @@ class PythonTracer:
 
     def run(self, program: Program, options: RunOptions, sandbox: Sandbox) -> Observation:
         interpreter = interpreter_for(options.environment)
-        env = {"PYTHONHASHSEED": str(options.seed or 0)}
+        is_judged = options.seed is not None and not options.is_scouting
+        has_sets = is_judged and any(map(may_rest_on_hash_order, program.sources(SUFFIXES).values()))
+        orders = SEEDS_FOR_HASH_ORDER if has_sets else FEWEST_SEEDS
+        env = {"PYTHONHASHSEED": str(_hash_seed(options.seed or 0, orders))}
         with sandbox.workspace(program) as workspace:
             if options.engine is None:
                 argv = (_plain_python(interpreter, workspace), "-B", "-s", ENTRY)
@@ -66,25 +75,45 @@ class PythonTracer:
                 return Observation(execution=execution, failure=_memory_failure(execution))
             payload = _payload(program, options, workspace, sandbox)
             env |= _settings(interpreter, payload)
+            kind = (interpreter.executable, "TRACEEVAL_PURE_PROBE" in env)
+            if is_scouting := options.is_scouting and payload["engine"] == "probe":
+                payload["compiled"] = _compiled.recall(kind, payload["sources"])
             fork = Fork(interpreter.executable, _RUNNER, payload, env, interpreter.readable)
             execution = _scrubbed(sandbox.run(fork, workspace), workspace)
-            return _observation(execution, workspace.read(report.FILE_NAME))
+            if is_scouting:
+                _compiled.keep(kind, payload["sources"], workspace)
+            seen = _observation(execution, workspace.read(report.FILE_NAME))
+        return attrs.evolve(seen, seeds=max(seen.seeds, orders))
+
+
+def _hash_seed(seed: int, orders: int) -> int:
+    """Each needs a warm interpreter of its own, so neighbouring seeds share `orders` of them."""
+    return seed - seed % (FEWEST_SEEDS * SEEDS_FOR_HASH_ORDER) + seed % orders
 
 
 def _payload(program: Program, options: RunOptions, workspace: Workspace, sandbox: Sandbox) -> dict[str, Any]:
     sources = program.sources(SUFFIXES)
+    conditions = Conditions.of(options.seed)
     return {
         "root": str(workspace.root),
         "folder": str(workspace.program),
         "entry": ENTRY,
         "sources": sources,
         "own_names": sorted({part for path in sources for part in path.removesuffix(".py").split("/")}),
-        "watches_imports": any(word in source for source in sources.values() for word in _IMPORT_MACHINERY),
-        "may_compile": any(map(_RUNS_FILES.search, sources.values())),
-        "engine": options.engine,
+        "watches_imports": any(_mentions(_IMPORT_MACHINERY, source) for source in sources.values()),
+        "may_compile": any(_mentions(_RUNS_FILES, source) for source in sources.values()),
+        "engine": "counting" if options.counts_calls else options.engine,
+        "compiled": None,
+        "conditions": conditions and (conditions.clock, conditions.locale, conditions.time_zone),
         "seed": options.seed,
         "file_bytes": int(sandbox.limits.file_mib * 2**20),
     }
+
+
+@functools.lru_cache(maxsize=8192)
+def _mentions(pattern: re.Pattern[bytes], source: bytes) -> bool:
+    """A library's files are run again and again."""
+    return pattern.search(source) is not None
 
 
 def _settings(interpreter: Interpreter, payload: dict[str, Any]) -> dict[str, str]:
@@ -92,7 +121,8 @@ def _settings(interpreter: Interpreter, payload: dict[str, Any]) -> dict[str, st
     # A larger one forks more slowly, and its native modules could not be hidden and loaded anew.
     may_preload = not payload["watches_imports"] and sys.stdlib_module_names.isdisjoint(payload["own_names"])
     wanted = {
-        "TRACEEVAL_HEAVY": may_preload and any(map(_HEAVY_IMPORT.search, payload["sources"].values())),
+        "TRACEEVAL_HEAVY": may_preload
+        and any(_mentions(_HEAVY_IMPORT, one) for one in payload["sources"].values()),
         "TRACEEVAL_WITH_PACKAGES": interpreter.has_packages,
         "TRACEEVAL_PURE_PROBE": os.environ.get("TRACEEVAL_PURE_PROBE") == "1",
     }
@@ -159,6 +189,8 @@ def _observation(execution: Execution, written: bytes | None) -> Observation:
         edges=edges,
         started_process=report.STARTED_PROCESS in notes,
         node_files=nodes,
+        seeds=SEEDS_FOR_THE_CLOCK if report.READ_THE_CLOCK in notes else FEWEST_SEEDS,
+        calls=int(notes[report.CALLS]) if notes.get(report.CALLS, "").isdecimal() else None,
     )
 
 

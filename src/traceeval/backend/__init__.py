@@ -1,7 +1,9 @@
 """Everything that a language backend imports from the core. See docs/backends.md."""
 
+from traceeval.backend.conditions import Conditions
 from traceeval.backend.hookspecs import hookimpl
-from traceeval.backend.outline import Cutter, Part
+from traceeval.backend.inputs import Input, InputLister, Inputs
+from traceeval.backend.outline import Cutter, LibraryOutline, Part, ProgramCutter, Stub
 from traceeval.backend.protocols import (
     HarnessGenerator,
     Indexer,
@@ -66,6 +68,7 @@ __all__ = [
     "Candidate",
     "Class",
     "Command",
+    "Conditions",
     "Cutter",
     "DataRead",
     "EnvironmentOption",
@@ -75,7 +78,11 @@ __all__ = [
     "HarnessGenerator",
     "HarnessOptions",
     "Indexer",
+    "Input",
+    "InputLister",
+    "Inputs",
     "Library",
+    "LibraryOutline",
     "Limits",
     "Node",
     "NodeKind",
@@ -85,6 +92,7 @@ __all__ = [
     "Outcome",
     "Part",
     "Program",
+    "ProgramCutter",
     "ProgramIndex",
     "PromptRules",
     "Recorder",
@@ -100,6 +108,7 @@ __all__ = [
     "SourceFetcher",
     "Span",
     "StaticBaseline",
+    "Stub",
     "Suite",
     "SuiteFacts",
     "SuiteOptions",

@@ -1,12 +1,25 @@
 """A file as the parts that an excerpt can show or leave out. The core decides which are shown."""
 
 from collections.abc import Mapping, Sequence
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import attrs
 
+from traceeval.backend.records import Candidate
 from traceeval.index import Span
 from traceeval.program import Program
+
+
+@attrs.frozen(kw_only=True)
+class Stub:
+    """What stands for a function that a program needs to exist and does not run. It must be no node."""
+
+    text: bytes
+    """Whole lines, indented: the signature, and a body that says `left out` and ends the run if it starts."""
+    uses: frozenset[str] = frozenset()
+    """The symbols that must exist for this text to load or compile."""
+    is_required: bool = False
+    """Whether it must exist whenever its parent is shown, as when it implements an abstract method."""
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -39,6 +52,8 @@ class Part:
     """What can be left out of it separately. Showing a child shows its parent."""
     prose: tuple[Span, ...] = ()
     """Its own lines that hold only comments or documentation, and can go when lines are short."""
+    stub: Stub | None = None
+    """Only for programs that run alone. There, a function without one is shown whole if it must exist."""
 
 
 class Cutter(Protocol):
@@ -51,3 +66,24 @@ class Cutter(Protocol):
 
     def mark(self, text: str) -> str:
         """One line, without indentation, that says `text` and is valid wherever a part or prose was."""
+
+
+class LibraryOutline(Protocol):
+    """A library, read once, from which programs that run alone are cut."""
+
+    @property
+    def parts(self) -> Mapping[str, Sequence[Part]]:
+        """As `Cutter.outline` gives them, with stubs. Their prose is dropped without a mark."""
+
+    def used_by(self, driver: Program) -> frozenset[str]:
+        """The library's symbols that a driver's files refer to or import."""
+
+    def finish(self, family: Sequence[Candidate]) -> Sequence[Candidate]:
+        """Mends freshly cut programs, so that their imports resolve. All keep the same library files."""
+
+
+@runtime_checkable
+class ProgramCutter(Cutter, Protocol):
+    """What a `Cutter` adds so that candidates can come with their whole library."""
+
+    def outline_library(self, library: Program) -> LibraryOutline: ...

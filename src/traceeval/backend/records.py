@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import attrs
 
+from traceeval.backend.conditions import FEWEST_SEEDS
 from traceeval.graph import Edge
 from traceeval.index import ProgramIndex
 from traceeval.program import Program
@@ -24,9 +25,15 @@ class RunOptions:
     engine: str | None
     """One of `Tracer.engines`, or None to run the program untraced, as a user would."""
     seed: int | None = None
-    """Set by the gate to 0, 1 and 2. The backend varies with it whatever a graph must not depend on."""
+    """The gate counts from 0. The backend varies with it whatever a graph must not depend on: hash order,
+    random numbers, and the `Conditions` of that seed."""
     environment: str | None = None
     """The value of the backend's `EnvironmentOption`. None means the standard library alone."""
+    is_scouting: bool = False
+    """The program has a whole library, and its graph only guides the cut. Its nodes need be only those of
+    the files that it loaded, and the tracer may reuse what it made of a file for an earlier such run."""
+    counts_calls: bool = False
+    """Asks for `Observation.calls`."""
 
 
 @attrs.frozen
@@ -56,6 +63,10 @@ class Observation:
     """Used in place of the `Indexer`'s. To build a corpus, a backend needs one or the other."""
     node_files: Mapping[str, str] | None = None
     """Each node's file, if the tracer knows. Then only the programs that a build keeps are indexed."""
+    seeds: int = FEWEST_SEEDS
+    """How many seeds the program must agree under. More if it read the clock, or may rest on hash order."""
+    calls: int | None = None
+    """How many times the body of a node started, if that was asked for and the tracer can count."""
 
 
 @attrs.frozen(kw_only=True)
@@ -70,7 +81,7 @@ class Candidate:
 
     program: Program
     library_files: frozenset[str]
-    """The files sliced from the library. The others are the driver."""
+    """The library's files. The others are the driver."""
     file: str
     """The path in the source that the driver came from."""
     test: str
@@ -79,6 +90,14 @@ class Candidate:
     """Packages of the user's environment that it imports, as `name==version`."""
     lacks: str = ""
     """What its test runner would provide and the driver does not. If the program fails, that is blamed."""
+    is_whole: bool = False
+    """Whether the library is whole, for the core to cut after a run. Otherwise the program stays as it is."""
+
+    @property
+    def driver(self) -> Program:
+        """Its files without the library's."""
+        files = self.program.files
+        return Program({path: files[path] for path in files if path not in self.library_files})
 
 
 @attrs.frozen(kw_only=True)
@@ -101,6 +120,8 @@ class Slice:
     """As in `Candidate`."""
     missing_imports: tuple[str, ...] = ()
     """Third-party imports that the environment lacks."""
+    is_whole: bool = False
+    """As in `Candidate`."""
 
 
 @attrs.frozen(kw_only=True)

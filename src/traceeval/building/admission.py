@@ -2,7 +2,8 @@
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from functools import cached_property
+from itertools import groupby, islice
 from typing import Self
 
 import attrs
@@ -10,6 +11,7 @@ import attrs
 from traceeval.backend import Candidate, Skipped
 from traceeval.backend.reasons import TOO_LONG
 from traceeval.building import reasons
+from traceeval.building.alone.harvest import Harvest
 from traceeval.building.checker import Checker
 from traceeval.building.gate import Rejection, Screened, library_signature
 from traceeval.building.shelf import Describe, Shelf
@@ -19,6 +21,8 @@ from traceeval.program import count_lines
 _BATCH = 256
 _CHOICES_PER_PLACE, _FEWEST_CHOICES = 4, 48
 """Under a cap, this many candidates are screened before the most novel are chosen."""
+_DRIVERS_PER_PLACE = 2
+"""Under a cap, families are drafted among this many drivers."""
 
 Listener = Callable[[Candidate | Skipped, Rejection | None], None]
 """Hears each verdict. None means accepted."""
@@ -26,6 +30,7 @@ Listener = Callable[[Candidate | Skipped, Rejection | None], None]
 
 @attrs.frozen
 class Rules:
+    language: str
     suffixes: tuple[str, ...]
     support_files: tuple[str, ...]
     max_lines: int
@@ -53,6 +58,11 @@ class Admission:
         self._checker = checker
         self._rules = rules
 
+    @cached_property
+    def harvest(self) -> Harvest:
+        """Takes the candidates whose library is whole."""
+        return Harvest(self._rules.language, self._checker, self.shelf, self._rules.max_lines)
+
     @property
     def room(self) -> int:
         return _BATCH if self.limit is None else max(self.limit - len(self.shelf.ids), 0)
@@ -65,7 +75,26 @@ class Admission:
         self, offered: Iterable[Candidate | Skipped], describe: Describe, hear: Listener
     ) -> Iterator[bool]:
         """Works through the candidates as it is advanced, and pauses whenever the limit is reached."""
-        candidates = self._worth_running(offered, hear)
+        for is_whole, candidates in groupby(self._worth_running(offered, hear), lambda one: one.is_whole):
+            yield from (self._cut_and_admit if is_whole else self._admit)(candidates, describe, hear)
+
+    def _cut_and_admit(
+        self, candidates: Iterator[Candidate], describe: Describe, hear: Listener
+    ) -> Iterator[bool]:
+        while True:
+            yield from self.wait_for_room()
+            size = (
+                _BATCH
+                if self.limit is None
+                else min(max(_DRIVERS_PER_PLACE * self.limit, _FEWEST_CHOICES), _BATCH)
+            )
+            if not (batch := list(islice(candidates, size))):
+                return
+            for _ in self.harvest.take(batch, lambda: self.room, describe, hear):
+                yield from self.wait_for_room()
+
+    def _admit(self, candidates: Iterator[Candidate], describe: Describe, hear: Listener) -> Iterator[bool]:
+        """For candidates that their generator has sliced."""
         while True:
             yield from self.wait_for_room()
             size = _BATCH if self.limit is None else max(_CHOICES_PER_PLACE * self.room, _FEWEST_CHOICES)
@@ -88,8 +117,10 @@ class Admission:
                 hear(one, Rejection(one.reason, one.detail))
             elif strays := [path for path in one.program.files if not self._is_source(path)]:
                 hear(one, Rejection(reasons.NOT_SOURCE, strays[0]))
+            elif one.is_whole:
+                yield one
             elif (lines := count_lines(one.program.files)) > self._rules.max_lines:
-                hear(one, Rejection(TOO_LONG, f"{lines} lines"))
+                hear(one, Rejection(TOO_LONG, f"it needs {lines:,} lines"))
             elif not self.shelf.holds(one):
                 yield one
 

@@ -35,6 +35,8 @@ def build(
     test_command: str | None = None,
     limit: int | None = None,
     max_lines: int | None = None,
+    min_edges: int | None = None,
+    min_calls: int | None = None,
     languages: str | Iterable[str] = (),
     repository: str | None = None,
     model: ModelLike | None = None,
@@ -63,6 +65,8 @@ def build(
         test_command=test_command,
         limit=limit,
         max_lines=max_lines,
+        min_edges=min_edges,
+        min_calls=min_calls,
         languages=(languages,) if isinstance(languages, str) else tuple(languages),
         repository=repository,
         settings=RunSettings.of(

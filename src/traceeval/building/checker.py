@@ -1,4 +1,4 @@
-"""Takes candidates through the gate's two steps, side by side, remembering each verdict."""
+"""Takes candidates through the gate's steps, side by side, remembering each verdict."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -7,7 +7,7 @@ from typing import Any
 from traceeval.backend import Candidate
 from traceeval.backend.registry import installed
 from traceeval.building import gate
-from traceeval.building.gate import Confirmed, Passed, Rejection, Screened, Task
+from traceeval.building.gate import Confirmed, Least, Passed, Rejection, Scouted, Screened, Task
 from traceeval.building.journal import Journal
 from traceeval.building.readiness import Needs
 from traceeval.building.workers import Workers
@@ -19,12 +19,22 @@ from traceeval.tracing.settings import RunSettings
 
 class Checker:
     def __init__(
-        self, language: str, runtime: str, settings: RunSettings, workers: Workers, journal: Journal
+        self,
+        language: str,
+        runtime: str,
+        settings: RunSettings,
+        workers: Workers,
+        journal: Journal,
+        least: Least,
     ) -> None:
+        self.least = least
         self._needs = Needs(language, runtime, settings)
-        self._conditions = short_hash(language, runtime, settings, installed().releases)
+        self._conditions = short_hash(language, runtime, settings, least, installed().releases)
         self._workers = workers
         self._journal = journal
+
+    def scout(self, candidates: Iterable[Candidate]) -> Iterator[tuple[Candidate, Scouted | Rejection]]:
+        return self._map(gate.scout, Scouted, ((one, self._task(one)) for one in candidates))
 
     def screen(self, candidates: Iterable[Candidate]) -> Iterator[tuple[Candidate, Screened | Rejection]]:
         return self._map(gate.screen, Screened, ((one, self._task(one)) for one in candidates))
@@ -35,7 +45,7 @@ class Checker:
         return self._map(gate.confirm, Confirmed, ((one, (self._task(one), seen)) for one, seen in screened))
 
     def _task(self, candidate: Candidate) -> Task:
-        return Task(self._needs.language, candidate, self._needs.settings, self._needs)
+        return Task(self._needs.language, candidate, self._needs.settings, self._needs, self.least)
 
     def _map(
         self,

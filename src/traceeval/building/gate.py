@@ -9,6 +9,7 @@ from typing import TypeVar
 import attrs
 
 from traceeval.backend import Candidate, Observation, Program, RunOptions, Tracer
+from traceeval.backend.conditions import FEWEST_SEEDS
 from traceeval.backend.registry import installed
 from traceeval.building import machine, reasons
 from traceeval.building.readiness import Needs, shortfall
@@ -22,9 +23,22 @@ from traceeval.tracing.result import Trace
 from traceeval.tracing.settings import RunSettings
 from traceeval.tracing.witness import witness_in_full
 
-SEEDS = (0, 1, 2)
+SEEDS = tuple(range(FEWEST_SEEDS))
 _SECOND_ENGINE_PATIENCE = 3
-_OF_THE_GRAPH_ALONE = (reasons.TOO_FEW_EDGES, reasons.NO_EDGE_FROM_LIBRARY)
+_OF_THE_GRAPH_ALONE = (
+    reasons.TOO_FEW_EDGES,
+    reasons.NO_EDGE_FROM_LIBRARY,
+    reasons.UNDER_MIN_EDGES,
+    reasons.UNDER_MIN_CALLS,
+)
+
+
+@attrs.frozen
+class Least:
+    """The substance that the user asks of a program."""
+
+    edges: int = 0
+    calls: int = 0
 
 
 @attrs.frozen
@@ -34,6 +48,7 @@ class Task:
     settings: RunSettings
     needs: Needs | None = None
     """Checked with every task, since a worker may join a cluster at any time."""
+    least: Least = Least()
 
 
 @attrs.frozen
@@ -45,12 +60,20 @@ class Rejection:
 
 
 @attrs.frozen
+class Scouted:
+    """What a driver did against the whole library. It guides the cut, and is never a label."""
+
+    edges: tuple[Edge, ...]
+
+
+@attrs.frozen
 class Screened:
     """What the first run saw."""
 
     nodes: tuple[str, ...]
     edges: tuple[Edge, ...]
     library_nodes: tuple[str, ...]
+    seeds: int = FEWEST_SEEDS
 
     @property
     def graph(self) -> CallGraph:
@@ -64,7 +87,7 @@ class Confirmed:
     baseline: tuple[Edge, ...] | None
 
 
-Passed = TypeVar("Passed", Screened, Confirmed)
+Passed = TypeVar("Passed", Scouted, Screened, Confirmed)
 
 
 class RejectedError(Exception):
@@ -80,6 +103,11 @@ def library_signature(edges: Iterable[Edge], library: Collection[str]) -> str:
         (caller if caller in library else "", callee if callee in library else "") for caller, callee in edges
     }
     return short_hash(sorted(touching - {("", "")}))
+
+
+def scout(task: Task) -> Scouted | Rejection:
+    """One traced run of a candidate whose library is whole."""
+    return _verdict(task, lambda: _scout(task))
 
 
 def screen(task: Task) -> Screened | Rejection:
@@ -113,6 +141,11 @@ def _rejection(task: Task, reason: str, detail: str, trace: Trace | None) -> Rej
     return Rejection(reason, detail, machine.doubt(task.settings.limits, trace))
 
 
+def _scout(task: Task) -> Scouted:
+    tracer = installed().tracer(task.language)
+    return Scouted(tuple(sorted(_run(task, tracer, tracer.engines[0], SEEDS[0])[0].edges)))
+
+
 def _screen(task: Task) -> Screened:
     tracer = installed().tracer(task.language)
     trace, seen = _run(task, tracer, tracer.engines[0], SEEDS[0])
@@ -121,15 +154,19 @@ def _screen(task: Task) -> Screened:
     library = _library_nodes(task, trace.graph, node_files)
     if reason := too_little(trace.graph.edges, library):
         raise RejectedError(reason)
+    if len(trace.graph.edges) < task.least.edges:
+        raise RejectedError(reasons.UNDER_MIN_EDGES)
     return Screened(
-        tuple(sorted(trace.graph.nodes)), tuple(sorted(trace.graph.edges)), tuple(sorted(library))
+        tuple(sorted(trace.graph.nodes)), tuple(sorted(trace.graph.edges)), tuple(sorted(library)), seen.seeds
     )
 
 
 def _confirm(task: Task, screened: Screened) -> Confirmed:
     tracer = installed().tracer(task.language)
     probe = tracer.engines[0]
-    runs: list[tuple[str | None, int]] = [(probe, seed) for seed in SEEDS[1:]]
+    runs: list[tuple[str | None, int]] = [
+        (probe, seed) for seed in range(1, max(screened.seeds, FEWEST_SEEDS))
+    ]
     runs += [(None, SEEDS[0]), *((second, SEEDS[0]) for second in tracer.engines[1:2])]
     index = None
     for engine, seed in runs:
@@ -177,7 +214,14 @@ def _run(task: Task, tracer: Tracer, engine: str | None, seed: int) -> tuple[Tra
         limits = attrs.evolve(limits, timeout=limits.timeout * _SECOND_ENGINE_PATIENCE)
     # Only a program that records requirements may see the user's packages.
     environment = task.settings.environments.get(task.language) if task.candidate.requirements else None
-    options = RunOptions(engine=engine, seed=seed, environment=environment)
+    counts_calls = bool(task.least.calls) and (engine, seed) == (tracer.engines[0], SEEDS[0])
+    options = RunOptions(
+        engine=engine,
+        seed=seed,
+        environment=environment,
+        is_scouting=task.candidate.is_whole,
+        counts_calls=counts_calls,
+    )
     with pool.borrow(limits, confine=task.settings.confine) as sandbox:
         trace, seen = witness_in_full(tracer, task.candidate.program, options, sandbox)
         if trace.outcome is Outcome.TRACER_ERROR and trace.exit_code is None:
@@ -185,6 +229,11 @@ def _run(task: Task, tracer: Tracer, engine: str | None, seed: int) -> tuple[Tra
             trace, seen = witness_in_full(tracer, task.candidate.program, options, sandbox)
     if trace.started_process:
         raise RejectedError(reasons.STARTS_PROCESS)
+    if trace.ok and counts_calls:
+        if seen.calls is None:
+            raise UnavailableError(f"The {task.language} backend cannot count calls; leave out --min-calls.")
+        if seen.calls < task.least.calls:
+            raise RejectedError(reasons.UNDER_MIN_CALLS)
     if trace.ok:
         return trace, seen
     if engine is None:

@@ -2,16 +2,17 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import chain
 
 import attrs
 
 from traceeval.backend import Candidate, HarnessGenerator, HarnessOptions, Skipped, Source
+from traceeval.backend.reasons import TOO_LONG, SkipError
 from traceeval.backend.registry import installed
 from traceeval.building.admission import Admission, Rules
 from traceeval.building.checker import Checker
-from traceeval.building.gate import Rejection
+from traceeval.building.gate import Least, Rejection
 from traceeval.building.journal import Journal
 from traceeval.building.options import BuildOptions
 from traceeval.building.readiness import Needs
@@ -22,6 +23,7 @@ from traceeval.building.summary import ModelYield, SourceSummary
 from traceeval.building.workers import Workers
 from traceeval.corpus.record import Harness, Role
 from traceeval.corpus.writer import Writer
+from traceeval.cutting.cut import TooLongError
 from traceeval.harness.generator import WAVE, ModelHarnessGenerator
 from traceeval.models import Asker
 from traceeval.progress import progress
@@ -52,7 +54,7 @@ class Lane:
             (one.default_max_lines for one in generators), DEFAULT_MAX_LINES
         )
         support = tuple(name for one in generators for name in getattr(one, "support_files", ()))
-        self._rules = Rules(self._tracer.suffixes, support, max_lines)
+        self._rules = Rules(language, self._tracer.suffixes, support, max_lines)
         self._harness = HarnessOptions(
             max_lines=max_lines, environment=options.settings.environments.get(language)
         )
@@ -60,7 +62,9 @@ class Lane:
         self._offers = [offer for offer in map(self._first_offer, generators) if offer]
         self._writing: ModelHarnessGenerator | None = None
         if asker and (slicer := registry.slicers.get(language)):
-            writing = ModelHarnessGenerator(self._tracer, slicer, asker, options.repairs, max_lines)
+            writing = ModelHarnessGenerator(
+                self._tracer, slicer, asker, options.repairs, max_lines, self._cut_around
+            )
             self._writing = writing if writing.has_work(source, self._harness) else None
 
     @property
@@ -93,7 +97,8 @@ class Lane:
         if self.has_candidates:
             self._workers.require(Needs(self.language, self._runtime, self._options.settings))
         shelf = Shelf(writer, self._source, self.language, self._options.repository, journal, fingerprint)
-        checker = Checker(self.language, self._runtime, self._options.settings, self._workers, journal)
+        least = Least(self._options.min_edges or 0, self._options.min_calls or 0)
+        checker = Checker(self.language, self._runtime, self._options.settings, self._workers, journal, least)
         self._admission = Admission(checker, shelf, self._rules)
         self._steps = self._work()
         self.is_exhausted = not self.has_candidates
@@ -143,6 +148,12 @@ class Lane:
             writing.reached, writing.wave = admission.shelf.reached, min(WAVE, admission.room)
             wave = writing.generate(self._source, self._harness)
             yield from admission.offer(wave, self._written_by_model, self._hear_for_model)
+
+    def _cut_around(self, library: Mapping[str, bytes], function: str) -> Mapping[str, bytes]:
+        try:
+            return self._admission.harvest.library(library).scissors.around(function, self._rules.max_lines)
+        except TooLongError as error:
+            raise SkipError(TOO_LONG, str(error)) from None
 
     def _written_by_model(self, candidate: Candidate) -> tuple[Harness, dict[str, Role]]:
         assert self._asker is not None

@@ -18,6 +18,8 @@ DEFAULT_REPAIRS = 2
 class BuildOptions:
     limit: int | None = None
     max_lines: int | None = None
+    min_edges: int | None = None
+    min_calls: int | None = None
     languages: tuple[str, ...] = ()
     repository: str | None = None
     settings: RunSettings = attrs.Factory(lambda: RunSettings(BUILD_LIMITS))
@@ -32,12 +34,14 @@ class BuildOptions:
     test_command: str | None = None
 
     def __attrs_post_init__(self) -> None:
-        for name in ("limit", "max_lines"):
+        for name in ("limit", "max_lines", "min_edges", "min_calls"):
             if getattr(self, name) is not None and getattr(self, name) < 1:
                 raise InputError(f"{name} is {getattr(self, name)}; give 1 or more.")
         if self.in_place and self.model:
             raise InputError("Tests in place need no drivers; leave out --model, or build once more with it.")
         if not self.in_place and (self.tests or self.test_command):
             raise InputError("--tests and --test-command are for a project's own runner; add --in-place.")
+        if self.in_place and (self.min_edges or self.min_calls):
+            raise InputError("--min-edges and --min-calls are for programs that run alone; leave them out.")
         if self.repairs < 0:
             raise InputError(f"repairs is {self.repairs}; give 0 or more.")

@@ -12,6 +12,10 @@ SECOND_ENGINE_FAILED = "second engine could not trace it"
 ENGINES_DISAGREE = "engines disagree"
 NOT_INDEXED = "traced nodes are not those read from the source"
 DUPLICATE = "duplicate: same library edges as an accepted program"
+NEAR_COPY = "nearly the same library edges as an accepted instance"
+CUT_DIFFERS = "fails or gives another graph once the library is cut"
+UNDER_MIN_EDGES = "fewer edges than --min-edges"
+UNDER_MIN_CALLS = "fewer calls than --min-calls"
 BACKEND_ERROR = "error in the backend (please report it)"
 
 OF_OUTCOME = {
@@ -25,3 +29,8 @@ OF_OUTCOME = {
     Outcome.TOO_MUCH_OUTPUT: "too much output (raise --max-output)",
     Outcome.TRACER_ERROR: "could not be traced (see --log)",
 }
+OF_A_BROKEN_CUT = frozenset(
+    {TOO_FEW_EDGES, NO_EDGE_FROM_LIBRARY}
+    | {OF_OUTCOME[outcome] for outcome in (Outcome.SYNTAX_ERROR, Outcome.COMPILE_ERROR, Outcome.CRASH)}
+)
+"""What says, of a program that was sound with its whole library, that too much was left out."""

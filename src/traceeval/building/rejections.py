@@ -2,6 +2,7 @@
 
 import threading
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 
 from traceeval.backend import Candidate, Skipped
@@ -33,7 +34,9 @@ class Rejections:
         if rejection.doubt:
             self.doubts[rejection.doubt] += 1
         if self._log:
-            files = offered.program.files if isinstance(offered, Candidate) else {}
+            files: Mapping[str, bytes] = {}
+            if isinstance(offered, Candidate):
+                files = (offered.driver if offered.is_whole else offered.program).files
             entry = {
                 "format": LOG_FORMAT,
                 "source": self._source_name,

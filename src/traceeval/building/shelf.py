@@ -46,6 +46,7 @@ class Shelf:
         self._writer, self._source, self._language = writer, source, language
         self._journal, self._fingerprint = journal, fingerprint
         origin = source.origin
+        self.source_name = origin.name
         self._repository = (
             (repository and (repository_name(repository) or repository))
             or repository_name(origin.upstream or "")

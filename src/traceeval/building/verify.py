@@ -1,5 +1,6 @@
 """`verify`: traces every instance again and compares."""
 
+import secrets
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor
 from itertools import chain
@@ -8,9 +9,9 @@ from typing import Any
 import attrs
 
 from traceeval.backend import RunOptions
+from traceeval.backend.conditions import FEWEST_SEEDS
 from traceeval.backend.registry import installed
 from traceeval.building.difference import Difference
-from traceeval.building.gate import SEEDS
 from traceeval.building.in_place.verify import verify_in_place
 from traceeval.building.machine import require_room
 from traceeval.building.readiness import Needs
@@ -23,8 +24,12 @@ from traceeval.program import Program
 from traceeval.progress import progress
 from traceeval.sandbox import Limits, pool
 from traceeval.textfiles import StrPath
+from traceeval.tracing.result import Trace
 from traceeval.tracing.settings import RunSettings
-from traceeval.tracing.witness import witness
+from traceeval.tracing.witness import witness_in_full
+
+_FRESH_SEEDS = range(1_000, 1_000_000)
+"""The gate has used none of these."""
 
 
 @attrs.frozen
@@ -88,24 +93,25 @@ def verify_corpus(
         workers.require(Needs(language, runtime, settings))
     everything = corpus.select(variants=VARIANT_KINDS)
     in_place: list[Instance] = []
+    seed = secrets.choice(_FRESH_SEEDS)
 
     def checks() -> Iterator[_Check | Difference]:
         for instance in everything:
             if instance.in_place:
                 in_place.append(Instance(instance.language, instance.id, instance.folder))
             else:
-                yield _prepare(instance, engine, settings)
+                yield _prepare(instance, engine, settings, seed)
 
     compared = chain(
         workers.map(_compare, checks()),
-        verify_in_place(corpus.layout.root, in_place, engine, settings, workers.jobs, SEEDS[0]),
+        verify_in_place(corpus.layout.root, in_place, engine, settings, workers.jobs, seed),
     )
     results = progress(compared, "verify", total=len(everything))
     flaws = [Difference(instance=key, problem=problem) for key, problem in corpus.flaws().items()]
     return Verification(len(corpus), len(everything) - len(corpus), (*filter(None, results), *flaws))
 
 
-def _prepare(instance: Instance, engine: str | None, settings: RunSettings) -> _Check | Difference:
+def _prepare(instance: Instance, engine: str | None, settings: RunSettings, seed: int) -> _Check | Difference:
     tracer = installed().tracer(instance.language)
     record = instance.record  # A newer format is refused outright, and is no difference.
     try:
@@ -118,15 +124,25 @@ def _prepare(instance: Instance, engine: str | None, settings: RunSettings) -> _
         advice = f" It requires {', '.join(record.requirements)}; give --{tracer.environment_option.flag}."
     elif record and record.witnesses and record.witnesses[0].runtime != tracer.runtime(environment):
         advice = f" It was built on {record.witnesses[0].runtime}, and this is {tracer.runtime(environment)}."
-    options = RunOptions(engine=engine or tracer.engines[0], seed=SEEDS[0], environment=environment)
+    options = RunOptions(engine=engine or tracer.engines[0], seed=seed, environment=environment)
     return _Check(instance.key, instance.language, program, gold, bool(record), options, settings, advice)
 
 
 def _compare(check: _Check | Difference) -> Difference | None:
     if isinstance(check, Difference):
         return check
+    tracer, first = installed().tracer(check.language), check.options.seed or 0
     with pool.borrow(check.settings.limits, confine=check.settings.confine) as sandbox:
-        trace = witness(installed().tracer(check.language), check.program, check.options, sandbox)
+        trace, seen = witness_in_full(tracer, check.program, check.options, sandbox)
+        # One run does, unless the program consulted something that the seed varies.
+        for seed in range(first + 1, first + seen.seeds) if seen.seeds > FEWEST_SEEDS else ():
+            if trace.graph is None or trace.graph.edges != check.gold.edges:
+                break
+            trace, _ = witness_in_full(tracer, check.program, attrs.evolve(check.options, seed=seed), sandbox)
+    return _difference(check, trace)
+
+
+def _difference(check: _Check, trace: Trace) -> Difference | None:
     if trace.graph is None:
         require_room()
         return Difference(instance=check.key, problem=trace.describe() + check.advice)

@@ -34,6 +34,12 @@ def build_options(function: Callable[..., Any]) -> Callable[..., Any]:
     @suite_options
     @click.option("--limit", type=click.IntRange(min=1), metavar="N", help="At most N for each source.")
     @click.option("--max-lines", type=click.IntRange(min=1), metavar="N", help="The size of a program.")
+    @click.option(
+        "--min-edges", type=click.IntRange(min=1), metavar="N", help="Only programs with N edges or more."
+    )
+    @click.option(
+        "--min-calls", type=click.IntRange(min=1), metavar="N", help="Only those that make N calls or more."
+    )
     @click.option("--language", "languages", multiple=True, metavar="L", help="Only these languages.")
     @click.option(
         "--repository", metavar="NAME", help="The repository that `split` counts the sources under."
@@ -46,7 +52,17 @@ def build_options(function: Callable[..., Any]) -> Callable[..., Any]:
     @run_options(BUILD_LIMITS)
     @functools.wraps(function)
     def with_options(settings: RunSettings, **arguments: Any) -> Any:
-        names = ("in_place", "test_command", "limit", "max_lines", "languages", "repository", "log")
+        names = (
+            "in_place",
+            "test_command",
+            "limit",
+            "max_lines",
+            "min_edges",
+            "min_calls",
+            "languages",
+            "repository",
+            "log",
+        )
         chosen: dict[str, Any] = {name: arguments.pop(name) for name in names} | {
             "tests": tests_pattern(arguments.pop("tests"))
         }

@@ -1,7 +1,7 @@
 """A project's parts, with the tables that say what leads to each."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from traceeval.backend import Cutter, Node, Part, Program, Span
 
@@ -10,11 +10,16 @@ class Codebase:
     """All the code that excerpts are cut from. `driver_files` are its tests or drivers."""
 
     def __init__(
-        self, code: Program, nodes: Sequence[Node], driver_files: Collection[str], cutter: Cutter
+        self,
+        code: Program,
+        nodes: Sequence[Node],
+        driver_files: Collection[str],
+        cutter: Cutter,
+        outline: Mapping[str, Sequence[Part]] | None = None,
     ) -> None:
         self.code, self.cutter = code, cutter
         self.driver_files = frozenset(driver_files)
-        self.outline = cutter.outline(code)
+        self.outline = cutter.outline(code) if outline is None else outline
         self.nodes = {node.name: node for node in nodes}
         self.library = frozenset(node.name for node in nodes if node.file not in self.driver_files)
         self.file: dict[Part, str] = {}

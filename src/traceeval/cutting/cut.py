@@ -1,7 +1,7 @@
 """Cuts one excerpt of the library for a whole family, and each member's own part of the drivers."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from traceeval.backend import Part, count_lines
 from traceeval.cutting.codebase import Codebase
@@ -26,13 +26,17 @@ class Scissors:
     def __init__(self, codebase: Codebase, witnessed: Iterable[Edge]) -> None:
         self.codebase = codebase
         self._called: defaultdict[str, set[str]] = defaultdict(set)
-        for caller, callee in witnessed:
-            self._called[caller].add(callee)
         self._loadings: dict[frozenset[Edge], Loading] = {}
+        self.witness(witnessed)
+
+    def witness(self, edges: Iterable[Edge]) -> None:
+        """Takes note of more edges."""
+        for caller, callee in edges:
+            self._called[caller].add(callee)
 
     def needs(self, run: Run) -> frozenset[Part]:
         """The parts that a run's excerpt must have."""
-        return frozenset(Needs(self.codebase, self._loading(run.loading)).add_run(run).parts)
+        return frozenset(self._start(self._loading(run.loading)).add_run(run).parts)
 
     def cut(self, family: Sequence[Run], budget: int, besides: int = 0) -> list[Excerpt]:
         """An excerpt for each member, which fits in `budget` with `besides` other lines.
@@ -46,9 +50,9 @@ class Scissors:
 
         def write(needs: Needs, with_prose: bool) -> list[Excerpt]:
             library = set(filter(codebase.is_library, needs.parts))
-            return [write_excerpt(codebase, library | own, with_prose=with_prose) for own in drivers]
+            return [self._write(library | own, with_prose) for own in drivers]
 
-        together = Needs(codebase, self._loading(frozenset().union(*(run.loading for run in family))))
+        together = self._start(self._loading(frozenset().union(*(run.loading for run in family))))
         together.add(part for parts in needed for part in parts)
         if (least := _longest(write(together, False))) > budget:
             raise TooLongError(least + besides)
@@ -58,6 +62,12 @@ class Scissors:
             return whole
         shortened = (write(needs, False) for needs in reversed(steps))
         return next(excerpts for excerpts in shortened if _longest(excerpts) <= budget)
+
+    def _start(self, loading: Loading) -> Needs:
+        return Needs(self.codebase, loading)
+
+    def _write(self, parts: Collection[Part], with_prose: bool) -> Excerpt:
+        return write_excerpt(self.codebase, parts, with_prose=with_prose)
 
     def _loading(self, edges: frozenset[Edge]) -> Loading:
         if edges not in self._loadings:

@@ -54,20 +54,22 @@ def write_excerpt(codebase: Codebase, parts: Collection[Part], *, with_prose: bo
     files, origins = {}, {}
     used = {symbol for part in parts if codebase.is_library(part) for symbol in part.uses}
     for path in sorted({codebase.file[part] for part in parts}):
-        page = _Page(codebase, path, parts, used, with_prose or path in codebase.driver_files)
+        page = Page(codebase, path, parts, used, with_prose or path in codebase.driver_files)
         page.write(codebase.outline[path], 1, len(page.source), {})
         files[path] = b"".join(line for _, line in page.lines)
         origins[path] = [number for number, _ in page.lines]
     return Excerpt(files, origins)
 
 
-class _Page:
+class Page:
+    """Writes one file."""
+
     def __init__(
         self, codebase: Codebase, path: str, shown: Collection[Part], used: set[str], with_prose: bool
     ) -> None:
         self.source = codebase.code.files[path].splitlines(keepends=True)
         self.lines: list[tuple[int | None, bytes]] = []
-        self._cutter, self._shown, self._used, self._with_prose = codebase.cutter, shown, used, with_prose
+        self._codebase, self._shown, self._used, self._with_prose = codebase, shown, used, with_prose
 
     def write(self, parts: Sequence[Part], first: int, last: int, prose: dict[int, int]) -> None:
         """Writes these lines, among which stand `parts`. `prose` has the last line of each run to drop."""
@@ -91,9 +93,12 @@ class _Page:
             if following and not b"".join(self.source[part.lines.last : following.lines.first - 1]).strip():
                 continue
             self._copy(first, stretch[0].lines.first - 1, prose)
-            self._mark(stretch[0].lines.first, self._describe(stretch))
+            self._stand_in(stretch)
             first, stretch = part.lines.last + 1, []
         return first
+
+    def _stand_in(self, parts: list[Part]) -> None:
+        self._mark(parts[0].lines.first, self._describe(parts))
 
     def _describe(self, parts: list[Part]) -> str:
         """Names what shown code refers to, so that a reader knows that it exists, and a few others."""
@@ -104,15 +109,23 @@ class _Page:
 
     def _copy(self, first: int, last: int, prose: dict[int, int]) -> None:
         while first <= last:
-            if prose.get(first, first) > first:
-                self._mark(first, "text left out")
+            if first in prose:
+                self._shorten(first, prose[first])
                 first = prose[first]
             else:
                 self.lines.append((first, self.source[first - 1]))
             first += 1
 
+    def _shorten(self, first: int, last: int) -> None:
+        if last > first:
+            self._mark(first, "text left out")
+        else:
+            self.lines.append((first, self.source[first - 1]))
+
     def _mark(self, number: int, text: str) -> None:
         line = self.source[number - 1]
         indentation = line[: len(line) - len(line.lstrip(b" \t"))]
         ending = b"\r\n" if line.endswith(b"\r\n") else b"\n"
-        self.lines.append((None, indentation + self._cutter.mark(text).encode(errors="replace") + ending))
+        self.lines.append(
+            (None, indentation + self._codebase.cutter.mark(text).encode(errors="replace") + ending)
+        )

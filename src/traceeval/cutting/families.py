@@ -49,6 +49,13 @@ def draft_families(
     ]
 
 
+def family_around(
+    first: Run, others: Sequence[Run], scissors: Scissors, budget: int, most: int
+) -> tuple[Run, ...]:
+    """`first`, and those of its variations that contest the most edges and fit."""
+    return _Group([first, *others], scissors, budget).grow(first, list(others), most)[0]
+
+
 def _merit(draft: Draft) -> tuple[int, int]:
     return -draft.contested, -len(draft.members[0].edges)
 
@@ -91,7 +98,7 @@ class _Group:
             }
             for first in sorted(self._runs, key=lambda run: -len(kin[run])):
                 if first in free:
-                    members, contested = self._grow(first, [run for run in kin[first] if run in free], most)
+                    members, contested = self.grow(first, [run for run in kin[first] if run in free], most)
                     if contested >= (_MANY_CONTESTED if by_input else 1):
                         free.difference_update(members)
                         yield Draft(members, contested, by_input)
@@ -100,7 +107,7 @@ class _Group:
     def _are_alike(self, first: Run, second: Run) -> bool:
         return jaccard(self._functions[first], self._functions[second]) >= _ALIKE
 
-    def _grow(self, first: Run, others: list[Run], most: int) -> tuple[tuple[Run, ...], int]:
+    def grow(self, first: Run, others: list[Run], most: int) -> tuple[tuple[Run, ...], int]:
         """Adds, each time, the run that contests the most edges and still fits."""
         members, has, lacks = [first], self._has[first], self._lacks[first]
         parts = self._parts(first) if others else frozenset()

@@ -1,5 +1,6 @@
 """Works out what a reader must be shown to follow a run: what ran, and what that rests on."""
 
+import copy
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -39,7 +40,7 @@ class Needs:
         self._pending: list[Part] = []
 
     def copy(self) -> "Needs":
-        other = Needs(self._codebase, self._loading)
+        other = copy.copy(self)
         other.parts, other.used, other._files = set(self.parts), set(self.used), set(self._files)
         other._used_on_loading, other._loaders = set(self._used_on_loading), set(self._loaders)
         return other

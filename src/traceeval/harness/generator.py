@@ -1,7 +1,7 @@
 """The `HarnessGenerator` that asks a model, in waves, and sends rejected drivers back for repair."""
 
 from collections import deque
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator, Mapping
 
 import attrs
 
@@ -25,6 +25,8 @@ from traceeval.models.reasoning import after_reasoning
 
 WAVE = 32
 """Targets asked about at once. Those that one wave's programs reach are not asked about in the next."""
+CutAround = Callable[[Mapping[str, bytes], str], Mapping[str, bytes]]
+"""Cuts a whole library down to what one of its functions could reach. Raises `SkipError`."""
 
 
 @attrs.define
@@ -40,7 +42,10 @@ class ModelHarnessGenerator:
 
     name = "model"
 
-    def __init__(self, tracer: Tracer, slicer: Slicer, asker: Asker, repairs: int, max_lines: int) -> None:
+    def __init__(
+        self, tracer: Tracer, slicer: Slicer, asker: Asker, repairs: int, max_lines: int, cut: CutAround
+    ) -> None:
+        self._cut = cut
         self.language = tracer.language
         self.default_max_lines = max_lines
         self.reached: Container[str] = ()
@@ -69,8 +74,13 @@ class ModelHarnessGenerator:
             if target.node in self.reached:
                 continue
             shown = library.around(target)
-            if (lines := count_lines(shown.files)) >= options.max_lines:
-                yield Skipped(reason=TOO_LONG, file=target.file, test=target.node, detail=f"{lines} lines")
+            try:
+                if shown.is_whole:
+                    shown = attrs.evolve(shown, files=self._cut(shown.files, target.node), is_whole=False)
+                elif (lines := count_lines(shown.files)) >= options.max_lines:
+                    raise SkipError(TOO_LONG, f"it needs {lines:,} lines")
+            except SkipError as error:
+                yield error.skipped(target.file, target.node)
                 continue
             messages = first_request(target, shown, self._tracer.default_entry, self._slicer.driver_rules)
             attempts.append(_Attempt(target, messages))
@@ -143,4 +153,5 @@ class ModelHarnessGenerator:
             file=attempt.target.file,
             test=attempt.target.node,
             requirements=sliced.requirements,
+            is_whole=sliced.is_whole,
         )

@@ -25,14 +25,16 @@ class PythonCutter:
     def outline(self, code: Program) -> Mapping[str, Sequence[Part]]:
         modules = parse_shared(code)
         symbols = Symbols(modules)
-        return {module.path: _Outliner(module, symbols).top_level() for module in modules}
+        return {module.path: Outliner(module, symbols).top_level() for module in modules}
 
     def mark(self, text: str) -> str:
         # A comment would not do as a block's only content.
         return f"...  # {text}"
 
 
-class _Outliner:
+class Outliner:
+    """Divides one module into parts."""
+
     def __init__(self, module: Module, symbols: Symbols) -> None:
         self._module, self._symbols = module, symbols
         self._lines = module.source.splitlines()

@@ -7,15 +7,15 @@ import re
 
 from traceeval.backend import reasons
 from traceeval.backend.reasons import SkipError
+from traceeval_python.cutting.symbols import bound_names
 from traceeval_python.harness.names import read_names
 from traceeval_python.harness.shortcuts import Shortcuts, defining_module
 from traceeval_python.harness.skipping import BAD_DOCTEST
 from traceeval_python.harness.suite import SuiteFile
 from traceeval_python.harness.writing import Writer, import_as
 from traceeval_python.slicing.project import Project
-from traceeval_python.slicing.scanner import usage_of_script
 from traceeval_python.slicing.units import PARSE_ERRORS, Module, parse
-from traceeval_python.slicing.usage import Function
+from traceeval_python.slicing.usage import Function, chain_of
 
 _RAISES = """
 try:
@@ -127,7 +127,9 @@ def _namespace(
     project: Project, statements: list[ast.stmt], module: Module | None, conftests: list[SuiteFile]
 ) -> list[ast.stmt]:
     """Imports for the names that the examples use without defining them."""
-    chains = [chain for origin, chain in usage_of_script(statements).references if origin is None]
+    nodes = [node for statement in statements for node in ast.walk(statement)]
+    own = {*bound_names(statements), *(node.arg for node in nodes if isinstance(node, ast.arg))}
+    chains = [chain for chain in map(chain_of, nodes) if chain and chain[0] not in own]
     free = {chain[0] for chain in chains}
     # `cache = cache()` reads the module's name before binding its own.
     free.update(_read_before_bound(statements))

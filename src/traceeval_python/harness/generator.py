@@ -3,6 +3,7 @@
 import ast
 import functools
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator
 
 from traceeval.backend import Candidate, HarnessOptions, Program, Skipped, Source, reasons
@@ -16,18 +17,20 @@ from traceeval_python.harness.doctest_finder import Session
 from traceeval_python.harness.pytest_naming import Naming
 from traceeval_python.harness.runner import Runner
 from traceeval_python.harness.suite import Suite
+from traceeval_python.harness.trimming import Trimmer
 from traceeval_python.harness.writing import Writer, unparse
 from traceeval_python.parsing import ENTRY
-from traceeval_python.slicing.implicit import is_standard
-from traceeval_python.slicing.library import Imports, PythonLibrary
+from traceeval_python.slicing.library import PythonLibrary
 from traceeval_python.slicing.project import describe_error
-from traceeval_python.slicing.reach import Reach
-from traceeval_python.slicing.scanner import usage_of_script
-from traceeval_python.slicing.units import PARSE_ERRORS, Module, parse
+from traceeval_python.slicing.units import PARSE_ERRORS, Module
+from traceeval_python.slicing.usage import Import
 
 Offer = Candidate | Skipped
 
-_FRAMEWORK_USE = re.compile(rb"\b(?:pytest|unittest|doctest)(?:_\d+)?\.(?!mock)[\w.]+")
+_FRAMEWORKS = frozenset(
+    {"pytest", "_pytest", "unittest", "unittest2", "doctest", "nose", "hypothesis", "testtools"}
+)
+_FRAMEWORK_USE = re.compile(r"\b(?:pytest|unittest|doctest)(?:_\d+)?\.(?!mock)[\w.]+")
 _MAY_EXIT = re.compile(rb"\b(?:exit|quit)\(|\bSystemExit\b|\bargparse\b|\boptparse\b")
 _NO_EARLY_EXIT = """
 try:
@@ -40,7 +43,7 @@ except SystemExit as _exit:
 class TestsGenerator:
     language = "python"
     name = "tests"
-    default_max_lines = 400
+    default_max_lines = 1500
 
     def generate(self, source: Source, options: HarnessOptions) -> Iterator[Offer]:
         return in_turns(self.strands(source, options))
@@ -52,10 +55,10 @@ class TestsGenerator:
 class _Generation:
     def __init__(self, source: Source, options: HarnessOptions, near: str = "") -> None:
         self._source, self._options = source, options
-        self._max_lines = options.max_lines
         self._converted = functools.cache(lambda path: convert(self._suite.file(path), self._project))
         self._library = PythonLibrary(source, options, self._converted, near)
         self._project = self._library.project
+        self._trimmer = Trimmer(self._project)
         self._layout = self._project.layout
         self._suite = Suite(source, self._layout)
         self._naming = Naming(source)
@@ -151,55 +154,57 @@ class _Generation:
 
     def _candidate(self, path: str, test: str, script: list[ast.stmt], main: Module | None) -> Candidate:
         """`script` ends `main.py`, after what it needs of the test's own file, `main`."""
-        text = unparse(script)
-        usage = usage_of_script(parse(text).body)
-        reach, fits = self._library.reach([usage], main, self._max_lines - _length(text))
-        imports = self._library.imports(reach)
-        _check_imports(imports, reach, text)
+        main = main or Module("__main__", ENTRY, b"", is_library=False)
+        trimmed = self._trimmer.trim(main, script)
+        texts = dict(trimmed.texts())
+        opening, text = texts.pop(main), unparse(script)
+        self._check_imports(trimmed.imports, "".join((opening, text, *texts.values())))
+        loadable = self._library.loadable()
         # Under a test runner, exiting with status 0 before the checks is a failure.
-        if fits and any(
-            _MAY_EXIT.search(content) for content in [text.encode(), *(part for _, part in reach.files())]
-        ):
+        if self._library_may_exit or _MAY_EXIT.search("".join((opening, text, *texts.values())).encode()):
             text = unparse(Writer({}).statements(_NO_EARLY_EXIT, BODY=script))
-        if not fits or reach.lines + _length(text) > self._max_lines:
-            raise SkipError(reasons.TOO_LONG, f"more than {self._max_lines} lines")
-        if not any(unit.module.is_library for unit in reach.kept):
-            raise SkipError(reasons.NO_LIBRARY_CODE)
-        reach = self._library.fill(reach, self._max_lines - _length(text))
-        files = {module.program_path: content for module, content in reach.files()}
-        opening = files.pop(main.program_path, b"") if main else b""
-        if ENTRY in files or "main/__init__.py" in files:
-            raise SkipError(skipping.NAME_CLASH)
-        for module in reach.modules:
-            # The standard library's `test` would win over a plain folder of that name.
-            if not module.path and is_standard(module.name):
+        files = {ENTRY: (f"{opening}\n{text}" if opening else text).encode()}
+        for module, content in texts.items():
+            if module.path:
+                files[module.program_path] = content.encode()
+            elif module.name.partition(".")[0] in sys.stdlib_module_names:
+                # The standard library's `test` would win over a plain folder of that name.
                 files[f"{module.name.replace('.', '/')}/__init__.py"] = b""
-        files[ENTRY] = (opening + b"\n" if opening else b"") + text.encode()
+        loadable.check(Program(files))
         return Candidate(
-            program=Program(files),
-            library_files=frozenset(module.program_path for module in reach.modules if module.is_library),
+            program=Program(loadable.files | files),
+            library_files=frozenset(loadable.files),
             file=path,
             test=test,
-            requirements=tuple(sorted(imports.requirements)),
+            requirements=self._library.requirements({origin.module for origin, _ in trimmed.imports}),
+            is_whole=True,
         )
 
+    @functools.cached_property
+    def _library_may_exit(self) -> bool:
+        return any(map(_MAY_EXIT.search, self._library.loadable().files.values()))
 
-def _length(script: str) -> int:
-    """With the blank line that sets it apart."""
-    return len(script.encode().splitlines()) + 1
+    def _check_imports(self, imports: list[tuple[Import, bool]], driver: str) -> None:
+        frameworks = [origin.dotted for origin, _ in imports if _is_framework(origin)]
+        for origin, is_certain in imports:
+            if is_certain and not _is_framework(origin):
+                if error := self._library.obstacle(origin.module, origin.name):
+                    raise error
+                if origin.module.partition(".")[0] == "main":
+                    raise SkipError(skipping.NAME_CLASH)
+        if frameworks:
+            raise SkipError(
+                reasons.UNSUPPORTED, ", ".join(sorted(set(_FRAMEWORK_USE.findall(driver) or frameworks)))
+            )
+        tops = {self._layout.names[path].partition(".")[0] for path in self._layout.library}
+        names = {origin.module.partition(".")[0] for origin, _ in imports}
+        if tops.isdisjoint(names) and "importlib" not in names:
+            raise SkipError(reasons.NO_LIBRARY_CODE)
 
 
-def _check_imports(imports: Imports, reach: Reach, script: str) -> None:
-    if imports.unreadable:
-        raise SkipError(reasons.DOES_NOT_PARSE, imports.unreadable[0])
-    if imports.missing:
-        raise SkipError(reasons.THIRD_PARTY, ", ".join(imports.missing))
-    if imports.not_source:
-        raise SkipError(skipping.NOT_SOURCE, ", ".join(imports.not_source))
-    if imports.frameworks:
-        texts = [script.encode(), *(content for _, content in reach.files())]
-        uses = sorted({use.decode() for text in texts for use in _FRAMEWORK_USE.findall(text)})
-        raise SkipError(reasons.UNSUPPORTED, ", ".join(uses or imports.frameworks))
+def _is_framework(origin: Import) -> bool:
+    is_mock = f"{origin.module}.{origin.name}.".startswith("unittest.mock.")
+    return origin.module.partition(".")[0] in _FRAMEWORKS and not is_mock
 
 
 def _guarded(path: str, test: str, offers: Callable[[], Iterator[Offer]]) -> Iterator[Offer]:

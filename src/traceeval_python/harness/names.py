@@ -32,7 +32,7 @@ def read_names(tree: ast.AST) -> Names:
             texts = [arg.value for arg in node.args if isinstance(arg, ast.Constant)]
             names.patched.update(text.rpartition(".")[2] for text in texts if isinstance(text, str))
         elif isinstance(node, ast.Import | ast.ImportFrom):
-            for name, origin in imports_of(node, "", False):
+            for name, origin in imports_of(node, ""):
                 names.bind(name, origin.dotted)
         elif node not in methods and (bound := node.arg if isinstance(node, ast.arg) else bound_by(node)):
             names.bind(bound, None)

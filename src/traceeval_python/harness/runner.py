@@ -260,7 +260,7 @@ class Runner:
 def _globals_of(main: Module, file: SuiteFile) -> dict[str, str | None]:
     names: dict[str, str | None] = dict.fromkeys(file.names.used if main.stars else ())
     for name, bindings in main.bindings.items():
-        origins = {origin.dotted if origin else None for _, origin in bindings}
+        origins = {origin.dotted if origin else None for origin in bindings}
         names[name] = origins.pop() if len(origins) == 1 else None
     return names
 

@@ -1,11 +1,9 @@
 """Makes a driver import each name from the module that defines it.
 
-A package's re-exporting line is kept whole or not at all, and would bring every name on it into the slice.
+A reader then finds each name at once, and the package's `__init__.py` need not be shown.
 """
 
 import ast
-
-import attrs
 
 from traceeval_python.harness.names import Names
 from traceeval_python.harness.writing import Writer, import_as, name_node
@@ -18,7 +16,7 @@ def defining_module(project: Project, module: Module, name: str) -> tuple[str, s
     """Where a name comes from, following re-exports for as long as there is only one way."""
     for _ in range(20):
         bindings = project.bindings(module, name)
-        origins = {origin and attrs.evolve(origin, guarded=False) for _, origin in bindings}
+        origins = set(bindings)
         origin = origins.pop() if len(origins) == 1 else None
         source = project.module(origin.module) if origin else None
         if not (origin and origin.name and source and source.is_library) or source is module:

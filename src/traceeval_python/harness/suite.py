@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import functools
+import sys
 from collections.abc import Iterator
 
 import attrs
@@ -12,7 +13,6 @@ from traceeval.backend import Source
 from traceeval_python.harness.names import read_names
 from traceeval_python.harness.writing import import_as
 from traceeval_python.slicing import conditions
-from traceeval_python.slicing.implicit import is_standard
 from traceeval_python.slicing.layout import Layout
 from traceeval_python.slicing.units import PARSE_ERRORS, parse
 from traceeval_python.slicing.usage import Function, bound_by, chain_of, imports_of, in_scope
@@ -42,7 +42,7 @@ class SuiteFile:
         self.stars: list[str] = []
         for node in in_scope(self.tree.body):
             if isinstance(node, ast.Import | ast.ImportFrom):
-                for name, origin in imports_of(node, "", False):
+                for name, origin in imports_of(node, ""):
                     if name == "*":
                         self.stars.append(origin.module)
                     else:
@@ -192,7 +192,7 @@ class _PlainImports(ast.NodeTransformer):
 
     def visit_Import(self, node: ast.Import | ast.ImportFrom) -> list[ast.stmt]:
         statements = []
-        for local, origin in imports_of(node, self._package, False):
+        for local, origin in imports_of(node, self._package):
             module = self._real_name(origin.module, origin.name)
             if (module, origin.name) == ("unittest.mock", "mock"):
                 statements.append(import_as("unittest", "mock", local))
@@ -207,7 +207,10 @@ class _PlainImports(ast.NodeTransformer):
     def _real_name(self, module: str, name: str | None) -> str:
         """Test runners put a test's own folder on the import path, and a program has only its root there."""
         layout = self._layout
-        if module.partition(".")[0] in layout.top_names or is_standard(module):
+        if (
+            module.partition(".")[0] in layout.top_names
+            or module.partition(".")[0] in sys.stdlib_module_names
+        ):
             return module
         package = self._package
         while package:

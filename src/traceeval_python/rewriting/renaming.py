@@ -1,4 +1,4 @@
-"""Copies of a program with made-up names and no comments or docstrings."""
+"""Copies of a program with made-up names and no comments, docstrings or telling messages."""
 
 import ast
 import enum
@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 
 from traceeval.backend import Program, Renamed
 from traceeval_python.parsing import SUFFIXES, Module, parse_program
+from traceeval_python.rewriting.messages import blur_messages
 from traceeval_python.rewriting.occurrences import Role, Survey
 from traceeval_python.rewriting.vocabulary import foreign_members, new_names
 
@@ -27,14 +28,18 @@ class _Caution(enum.IntEnum):
 
 def renamed_copies(program: Program) -> Iterator[Renamed]:
     for caution in _Caution:
-        yield _renamed(program, caution)
+        yield (blurred := _renamed(program, caution, blurs=True))
+        if (plain := _renamed(program, caution, blurs=False)) != blurred:
+            yield plain
 
 
-def _renamed(program: Program, caution: _Caution) -> Renamed:
+def _renamed(program: Program, caution: _Caution, *, blurs: bool) -> Renamed:
     modules = parse_program(program)
     sources = b"".join(program.sources(SUFFIXES).values())
     for module in modules:
         _remove_docstrings(module.tree, leave_empty=b"__doc__" in sources)
+    if blurs:
+        blur_messages(modules)
     survey = Survey(modules)
     variables, members = _choose(survey, modules, caution)
     taken = set(_WORD.findall(sources.decode(errors="replace")))

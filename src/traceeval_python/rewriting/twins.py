@@ -21,9 +21,9 @@ def twins(program: Program, driver_files: frozenset[str]) -> Iterator[Program]:
     seen: list[dict[str, str]] = []
     for seed, (change, share) in enumerate(plans):
         trees = {path: parse(program.files[path]) for path in sorted(driver_files) if path.endswith(".py")}
-        drivers = {path: _Unchecked().visit(tree) for path, tree in trees.items() if tree is not None}
+        drivers = {path: Unchecked().visit(tree) for path, tree in trees.items() if tree is not None}
         seen = seen or [_texts(drivers)]
-        literals = [literal for tree in drivers.values() for literal in _inputs(tree)]
+        literals = [literal for tree in drivers.values() for literal in literals_in(tree)]
         count = min(len(literals), max(1, round(share * len(literals))))
         for literal in random.Random(seed).sample(literals, count):
             change(literal)
@@ -36,7 +36,7 @@ def _texts(trees: dict[str, ast.Module]) -> dict[str, str]:
     return {path: f"{ast.unparse(tree)}\n" for path, tree in trees.items()}
 
 
-class _Unchecked(ast.NodeTransformer):
+class Unchecked(ast.NodeTransformer):
     """What a check evaluated is still evaluated, and still tested for truth."""
 
     def visit_Assert(self, node: ast.Assert) -> ast.stmt:
@@ -56,24 +56,24 @@ class _Unchecked(ast.NodeTransformer):
         return node
 
 
-def _inputs(node: ast.AST, is_input: bool = False) -> Iterator[_Literal]:
+def literals_in(node: ast.AST, is_input: bool = False) -> Iterator[_Literal]:
     """The literals that are passed or stored. Those that results are compared with change nothing."""
     if isinstance(node, ast.JoinedStr | ast.pattern | ast.Raise):
         return
     if is_input and isinstance(node, _Literal) and isinstance(getattr(node, "ctx", ast.Load()), ast.Load):
         yield node
     if isinstance(node, ast.Call):
-        yield from _inputs(node.func)
+        yield from literals_in(node.func)
         takes_names = getattr(node.func, "attr", getattr(node.func, "id", "")) in _NAMES_AS_ARGUMENTS
         for argument in (*node.args, *node.keywords):
-            yield from _inputs(argument, not takes_names)
+            yield from literals_in(argument, not takes_names)
     elif isinstance(node, ast.Assign | ast.AnnAssign | ast.For):
         given = node.iter if isinstance(node, ast.For) else node.value
         for child in ast.iter_child_nodes(node):
-            yield from _inputs(child, child is given)
+            yield from literals_in(child, child is given)
     else:
         for child in ast.iter_child_nodes(node):
-            yield from _inputs(child, is_input and not isinstance(node, ast.Subscript | ast.Compare))
+            yield from literals_in(child, is_input and not isinstance(node, ast.Subscript | ast.Compare))
 
 
 def _resize(literal: _Literal, size: Callable[[int], int]) -> None:

@@ -6,15 +6,20 @@ import sys
 from collections.abc import Callable
 from typing import Any, cast
 
-from . import ending, interpreter
+from . import conditions, ending, interpreter
 from .loading import Engine, Loader, SourceFile
 from .naming import Namer
 from .native import run_script
 from .probe import Probe
 from .report import FILE_NAME, OUT_OF_MEMORY, STARTED_PROCESS, SYNTAX_ERROR, Report
-from .settrace import SetTrace
+from .scouting import scouted_files
+from .settrace import CountingTrace, SetTrace
 
-_ENGINES: dict[str, Callable[[dict[str, int], Report], Engine]] = {"probe": Probe, "settrace": SetTrace}
+_ENGINES: dict[str, Callable[[dict[str, int], Report], Engine]] = {
+    "probe": Probe,
+    "settrace": SetTrace,
+    "counting": CountingTrace,
+}
 _ROOM_TO_COMPILE = 5000
 """A tree takes more depth to compile than its text does."""
 _exit = os._exit
@@ -47,6 +52,10 @@ class _Run:
     def __init__(self, payload: dict[str, Any]) -> None:
         namer = Namer()
         self.files = [SourceFile(payload["folder"], *item) for item in payload["sources"].items()]
+        if payload["compiled"] is not None:
+            self.files = scouted_files(
+                payload["root"], payload["folder"], payload["sources"], payload["compiled"]
+            )
         limit = sys.getrecursionlimit()
         sys.setrecursionlimit(_ROOM_TO_COMPILE)
         for file in self.files:
@@ -110,6 +119,7 @@ def run(payload: dict[str, Any]) -> None:
     sources = [file.source for file in traced.files]
     if payload["seed"] is not None:
         sys.modules["random"].seed(payload["seed"])
+        conditions.impose(payload["conditions"], traced.report)
     interpreter.hide_preloaded(payload["own_names"], always=payload["watches_imports"])
     namespace = interpreter.become_script(payload["folder"], entry.path)
     # Also restarts the collector's counts, so that when it runs depends on the program alone.

@@ -58,10 +58,17 @@ class SourceFile:
             return
         with warnings.catch_warnings(record=True, action="always") as caught:
             try:
-                self.code = engine.compile(self.tree, self.filename, module_name(self.path), self.functions)
+                self.code = self._compiled(engine)
             except _UNCOMPILABLE as error:
                 self.trouble = repr(error)
         self.warns |= bool(caught)
+
+    def load(self) -> None:
+        """Called before its code is first needed."""
+
+    def _compiled(self, engine: Engine) -> CodeType:
+        assert self.tree is not None
+        return engine.compile(self.tree, self.filename, module_name(self.path), self.functions)
 
 
 class Loader:
@@ -106,6 +113,7 @@ class Loader:
         sys.addaudithook(audit)
 
     def code_of(self, file: SourceFile, source: bytes, filename: str) -> CodeType:
+        file.load()
         if file.code is None or file.warns or source != file.source:
             # Python itself raises and warns here, when and as it would have.
             plain = self._compile_plainly(file, source, filename)

@@ -5,6 +5,9 @@ from collections.abc import Iterator
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
+STUB_BODY = 'raise SystemExit("left out")'
+"""A function whose body starts so stands for one that was cut from a library, and is no node."""
+
 _BLOCKS = frozenset({"body", "handlers", "orelse", "finalbody", "cases"})
 _NAMED = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 # Already in order, and Python 3.11 misplaces their parts.
@@ -25,6 +28,14 @@ class Definition:
 
 def module_name(path: str) -> str:
     return path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+
+
+def is_stub(node: ast.AST) -> bool:
+    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+        match node.body[0]:
+            case ast.Raise(ast.Call(ast.Name("SystemExit"), [ast.Constant("left out")])):
+                return True
+    return False
 
 
 def first_line(syntax: Function | ast.ClassDef) -> int:
@@ -51,6 +62,8 @@ class Namer:
             node, scope = pending.pop()
             if lines and _may_hold_lambda(node, lines):
                 self._name_lambdas(node, scope, found)
+            if is_stub(node):
+                continue
             if isinstance(node, _NAMED):
                 found.append(Definition(f"{scope}.{node.name}", scope, node))
                 scope = found[-1].name

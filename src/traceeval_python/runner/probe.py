@@ -38,13 +38,16 @@ class Probe:
                 self._marks[name] = self._by_number[number] = Mark(number, self._report)
 
     def compile(self, tree: ast.Module, filename: str, module: str, functions: list[Definition]) -> CodeType:
-        values: dict[bytes, object] = dict(_HELPERS)
+        names = [function.name for function in functions]
+        return self.bind(self.instrument(tree, filename, functions), filename, module, names)
+
+    @staticmethod
+    def instrument(tree: ast.Module, filename: str, functions: list[Definition]) -> CodeType:
+        """The code with a placeholder for each node, which can be stored."""
         has_lambda = any(isinstance(function.syntax, ast.Lambda) for function in functions)
         quoted = _lambdas_in_quoted_annotations(tree) if has_lambda else set()
         for function in functions:
-            mark, syntax = self._marks[function.name], function.syntax
-            placeholder = _PLACEHOLDER + b"%d" % mark.number
-            values[placeholder] = mark
+            syntax, placeholder = function.syntax, _placeholder(function.name)
             if not isinstance(syntax, ast.Lambda):
                 _insert_check(syntax.body, placeholder)
             elif syntax not in quoted:
@@ -52,7 +55,14 @@ class Probe:
                 syntax.body = ast.BoolOp(
                     ast.Or(), [_enter(ast.Constant(placeholder, **at), at), syntax.body], **at
                 )
-        return _bind(compile(tree, filename, "exec", dont_inherit=True), self._marks[module], values)
+        return compile(tree, filename, "exec", dont_inherit=True)
+
+    def bind(self, code: CodeType, filename: str, module: str, names: list[str]) -> CodeType:
+        values: dict[bytes, object] = {
+            **_HELPERS,
+            **{_placeholder(name): self._marks[name] for name in names},
+        }
+        return _bind(code, filename, self._marks[module], values)
 
     def start(self, sources: list[bytes]) -> None:
         if any(b"settrace" in source or b"setprofile" in source for source in sources):
@@ -66,6 +76,10 @@ class Probe:
 
     def finish(self) -> None:
         """Nothing can turn a probe off, so there is nothing to check."""
+
+
+def _placeholder(node: str) -> bytes:
+    return _PLACEHOLDER + b":" + node.encode("utf-8", "surrogatepass")
 
 
 def _place(node: ast.stmt | ast.expr) -> dict[str, Any]:
@@ -126,11 +140,13 @@ def _lambdas_in_quoted_annotations(tree: ast.Module) -> set[ast.AST]:
     return {part for node in annotations if node for part in ast.walk(node) if isinstance(part, ast.Lambda)}
 
 
-def _bind(code: CodeType, owner: marks.Mark, values: dict[bytes, object]) -> CodeType:
+def _bind(code: CodeType, filename: str, owner: marks.Mark, values: dict[bytes, object]) -> CodeType:
     """Swaps placeholders for their values. Code with no probe of its own belongs to the code around it."""
     constants = [values.get(value, value) if type(value) is bytes else value for value in code.co_consts]
     for value in constants:
         if type(value) is Mark:
             owner = value
-    constants = [_bind(value, owner, values) if type(value) is CodeType else value for value in constants]
-    return code.replace(co_consts=(*constants, owner))
+    constants = [
+        _bind(value, filename, owner, values) if type(value) is CodeType else value for value in constants
+    ]
+    return code.replace(co_consts=(*constants, owner), co_filename=filename)

@@ -9,6 +9,8 @@ import os
 from typing import Protocol
 
 FILE_NAME = "report"
+COMPILED_FILE = "compiled"
+"""With a number: what a scouting run leaves of one source file, for the next."""
 
 FILE = "f"
 """The path of the nodes that follow."""
@@ -22,6 +24,9 @@ LOST = "l"
 SYNTAX_ERROR = "s"
 OUT_OF_MEMORY = "m"
 STARTED_PROCESS = "p"
+READ_THE_CLOCK = "c"
+CALLS = "k"
+"""How many bodies started."""
 
 FULL = b"!"
 """Replaces the first byte when a record did not fit."""

@@ -10,7 +10,7 @@ from types import CodeType, FrameType
 from typing import Any
 
 from .naming import Definition, first_line
-from .report import LOST, WHOLE, Witness
+from .report import CALLS, LOST, WHOLE, Witness
 
 _RESUME, _LOAD_CONST = opcode.opmap["RESUME"], opcode.opmap["LOAD_CONST"]
 _EXTENDED_ARG = opcode.EXTENDED_ARG
@@ -151,6 +151,28 @@ class SetTrace:
             return function(*arguments, **keywords)
 
         return rival
+
+
+class CountingTrace(SetTrace):
+    """Also counts the bodies that start."""
+
+    _calls = 0
+
+    def _listen(self) -> None:
+        super()._listen()
+        inner: Any = _get_trace()
+
+        def listener(frame: FrameType, event: str, argument: object) -> None:
+            inner(frame, event, argument)
+            known = self._known.get(id(frame.f_code))
+            self._calls += known is not None and frame.f_lasti == known[1]
+
+        self._listeners[_thread.get_ident()] = ref(listener)
+        _set_trace(listener)
+
+    def finish(self) -> None:
+        self._report.note(CALLS, str(self._calls))
+        super().finish()
 
 
 def _content(code: CodeType) -> tuple[object, ...]:

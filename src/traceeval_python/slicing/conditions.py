@@ -32,3 +32,16 @@ def _is_newer(version: ast.expr, limit: ast.expr) -> bool:
             numbers = tuple(getattr(part, "value", None) for part in parts)
             return all(isinstance(number, int) for number in numbers) and numbers < _OLDEST
     return False
+
+
+def dead_branch(node: ast.If) -> list[ast.stmt]:
+    """The block that never runs when its module is imported, if there is one."""
+    known = False if is_main_check(node.test) else outcome(node.test)
+    return [] if known is None else node.orelse if known else node.body
+
+
+def is_main_check(test: ast.expr) -> bool:
+    match test:
+        case ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")]):
+            return True
+    return False

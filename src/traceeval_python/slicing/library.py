@@ -1,27 +1,20 @@
-"""A library, read once and sliced for many drivers."""
+"""A source's library, read once and handed whole to each of its drivers."""
 
-import contextlib
+import ast
 import functools
-import math
+import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-import attrs
-
-from traceeval.backend import HarnessOptions, Slice, Source, Target, count_lines
-from traceeval_python.slicing import implicit, siblings
+from traceeval.backend import HarnessOptions, Program, Slice, Source, Target, reasons
+from traceeval.backend.reasons import SkipError
+from traceeval_python.harness.skipping import NOT_SOURCE
 from traceeval_python.slicing.layout import Layout
+from traceeval_python.slicing.loadable import Loadable
 from traceeval_python.slicing.packages import installed_packages
 from traceeval_python.slicing.project import Project
-from traceeval_python.slicing.reach import Reach
-from traceeval_python.slicing.relations import Relations
-from traceeval_python.slicing.scanner import usage_of_script
-from traceeval_python.slicing.units import PARSE_ERRORS, Module, Unit, parse
-from traceeval_python.slicing.usage import Usage
-
-FRAMEWORKS = frozenset(
-    {"pytest", "_pytest", "unittest", "unittest2", "doctest", "nose", "hypothesis", "testtools"}
-)
+from traceeval_python.slicing.units import Module
+from traceeval_python.slicing.usage import Function, imports_of, in_scope
 
 _DRIVER_RULES = """\
 Write `main.py`. It is run as a script by Python 3.11 or later, with its own folder first on the import path.
@@ -35,24 +28,9 @@ a file for each submodule that is imported. Define only what the library uses.\
 """
 
 
-@attrs.define
-class Imports:
-    """What a slice imports from outside itself."""
-
-    frameworks: list[str] = attrs.Factory(list)
-    unreadable: list[str] = attrs.Factory(list)
-    """Errors in files of the source."""
-    not_source: list[str] = attrs.Factory(list)
-    """Modules of the library that have no Python file."""
-    missing: list[str] = attrs.Factory(list)
-    requirements: set[str] = attrs.Factory(set)
-
-    @property
-    def obstacles(self) -> set[str]:
-        return {*self.frameworks, *self.unreadable, *self.not_source, *self.missing}
-
-
 class PythonLibrary:
+    """The `Library` for Python. `near` is as in `Layout`."""
+
     def __init__(
         self,
         source: Source,
@@ -61,119 +39,95 @@ class PythonLibrary:
         near: str = "",
     ) -> None:
         self.project = Project(source, Layout(source, near), rewrite_test)
-        self._relations = Relations(self.project)
         self._options = options
         self._lock = threading.Lock()
+        self.loadable = functools.cache(self._loadable)
+
+    def obstacle(self, module: str, member: str | None = None) -> SkipError | None:
+        """Why a program cannot import a module, or take a submodule from it, if it cannot."""
+        project, top = self.project, module.partition(".")[0]
+        for name in (module, f"{module}.{member}"):
+            if project.module(name) is None and name in project.errors:
+                return SkipError(reasons.DOES_NOT_PARSE, project.errors[name])
+        if project.module(module):
+            return None
+        # Other distributions may share a bare namespace.
+        if any(module.rsplit(".", n)[0] in project.layout.paths for n in range(module.count(".") + 1)):
+            return SkipError(NOT_SOURCE, module)
+        if top in sys.stdlib_module_names or top == "__main__" or top in self._packages:
+            return None
+        return SkipError(reasons.THIRD_PARTY, module)
+
+    def requirements(self, imports: set[str]) -> tuple[str, ...]:
+        """The user's packages that the library imports, and those among a driver's `imports`."""
+        tops = {name.partition(".")[0] for name in imports | self._imports if not self.project.module(name)}
+        tops -= sys.stdlib_module_names
+        return tuple(sorted({requirement for top in tops for requirement in self._packages.get(top, ())}))
+
+    def targets(self) -> Sequence[Target]:
+        with self._lock:
+            found = (
+                Target(node=name, file=module.path)
+                for module in self._modules
+                for name in _functions(module.name, module.tree.body)
+            )
+            return list(dict.fromkeys(found))
+
+    def around(self, target: Target) -> Slice:
+        with self._lock:
+            home = next(module for module in self._modules if module.path == target.file)
+            errors = filter(None, map(self.obstacle, sorted(_imports_in(home, home.tree.body))))
+            missing = tuple(error.detail for error in errors if error.reason == reasons.THIRD_PARTY)
+            return Slice(files=self._files.files, missing_imports=missing, is_whole=True)
+
+    def slice(self, driver: Mapping[str, bytes]) -> Slice:
+        with self._lock:
+            supplied = frozenset(path.partition("/")[0].removesuffix(".py") for path in driver)
+            files = self.loadable(supplied - {"main"}).files
+            return Slice(files=files, requirements=self.requirements(set()), is_whole=True)
+
+    def _loadable(self, supplied: frozenset[str] = frozenset()) -> Loadable:
+        """`supplied` are the packages that a driver has stand-ins for."""
+
+        def obstacle(module: str, member: str | None) -> SkipError | None:
+            if self.project.layout.paths.get(module) in self.project.layout.test_side:
+                return SkipError(NOT_SOURCE, module)
+            return None if module.partition(".")[0] in supplied else self.obstacle(module, member)
+
+        return Loadable(self._files, obstacle)
+
+    @functools.cached_property
+    def _modules(self) -> list[Module]:
+        layout = self.project.layout
+        found = (self.project.module(layout.names[path]) for path in layout.library)
+        # That name is the driver's.
+        return [module for module in found if module and module.name.partition(".")[0] != "main"]
+
+    @functools.cached_property
+    def _files(self) -> Program:
+        return Program({module.program_path: module.content for module in self._modules})
+
+    @functools.cached_property
+    def _imports(self) -> set[str]:
+        modules = self._modules if self._packages else ()
+        return {name for module in modules for name in _imports_in(module, list(ast.walk(module.tree)))}
 
     @functools.cached_property
     def _packages(self) -> dict[str, list[str]]:
         return installed_packages(self._options.environment)
 
-    def reach(self, usages: list[Usage], scope: Module | None, budget: float) -> tuple[Reach, bool]:
-        """What drivers reach, and whether it fits. If it does not, the reach is unfinished."""
-        for tight in (False, True):
-            reach = Reach(self.project, self._relations, tight=tight)
-            for usage in usages:
-                reach.start(usage, scope)
-            if reach.settle(budget):
-                return reach, True
-        return reach, False
 
-    def imports(self, reach: Reach) -> Imports:
-        found = Imports()
-        for name, certain in sorted(reach.outside.items()):
-            top = name.partition(".")[0]
-            if name in self.project.errors:
-                found.unreadable += [self.project.errors[name]] * certain
-            elif top in self.project.layout.top_names and self._has_package_above(name):
-                found.not_source += [name] * certain
-            elif top in FRAMEWORKS and name != "unittest.mock":
-                found.frameworks.append(name)
-            elif implicit.is_standard(name):
-                continue
-            elif top in self._packages:
-                found.requirements.update(self._packages[top])
-            elif certain:
-                found.missing.append(name)
-        return found
-
-    def _has_package_above(self, name: str) -> bool:
-        """False under a bare namespace, which other distributions may share."""
-        return any(
-            name.rsplit(".", depth)[0] in self.project.layout.paths for depth in range(name.count(".") + 1)
-        )
-
-    def fill(self, reach: Reach, budget: int) -> Reach:
-        """Adds uncalled code that brings no new obstacle or requirement."""
-        before = self.imports(reach)
-
-        def is_allowed(trial: Reach) -> bool:
-            after = self.imports(trial)
-            same_driver = all(unit.module.is_library for unit in list(trial.kept)[len(reach.kept) :])
-            return same_driver and (after.obstacles, after.requirements) == (
-                before.obstacles,
-                before.requirements,
-            )
-
-        return siblings.fill(reach, budget, is_allowed)
-
-    def targets(self) -> Sequence[Target]:
-        with self._lock:
-            return list(self._targets)
-
-    @functools.cached_property
-    def _targets(self) -> dict[Target, list[Unit]]:
-        found: dict[Target, list[Unit]] = {}
-        for path in self.project.layout.library:
-            module = self.project.module(self.project.layout.names[path])
-            for unit in module.units if module else ():
-                if unit.is_function and all(part.names for part in _outwards(unit)):
-                    names = [part.names[0] for part in _outwards(unit)][::-1]
-                    found.setdefault(Target(node=".".join([unit.module.name, *names]), file=path), []).append(
-                        unit
-                    )
-        return found
-
-    def around(self, target: Target) -> Slice:
-        with self._lock:
-            reach = Reach(self.project, self._relations)
-            for unit in self._targets[target]:
-                for part in _outwards(unit):
-                    reach.keep(part, True)
-            reach.settle(math.inf)
-            return _slice(reach, self.imports(reach), set())
-
-    def slice(self, driver: Mapping[str, bytes]) -> Slice:
-        with self._lock:
-            budget = self._options.max_lines - count_lines(driver)
-            reach, _ = self.reach(list(_usages(driver)), None, budget)
-            reach.settle(math.inf)
-            reach = self.fill(reach, budget)
-            supplied = {path.partition("/")[0].removesuffix(".py") for path in driver}
-            return _slice(reach, self.imports(reach), supplied)
+def _imports_in(module: Module, nodes: Sequence[ast.AST]) -> set[str]:
+    statements = (node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom))
+    return {origin.module for node in statements for _, origin in imports_of(node, module.package)}
 
 
-def _outwards(unit: Unit | None) -> Iterator[Unit]:
-    """A definition, then the classes around it."""
-    while unit:
-        yield unit
-        unit = unit.owner
-
-
-def _usages(driver: Mapping[str, bytes]) -> Iterator[Usage]:
-    for path, content in sorted(driver.items()):
-        # The gate reports a file that does not parse, with the runtime's own message.
-        with contextlib.suppress(*PARSE_ERRORS):
-            if path.endswith(".py"):
-                yield usage_of_script(parse(content, path).body)
-
-
-def _slice(reach: Reach, imports: Imports, supplied: set[str]) -> Slice:
-    return Slice(
-        files=dict(sorted((module.program_path, content) for module, content in reach.files())),
-        requirements=tuple(sorted(imports.requirements)),
-        missing_imports=tuple(name for name in imports.missing if name.partition(".")[0] not in supplied),
-    )
+def _functions(scope: str, body: list[ast.stmt]) -> Iterator[str]:
+    for node in in_scope(body):
+        if isinstance(node, Function):
+            yield f"{scope}.{node.name}"
+        elif isinstance(node, ast.ClassDef):
+            yield from _functions(f"{scope}.{node.name}", node.body)
 
 
 class PythonSlicer:

@@ -1,18 +1,14 @@
 """The modules of one source, parsed on demand, and what their names stand for."""
 
 import builtins
-from collections import deque
 from collections.abc import Callable
 
 import attrs
 
 from traceeval.backend import Source
 from traceeval_python.slicing.layout import Layout
-from traceeval_python.slicing.units import PARSE_ERRORS, Binding, Module, Unit
-from traceeval_python.slicing.usage import Chain, Import
-
-Meaning = Unit | Module | str
-"""A definition or a module of the source, or the dotted name of something outside it."""
+from traceeval_python.slicing.units import PARSE_ERRORS, Module
+from traceeval_python.slicing.usage import Import
 
 
 class Project:
@@ -26,8 +22,7 @@ class Project:
         """Why a module's file could not be read, by module name."""
         self._rewrite_test = rewrite_test
         self._modules: dict[str, Module | None] = {}
-        self._bindings: dict[tuple[Module, str], list[Binding]] = {}
-        self._loaders: dict[Module, dict[Module, tuple[Module, Unit]]] = {}
+        self._bindings: dict[tuple[Module, str], list[Import | None]] = {}
 
     def module(self, name: str) -> Module | None:
         if name not in self._modules:
@@ -47,21 +42,21 @@ class Project:
             self.errors[name] = describe_error(path, error)
         return None
 
-    def bindings(self, module: Module, name: str) -> list[Binding]:
+    def bindings(self, module: Module, name: str) -> list[Import | None]:
         """Every statement that may give the name its value, star imports included."""
         key = (module, name)
         if key not in self._bindings:
             self._bindings[key] = found = list(module.bindings.get(name, ()))
             unknown = []
-            for unit, star in module.stars:
+            for star in module.stars:
                 source = self.module(star.module)
-                binding = (unit, attrs.evolve(star, name=name))
+                binding = attrs.evolve(star, name=name)
                 if source is None:
                     unknown.append(binding)
                 elif self.exports(source, name):
                     found.append(binding)
             if not found and not name.startswith("_"):
-                found += [item for item in unknown if not hasattr(builtins, name) or item[1].module == "math"]
+                found += [item for item in unknown if not hasattr(builtins, name) or item.module == "math"]
         return self._bindings[key]
 
     def exports(self, module: Module, name: str) -> bool:
@@ -75,53 +70,10 @@ class Project:
         full = f"{module.name}.{name}"
         if full not in self.layout.paths and full not in self.layout.folders:
             return None
-        for _, origin in module.bindings.get(name, ()):
+        for origin in module.bindings.get(name, ()):
             if origin is None or origin.dotted != full:
                 return None
         return self.module(full)
-
-    def meanings(self, module: Module, chain: Chain, depth: int = 0) -> list[Meaning]:
-        """What a dotted name in a module may stand for. An attribute of a definition stands for it."""
-        if not chain:
-            return [module]
-        if depth > 20:
-            return []
-        if depth and (submodule := self.submodule(module, chain[0])):
-            return self.meanings(submodule, chain[1:], depth + 1)
-        found: list[Meaning] = []
-        for unit, origin in self.bindings(module, chain[0]):
-            if origin is None:
-                found.append(unit)
-                continue
-            start, rest = continue_import(origin, chain[1:])
-            source = self.module(start)
-            found += self.meanings(source, rest, depth + 1) if source else [".".join((start, *rest))]
-        if not found and hasattr(builtins, chain[0]):
-            return [".".join(("builtins", *chain))]
-        return found
-
-    def loaders(self, start: Module) -> dict[Module, tuple[Module, Unit]]:
-        """Each module that importing `start` loads, with the module and statement that load it first."""
-        if start not in self._loaders:
-            self._loaders[start] = found = {}
-            waiting = deque([start])
-            while waiting:
-                module = waiting.popleft()
-                for unit in module.units:
-                    for origin in unit.head.imports:
-                        for name in (origin.module, f"{origin.module}.{origin.name}"):
-                            target = self.module(name)
-                            if target and target is not start and target not in found:
-                                found[target] = (module, unit)
-                                waiting.append(target)
-        return self._loaders[start]
-
-
-def continue_import(origin: Import, rest: Chain) -> tuple[str, Chain]:
-    """The module to start from, and the chain in it, for an imported name and its attributes."""
-    if origin.name:
-        return origin.module, (origin.name, *rest)
-    return (origin.module.partition(".")[0] if origin.binds_top else origin.module), rest
 
 
 def describe_error(path: str, error: BaseException) -> str:

@@ -1,23 +1,13 @@
-"""What a piece of code refers to outside itself, and the names and imports that it does so through."""
+"""Reads names, imports and scopes off a syntax tree."""
 
 import ast
-import enum
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 import attrs
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Chain = tuple[str, ...]
 """A name and the attributes after it: `a.b.c`."""
-
-
-class Need(enum.IntEnum):
-    EXISTS = 0
-    """Only has to be defined, as for `isinstance` or an annotation."""
-    HELD = 1
-    """Stored by a definition: can run if that definition is used."""
-    USED = 2
 
 
 @attrs.frozen
@@ -28,8 +18,6 @@ class Import:
     """What is taken from the module, or None for the module itself."""
     binds_top: bool = False
     """`import a.b` loads `a.b` and gives `a`."""
-    guarded: bool = False
-    """Under `if` or `try`, where failing may be expected."""
 
     @property
     def dotted(self) -> str:
@@ -37,29 +25,6 @@ class Import:
         if self.name:
             return f"{self.module}.{self.name}"
         return self.module.partition(".")[0] if self.binds_top else self.module
-
-
-class Reference(NamedTuple):
-    origin: Import | None
-    """The local import that `chain` continues, or None if it starts at a global name."""
-    chain: Chain
-
-
-@attrs.define
-class Usage:
-    references: dict[Reference, Need] = attrs.Factory(dict)
-    attributes: set[str] = attrs.Factory(set)
-    """Names looked up on objects of unknown class."""
-    operators: set[str] = attrs.Factory(set)
-    """The special methods that its syntax may call. Those on `self` are among the attributes too."""
-    prefixes: set[str] = attrs.Factory(set)
-    """Beginnings of names computed for `getattr`."""
-    imports: list[Import] = attrs.Factory(list)
-    dotted: list[str] = attrs.Factory(list)
-    """Strings that may name a definition, as `mock.patch` takes them."""
-    calls: list[Chain] = attrs.Factory(list)
-    changed: list[Chain] = attrs.Factory(list)
-    """Global things that it assigns to or adds to."""
 
 
 def chain_of(node: ast.AST) -> Chain | None:
@@ -70,13 +35,13 @@ def chain_of(node: ast.AST) -> Chain | None:
     return (node.id, *reversed(parts)) if isinstance(node, ast.Name) else None
 
 
-def imports_of(node: ast.Import | ast.ImportFrom, package: str, guarded: bool) -> list[tuple[str, Import]]:
+def imports_of(node: ast.Import | ast.ImportFrom, package: str) -> list[tuple[str, Import]]:
     """The name that each part of an import statement binds, with what it binds it to."""
     if isinstance(node, ast.Import):
         return [
             (
                 alias.asname or alias.name.partition(".")[0],
-                Import(alias.name, None, not alias.asname, guarded),
+                Import(alias.name, None, not alias.asname),
             )
             for alias in node.names
         ]
@@ -84,7 +49,7 @@ def imports_of(node: ast.Import | ast.ImportFrom, package: str, guarded: bool) -
     if node.level:
         parts = package.split(".")
         module = ".".join(filter(None, [*parts[: max(0, len(parts) - node.level + 1)], module]))
-    return [(alias.asname or alias.name, Import(module, alias.name, False, guarded)) for alias in node.names]
+    return [(alias.asname or alias.name, Import(module, alias.name, False)) for alias in node.names]
 
 
 def in_scope(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:

@@ -81,7 +81,7 @@ def test_packages_of_the_users_environment_become_requirements(tmp_path):
     }
     assert offers_of(tmp_path, files)["test_two"].reason == reasons.THIRD_PARTY
     offers = offers_of(tmp_path, files, environment=str(tmp_path / "env"))
-    assert (offers["test_one"].requirements, offers["test_two"].requirements) == ((), ("Twice-Over==1.2",))
+    assert offers["test_two"].requirements == ("Twice-Over==1.2",)
     traceeval.build(
         tmp_path / "source", tmp_path / "corpus", jobs=1, environments={"python": str(tmp_path / "env")}
     )

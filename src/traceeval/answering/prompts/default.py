@@ -10,7 +10,7 @@ from traceeval.errors import InputError
 from traceeval.graph import Edge
 from traceeval.models.reasoning import REASONING_MARK
 
-VERSION = 1
+VERSION = 2
 
 _TASK = "Predict the call graph that a {title} program makes when it is run once, as it stands."
 
@@ -22,6 +22,9 @@ passes. Its graph has the calls from the start of its set-up to the end of its t
 made earlier, while files were loaded. The test runner, dependencies and mocks are see-through, so nothing \
 calls the test itself. Marks say where code is left out; none of that code is a node or runs in this test. \
 Some of the code that is shown does not run either."""
+
+_CUT_RULES = """\
+Where code is marked as left out, it does not run. A function whose body is left out is no node."""
 
 _EDGE_RULES = """\
 The nodes are the program's own functions, methods, constructors, lambdas and top-level code.
@@ -84,9 +87,9 @@ def check_template(template: str, step_by_step: bool) -> None:
 
 
 def _rules(question: Question) -> str:
-    return "\n\n".join(
-        filter(None, (_EDGE_RULES, _IN_PLACE_RULES * question.in_place, question.rules.strip()))
-    )
+    setting = _IN_PLACE_RULES if question.in_place else _CUT_RULES
+    runtime = question.runtime and f"It runs on {question.runtime}."
+    return "\n\n".join(filter(None, (_EDGE_RULES, setting, question.rules.strip(), runtime)))
 
 
 def _layout(step_by_step: bool) -> str:

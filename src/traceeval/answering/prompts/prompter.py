@@ -109,5 +109,8 @@ class Prompter:
             rules="\n".join(said),
             texts=instance.texts,
             nodes=self.asked_about(instance),
+            runtime=instance.record.witnesses[0].runtime
+            if instance.record and instance.record.witnesses
+            else "",
             in_place=instance.in_place,
         )

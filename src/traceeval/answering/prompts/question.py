@@ -17,6 +17,8 @@ class Question:
     texts: Mapping[str, str]
     nodes: tuple[str, ...]
     """In the order that numbers them."""
+    runtime: str = ""
+    """Its name and version. Empty where that is not known."""
     in_place: bool = False
     """Whether the texts are an excerpt of a project, with one of its tests."""
 

@@ -9,10 +9,11 @@ from traceeval.building import reasons
 from traceeval.building.gate import RejectedError, Rejection, library_signature, too_little
 from traceeval.building.in_place.gate import Screen
 from traceeval.building.in_place.members import FamilyMaker, Labelled, Member
-from traceeval.building.in_place.reasons import IN_LIBRARY, NEAR_COPY, OF_VERDICT
+from traceeval.building.in_place.reasons import IN_LIBRARY, OF_VERDICT
+from traceeval.building.picking import Novelty, families_first
 from traceeval.cutting import families
 from traceeval.cutting.cut import TooLongError
-from traceeval.cutting.runs import Run, jaccard
+from traceeval.cutting.runs import Run
 from traceeval.graph import Edge
 from traceeval.recording.log import SuiteLog
 from traceeval.recording.running import Isolated, by_file
@@ -35,8 +36,7 @@ class Harvest:
         paths, code = maker.suite.source_paths, maker.suite.code.files
         self._library_files = {paths.get(path, path) for path in code.keys() - self._codebase.driver_files}
         self._tests = {test.id: test for test in log.tests}
-        self._signatures: set[str] = set()
-        self._accepted: list[frozenset[Edge]] = []
+        self._novelty = Novelty()
         self._left_over: deque[Run] = deque()
 
     def families(self, held: Collection[str], room: Callable[[], int]) -> Iterator[list[Member]]:
@@ -49,17 +49,14 @@ class Harvest:
             self._accept(run)
         fresh = [[run for run in group if run.name not in held] for group in groups]
         drafts = families.draft_families(fresh, self._maker.scissors, self._maker.budget)
-        for draft in drafts:
-            size = min(len(draft.members), room())
-            self._left_over += draft.members[size if size > 1 else 0 :]
-            if size > 1 and (members := self._family(draft.members[:size])):
-                yield members
-        while self._left_over:
-            run = self._left_over.popleft()
-            if self._is_new(run, alone=True) and self._may_fit(run):
-                for test in self._labelled([run]):
-                    if self._is_new(test.run, alone=True) and (members := self._cut([test])):
-                        yield members
+        yield from families_first(drafts, room, self._left_over, self._family, self._lone)
+
+    def _lone(self, run: Run) -> list[Member]:
+        if self._is_new(run, alone=True) and self._may_fit(run):
+            for test in self._labelled([run]):
+                if self._is_new(test.run, alone=True):
+                    return self._cut([test])
+        return []
 
     def _worth_trying(self, tests: list[SuiteTest]) -> Iterator[Run]:
         """The tests of one file that pass and reach the library, without those that repeat an earlier one."""
@@ -150,16 +147,9 @@ class Harvest:
         return lines <= self._maker.budget
 
     def _is_new(self, run: Run, *, alone: bool = False) -> bool:
-        library = self._codebase.library
-        edges = run.library_edges(library)
-        if library_signature(run.edges, library) in self._signatures:
-            self._reject(self._tests[run.name], Rejection(reasons.DUPLICATE))
-        elif alone and any(jaccard(edges, other) > families.NEAR_COPY for other in self._accepted):
-            self._reject(self._tests[run.name], Rejection(NEAR_COPY))
-        else:
-            return True
-        return False
+        if reason := self._novelty.objection(run, self._codebase.library, alone=alone):
+            self._reject(self._tests[run.name], Rejection(reason))
+        return not reason
 
     def _accept(self, run: Run) -> None:
-        self._signatures.add(library_signature(run.edges, self._codebase.library))
-        self._accepted.append(run.library_edges(self._codebase.library))
+        self._novelty.accept(run, self._codebase.library)

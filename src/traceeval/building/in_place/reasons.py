@@ -6,7 +6,6 @@ FAILS_ALONE = "does not pass as the only test run"
 IN_LIBRARY = "it is written in a file of the library, as a doctest is"
 LARGE_DATA = "rests on a data file that is too large to show, or is not text"
 LARGE_PARAMETERS = "its parameters are too long to show"
-NEAR_COPY = "nearly the same library edges as an accepted instance"
 
 OF_VERDICT: dict[Verdict, str] = {
     "failed": "the test fails (see --log)",

@@ -1,101 +1,25 @@
-import ast
-import textwrap
-
 import pytest
 
+import traceeval
 from tests.python.harness.helpers import offers_of, outcomes, run_all, source_of
-from tests.python.helpers import program_of
-from traceeval.backend import Candidate, HarnessOptions, Target, count_lines, reasons
+from traceeval.backend import HarnessOptions, reasons
 from traceeval_python.harness import skipping
 from traceeval_python.slicing.library import PythonSlicer
 
 PADDING = "".join(f"    x = {number}\n" for number in range(60))
-"""A body too long to be added as a sibling under a small budget."""
-
-SHAPES = f"""\
-# A licence header.
-'''A docstring.'''
-from __future__ import annotations
-import math
-import numpy
-
-class Shape:
-    sides = 0
-
-    def describe(self):
-        return f"{{self.name()}} of {{self.area()}}"
-
-    def name(self):
-        return "shape"
-
-    def unused(self):
-{textwrap.indent(PADDING, "    ")}
-class Square(Shape):
-    def area(self):
-        # Kept with its function.
-        return   math.pow(2, 2)
-
-class Circle(Shape):
-    def area(self):
-        return math.pi
-
-def sibling():
-    return 1
-
-def needs_numpy():
-    return numpy.pi
-
-def large():
-{PADDING}"""
-DRIVER = {"main.py": b"from shapes import Square\nassert Square().describe()\n"}
-
-
-def library_of(folder, files, max_lines=400):
-    return PythonSlicer().read(source_of(folder, files), HarnessOptions(max_lines=max_lines))
-
-
-def defined(content):
-    kinds = (ast.FunctionDef, ast.ClassDef)
-    return [node.name for node in ast.walk(ast.parse(content)) if isinstance(node, kinds)]
-
-
-def test_what_is_reachable_is_kept_verbatim(tmp_path):
-    assert library_of(tmp_path, {"shapes.py": SHAPES}, 1).slice(DRIVER).files["shapes.py"].decode() == (
-        "from __future__ import annotations\n"
-        "import math\n"
-        "class Shape:\n"
-        "    def describe(self):\n"
-        '        return f"{self.name()} of {self.area()}"\n'
-        "    def name(self):\n"
-        '        return "shape"\n'
-        "class Square(Shape):\n"
-        "    def area(self):\n"
-        "        # Kept with its function.\n"
-        "        return   math.pow(2, 2)\n"
-    )
-
-
-def test_siblings_and_overrides_stay_while_the_budget_allows(tmp_path):
-    for budget in range(13, 160, 7):
-        sliced = library_of(tmp_path, {"shapes.py": SHAPES}, budget).slice(DRIVER)
-        assert count_lines({**sliced.files, **DRIVER}) <= budget
-        assert sliced.missing_imports == ()
-    small = defined(library_of(tmp_path, {"shapes.py": SHAPES}, 40).slice(DRIVER).files["shapes.py"])
-    assert sorted(small) == ["Circle", "Shape", "Square", "area", "area", "describe", "name", "sibling"]
-    assert {"large", "unused"} < set(defined(sliced.files["shapes.py"]))
 
 
 def test_a_source_without_tests_serves_written_drivers(tmp_path):
-    library = library_of(tmp_path, {"src/shapes.py": SHAPES, "setup.py": "def build(): ..."})
-    assert [target.node for target in library.targets()][2:4] == ["shapes.Shape.unused", "shapes.Square.area"]
-    around = library.around(Target(node="shapes.needs_numpy", file="src/shapes.py"))
-    assert (defined(around.files["shapes.py"]), around.missing_imports) == (["needs_numpy"], ("numpy",))
-    driver = {"main.py": b"import shapes\nshapes.needs_numpy()", "numpy.py": b"pi = 3"}
-    assert library.slice(driver).missing_imports == ()
-    assert library.slice({"main.py": b"def ("}).files == {}
+    shapes = "import numpy\nclass Shape:\n def area(self): ...\ndef needs_numpy(): return numpy.pi\n"
+    source = source_of(tmp_path, {"src/shapes.py": shapes, "setup.py": "def build(): ..."})
+    library = PythonSlicer().read(source, HarnessOptions(max_lines=400))
+    assert [target.node for target in library.targets()] == ["shapes.Shape.area", "shapes.needs_numpy"]
+    assert library.around(library.targets()[1]).missing_imports == ("numpy",)
+    assert library.slice({"main.py": b"", "numpy.py": b"pi = 3"}).files == {"shapes.py": shapes.encode()}
+    assert library.slice({"main.py": b""}).files == {"shapes.py": b"class Shape:\n def area(self): ...\n"}
 
 
-# Each library has an `f` that returns 1 only if the slice has all that it needs.
+# Each library has an `f` that returns 1 only if the cut has all that it needs.
 ROUTES = {
     "star_and_all": {
         "__init__.py": "from .a import *\nfrom .b import *\ndef f(): return g() * _h()",
@@ -169,25 +93,17 @@ ROUTES = {
 }
 
 
-def test_code_is_found_by_every_route(tmp_path):
+@pytest.mark.heavy
+def test_a_cut_runs_whatever_route_leads_to_its_code(tmp_path):
     files = {f"{name}/{path}": text for name, library in ROUTES.items() for path, text in library.items()}
-    files["test_all.py"] = "".join(
-        f"import {name}\ndef test_{name}(): assert {name}.f() == 1\n" for name in ROUTES
+    files["caller.py"] = "def call(f): return f()"
+    files["test_all.py"] = "from caller import call\n" + "".join(
+        f"import {name}\ndef test_{name}(): assert call({name}.f) == 1\n" for name in ROUTES
     )
-    assert outcomes(tmp_path, files, max_lines=40) == {f"test_{name}": "passes" for name in ROUTES}
-
-
-@pytest.mark.parametrize(
-    "route", sorted(ROUTES.keys() - {"registry_in_another_module", "operators_and_setters"})
-)
-def test_no_route_depends_on_room_for_siblings(tmp_path, route):
-    library = library_of(
-        tmp_path / "source", {f"lib/x/{path}": text for path, text in ROUTES[route].items()}, 1
-    )
-    driver = {"main.py": b"import x\nassert x.f() == 1"}
-    program = program_of({**library.slice(driver).files, **driver})
-    offer = Candidate(program=program, library_files=frozenset(), file="", test="")
-    assert run_all(tmp_path, {"": offer}) == {"": "passes"}
+    source_of(tmp_path / "source", files)
+    corpus = traceeval.build(tmp_path / "source", tmp_path / "corpus", jobs=1, log=tmp_path / "log")
+    assert (tmp_path / "log").read_text() == ""
+    assert {one.record.origin.test for one in corpus} == {f"test_{name}" for name in ROUTES}
 
 
 @pytest.mark.parametrize(
@@ -236,17 +152,17 @@ def test_files_keep_their_encoding_and_line_ends(tmp_path, content):
 def test_a_bad_module_costs_only_the_tests_that_need_it(tmp_path):
     files = {
         "pkg/__init__.py": "from .good import f\nfrom .broken import g\nfrom ._compiled import h\n"
-        f"def large():\n{PADDING}",
+        "import numpy\ndef large(): return numpy.pi",
         "pkg/good.py": "def f(): ...",
         "pkg/broken.py": "print 'python 2'",
         "test_broken.py": "def (",
         "test_a.py": "import pkg\n"
         + "".join(f"def test_{f}(): pkg.{f}()\n" for f in ("f", "g", "h", "large")),
     }
-    assert outcomes(tmp_path, files, max_lines=50) == {
+    assert outcomes(tmp_path, files) == {
         "test_f": "passes",
         "test_g": reasons.DOES_NOT_PARSE,
         "test_h": skipping.NOT_SOURCE,
-        "test_large": reasons.TOO_LONG,
+        "test_large": reasons.THIRD_PARTY,
         "": reasons.DOES_NOT_PARSE,
     }

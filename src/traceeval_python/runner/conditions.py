@@ -1,0 +1,81 @@
+"""Makes a program believe that it runs at another time and place, and notices when it reads the clock."""
+
+import _datetime  # type: ignore[import-not-found]
+import gc
+import os
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+from .report import READ_THE_CLOCK, Witness
+
+_real_ns, _localtime = time.time_ns, time.localtime
+_GIGA = 10**9
+
+
+def impose(conditions: tuple[int, str, str] | None, report: Witness) -> None:
+    """`conditions` are the clock, locale and time zone. With none, the clock is only watched."""
+    shift, has_noted = 0, False
+    if conditions:
+        clock, locale, zone = conditions
+        shift = clock * _GIGA - _real_ns()
+        os.environ.update(TZ=zone, LANG=f"{locale}.UTF-8", LC_ALL=f"{locale}.UTF-8", LANGUAGE=locale)
+        time.tzset()
+
+    def now_ns() -> int:
+        nonlocal has_noted
+        if not has_noted:
+            has_noted = True
+            report.note(READ_THE_CLOCK)
+        return _real_ns() + shift
+
+    def now() -> float:
+        return now_ns() / _GIGA
+
+    def of_seconds(convert: Callable[[float], Any]) -> Callable[..., Any]:
+        return lambda seconds=None, /: convert(now() if seconds is None else seconds)
+
+    asctime, strftime = time.asctime, time.strftime
+    replacements: dict[str, Callable[..., Any]] = {
+        "time": now,
+        "time_ns": now_ns,
+        "asctime": lambda *moment: asctime(*(moment or [_localtime(now())])),
+        "strftime": lambda layout, *moment: strftime(layout, *(moment or [_localtime(now())])),
+        **{name: of_seconds(getattr(time, name)) for name in ("localtime", "gmtime", "ctime")},
+    }
+    for name, function in replacements.items():
+        setattr(time, name, _BuiltIn(name, function))
+
+    def datetime_now(cls: Any, tz: Any = None) -> Any:
+        return _from_timestamp.__get__(None, cls)(now(), tz)
+
+    # These types cannot be assigned to, and a subclass in their place would show.
+    members = gc.get_referents(vars(_datetime.datetime))[0]
+    members["now"] = classmethod(datetime_now)
+    members["utcnow"] = classmethod(lambda cls: _utc_from_timestamp.__get__(None, cls)(now()))
+    gc.get_referents(vars(_datetime.date))[0]["today"] = classmethod(lambda cls: cls.fromtimestamp(now()))
+    getattr(sys, "_clear_internal_caches", getattr(sys, "_clear_type_cache", None))()  # type: ignore[misc]
+
+
+_from_timestamp = vars(_datetime.datetime)["fromtimestamp"]
+_utc_from_timestamp = vars(_datetime.datetime)["utcfromtimestamp"]
+
+
+class _BuiltIn:
+    """Like a built-in function and unlike a plain one, it takes no `self` when a class holds it."""
+
+    def __init__(self, name: str, function: Callable[..., Any]) -> None:
+        self.__name__ = self.__qualname__ = name
+        self._function = function
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._function(*arguments)
+
+    def __repr__(self) -> str:
+        return f"<built-in function {self.__name__}>"
+
+    def __reduce__(self) -> str:
+        return self.__name__
+
+    __module__ = "time"
