@@ -11,6 +11,7 @@ _Function = ast.FunctionDef | ast.AsyncFunctionDef
 _LIFE_CYCLE = re.compile(
     r"(?:async_?)?(?:set_?up|tear_?down)(?:_?(?:class|method|module|function))?", re.IGNORECASE
 )
+_OF_THE_RUNNER = re.compile(r"(?:pytest\w*|mark|mock|unittest)\.|(?:fixture|patch)\b")
 DRIVER = "<pytest>"
 """The name of the module that stands for the runner."""
 
@@ -83,9 +84,7 @@ class _Driver:
                     name = named[1] if (named := re.search(r"\bname='(\w+)'", text)) else syntax.name
                     self._fixtures[name] = owner, syntax
                     self._automatic += [name] * ("autouse=True" in text)
-            syntax.decorator_list = [
-                one for one, text in texts.items() if not re.match(r"pytest\w*\.|mark\.|fixture\b", text)
-            ]
+            syntax.decorator_list = [one for one, text in texts.items() if not _OF_THE_RUNNER.match(text)]
 
     def _value(self, name: str) -> str:
         """An expression for an argument, after the lines that set its fixture up."""
@@ -102,7 +101,7 @@ class _Driver:
             for one in (*function.args.args, *function.args.kwonlyargs)
             if one.arg not in ("self", "cls")
         ]
-        if function.decorator_list:  # Those that are left, such as `mock.patch`, supply the others.
+        if function.decorator_list:  # Those that are left are the project's own, and supply the others.
             names = [name for name in names if name in self._values or name in self._fixtures]
         call = f"{owner}.{function.name}({', '.join(f'{name}={self._value(name)}' for name in names)})"
         return f"asyncio.run({call})" if isinstance(function, ast.AsyncFunctionDef) else call

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -110,6 +110,7 @@ class InPlaceLane:
         self.is_exhausted = not next(self._steps, False)
 
     def summarize(self, fingerprint: str) -> SourceSummary:
+        self._steps.close()
         for log in self._logs:
             log.unlink(missing_ok=True)
         environment = self._options.settings.environments.get(self.language)
@@ -126,7 +127,7 @@ class InPlaceLane:
                     note(f"Going on without {lack}")
                 yield suite
 
-    def _work(self) -> Iterator[bool]:
+    def _work(self) -> Generator[bool, None, None]:
         """Pauses whenever the cap is reached."""
         while self._room() <= 0:
             yield True
