@@ -143,6 +143,9 @@ class PytestSuite:
         arguments += ["-q", "--tb=line", "--maxfail=0", "--continue-on-collection-errors"]
         arguments += ["-p", "no:randomly"]
         arguments += [f"--ignore={root / other}" for other in self._others]
+        if request.seed:
+            # These runs only confirm a graph, and rewriting every plug-in's assertions is slow.
+            arguments.append("--assert=plain")
         if self._drops_options:
             arguments += [f"--override-ini={name}=" for name in _SETTINGS_FOR_PLUG_INS]
             arguments += ["--import-mode=importlib"] * self._project.imports_by_path
