@@ -3,6 +3,7 @@
 import functools
 import json
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from traceeval.backend import Command, Sandbox
@@ -22,22 +23,25 @@ _NEEDS_ANDROID = (
 
 def build_with_gradle(folder: Path, project: Project, sandbox: Sandbox) -> list[Module | Unbuilt]:
     """Every Java project of the build in `folder`. One that fails stops only those that need it."""
-    scripts = (path for path in folder.rglob("*.gradle*") if path.is_file())
-    is_android = any(_ANDROID.search(path.read_bytes()) for path in scripts)
-    launcher = launcher_of("gradle", folder / "gradlew")
-    if launcher is None or is_android:
-        return [Unbuilt(folder, _NEEDS_ANDROID if is_android else _NO_GRADLE)]
+    launcher, wrapper = launcher_of("gradle", folder / "gradlew"), ("/bin/sh", str(folder / "gradlew"))
+    if _is_for_android(folder.glob("*.gradle*")):
+        return [Unbuilt(folder, _NEEDS_ANDROID)]
+    if launcher is None:
+        return [Unbuilt(folder, _NO_GRADLE)]
     modules = build("Gradle", functools.partial(_command, launcher), folder, project, sandbox)
-    wrapper = ("/bin/sh", str(folder / "gradlew"))
-    if (
-        any(isinstance(each, Module) for each in modules)
-        or launcher == wrapper
-        or not Path(wrapper[1]).is_file()
-    ):
+    if any(isinstance(each, Module) for each in modules):
+        return modules
+    if _is_for_android(folder.glob("*/*.gradle*")):
+        return [Unbuilt(folder, _NEEDS_ANDROID)]
+    if launcher == wrapper or not (folder / "gradlew").is_file():
         return modules
     # Build scripts are often written for one version of Gradle, which the project's wrapper fetches.
     again = build("The Gradle wrapper", functools.partial(_command, wrapper), folder, project, sandbox)
     return again if any(isinstance(each, Module) for each in again) else modules
+
+
+def _is_for_android(scripts: Iterable[Path]) -> bool:
+    return any(path.is_file() and _ANDROID.search(path.read_bytes()) for path in scripts)
 
 
 def _command(launcher: tuple[str, ...], attempt: Attempt) -> Command:

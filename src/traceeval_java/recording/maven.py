@@ -6,6 +6,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from traceeval.backend import Command, Sandbox
+from traceeval.progress import note
 from traceeval_java.agent_jar import maven_extension_jar
 from traceeval_java.maven.fetch import released_file
 from traceeval_java.recording.build_tools import MODULES, Attempt, build, installation, launcher_of
@@ -13,6 +14,9 @@ from traceeval_java.recording.modules import Module, Unbuilt
 from traceeval_java.recording.project import Project
 
 _NO_MAVEN = "Maven was not found; install it (`apt install maven`), or give --classpath."
+_FAILED_PLUGIN = re.compile(r"(?:Failed to execute goal|Plugin|The plugin) [\w.-]+:([\w.-]+):")
+_ESSENTIAL = frozenset({"maven-compiler-plugin", "maven-resources-plugin"})
+_MOST_LEFT_OUT = 3
 
 
 def build_with_maven(folder: Path, project: Project, sandbox: Sandbox) -> list[Module | Unbuilt]:
@@ -21,7 +25,16 @@ def build_with_maven(folder: Path, project: Project, sandbox: Sandbox) -> list[M
     if launcher is None:
         return [Unbuilt(folder, _NO_MAVEN)]
     is_published = project.source.origin.kind == "maven"
-    return build("Maven", functools.partial(_command, launcher, is_published), folder, project, sandbox)
+    without: set[str] = set()
+    while True:
+        command = functools.partial(_command, launcher, is_published, sorted(without))
+        modules = build("Maven", command, folder, project, sandbox)
+        causes = " ".join(each.cause for each in modules if isinstance(each, Unbuilt))
+        failed = set(_FAILED_PLUGIN.findall(causes)) - _ESSENTIAL - without
+        if not failed or len(without) >= _MOST_LEFT_OUT:
+            return modules
+        note(f"{', '.join(sorted(failed))} failed, so the build starts again without it.")
+        without |= failed
 
 
 def add_published_pom(project: Project) -> None:
@@ -37,7 +50,7 @@ def add_published_pom(project: Project) -> None:
             data.write_bytes(project.source.read(path))
 
 
-def _command(launcher: tuple[str, ...], is_published: bool, attempt: Attempt) -> Command:
+def _command(launcher: tuple[str, ...], is_published: bool, without: list[str], attempt: Attempt) -> Command:
     root, extension = attempt.workspace.root, maven_extension_jar()
     (root / "settings.xml").write_bytes(ElementTree.tostring(attempt.settings))
     (root / "global.xml").write_text("<settings/>")
@@ -46,6 +59,9 @@ def _command(launcher: tuple[str, ...], is_published: bool, attempt: Attempt) ->
         "maven.ext.class.path": extension,
         "traceeval.modules": root / MODULES,
         "traceeval.published": is_published,
+        "traceeval.without": ",".join(without),
+        "maven.artifact.threads": 16,
+        "aether.dependencyCollector.impl": "bf",
         "maven.test.skip": "false",
         "maven.compiler.debug": "true",
         "maven.compiler.failOnWarning": "false",

@@ -19,6 +19,7 @@ from traceeval_java.recording.project import Project, is_java
 from traceeval_java.recording.suite import JavaSuite
 
 DOES_NOT_BUILD = "it does not build"
+OTHER_VERSIONS = "its build now chooses other versions"
 NO_FRAMEWORK = "its tests are not for JUnit or TestNG"
 
 _NO_BUILD = "It has no pom.xml or build.gradle; give its dependencies with --classpath."
@@ -49,9 +50,12 @@ class JavaRecorder:
             )
         for modules in builds:
             for module in modules:
-                is_wanted = wanted in (None, module.folder) or isinstance(module, Unbuilt)
-                if is_wanted and any(place.is_relative_to(module.folder) for place in places):
-                    yield from _suite(project, module, modules, sandbox)
+                if isinstance(module, Unbuilt):
+                    yield Skipped(
+                        reason=DOES_NOT_BUILD, file=project.name_of(module.folder), detail=module.cause
+                    )
+                elif wanted in (None, module.folder):
+                    yield from _suite(project, module, modules, options, sandbox)
 
 
 def _builds(project: Project, tests: list[Path], sandbox: Sandbox) -> Iterator[list[Module | Unbuilt]]:
@@ -82,17 +86,22 @@ def _builds(project: Project, tests: list[Path], sandbox: Sandbox) -> Iterator[l
 
 
 def _suite(
-    project: Project, module: Module | Unbuilt, modules: list[Module | Unbuilt], sandbox: Sandbox
+    project: Project, module: Module, modules: list[Module | Unbuilt], options: SuiteOptions, sandbox: Sandbox
 ) -> Iterator[Suite | Skipped]:
-    name = project.name_of(module.folder)
-    if isinstance(module, Unbuilt):
-        yield Skipped(reason=DOES_NOT_BUILD, file=name, detail=module.cause)
-        return
+    """Nothing for a module with no tests."""
     if not any(classes.is_dir() and any(classes.rglob("*.class")) for classes in module.test_classes):
         return
+    name = project.name_of(module.folder)
     outputs = (output for each in modules if isinstance(each, Module) for output in each.outputs)
     code, libraries = Code(project, module, outputs), Libraries(module.class_path)
-    if code.test_classes and not libraries.runner:
+    lacking = set(options.again.packages if options.again and not options.environment else ()) - set(
+        libraries.names
+    )
+    if lacking:
+        yield Skipped(
+            reason=OTHER_VERSIONS, file=name, detail=f"Give --classpath, with {', '.join(sorted(lacking))}."
+        )
+    elif code.test_classes and not libraries.runner:
         yield Skipped(reason=NO_FRAMEWORK, file=name)
     elif code.test_classes:
         try:

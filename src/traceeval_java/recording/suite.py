@@ -94,8 +94,8 @@ class JavaSuite:
         seen = isolated(request.alone if may_share else request.alone[:1])
         yield from seen[:1]
         warm = [witnessed for witnessed in seen[1:] if witnessed.verdict == "passed"]
-        if warm and file not in self._warm_jvm_is_right:
-            self._warm_jvm_is_right[file] = isolated((warm[-1].test,)) == warm[-1:]
+        if seen[1:] and file not in self._warm_jvm_is_right:
+            self._warm_jvm_is_right[file] = bool(warm) and isolated((warm[-1].test,)) == warm[-1:]
         if self._warm_jvm_is_right.get(file):
             yield from warm
 

@@ -24,6 +24,10 @@ final class Preparation {
               + "|git-commit-id|buildnumber|git-?hook|git-build-hook|toolchains|remote-resources"
               + "|frontend|docker|native-maven|asciidoctor|flatten|artifact-plugin");
 
+  /** Those that stopped an earlier attempt. */
+  private static final List<String> FAILED =
+      List.of(System.getProperty("traceeval.without", "").split(","));
+
   /** Older ones cannot start on Java 17. */
   private static final String OLDEST_JACOCO = "0.8.7";
 
@@ -70,7 +74,8 @@ final class Preparation {
     if (plugin.getArtifactId().equals("jacoco-maven-plugin")) {
       return plugin.getVersion() != null && isBefore(plugin.getVersion(), OLDEST_JACOCO);
     }
-    return NEEDLESS.matcher(plugin.getArtifactId()).find();
+    return NEEDLESS.matcher(plugin.getArtifactId()).find()
+        || FAILED.contains(plugin.getArtifactId());
   }
 
   /** A sources jar holds the resources and the generated sources too, so nothing else need run. */
@@ -107,7 +112,7 @@ final class Preparation {
       Xpp3Dom setting = settings.getChild(i);
       String name = setting.getName();
       String value = String.valueOf(setting.getValue());
-      if (name.matches("debug|debuglevel|failOnWarning|Werror|jdkToolchain|executable")
+      if (name.matches("skip|debug|debuglevel|failOnWarning|Werror|jdkToolchain|executable")
           || value.matches("-Werror|-g:none")) {
         settings.removeChild(i);
       } else if (name.matches("source|target|release|test(Source|Target|Release)")) {
