@@ -146,9 +146,9 @@ class TestMaven:
         """)
 
 
-# What these do after `main` has returned, or to the JVM itself, is no part of a test.
-_ABOUT_THE_PROCESS = re.compile(
-    r"System\.exit|addShutdownHook|\.halt\(|ProcessBuilder|^package |getResource", re.M
+# These end the JVM, start another, or cannot be moved into a package.
+_NEEDS_ITS_OWN_JVM = re.compile(
+    r"System\.exit|addShutdownHook|\.halt\(|ProcessBuilder|^package |forName", re.M
 )
 
 
@@ -157,7 +157,7 @@ def test_names_and_edges_are_those_of_trace(tmp_path, junit):
     for number, case in enumerate([*SUITE, *CORNERS]):
         sources = {path.name: path.read_bytes() for path in case.rglob("*.java")}
         is_plain = all(
-            text.isascii() and not _ABOUT_THE_PROCESS.search(text.decode()) for text in sources.values()
+            text.isascii() and not _NEEDS_ITS_OWN_JVM.search(text.decode()) for text in sources.values()
         )
         if is_plain and "Main.java" in sources:
             package = f"case{number}x"

@@ -17,7 +17,7 @@ from traceeval_java.recording.modules import Module, Output
 from traceeval_java.recording.project import Project
 
 _IN_DESCRIPTOR = re.compile(rb"L([\w/$\x80-\xff]+);")
-_TEST_FRAMEWORKS = {("org", "junit"), ("junit", "framework"), ("org", "testng")}
+NAMES_A_FRAMEWORK = re.compile(rb"\b(org\.junit|junit\.framework|org\.testng)\b")
 
 
 @attrs.frozen
@@ -46,7 +46,7 @@ class Code:
             file.path
             for file in outline.files
             if self.files[file.path].output.is_test
-            or (not has_folders and any(line.names[:2] in _TEST_FRAMEWORKS for line in file.imports))
+            or (not has_folders and NAMES_A_FRAMEWORK.search(file.source))
         )
         self.test_classes = {
             name: cls.file.path

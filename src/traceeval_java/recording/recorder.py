@@ -1,6 +1,5 @@
 """Finds a source's Java builds, and sets up a suite for each module that has tests."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,7 +8,7 @@ from traceeval.errors import TraceEvalError
 from traceeval_java.classpath import class_path
 from traceeval_java.jdk import find_jdk
 from traceeval_java.prompt import RULES_IN_PLACE
-from traceeval_java.recording.code import Code
+from traceeval_java.recording.code import NAMES_A_FRAMEWORK, Code
 from traceeval_java.recording.gradle import build_with_gradle
 from traceeval_java.recording.javac import build_with_javac
 from traceeval_java.recording.libraries import Libraries
@@ -23,7 +22,6 @@ OTHER_VERSIONS = "its build now chooses other versions"
 NO_FRAMEWORK = "its tests are not for JUnit or TestNG"
 
 _NO_BUILD = "It has no pom.xml or build.gradle; give its dependencies with --classpath."
-_MAY_BE_TEST = re.compile(rb"\b(org\.junit|junit\.framework|org\.testng)\b")
 _BUILD_FILES = ("pom.xml", "settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts")
 
 
@@ -34,7 +32,9 @@ class JavaRecorder:
     prompt_rules = RULES_IN_PLACE
 
     def suites(self, source: Source, options: SuiteOptions, sandbox: Sandbox) -> Iterator[Suite | Skipped]:
-        tests = [path for path in source.paths if is_java(path) and _MAY_BE_TEST.search(source.read(path))]
+        tests = [
+            path for path in source.paths if is_java(path) and NAMES_A_FRAMEWORK.search(source.read(path))
+        ]
         if not tests:
             return
         find_jdk()
