@@ -19,7 +19,10 @@ _NOT_INSTALLED = {
     *("package.json", "tsconfig.json", "eslint.config.mjs"),
 }
 """Files at the top of a package's folder that serve only to build or lint it."""
-_JAVA_PRODUCTS = ("built/*/agent.jar", "built/*/jdk-api.zip", "built/*/central.txt")
+_JAVA_PRODUCTS = (
+    *("built/*/agent.jar", "built/*/agent-runner.jar", "built/*/agent-maven.jar"),
+    *("built/*/jdk-api.zip", "built/*/central.txt"),
+)
 _JS_PRODUCTS = ("built/*/typescript.cjs", "built/*/LICENSE.txt", "built/*/ThirdPartyNoticeText.txt")
 _COMPILED_PROBE = "runner/compiled_mark.*.so"
 _RELATIVE_LINK = re.compile(r"\]\((?!https?://|#)([^)]*)\)")

@@ -38,7 +38,8 @@ def script(path, commands):
 
 
 def add_maven(tools):
-    script(tools / "mvn", f"echo built >> '{tools}/log'; mkdir target; cp pom.xml target/agent.jar")
+    jars = 'for jar in agent agent-runner agent-maven; do cp pom.xml "target/$jar.jar"; done'
+    script(tools / "mvn", f"echo built >> '{tools}/log'; mkdir target; {jars}")
 
 
 def test_it_is_built_once_the_tools_are_there_and_once_only(tools):
