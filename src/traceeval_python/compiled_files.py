@@ -1,4 +1,4 @@
-"""Keeps what runs against a whole library have compiled, so that the next such run starts at once."""
+"""Keeps what runs have compiled of a library, so that the next run of it starts at once."""
 
 import threading
 from collections.abc import Hashable, Mapping

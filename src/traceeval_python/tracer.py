@@ -76,11 +76,12 @@ class PythonTracer:
             payload = _payload(program, options, workspace, sandbox)
             env |= _settings(interpreter, payload)
             kind = (interpreter.executable, "TRACEEVAL_PURE_PROBE" in env)
-            if is_scouting := options.is_scouting and payload["engine"] == "probe":
+            # A run under a later seed gives no label either: it has only to agree with one.
+            if reuses := bool(options.is_scouting or options.seed) and payload["engine"] == "probe":
                 payload["compiled"] = _compiled.recall(kind, payload["sources"])
             fork = Fork(interpreter.executable, _RUNNER, payload, env, interpreter.readable)
             execution = _scrubbed(sandbox.run(fork, workspace), workspace)
-            if is_scouting:
+            if reuses:
                 _compiled.keep(kind, payload["sources"], workspace)
             seen = _observation(execution, workspace.read(report.FILE_NAME))
         return attrs.evolve(seen, seeds=max(seen.seeds, orders))

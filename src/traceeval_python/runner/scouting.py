@@ -1,4 +1,4 @@
-"""Spares a run against a whole library from compiling what an earlier such run has compiled."""
+"""Spares a run that gives no label from compiling what an earlier such run has compiled."""
 
 import marshal
 import os
