@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -18,6 +19,7 @@ from traceeval_js.recording.probed import ProbedCode
 from traceeval_js.recording.projects import Repository, is_within
 
 _BUILD_SCRIPTS = ("build", "compile", "pretest", "prepare", "prepack", "prepublishOnly", "prepublish")
+_SETTINGS = re.compile(r"(^|/)(package|tsconfig[^/]*)\.json$")
 _BUILD_LIMITS = attrs.evolve(INSTALL_LIMITS, timeout=600)
 
 
@@ -35,6 +37,8 @@ class Copies:
         self.test_files = frozenset(filter(repository.is_test_code, paths))
         self.probed = ProbedCode(self.code, self.test_files)
         self.imports = Imports(repository, self.code)
+        # They say which file an alias or a package's name leads to, which cutting needs to know.
+        self.settings = {path: source.read(path) for path in source.paths if _SETTINGS.search(path)}
         self.scratch, self.originals = scratch, scratch / "originals"
         self.originals.mkdir(parents=True)
         self.code.write_to(self.originals)

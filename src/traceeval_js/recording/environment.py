@@ -6,6 +6,7 @@ import os
 import platform
 import re
 import shutil
+import time
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -21,6 +22,8 @@ from traceeval_js.recording.projects import LOCKS, Repository, is_within
 from traceeval_js.tracing.runtime import find_packages
 
 _FORMAT = 1
+_SECONDS_UNTIL_RETRY = 24 * 3600
+"""What could not be had may have been out of reach only for a while."""
 _DECIDES_VERSIONS = re.compile(
     r"(^|/)(package\.json|\.npmrc|\.yarnrc(\.yml)?|pnpm-workspace\.yaml|\.pnpmfile\.cjs|"
     + "|".join(map(re.escape, LOCKS))
@@ -115,9 +118,10 @@ def set_up(
 def _stored(folder: Path) -> dict[str, list[str]] | None:
     try:
         facts: dict[str, list[str]] = json.loads((folder / "made.json").read_bytes())
+        age = time.time() - (folder / "made.json").stat().st_mtime
     except (OSError, ValueError):
         return None
-    return facts
+    return None if facts["missing"] and age > _SECONDS_UNTIL_RETRY else facts
 
 
 def _cached(

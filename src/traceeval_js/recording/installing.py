@@ -45,7 +45,7 @@ class Tools:
         for name in ("npm", "npx"):
             if found := shutil.which(name, path=node.executable.parent) or shutil.which(name):
                 (folder / name).symlink_to(program := Path(found).resolve())
-                readable.append(program.parents[1])
+                readable.append(program.parents[1] if program.name.endswith("-cli.js") else program)
         return Tools(node, folder, tuple(readable))
 
     @property
@@ -114,7 +114,8 @@ class Installer:
             registry = _registries()["registry"].rstrip("/")
             (self._folder / lock).write_text(text.replace("https://registry.yarnpkg.com", registry))
             yarn = self._manager("yarn", "yarn@1")
-            yield lock, (yarn, "install", "--ignore-scripts", "--ignore-engines", "--non-interactive")
+            flags = ("--ignore-scripts", "--ignore-engines", "--non-interactive", "--network-timeout=600000")
+            yield lock, (yarn, "install", *flags)
 
     def _manager(self, name: str, requirement: str) -> str:
         (self._managers / MANIFEST).write_text("{}")
@@ -133,7 +134,10 @@ class Installer:
                 return
             if not self._leave_out(set(_UNAVAILABLE.findall(failure))):
                 break
-        raise TraceEvalError(f"npm failed ({_cause(failure)}); install by hand, and give --node-modules.")
+        lacks = "".join(f" It could not get {lack} either." for lack in self.missing)
+        raise TraceEvalError(
+            f"npm failed ({_cause(failure)}); install by hand, and give --node-modules.{lacks}"
+        )
 
     def _leave_out(self, names: set[str]) -> bool:
         """Drops the dependencies that the registry lacks, or else those that come from elsewhere."""

@@ -101,6 +101,10 @@ class ProbedCode:
         probe = Probe(
             module, self._numbers, self.handle, early, derived if syntax.is_typescript(module.path) else ()
         )
+        for node in module.flow:
+            if node.type == "yield_expression" and syntax.has_token(node, "*"):
+                number = self._numbers[(module.function_around(node) or module).name]
+                probe.insertions.wrap(syntax.parts(node)[0], f"{self.handle}.delegate(", f",{number})")
         for function in (None, *module.functions):
             self._keeps_register[self._numbers[(function or module).name]] = probe.keeps_register(function)
         start = self._start(module)
@@ -114,7 +118,8 @@ class ProbedCode:
     @cached_property
     def _stand_in(self) -> bytes:
         """Lets a file run where the shim is not, as in a process that a test starts."""
-        same = dict.fromkeys(("suspend", "suspendOn", "resume", "load", "scope", "built", "unparsed"), "v=>v")
+        names = ("suspend", "suspendOn", "resume", "load", "scope", "delegate", "built", "unparsed")
+        same = dict.fromkeys(names, "v=>v")
         methods = same | {"enter": "_=>0", "enterChecked": "_=>0", "within": "(_,f)=>f()"}
         members = ",".join(f"{name}:{method}" for name, method in methods.items())
         code = f"{self.handle}={{{members}}};{self.handle}written=[]"

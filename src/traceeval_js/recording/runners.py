@@ -25,11 +25,15 @@ _SUFFIX = "{js,cjs,mjs,ts,cts,mts}"
 _NODE_TEST_FILES = (f"**/{{test/**/*,test,test-*,*[._-]test}}.{_SUFFIX}",)
 
 
+def own_line(invocation: Invocation) -> str:
+    """The project's command, without the flags that a recording does without."""
+    line, dropped = " ".join(invocation.words), _DROPPED.get(invocation.runner)
+    return re.sub(rf" (?:{dropped})(?= |$)", "", line) if dropped else line
+
+
 def command_line(invocation: Invocation, extra: Sequence[str] = ()) -> str:
     """The line for a shell. The shim's path is added to any NODE_OPTIONS that the project sets."""
-    line = " ".join(invocation.words)
-    if dropped := _DROPPED.get(invocation.runner):
-        line = re.sub(rf" (?:{dropped})(?= |$)", "", line)
+    line = own_line(invocation)
     if invocation.runner == "command" and "{file}" in line:
         line, extra = line.replace("{file}", shlex.join(extra)), ()
     preload = shlex.quote(f' --require "{SHIM / "preload.cjs"}"')

@@ -48,7 +48,8 @@ class JavaScriptSuite:
 
     def __init__(self, copies: Copies, invocation: Invocation, facts: SuiteFacts, advice: str = "") -> None:
         """`advice` is added to the message if the runner fails."""
-        self.facts, self.code, self.test_files = facts, copies.code, copies.test_files
+        self.facts, self.test_files = facts, copies.test_files
+        self.code = Program({**copies.code.files, **copies.settings})
         self.nodes = copies.probed.nodes
         self._copies, self._invocation, self._folder, self._advice = copies, invocation, facts.name, advice
 
@@ -116,7 +117,8 @@ class JavaScriptSuite:
     @cached_property
     def _helpers(self) -> list[str]:
         """Mocha loads set-up files as it does tests, and a test that runs alone still needs them."""
-        return [path for path, content in self.code.files.items() if not _REGISTERS_TESTS.search(content)]
+        files = self._copies.code.files
+        return [path for path, content in files.items() if not _REGISTERS_TESTS.search(content)]
 
     def _run_commands(self, request: SuiteRequest, sandbox: Sandbox, report: SuiteReport) -> None:
         """Runs the user's command for each test file, which is then one test."""

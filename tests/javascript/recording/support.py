@@ -51,8 +51,10 @@ VERDICTS = {
     "is left out": "skipped",
     "draws": "passed",
 }
-_USE = "second: constructor use; use: value twice; value: lookup scale; scale: <arrow1>;"
-" twice: count; count: one"
+_USE = (
+    "second: constructor use; use: value twice; value: lookup scale; scale: <arrow1>;"
+    " twice: count; count: one"
+)
 TOGETHER = {
     "box > looks up": "prepare: open; first: lookup; lookup: build",
     "box > is used": f"prepare: open; finish: shut; {_USE}",
@@ -103,9 +105,8 @@ def by_title(recording):
 def check_together(recording):
     tests = by_title(recording)
     assert {title: test.verdict for title, test in tests.items()} == VERDICTS, str(recording)
-    assert {title: brief(tests[title].edges) for title in TOGETHER} == {
-        title: spelt(edges) for title, edges in TOGETHER.items()
-    }
+    wrong = {title: brief(tests[title].edges) ^ spelt(edges) for title, edges in TOGETHER.items()}
+    assert not any(wrong.values()), wrong
     assert not recording.problems
 
 
@@ -125,5 +126,5 @@ def check_alone(folder, recording, titles=tuple(ALONE)):
     )
     assert [brief(one.edges) if hasattr(one, "edges") else one for one in labelled] == [
         spelt(ALONE[title]) for title in titles
-    ]
+    ], labelled
     assert drawn.reason == "rests on random data"

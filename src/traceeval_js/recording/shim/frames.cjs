@@ -14,7 +14,7 @@
 const { Error, JSON, Map, Promise, Set, decodeURIComponent } = globalThis;
 // What these read, start or draw at random is their own business, even when a test sets them off.
 const LOADER =
-  /^node:internal\/modules\/|\/node_modules\/(jest-(runtime|resolve|message-util|snapshot)|@jest\/transform|source-map(-support)?|@cspotcode|vite(-node)?|@vitest\/(snapshot|utils)|vitest\/dist\/module-evaluator\.js|jiti)(\/|$)/;
+  /^node:internal\/modules\/|\/node_modules\/(jest-(runtime|resolve|message-util|snapshot)|@jest\/transform|source-map(-support)?|@cspotcode|vite(-node)?|@vitest\/(snapshot|utils)|vitest\/dist\/module-evaluator\.js|jiti|esm)(\/|$)/;
 
 /** @type {(error: unknown, sites: NodeJS.CallSite[]) => unknown} */
 Error.prepareStackTrace = (_, sites) => sites;

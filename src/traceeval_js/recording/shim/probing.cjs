@@ -36,8 +36,29 @@ function probeFor(frames) {
       frames.evaluating.pop();
     }
   };
+  /** @type {(holder: any, keys: PropertyKey[], node: number, pass: (result: any) => unknown) => object} */
+  function forwarding(holder, keys, node, pass) {
+    /** @type {Record<PropertyKey, unknown>} */
+    const copy = {};
+    for (let index = 0; index < keys.length; index++) {
+      const method = holder[keys[index]];
+      if (typeof method !== 'function') continue;
+      copy[keys[index]] = (/** @type {unknown[]} */ ...args) => pass(probe.within(node, () => apply(method, holder, args)));
+    }
+    return copy;
+  }
+
   return Object.assign(probe, {
     written,
+    /**
+     * The operand of `yield*`. A transpiler's helper may advance it with no frame of the generator beneath.
+     * @type {(iterable: any, node: number) => unknown}
+     */
+    delegate(iterable, node) {
+      if (!iterable?.[Symbol.iterator] && !iterable?.[Symbol.asyncIterator]) return iterable;
+      return forwarding(iterable, [Symbol.iterator, Symbol.asyncIterator], node, (iterator) =>
+        forwarding(iterator, ['next', 'throw', 'return'], node, (result) => result));
+    },
     /** @param {string} path */
     built: (path) => frames.noteForGood('built', path),
     /** @param {string} place */

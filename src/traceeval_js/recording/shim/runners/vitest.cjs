@@ -29,7 +29,8 @@ function runnerClass(session, Base, vitest) {
         titles.map(({ name }) => name),
       );
       isWanted = test.isWanted;
-      if (isWanted) tests.set(task, test);
+      if (isWanted && /skip|todo/.test(task.mode)) session.end(test, 'skipped');
+      else if (isWanted) tests.set(task, test);
     }
     if (!isWanted) task.mode = 'skip';
     return isWanted;
@@ -47,7 +48,7 @@ function runnerClass(session, Base, vitest) {
     if (test === undefined) return;
     tests.delete(task);
     const failed = [task, ...groupsOf(task).reverse()].find(({ result }) => result?.errors?.length);
-    const isBlocked = !test.isStarted && failed !== undefined && !/skip|todo/.test(task.originalMode ?? '');
+    const isBlocked = !test.isStarted && failed !== undefined;
     const state = isBlocked ? 'fail' : task.result?.state;
     if (task.result?.retryCount) test.seen.lost.add('The runner tried it more than once.');
     const verdict = state === 'pass' ? 'passed' : state === 'fail' ? 'failed' : 'skipped';
