@@ -12,6 +12,7 @@ import attrs
 
 from traceeval.backend import INSTALL_LIMITS, Access, Command, Program, Sandbox, Workspace, copy_source
 from traceeval_js import syntax
+from traceeval_js.packages import inside
 from traceeval_js.recording.environment import Environment
 from traceeval_js.recording.imports import Imports
 from traceeval_js.recording.installing import Tools
@@ -108,7 +109,10 @@ class Copies:
         """The files in which a copy differs from the source."""
         files = dict(self.probed.files) if is_probed else {}
         tests = {path for path in self.test_files if is_within(path, folder)}
-        built = self._build(folder, Program(files), sandbox) if self.imports.need_build(tests) else {}
+        script = str(self.repository.setting(folder, "scripts").get("test", ""))
+        named = (inside(folder, path) for path in re.findall(r"[\w.-]+/[\w./-]*", script))
+        needs_build = self.imports.need_build(tests) or any(map(self.repository.is_built, named))
+        built = self._build(folder, Program(files), sandbox) if needs_build else {}
         if is_probed:
             source = self.repository.source
             shipped = {path: source.read(path) for path in source.paths if self.repository.is_built(path)}

@@ -115,7 +115,7 @@ def through_gate(folder, tests, command=None):
     settings = RunSettings.of(None, SUITE_LIMITS, True, None)
     with open_source(folder) as source, suites_of(source, "javascript", settings, command=command) as suites:
         (suite,) = suites
-        results = confirm_alone(suite, tests, settings, jobs=1)
+        results = confirm_alone(suite, tests, lambda _: None, settings, jobs=1)
     return [getattr(results[test], "witnessed", results[test]) for test in tests]
 
 

@@ -43,7 +43,8 @@ function probeFor(frames) {
     for (let index = 0; index < keys.length; index++) {
       const method = holder[keys[index]];
       if (typeof method !== 'function') continue;
-      copy[keys[index]] = (/** @type {unknown[]} */ ...args) => pass(probe.within(node, () => apply(method, holder, args)));
+      copy[keys[index]] = (/** @type {unknown[]} */ ...args) =>
+        pass(probe.within(node, () => apply(method, holder, args)));
     }
     return copy;
   }
@@ -57,7 +58,8 @@ function probeFor(frames) {
     delegate(iterable, node) {
       if (!iterable?.[Symbol.iterator] && !iterable?.[Symbol.asyncIterator]) return iterable;
       return forwarding(iterable, [Symbol.iterator, Symbol.asyncIterator], node, (iterator) =>
-        forwarding(iterator, ['next', 'throw', 'return'], node, (result) => result));
+        forwarding(iterator, ['next', 'throw', 'return'], node, (result) => result),
+      );
     },
     /** @param {string} path */
     built: (path) => frames.noteForGood('built', path),
