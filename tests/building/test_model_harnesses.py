@@ -10,7 +10,7 @@ from traceeval.building import reasons
 from traceeval.building.build import build_sources
 from traceeval.building.options import BuildOptions
 from traceeval.building.workers import Workers
-from traceeval.harness.replies import files_in
+from traceeval.harness.replies import DECLINED, drivers_in, files_in
 from traceeval.models import Budget, Ending, Model, Reply, Settings
 from traceeval.sandbox import Limits, Outcome
 from traceeval.tracing.settings import RunSettings
@@ -89,23 +89,104 @@ def test_repairs_are_bounded(tmp_path, reply, reason):
     assert not list(tmp_path.rglob("planted.py"))
 
 
+BRANCHES = """\
+def outer(x):
+    return _number(_clean(x)) if x.isdigit() else _word(_clean(x)) if x else _nothing(_clean(x))
+def _clean(x): return x
+def _number(x): return x
+def _word(x): return x
+def _nothing(x): return x
+"""
+
+
+def with_inputs(driver, *inputs):
+    return driver + "".join(f"Input {n}:\n```\n{text}\n```\n" for n, text in enumerate(inputs, 1))
+
+
+def test_one_reply_is_a_family(tmp_path):
+    inputs = '"1"', '"a"', '""', '"2"', "None"
+    model = ScriptedModel(with_inputs(fenced("import lib\nlib.outer(__INPUT__)"), *inputs))
+    summary, rejections = build_with(model, tmp_path, {"lib.py": BRANCHES})
+    corpus = traceeval.load(tmp_path / "corpus")
+    assert {one.texts["main.py"] for one in corpus} == {f"import lib\nlib.outer({x})\n" for x in inputs[:3]}
+    assert len({(one.family, one.texts["lib.py"]) for one in corpus}) == 1
+    assert corpus[0].family
+    assert sorted(rejections) == [reasons.DUPLICATE, reasons.OF_OUTCOME[Outcome.CRASH]]
+    made = summary.sources[0].model
+    assert (made.asked, made.accepted, made.programs) == ((1, 0, 0), (1, 0, 0), (3, 0, 0))
+    assert "4  not offered: calls no other function of the library" in str(summary)
+
+
+def test_a_repair_has_the_observed_edges_and_the_ignored_files(tmp_path):
+    files = {"lib.py": "def outer(x):\n    return x and _inner(x)\n\n\ndef _inner(x):\n    return x\n"}
+    driver = fenced("def outer(x): pass", "lib.py") + fenced("import lib\nlib.__INPUT__")
+    model = ScriptedModel(with_inputs(driver, "outer(0)", "_inner(1)"), "**Decline:** it needs a network.")
+    _, rejections = build_with(model, tmp_path, files)
+    assert rejections == [reasons.NO_LIBRARY_EDGE, reasons.TARGET_DID_NOT_RUN, DECLINED]
+    _, repair = (messages[-1]["content"] for messages in model.requests)
+    assert re.search(r"(?s)input 1 was .*main -> lib\.outer\n.*input 2 was .*main -> lib\._inner\n", repair)
+    assert "were ignored, because the library has its own: lib.py." in repair
+
+
+def test_a_duplicate_is_not_repaired(tmp_path):
+    other = "import lib\ndef outer_too(x):\n    return x or lib.Other().thing()\n"
+    files = {"lib.py": LIBRARY + "class Other:\n    def thing(self): pass\n", "more.py": other}
+    model = ScriptedModel(fenced("import lib, more\nlib.outer(more.outer_too(1))"))
+    summary, rejections = build_with(model, tmp_path, files)
+    assert summary.accepted == 1
+    assert (summary.sources[0].model.asked, set(rejections) - {reasons.DUPLICATE}) == ((2, 0, 0), set())
+
+
+def test_a_class_over_the_budget_is_shown_as_far_as_its_target_reaches(tmp_path):
+    idle = "".join(f"    def idle{n}(self):\n" + "        x = 1\n" * 30 for n in range(10))
+    used = "    def __init__(self): self.size = 2\n    def inner(self): return 7\n"
+    files = {"lib.py": f"class Big:\n{idle}{used}    def outer(self): return self.inner()\n"}
+    model = ScriptedModel(fenced("import lib\nlib.Big().outer()"))
+    summary, _ = build_with(model, tmp_path, files, max_lines=60)
+    prompt = model.requests[0][0]["content"]
+    assert (summary.accepted, used in prompt, "x = 1" in prompt) == (1, True, False)
+    assert "def idle9(self): raise" in prompt
+
+
+@pytest.mark.parametrize(
+    ("reply", "reason"),
+    [
+        (with_inputs(GOOD, "1"), "no __INPUT__ in its driver"),
+        (fenced("f(__INPUT__)"), "and no inputs"),
+        ("I looked.\nDECLINE: it only draws.", DECLINED),
+    ],
+)
+def test_replies_that_give_no_driver(reply, reason):
+    with pytest.raises(SkipError, match=reason):
+        drivers_in(reply, "main.py", (".py",))
+
+
+def test_ways_of_writing_inputs():
+    reply = "```python\n# Decline: no\nf(__INPUT__)\n```\n"
+    reply += "**Input 1** (as in a.py):\n```text\n1\n```\n### Input\n```\n[\n2]\n```"
+    drivers = drivers_in(reply, "main.py", (".py",))
+    assert drivers == {1: {"main.py": b"# Decline: no\nf(1)\n"}, 2: {"main.py": b"# Decline: no\nf([\n2])\n"}}
+
+
 def test_the_library_stays_verbatim(tmp_path):
     build_with(ScriptedModel(fenced("def outer(x): pass", "lib.py") + GOOD), tmp_path)
     assert "def outer(x):\n    return _inner(x)\n" in traceeval.load(tmp_path / "corpus")[0].texts["lib.py"]
 
 
 def test_stand_ins_are_not_library_code(tmp_path):
-    stand_in = fenced("def get(): return helper()\ndef helper(): pass", "fetcher.py")
-    files = {"lib.py": "import fetcher\n\n\ndef outer():\n    return fetcher.get()\n"}
+    stand_in = fenced("def get(x=0): return helper()\ndef helper(): pass", "fetcher.py")
+    files = {
+        "lib.py": "import fetcher\n\n\ndef outer():\n    return fetcher.get(inner())\n\n\ndef inner(): pass\n"
+    }
     model = ScriptedModel(
         fenced("import fetcher, lib\nfetcher.get()") + stand_in, fenced("import lib\nlib.outer()") + stand_in
     )
     _, rejections = build_with(model, tmp_path, files)
     assert "not installed: fetcher" in model.requests[0][0]["content"]
-    assert rejections == [reasons.TOO_FEW_EDGES]
+    assert rejections == [reasons.TARGET_DID_NOT_RUN]
     (instance,) = traceeval.load(tmp_path / "corpus")
     assert instance.record.files == {"fetcher.py": "stand_in", "lib.py": "library", "main.py": "driver"}
-    assert instance.library_nodes == {"lib", "lib.outer"}
+    assert instance.library_nodes == {"lib", "lib.outer", "lib.inner"}
 
 
 def test_a_stand_in_for_a_node_package(tmp_path):

@@ -103,7 +103,7 @@ class Library(Protocol):
 class Slicer(Protocol):
     language: str
     driver_rules: str
-    """Tells a model how a driver starts, imports the library and checks results, and where stand-ins go."""
+    """Tells a model how a driver starts and imports the library, and where stand-ins go."""
 
     def read(self, source: Source, options: HarnessOptions) -> Library: ...
 

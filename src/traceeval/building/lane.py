@@ -2,13 +2,12 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import chain
 
 import attrs
 
 from traceeval.backend import Candidate, HarnessGenerator, HarnessOptions, Skipped, Source
-from traceeval.backend.reasons import TOO_LONG, SkipError
 from traceeval.backend.registry import installed
 from traceeval.building.admission import Admission, Rules
 from traceeval.building.checker import Checker
@@ -19,12 +18,11 @@ from traceeval.building.readiness import Needs
 from traceeval.building.rejections import Rejections
 from traceeval.building.shelf import Describe, Shelf
 from traceeval.building.storing import roles_of
-from traceeval.building.summary import ModelYield, SourceSummary
+from traceeval.building.summary import SourceSummary
 from traceeval.building.workers import Workers
+from traceeval.building.written import WrittenDrivers
 from traceeval.corpus.record import Harness, Role
 from traceeval.corpus.writer import Writer
-from traceeval.cutting.cut import TooLongError
-from traceeval.harness.generator import WAVE, ModelHarnessGenerator
 from traceeval.models import Asker
 from traceeval.progress import progress
 
@@ -46,7 +44,7 @@ class Lane:
         registry = installed()
         self.language = language
         self.is_exhausted = False
-        self._source, self._options, self._asker = source, options, asker
+        self._source, self._options = source, options
         self._workers, self._cleanup = workers, cleanup
         self._tracer = registry.tracer(language)
         generators = [one for one in registry.generators if one.language == language]
@@ -60,12 +58,10 @@ class Lane:
         )
         self._rejections = Rejections(source.origin.name, options.log)
         self._offers = [offer for offer in map(self._first_offer, generators) if offer]
-        self._writing: ModelHarnessGenerator | None = None
+        self._writing: WrittenDrivers | None = None
         if asker and (slicer := registry.slicers.get(language)):
-            writing = ModelHarnessGenerator(
-                self._tracer, slicer, asker, options.repairs, max_lines, self._cut_around
-            )
-            self._writing = writing if writing.has_work(source, self._harness) else None
+            writing = WrittenDrivers(source, self._tracer, slicer, asker, options, self._harness)
+            self._writing = writing if writing.has_work else None
 
     @property
     def has_candidates(self) -> bool:
@@ -81,7 +77,7 @@ class Lane:
 
     @property
     def failed_requests(self) -> list[str]:
-        return self._writing.errors if self._writing else []
+        return self._writing.generator.errors if self._writing else []
 
     @property
     def count(self) -> int:
@@ -100,7 +96,7 @@ class Lane:
         least = Least(self._options.min_edges or 0, self._options.min_calls or 0)
         checker = Checker(self.language, self._runtime, self._options.settings, self._workers, journal, least)
         self._admission = Admission(checker, shelf, self._rules)
-        self._steps = self._work()
+        self._steps = self._work(checker)
         self.is_exhausted = not self.has_candidates
 
     def fill(self, more: int | None) -> None:
@@ -110,18 +106,8 @@ class Lane:
             self.is_exhausted = not next(self._steps, False)
 
     def summarize(self, fingerprint: str) -> SourceSummary:
-        writing = self._writing
-        model = None
-        if writing and self._asker:
-            model = ModelYield(
-                model=self._asker.model.name,
-                asked=tuple(writing.asked),
-                accepted=tuple(writing.accepted),
-                tokens=writing.tokens,
-                stopped_by_budget=writing.stopped_by_budget,
-            )
         summary = self._admission.shelf.summarize(self._runtime, fingerprint, self._rejections.counts)
-        return attrs.evolve(summary, model=model)
+        return attrs.evolve(summary, model=self._writing.summarize() if self._writing else None)
 
     def _first_offer(self, generator: HarnessGenerator) -> tuple[str, Iterator[Candidate | Skipped]] | None:
         offered = self._generate(generator)
@@ -138,42 +124,18 @@ class Lane:
         offered = self._workers.generate(generator, self._source, self._harness, ahead)
         return self._cleanup.enter_context(contextlib.closing(offered))
 
-    def _work(self) -> Iterator[bool]:
+    def _work(self, checker: Checker) -> Iterator[bool]:
         """Pauses whenever the cap is reached."""
         admission = self._admission
         for name, offered in self._offers:
             yield from admission.offer(offered, _made_by(name), self._hear)
-        while (writing := self._writing) and writing.has_work(self._source, self._harness):
-            yield from admission.wait_for_room()
-            writing.reached, writing.wave = admission.shelf.reached, min(WAVE, admission.room)
-            wave = writing.generate(self._source, self._harness)
-            yield from admission.offer(wave, self._written_by_model, self._hear_for_model)
-
-    def _cut_around(self, library: Mapping[str, bytes], function: str) -> Mapping[str, bytes]:
-        try:
-            return self._admission.harvest.library(library).scissors.around(function, self._rules.max_lines)
-        except TooLongError as error:
-            raise SkipError(TOO_LONG, str(error)) from None
-
-    def _written_by_model(self, candidate: Candidate) -> tuple[Harness, dict[str, Role]]:
-        assert self._asker is not None
-        written = tuple(path for path in candidate.program.files if path not in candidate.library_files)
-        roles: dict[str, Role] = dict.fromkeys(candidate.library_files, "library")
-        roles |= dict.fromkeys(written, "stand_in")
-        if (entry := self._tracer.entry(candidate.program)) in written:
-            roles[entry] = "driver"
-        return Harness(ModelHarnessGenerator.name, self._asker.model.name, written), roles
+        if self._writing:
+            yield from self._writing.work(admission, checker, self._hear)
 
     def _hear(self, offered: Candidate | Skipped, rejection: Rejection | None) -> None:
         self._bar.update()
         if rejection:
             self._rejections.add(offered, rejection)
-
-    def _hear_for_model(self, offered: Candidate | Skipped, rejection: Rejection | None) -> None:
-        assert self._writing is not None
-        reason, evidence = (rejection.reason, rejection.detail) if rejection else (None, "")
-        self._writing.hear(offered, reason, evidence)
-        self._hear(offered, rejection)
 
 
 def _made_by(generator: str) -> Describe:

@@ -24,12 +24,18 @@ class ModelYield:
     asked: tuple[int, ...]
     """For each round; the first is the first try, the rest are repairs."""
     accepted: tuple[int, ...]
+    """The replies that gave a program, in each round."""
     tokens: int
     stopped_by_budget: bool = False
+    programs: tuple[int, ...] = ()
+    """The programs that those gave. Empty in summaries from when a reply gave only one."""
+    not_offered: dict[str, int] = attrs.Factory(dict)
+    """How many functions got no request, by reason."""
 
     @property
     def tokens_per_accepted(self) -> float | None:
-        return self.tokens / sum(self.accepted) if sum(self.accepted) else None
+        programs = sum(self.programs or self.accepted)
+        return self.tokens / programs if programs else None
 
 
 @attrs.frozen(kw_only=True)
@@ -124,6 +130,9 @@ class BuildSummary:
             lines.append(f"{title} ({source.language}): {len(source.ids)} accepted{families}")
             if source.model:
                 lines.append(f"  {_model_line(source.model)}")
+                lines += [
+                    f"{count:>7}  not offered: {why}" for why, count in source.model.not_offered.items()
+                ]
         lines.append(f"Accepted {self.accepted} ({self.added} new), rejected {sum(self.rejected.values())}")
         lines += [f"{count:>7}  {reason}" for reason, count in self.rejected.items()]
         if self.share_never_ran is not None:
@@ -149,6 +158,6 @@ def _model_line(model: ModelYield) -> str:
     ]
     cost = f"{model.tokens:,} tokens"
     if model.tokens_per_accepted is not None:
-        cost += f", {model.tokens_per_accepted:,.0f} for each accepted"
+        cost += f", {model.tokens_per_accepted:,.0f} for each accepted program"
     stopped = "; stopped by the budget" if model.stopped_by_budget else ""
     return f"{model.model}: {', '.join(rounds) or 'nothing to ask'}; {cost}{stopped}"

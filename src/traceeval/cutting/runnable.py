@@ -14,6 +14,7 @@ from traceeval.cutting.cut import Scissors, TooLongError
 from traceeval.cutting.excerpt import Excerpt, Page
 from traceeval.cutting.needs import Loading, Needs
 from traceeval.cutting.runs import Run
+from traceeval.cutting.surroundings import surroundings
 
 
 class Breadth(enum.IntEnum):
@@ -84,22 +85,17 @@ class ProgramScissors(Scissors):
         needs = self._start(self._loading(frozenset().union(*(run.loading for run in family))))
         return self._write(needs.add(part for run in family for part in self.needs(run)).parts, False).files
 
-    def around(self, function: str, budget: int) -> dict[str, bytes]:
-        """A function and, nearest first, as much of what it could call as fits. Raises `TooLongError`."""
-        library = self.codebase
-        needs = self._start(self._loading(frozenset())).add(library.parts_of.get(function, ()))
+    def around(self, functions: Sequence[str], budget: int) -> dict[str, bytes]:
+        """What a driver's writer is shown of these functions. Raises `TooLongError` for the first."""
+        parts = [self.codebase.parts_of.get(name, []) for name in functions]
+        needs = self._start(self._loading(frozenset())).add(parts[0])
         if (lines := count_lines(self._write(needs.parts, False).files)) >= budget:
             raise TooLongError(lines)
-        tried = set(needs.parts)
-        while named := [
-            part for part, stub in library.stubs.items() if stub in needs.parts and part not in tried
-        ]:
-            tried.update(named)
-            for part in named:
-                if library.lines((more := needs.copy().add([part])).parts) < budget:
-                    needs = more
-        files = self._write(needs.parts, True).files
-        return files if count_lines(files) < budget else self._write(needs.parts, False).files
+        steps = [needs, *surroundings(self.codebase, self.codebase.stubs, needs, parts, budget)]
+        written = (
+            self._write(step.parts, prose).files for step in reversed(steps) for prose in (True, False)
+        )
+        return next(files for files in written if count_lines(files) < budget)
 
     def _start(self, loading: Loading) -> Needs:
         return _ProgramNeeds(self.codebase, loading, self.breadth).add(self.more)

@@ -1,4 +1,4 @@
-"""Reads the files out of a model's reply."""
+"""Reads the files and the inputs out of a model's reply."""
 
 import re
 from collections.abc import Iterator
@@ -6,9 +6,34 @@ from collections.abc import Iterator
 from traceeval.backend.reasons import SkipError
 from traceeval.program import is_inside
 
+PLACEHOLDER = "__INPUT__"
+"""Where a driver takes its input. It is an identifier in any language."""
+DECLINED = "the model declined"
+
+_MOST_INPUTS = 8
+_INPUT_HEADING = re.compile(r"[\W_]*input(\s*#?\d+\b|\W*$)", re.IGNORECASE)
+_DECLINE = re.compile(r"^[\W_]*declined?[*_`]*(?:[:.]|$)[*_`]*(.*)", re.IGNORECASE | re.MULTILINE)
 _FENCE = re.compile(r"( *)(`{3,}|~{3,})([^`]*)")
 _LONGEST_PART = 200
 _NOT_CODE = frozenset({"bash", "sh", "shell", "console", "text", "output", "plaintext"})
+
+
+def drivers_in(reply: str, entry: str, suffixes: tuple[str, ...]) -> dict[int, dict[str, bytes]]:
+    """A reply's files once for each of its inputs, by the input's number, or under 0 if it has none."""
+    blocks = list(_blocks(reply))
+    inputs = [code.strip() for heading, _, code in blocks if _INPUT_HEADING.match(heading)]
+    if refusal := _DECLINE.search(re.split("```|~~~", reply)[0]):
+        raise SkipError(DECLINED, refusal[1].strip())
+    files = files_in(reply, entry, suffixes)
+    driver, placeholder = files.get(entry, b""), PLACEHOLDER.encode()
+    if inputs and placeholder not in driver:
+        raise SkipError(f"the reply has inputs, and no {PLACEHOLDER} in its driver")
+    if placeholder in driver and not inputs:
+        raise SkipError(f"the reply has {PLACEHOLDER} in its driver, and no inputs")
+    return {
+        number: files | {entry: driver.replace(placeholder, text.encode(errors="replace"))}
+        for number, text in enumerate(inputs[:_MOST_INPUTS], 1)
+    } or {0: files}
 
 
 def files_in(reply: str, entry: str, suffixes: tuple[str, ...]) -> dict[str, bytes]:
@@ -20,7 +45,7 @@ def files_in(reply: str, entry: str, suffixes: tuple[str, ...]) -> dict[str, byt
         first_line = code.partition("\n")[0]
         comment = first_line if first_line.startswith(("#", "//")) else ""
         labels = (_path_in(line, suffixes) for line in (info, heading, comment))
-        if info.lower() in _NOT_CODE:
+        if info.lower() in _NOT_CODE or _INPUT_HEADING.match(heading):
             continue
         if path := next(filter(None, labels), None):
             named[path] = code

@@ -24,8 +24,7 @@ class JavaSlicer:
     driver_rules = (
         "The driver is `public class Main` with `public static void main(String[] args) throws Throwable`, "
         "in Java 17. Begin it with the `package` line of the target's file, so that it can use what is not "
-        "public, and import the library's other classes by name. Use no test framework, and no `assert`, "
-        "which is off: check a result with `if (...) throw new AssertionError();`. "
+        "public, and import the library's other classes by name. "
         "A stand-in for a third-party class `a.b.C` is the file `a/b/C.java` in `package a.b;`, with just "
         "the members that the library uses."
     )

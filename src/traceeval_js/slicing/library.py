@@ -22,8 +22,6 @@ The driver is `main.js`, a script that plain Node 20 runs from top to bottom.
 Load the library by the relative path of a file shown, starting with `./` and with its extension: \
 by `require` where the files use `require` and `module.exports`, \
 and by `import` where they use `import` and `export`. Only what a file exports can be reached.
-Use no test framework and no package but Node's own. Check results with `node:assert`.
-Use no network, child process, clock or random number.
 A stand-in for the third-party package `name` is the CommonJS file `node_modules/name/index.js`, \
 and one for `name/part` is `node_modules/name/part.js`."""
 

@@ -20,11 +20,10 @@ _DRIVER_RULES = """\
 Write `main.py`. It is run as a script by Python 3.11 or later, with its own folder first on the import path.
 - Import each name from the file that defines it. That file's module is its path, with dots for slashes and \
 without `.py`. Do not copy or redefine library code.
-- Call the library with small fixed inputs, and check the results with plain `assert`. The script must exit \
-with status 0.
-- Use no test framework, network, subprocess, clock, randomness or input, and no file that it did not write.
+- Read no file that the driver did not write.
 - A stand-in for a missing package `name` is the file `name.py` beside `main.py`, or `name/__init__.py` with \
-a file for each submodule that is imported. Define only what the library uses.\
+a file for each submodule that is imported. Define only what the library uses. Without a stand-in, the \
+import is taken out of the library with each definition that uses it, and the rest still works.\
 """
 
 
@@ -75,10 +74,7 @@ class PythonLibrary:
 
     def around(self, target: Target) -> Slice:
         with self._lock:
-            home = next(module for module in self._modules if module.path == target.file)
-            errors = filter(None, map(self.obstacle, sorted(_imports_in(home, home.tree.body))))
-            missing = tuple(error.detail for error in errors if error.reason == reasons.THIRD_PARTY)
-            return Slice(files=self._files.files, missing_imports=missing, is_whole=True)
+            return Slice(files=self._files.files, missing_imports=self._missing_imports, is_whole=True)
 
     def slice(self, driver: Mapping[str, bytes]) -> Slice:
         with self._lock:
@@ -111,6 +107,12 @@ class PythonLibrary:
     def _imports(self) -> set[str]:
         modules = self._modules if self._packages else ()
         return {name for module in modules for name in _imports_in(module, list(ast.walk(module.tree)))}
+
+    @functools.cached_property
+    def _missing_imports(self) -> tuple[str, ...]:
+        names = {name for module in self._modules for name in _imports_in(module, module.tree.body)}
+        errors = filter(None, map(self.obstacle, sorted(names)))
+        return tuple(error.detail for error in errors if error.reason == reasons.THIRD_PARTY)
 
     @functools.cached_property
     def _packages(self) -> dict[str, list[str]]:
