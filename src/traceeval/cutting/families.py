@@ -1,5 +1,6 @@
 """Finds runs that go through the same code and take different turns in it."""
 
+import enum
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -17,9 +18,18 @@ NEAR_COPY = 0.9
 
 _ALIKE = 0.5
 """The least Jaccard index of the library functions that a member and its family's first member ran."""
-_SHARE_FOR_WHAT_RAN = 0.8
+_SHARE_FOR_WHAT_RAN = 0.9
 """Of the budget. The rest is kept for decoys and marks."""
 _MANY_CONTESTED = 3
+
+
+class Kinship(enum.IntEnum):
+    """What a family's members share, the closest first. The more it is, the more the input alone decides."""
+
+    SAME_OBJECTS = 0
+    """They call the same library functions themselves, and construct objects of the same classes."""
+    SAME_CALLS = 1
+    ALIKE = 2
 
 
 @attrs.frozen
@@ -28,8 +38,7 @@ class Draft:
 
     members: tuple[Run, ...]
     contested: int
-    by_input: bool = False
-    """Whether all call the same library functions themselves, so that only their inputs tell them apart."""
+    kinship: Kinship = Kinship.ALIKE
 
 
 def draft_families(
@@ -44,7 +53,7 @@ def draft_families(
     drafted = sorted(filter(None, drafted), key=lambda drafts: _merit(drafts[0]))
     return [
         draft
-        for tier in range(4)
+        for tier in range(len(Kinship) + 2)
         for draft in in_turns([[one for one in drafts if _tier(one) == tier] for drafts in drafted])
     ]
 
@@ -61,7 +70,7 @@ def _merit(draft: Draft) -> tuple[int, int]:
 
 
 def _tier(draft: Draft) -> int:
-    return (not draft.by_input) + (draft.contested < _MANY_CONTESTED) + (not draft.contested)
+    return draft.kinship + (draft.contested < _MANY_CONTESTED) + (not draft.contested)
 
 
 class _Group:
@@ -83,6 +92,10 @@ class _Group:
             run: {callee for caller, callee in run.edges if caller not in library and callee in library}
             for run in runs
         }
+        nodes = scissors.codebase.nodes
+        self._constructs = {
+            run: {name for name in self._functions[run] if nodes[name].kind == "constructor"} for run in runs
+        }
         self._needs: dict[Run, frozenset[Part]] = {}
 
     def drafts(self, most: int) -> Iterator[Draft]:
@@ -91,18 +104,24 @@ class _Group:
             for run in self._runs
         }
         free = set(self._runs)
-        for by_input in (True, False):
+        for kinship in Kinship:
             kin = {
-                run: [other for other in others if not by_input or self._enters[other] == self._enters[run]]
+                run: [other for other in others if self._kinship(run, other) <= kinship]
                 for run, others in alike.items()
             }
             for first in sorted(self._runs, key=lambda run: -len(kin[run])):
                 if first in free:
                     members, contested = self.grow(first, [run for run in kin[first] if run in free], most)
-                    if contested >= (_MANY_CONTESTED if by_input else 1):
+                    if contested >= (1 if kinship is Kinship.ALIKE else _MANY_CONTESTED):
                         free.difference_update(members)
-                        yield Draft(members, contested, by_input)
+                        yield Draft(members, contested, kinship)
         yield from (Draft((run,), 0) for run in self._runs if run in free)
+
+    def _kinship(self, first: Run, second: Run) -> Kinship:
+        if self._enters[first] != self._enters[second]:
+            return Kinship.ALIKE
+        same = self._constructs[first] == self._constructs[second]
+        return Kinship.SAME_OBJECTS if same else Kinship.SAME_CALLS
 
     def _are_alike(self, first: Run, second: Run) -> bool:
         return jaccard(self._functions[first], self._functions[second]) >= _ALIKE
