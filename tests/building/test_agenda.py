@@ -42,13 +42,14 @@ def test_files_take_turns(tmp_path, indexed):
     assert leads[:4] == ["a.A.run", "b.A.run", "a.B.run", "b.B.run"]
 
 
-def test_what_needs_many_stand_ins_goes_last(tmp_path):
-    plan = agenda_of(tmp_path, {"a.py": "import p1, p2, p3, p4\n" + chain("a", 2), "b.py": chain("b", 1)})
+def test_what_needs_many_stand_ins_is_put_off(tmp_path):
+    files = {"a.py": "import p1, p2, p3, p4\n" + chain("a", 5), "b.py": chain("b", 4), "c.py": chain("c", 1)}
+    plan = agenda_of(tmp_path, files)
     (first,) = next(plan.wave(()))
     missing = ["p1", "p2", "p3", "p4"]
     assert not plan.postpone(first, [*missing[1:], "elsewhere"])
     assert (plan.postpone(first, missing), plan.postpone(first, missing)) == (True, False)
-    assert wave(plan, {"a.a1"}) == [["b.b0"], ["a.a0"]]
+    assert wave(plan, {f"a.a{n}" for n in range(1, 5)}) == [["b.b0"], ["a.a0"], ["c.c0"]]
 
 
 def test_what_is_passed_over(tmp_path):

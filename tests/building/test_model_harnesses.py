@@ -189,6 +189,19 @@ def test_stand_ins_are_not_library_code(tmp_path):
     assert instance.library_nodes == {"lib", "lib.outer", "lib.inner"}
 
 
+def test_what_is_shown_is_there_without_stand_ins(tmp_path):
+    code = """from __future__ import annotations
+import absent
+class Shop:
+    def outer(self, page: absent.Page): return self.inner()
+    def inner(self): pass
+    def needy(self): return absent.thing
+"""
+    model = ScriptedModel(fenced("import lib\nlib.Shop().outer(1)"))
+    summary, _ = build_with(model, tmp_path, {"lib.py": code})
+    assert (summary.accepted, "needy" in model.requests[0][0]["content"]) == (1, False)
+
+
 def test_a_stand_in_for_a_node_package(tmp_path):
     code = "const pad = require('pad');\nfunction inner() {}\nexports.outer = () => pad(inner);\n"
     reply = fenced("require('./index.js').outer();", "main.js")

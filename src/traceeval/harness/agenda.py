@@ -69,7 +69,7 @@ class Agenda:
         """
         self.remove([target for target in self._waiting if target.node in reached])
         self._covered = set()
-        for lead in list(self._waiting):
+        for lead in self._leads():
             if lead not in self._waiting or self._functions.get(lead) in self._covered:
                 continue
             group, within = [lead], self._covered | self._reach(lead)
@@ -82,13 +82,12 @@ class Agenda:
             yield group
 
     def postpone(self, target: Target, missing_imports: Sequence[str]) -> bool:
-        """Moves a target to the end, once, if the files that it reaches would need many stand-ins."""
+        """Puts a target off, once, if the files that it reaches would need many stand-ins."""
         files = [self._files[path] for path in {function.node.file for function in self._reach(target)}]
         needed = sum(any(name.encode(errors="replace") in file for file in files) for name in missing_imports)
         if needed <= _FEW_STAND_INS or target in self._postponed:
             return False
         self._postponed.add(target)
-        self._waiting[target] = self._waiting.pop(target)
         return True
 
     def asked(self, targets: Sequence[Target]) -> None:
@@ -100,6 +99,13 @@ class Agenda:
         """Takes these off the agenda."""
         for target in targets:
             del self._waiting[target]
+
+    def _leads(self) -> Iterator[Target]:
+        """Those that were put off come after the others that reach far, and before those that do not."""
+        fresh = [target for target in self._waiting if target not in self._postponed]
+        yield from (target for target in fresh if self._scores[target] >= _TIERS[-1])
+        yield from [target for target in self._waiting if target in self._postponed]
+        yield from (target for target in fresh if self._scores[target] < _TIERS[-1])
 
     def _reach(self, target: Target) -> set[Function]:
         function = self._functions.get(target)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from traceeval.backend import HarnessOptions, Program, Slice, Source, Target, reasons
 from traceeval.backend.reasons import SkipError
 from traceeval_python.harness.skipping import NOT_SOURCE
+from traceeval_python.parsing import parse_program
 from traceeval_python.slicing.layout import Layout
 from traceeval_python.slicing.loadable import Loadable
 from traceeval_python.slicing.packages import installed_packages
@@ -74,7 +75,12 @@ class PythonLibrary:
 
     def around(self, target: Target) -> Slice:
         with self._lock:
-            return Slice(files=self._files.files, missing_imports=self._missing_imports, is_whole=True)
+            # Unless the target needs a stand-in, only what a driver gets without one is shown.
+            files, home = self.loadable(frozenset()).files, self._homes[target.file]
+            (left,) = parse_program(Program({home.program_path: files[home.program_path]}))
+            if target.node not in _functions(home.name, left.tree.body):
+                files = dict(self._files.files)
+            return Slice(files=files, missing_imports=self._missing_imports, is_whole=True)
 
     def slice(self, driver: Mapping[str, bytes]) -> Slice:
         with self._lock:
@@ -98,6 +104,10 @@ class PythonLibrary:
         found = (self.project.module(layout.names[path]) for path in layout.library)
         # That name is the driver's.
         return [module for module in found if module and module.name.partition(".")[0] != "main"]
+
+    @functools.cached_property
+    def _homes(self) -> dict[str, Module]:
+        return {module.path: module for module in self._modules}
 
     @functools.cached_property
     def _files(self) -> Program:

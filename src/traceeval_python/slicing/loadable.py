@@ -68,6 +68,8 @@ class Loadable:
     def _needs_lost(self, module: Module, key: ast.AST, nodes: list[ast.AST]) -> SkipError | None:
         if key not in self._uses:
             local = [*(one.arg for one in parameters(key.args))] if isinstance(key, Function) else []
+            if isinstance(key, Function) and not key.decorator_list and _postpones_annotations(module):
+                nodes = [*key.body, *key.args.defaults, *filter(None, key.args.kw_defaults)]
             self._uses[key] = self._symbols.used_by(module, nodes, frozenset(local))
         return self._first(self._uses[key])
 
@@ -91,6 +93,13 @@ class Loadable:
 def _aliases(module: Module, node: ast.stmt) -> Iterator[tuple[ast.alias, tuple[str, str, str | None]]]:
     if isinstance(node, ast.Import | ast.ImportFrom):
         yield from zip(node.names, imported(module, node), strict=True)
+
+
+def _postpones_annotations(module: Module) -> bool:
+    imports = (node for node in module.tree.body if isinstance(node, ast.ImportFrom))
+    return any(
+        one.module == "__future__" and name.name == "annotations" for one in imports for name in one.names
+    )
 
 
 def _span(node: ast.stmt) -> slice:
