@@ -128,6 +128,13 @@ def test_a_repair_has_the_observed_edges_and_the_ignored_files(tmp_path):
     assert "were ignored, because the library has its own: lib.py." in repair
 
 
+def test_a_reply_is_repaired_if_most_of_its_runs_fail(tmp_path):
+    driver = fenced("import lib\nlib.outer(*__INPUT__)")
+    model = ScriptedModel(with_inputs(driver, "[1]", "[]", "[1, 2]"), "Decline: that is all.")
+    summary, _ = build_with(model, tmp_path)
+    assert (summary.accepted, summary.sources[0].model.asked) == (1, (1, 1, 0))
+
+
 def test_a_duplicate_is_not_repaired(tmp_path):
     other = "import lib\ndef outer_too(x):\n    return x or lib.Other().thing()\n"
     files = {"lib.py": LIBRARY + "class Other:\n    def thing(self): pass\n", "more.py": other}

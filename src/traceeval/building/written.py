@@ -116,8 +116,8 @@ class WrittenDrivers:
             count()  # A build that has reached its cap never goes on from here.
             yield pause
         count()
-        # A reply with a run that the corpus already has was sound, and asking again would bring the same.
-        if len(ids) == before and len(complaints) == len(offers):
+        # Duplicates are no complaints: their reply was sound, and asking again would bring the same.
+        if 2 * len(complaints) > len(offers):
             self.generator.repair(attempt, complaints)
 
     def _judge(
