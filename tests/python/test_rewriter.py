@@ -102,3 +102,16 @@ def test_a_twin_keeps_no_check_that_something_was_raised():
     twins = list(PythonRewriter().vary_inputs(program_of(driver), frozenset({"main.py"})))
     assert twins
     assert not any(b"raise" in twin.files["main.py"] for twin in twins)
+
+
+def test_a_renamed_copy_loses_the_messages_that_its_driver_does_not_quote():
+    library = (
+        "def check(n):\n"
+        "    if n < 0: raise ValueError('Bad semver part %d' % n)\n"
+        "    if n > 9: raise ValueError(f'too large: {n}')\n"
+        "def gone(): raise SystemExit('left out')\n"
+    )
+    program = program_of({"lib.py": library, "main.py": "import lib\nassert 'too large' != lib.check(1)"})
+    text = b"".join(next(PythonRewriter().rename(program)).program.files.values()).decode()
+    assert "semver" not in text
+    assert all(kept in text for kept in ("'text %d'", "too large: {", "SystemExit('left out')"))

@@ -55,6 +55,7 @@ class Evaluation:
         self.prompter = Prompter.for_options(options, self._whole)
 
     def run(self, output: StrPath | None = None) -> Run:
+        self._keep_wording_of(output)
         started = time.monotonic()
         watch = ReplyWatch()
         with contextlib.ExitStack() as stack:
@@ -78,6 +79,7 @@ class Evaluation:
 
     def estimate(self, output: StrPath | None = None) -> dict[str, Any]:
         """What a run would cost, without asking or writing anything. Stored replies cost nothing."""
+        self._keep_wording_of(output)
         counts = dict.fromkeys(
             ("requests", "stored", "input_tokens", "longest_prompt", "max_output_tokens"), 0
         )
@@ -118,6 +120,18 @@ class Evaluation:
             "requests": instances * self._options.samples,
             "notes": self.selection.notes + (model.batch_notes if model else []),
         }
+
+    def _keep_wording_of(self, output: StrPath | None) -> None:
+        """A run that was made under an earlier wording goes on under it, so that its replies still serve."""
+        with contextlib.suppress(InputError):
+            earlier = Run.load(output).info if output else None
+            if (
+                earlier
+                and earlier.protocol == self.prompter.protocol == "default"
+                and (earlier.prompt or {}).get("version") == 1
+            ):
+                note(f"{output} keeps version 1 of the prompt, which made it; a new folder gets the latest.")
+                self.prompter = attrs.evolve(self.prompter, version=1)
 
     @contextlib.contextmanager
     def _model(self) -> Iterator[Model]:

@@ -87,8 +87,9 @@ def check_template(template: str, step_by_step: bool) -> None:
 
 
 def _rules(question: Question) -> str:
-    setting = _IN_PLACE_RULES if question.in_place else _CUT_RULES
-    runtime = question.runtime and f"It runs on {question.runtime}."
+    is_later = question.version > 1
+    setting = _IN_PLACE_RULES if question.in_place else _CUT_RULES * is_later
+    runtime = f"It runs on {question.runtime}." if question.runtime and is_later else ""
     return "\n\n".join(filter(None, (_EDGE_RULES, setting, question.rules.strip(), runtime)))
 
 

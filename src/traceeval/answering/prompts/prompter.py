@@ -30,6 +30,8 @@ class Prompter:
     template: str | None = None
     """The text of the user's own prompt, which replaces both of our messages."""
     examples: Examples | None = None
+    version: int = default.VERSION
+    """Of our wording."""
 
     def __attrs_post_init__(self) -> None:
         if self.protocol not in PROTOCOLS:
@@ -56,7 +58,7 @@ class Prompter:
         if self.protocol == "paper":
             return {"version": paper.VERSION, "wording": "traceeval"}
         return {
-            "version": default.VERSION,
+            "version": self.version,
             "step_by_step": self.step_by_step,
             "examples": self.examples.count if self.examples else 0,
             "examples_seed": self.examples and self.examples.seed,
@@ -112,5 +114,6 @@ class Prompter:
             runtime=instance.record.witnesses[0].runtime
             if instance.record and instance.record.witnesses
             else "",
+            version=self.version,
             in_place=instance.in_place,
         )

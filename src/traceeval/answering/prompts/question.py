@@ -19,6 +19,8 @@ class Question:
     """In the order that numbers them."""
     runtime: str = ""
     """Its name and version. Empty where that is not known."""
+    version: int = 1
+    """Of the wording to ask it in. The first names neither the runtime nor stubs."""
     in_place: bool = False
     """Whether the texts are an excerpt of a project, with one of its tests."""
 
