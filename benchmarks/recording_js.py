@@ -3,12 +3,13 @@
 Usage: python benchmarks/recording_js.py SOURCE [--rounds N]
 
 SOURCE is a folder or an `npm:` release. All three sides are confined, use one environment, start from a
-fresh copy of the source and run one test file at a time. Coverage is jest's `--coverage`, node's
-`--experimental-test-coverage`, and for the others V8's, written out but not made into a report.
+fresh copy of the source and run one test file at a time. Coverage is the `--coverage` of jest or vitest (the
+project must have a provider), node's `--experimental-test-coverage`, and for the others V8's raw output.
 """
 
 import argparse
 import os
+import re
 import resource
 import shlex
 import statistics
@@ -33,7 +34,8 @@ ONE_AT_A_TIME = {
     "vitest": "--run --no-file-parallelism --reporter=dot",
     "node:test": "--test --test-concurrency=1",
 }
-COVERAGE = {"jest": "--coverage", "node:test": "--experimental-test-coverage"}
+TOTALS = re.compile(r"^\s*(Tests:? +\d.*|# (?:pass|fail) .*|\d+ (?:passing|failing))", re.M)
+COVERAGE = {"jest": "--coverage", "vitest": "--coverage", "node:test": "--experimental-test-coverage"}
 
 
 def run_plain(copies: Copies, project: Project, with_coverage: bool) -> None:
@@ -52,14 +54,9 @@ def run_plain(copies: Copies, project: Project, with_coverage: bool) -> None:
         line = " ".join([*invocation.variables, line])
         ended = sandbox.run(copies.command(line, workspace, project.folder, env), workspace)
     sandbox.close()
-    if not with_coverage:
-        totals = [line for line in (ended.stdout + ended.stderr).splitlines() if runners_total(line)]
-        print("  plain says:", "; ".join(" ".join(line.split()) for line in totals[-3:]), flush=True)
-
-
-def runners_total(line: str) -> bool:
-    words = line.replace(":", " ").split()
-    return words[:1] == ["Tests"] or words[:2] in (["#", "pass"], ["#", "fail"]) or words[1:2] == ["passing"]
+    totals = TOTALS.findall(re.sub(r"\x1b\[[\d;]*m", "", ended.stdout + ended.stderr))
+    assert totals, ended.stdout + ended.stderr
+    print(f"  {'coverage' if with_coverage else 'plain'} says: {'; '.join(totals)}", flush=True)
 
 
 def seconds(work: Callable[[], object]) -> tuple[float, float]:
