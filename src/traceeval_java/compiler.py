@@ -2,7 +2,10 @@
 
 import base64
 import hashlib
+import io
+import zipfile
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 
 import attrs
@@ -11,6 +14,7 @@ from traceeval.backend import Command, Failure, Outcome, Program, Sandbox, Servi
 from traceeval_java.agent_jar import agent_jar
 from traceeval_java.jdk import Jdk
 from traceeval_java.jvm import EVERY_JVM
+from traceeval_java.mending import without_errors
 from traceeval_java.recent import Recent
 from traceeval_java.sources import java_sources
 
@@ -24,9 +28,11 @@ _HELPER_JVM = (
 _REMEMBERED_BYTES = 32 << 20
 # A short limit on the program must not count the compiler's start against it.
 _LEAST_SECONDS = 60.0
+# Taking a member out of a library can break its users, and then theirs.
+_MOST_MENDINGS = 12
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)
 class Compiled:
     _paths: tuple[str, ...]
     _files: Mapping[str, bytes]
@@ -39,6 +45,14 @@ class Compiled:
         if message := self._files.get(f"{engine or 'untraced'}-failure"):
             return Failure(Outcome.TRACER_ERROR, message.decode())
         return None
+
+    def error_places(self) -> dict[str, list[int]]:
+        """Where in each file the compiler found an error."""
+        places: dict[str, list[int]] = {}
+        for line in self._files.get("error-places", b"").decode().splitlines():
+            place, _, path = line.partition("\t")
+            places.setdefault(path, []).append(int(place))
+        return places
 
     def classes(self, engine: str | None) -> dict[str, bytes]:
         folder = f"{engine or 'untraced'}/"
@@ -62,9 +76,55 @@ class Compiled:
         """Tells the agent which frames of a real stack are nodes."""
         return self._files["frames"]
 
+    @cached_property
+    def jar(self) -> bytes:
+        """The classes with probes, as one file."""
+        packed = io.BytesIO()
+        with zipfile.ZipFile(packed, "w") as jar:
+            for path, code in self.classes("probe").items():
+                jar.writestr(path, code)
+        return packed.getvalue()
+
+    @cached_property
+    def as_library(self) -> bytes:
+        """What a request adds to have sources compiled against these classes."""
+        return _encode({**self.classes(None), "nodes": str(len(self.nodes)).encode()})
+
+    def after(self, library: "Compiled") -> "Compiled":
+        """Its own classes, with the nodes and frames of the library that it was compiled against too."""
+        own = [(name, int(place)) for name, place in self._node_table()]
+        moved = (f"{name}\t{place if place < 0 else place + len(library._paths)}" for name, place in own)
+        nodes = "\n".join((library._files["nodes"].decode(), *moved)).encode()
+        files = {**self._files, "nodes": nodes, "frames": library.frames + self.frames}
+        return Compiled(library._paths + self._paths, files)
+
+
+def compile_library(
+    library: Program, jdk: Jdk, class_path: tuple[Path, ...], sandbox: Sandbox
+) -> Compiled | Failure:
+    """Compiles a library once for all the drivers that run against it in a row, less what javac refuses."""
+    last: tuple[object, Compiled] | None = sandbox.cache.get("java library")
+    if last is None or last[0] != (library, class_path):
+        files = java_sources(library)
+        for _ in range(_MOST_MENDINGS):
+            compiled = compile_program(Program(files), jdk, class_path, sandbox)
+            if isinstance(compiled, Failure):
+                return compiled
+            if not (errors := compiled.error_places()):
+                break
+            files |= {
+                path: without_errors(files[path], errors[path]) for path in errors.keys() & files.keys()
+            }
+        last = sandbox.cache["java library"] = ((library, class_path), compiled)
+    return last[1]
+
 
 def compile_program(
-    program: Program, jdk: Jdk, class_path: tuple[Path, ...], sandbox: Sandbox
+    program: Program,
+    jdk: Jdk,
+    class_path: tuple[Path, ...],
+    sandbox: Sandbox,
+    library: Compiled | None = None,
 ) -> Compiled | Failure:
     jar = agent_jar()
     # A warm compiler keeps its jars open, so one that has changed needs another compiler.
@@ -72,7 +132,7 @@ def compile_program(
     main = (stamp, "-cp", str(jar), "traceeval.agent.compiler.Server", *map(str, class_path))
     helper = Command((jdk.java, *EVERY_JVM, *_HELPER_JVM, *main), readable=(*jdk.readable, jar, *class_path))
     sources = java_sources(program)
-    request = _encode(sources)
+    request = _encode(sources) + (b"," + library.as_library if library else b"")
     recent: Recent[dict[str, bytes]] = sandbox.cache.setdefault(
         "java compilations", Recent(_REMEMBERED_BYTES)
     )

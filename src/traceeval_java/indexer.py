@@ -56,7 +56,7 @@ def _node(scope: Scope) -> Node | None:
     path, spans = scope.file.path, (_span(scope.node),)
     if isinstance(scope, Lambda):
         return Node(scope.name, "lambda", path, spans)
-    if isinstance(scope, SourceMethod) and scope.body:
+    if isinstance(scope, SourceMethod) and scope.body and not scope.is_stub:
         kind: NodeKind = "constructor" if scope.is_constructor else "method"
         return Node(scope.name, kind, path, spans, syntax.name(scope.node), scope.owner.name)
     if isinstance(scope, SourceClass) and (parts := scope.initializers(static=True)):
@@ -87,6 +87,8 @@ def _classes(outline: Outline) -> tuple[Class, ...]:
 def _call_sites(outline: Outline) -> Iterator[CallSite]:
     first_exits: dict[Scope, int] = {}
     for call, scope in outline.calls:
+        if isinstance(scope, SourceMethod) and scope.is_stub:
+            continue
         if scope not in first_exits:
             first_exits[scope] = _first_exit(scope, outline)
         conditional = call.start_byte >= first_exits[scope] or _is_in_branch(call, scope)

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from traceeval.backend import Command, Execution, Failure, Outcome, RunOptions, Sandbox, Workspace
+from traceeval.backend.conditions import Conditions
 from traceeval_java.agent_jar import agent_jar
 from traceeval_java.jdk import Jdk
 
@@ -58,11 +59,18 @@ def program_command(
     argv += [f"-Xmx{heap}m", f"-Xms{min(heap, _FIRST_HEAP_MIB)}m"]
     argv += [f"-Djava.io.tmpdir={workspace.tmp}", f"-Duser.home={workspace.tmp}"]
     if options.engine is not None:
+        if conditions := Conditions.of(options.seed):
+            language, country = conditions.locale.split("_")
+            argv += [f"-Duser.language={language}", f"-Duser.country={country}"]
+            argv += [f"-Duser.timezone={conditions.time_zone}", f"-Dtraceeval.clock={conditions.clock}"]
+        if options.counts_calls:
+            argv.append("-Dtraceeval.counts=true")
         # This is -javaagent, less the --add-modules that makes the JVM discard its archived module graph.
         # -Xbootclasspath/a does that too, so the jar's manifest puts it on the boot class path.
         argv.append(f"-agentlib:instrument=../agent.jar={options.seed or 0},{options.engine},..")
+    own = ("../classes", "../library.jar") if options.is_scouting else ("../classes",)
     # The program's folder for its resources; the jar again for any JVM that the program starts.
-    argv += ["-cp", os.pathsep.join(("../classes", ".", *map(str, libraries), "../agent.jar")), main_class]
+    argv += ["-cp", os.pathsep.join((*own, ".", *map(str, libraries), "../agent.jar")), main_class]
     return Command(tuple(argv), readable=(*jdk.readable, jar, *libraries))
 
 

@@ -4,18 +4,19 @@ import re
 import struct
 
 from traceeval.backend import Execution, Failure, Observation, Outcome
+from traceeval.backend.conditions import FEWEST_SEEDS, SEEDS_FOR_THE_CLOCK
 from traceeval_java.compiler import Compiled
 
 # As in Report.java.
 _PAIR = struct.Struct(">ii")
-_OPENED, _STARTED_PROCESS, _FAILED = (0, 1), (0, 2), (0, 3)
+_OPENED, _STARTED_PROCESS, _FAILED, _READ_CLOCK = (0, 1), (0, 2), (0, 3), (0, 4)
 _AGENT_FAILED = re.compile(r"^traceeval agent failed: (.*)", re.M)
 
 
 def read_report(report: bytes, compiled: Compiled, execution: Execution) -> Observation:
     names = dict(enumerate(compiled.nodes, 1))
     pairs = [] if len(report) % _PAIR.size else list(_PAIR.iter_unpack(report))
-    calls = [pair for pair in pairs if pair not in (_OPENED, _STARTED_PROCESS)]
+    calls = [pair for pair in pairs if pair not in (_OPENED, _STARTED_PROCESS, _READ_CLOCK)]
     complaint = _AGENT_FAILED.search(execution.stderr) if execution.outcome is not Outcome.OK else None
     if complaint or _FAILED in pairs:
         cause = f" ({complaint[1]})" if complaint else ""
@@ -31,6 +32,7 @@ def read_report(report: bytes, compiled: Compiled, execution: Execution) -> Obse
         edges=edges,
         started_process=_STARTED_PROCESS in pairs,
         node_files=compiled.node_files,
+        seeds=SEEDS_FOR_THE_CLOCK if _READ_CLOCK in pairs else FEWEST_SEEDS,
     )
 
 

@@ -16,7 +16,7 @@ from traceeval.backend import (
 )
 from traceeval_java.agent_jar import agent_jar
 from traceeval_java.classpath import class_path
-from traceeval_java.compiler import compile_program
+from traceeval_java.compiler import Compiled, compile_library, compile_program
 from traceeval_java.entry import find_entry
 from traceeval_java.jdk import find_jdk
 from traceeval_java.jvm import limit_passed, program_command
@@ -46,12 +46,27 @@ class JavaTracer:
 
     def run(self, program: Program, options: RunOptions, sandbox: Sandbox) -> Observation:
         jdk, libraries = find_jdk(), class_path(options.environment)
-        compiled = compile_program(program, jdk, libraries, sandbox)
+        library: Compiled | None = None
+        if options.is_scouting and options.engine == "probe" and options.library_files:
+            shared = Program({path: program.files[path] for path in sorted(options.library_files)})
+            apart = compile_library(shared, jdk, libraries, sandbox)
+            if isinstance(apart, Failure):
+                return Observation(execution=None, failure=apart)
+            if failure := apart.failure(options.engine):
+                return Observation(execution=None, failure=failure)
+            library = apart
+            program = Program(
+                {path: program.files[path] for path in program.files if path not in shared.files}
+            )
+        compiled = compile_program(program, jdk, libraries, sandbox, library)
         if isinstance(compiled, Failure):
             return Observation(execution=None, failure=compiled)
         if failure := compiled.failure(options.engine):
             return Observation(execution=None, failure=failure)
         with sandbox.workspace(program) as workspace:
+            if library:
+                compiled = compiled.after(library)
+                (workspace.root / "library.jar").write_bytes(library.jar)
             Program(compiled.classes(options.engine)).write_to(_made(workspace.root / "classes"))
             (workspace.root / "frames").write_bytes(compiled.frames)
             main_class = find_entry(program).binary_name
@@ -59,12 +74,17 @@ class JavaTracer:
                 jdk, libraries, main_class, options, workspace, sandbox.limits.memory_mib
             )
             execution = sandbox.run(command, workspace)
-            report = workspace.read("report")
+            report, calls = workspace.read("report"), workspace.read("calls")
         if failure := limit_passed(execution, sandbox):
             return Observation(execution=execution, failure=failure)
         if options.engine is None:
             return Observation(execution=execution)
         seen = read_report(report or b"", compiled, execution)
+        if options.counts_calls:
+            # A JVM that halts writes no count, and then each edge stands for one call.
+            seen = attrs.evolve(seen, calls=int(calls) if calls and calls.isdigit() else len(seen.edges))
+        if options.is_scouting:
+            return seen
         # Only the compiler knows which of the user's jars a parameter's type is from.
         return attrs.evolve(seen, index=_index_with_types_of(seen.nodes, program)) if libraries else seen
 

@@ -32,6 +32,8 @@ class RunOptions:
     is_scouting: bool = False
     """The program has a whole library, and its graph only guides the cut. Its nodes need be only those of
     the files that it loaded, and the tracer may reuse what it made of a file for an earlier such run."""
+    library_files: frozenset[str] = frozenset()
+    """When scouting, the files that other such runs share, for a tracer that compiles them apart."""
     counts_calls: bool = False
     """Asks for `Observation.calls`."""
 

@@ -220,6 +220,7 @@ def _run(task: Task, tracer: Tracer, engine: str | None, seed: int) -> tuple[Tra
         seed=seed,
         environment=environment,
         is_scouting=task.candidate.is_whole,
+        library_files=task.candidate.library_files if task.candidate.is_whole else frozenset(),
         counts_calls=counts_calls,
     )
     with pool.borrow(limits, confine=task.settings.confine) as sandbox:

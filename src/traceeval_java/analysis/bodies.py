@@ -51,7 +51,7 @@ def _read_class(cls: SourceClass, reading: Reading, outer: Place | None) -> None
                 _read_initializer(member, at)
     for written in cls.written_methods:
         if written.body:
-            body = reading.bodies[written.method] = Body(written.name)
+            body = reading.bodies[written.method] = Body(None if written.is_stub else written.name)
             body.unread = functools.partial(_read_method, written, Place(reading, cls, outer, written, body))
     for method in cls.made_up_methods:
         reading.bodies[method] = Body(parameters=[Cell() for _ in method.parameters])
@@ -83,7 +83,7 @@ def _read_method(written: SourceMethod, at: Place) -> None:
     for parameter, type_ in zip(written.parameters, written.method.parameters, strict=True):
         at.body.parameters.append(at.declare(parameter_name(parameter), type_))
     with contextlib.suppress(RecursionError):
-        if written.is_constructor and written.delegation is None:
+        if written.is_constructor and written.delegation is None and not written.is_stub:
             _construct(at.cls.bases[0], [], at)
         if written.runs_initializers:
             at.note(RunInitializers(at.cls, at.this))

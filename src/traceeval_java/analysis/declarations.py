@@ -20,6 +20,7 @@ from traceeval_java.signatures import (
     parameter_name,
     parameters_of,
 )
+from traceeval_java.stubs import delegation_in, is_stub
 
 STRING = "java.lang.String"
 _IMPLIED_SUPERCLASS = {"enum_declaration": "java.lang.Enum", "record_declaration": "java.lang.Record"}
@@ -178,6 +179,7 @@ class SourceMethod(Scope):
         self.owner = owner
         self.is_constructor = node.type in syntax.CONSTRUCTORS
         self.body = node.child_by_field_name("body")
+        self.is_stub = is_stub(node)
         self.parameters = parameters_of(
             owner.node if node.type == "compact_constructor_declaration" else node
         )
@@ -209,11 +211,12 @@ class SourceMethod(Scope):
     @property
     def delegation(self) -> Node | None:
         """A constructor's written `this(...)` or `super(...)`."""
-        return syntax.child_of_type(self.body, "explicit_constructor_invocation") if self.body else None
+        return delegation_in(self.node)
 
     @property
     def runs_initializers(self) -> bool:
-        return self.is_constructor and not (self.delegation and delegates_to_this(self.delegation))
+        delegates = self.delegation and delegates_to_this(self.delegation)
+        return self.is_constructor and not delegates and not self.is_stub
 
 
 class Lambda(Scope):

@@ -5,13 +5,14 @@ from collections.abc import Mapping, Sequence
 from traceeval.backend import Part, Program, Span
 from traceeval_java.analysis import jdk_api
 from traceeval_java.analysis.outline import Outline
+from traceeval_java.cutting.library import JavaOutline
 from traceeval_java.cutting.parts import Outliner
 from traceeval_java.cutting.symbols import providers
 from traceeval_java.syntax import SUFFIXES
 
 
 class JavaCutter:
-    """The `Cutter` for Java."""
+    """The `ProgramCutter` for Java."""
 
     language = "java"
 
@@ -30,6 +31,9 @@ class JavaCutter:
             path: parted.get(path) or ([Part(lines=Span(1, len(content.splitlines())))] if content else [])
             for path, content in sources.items()
         }
+
+    def outline_library(self, library: Program) -> JavaOutline:
+        return JavaOutline(library)
 
     def mark(self, text: str) -> str:
         return f"// ... {text}"

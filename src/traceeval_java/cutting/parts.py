@@ -13,7 +13,7 @@ from traceeval_java.analysis.scopes import File
 from traceeval_java.cutting.symbols import Symbols, instance_of, providers_of
 
 _COMMENTS = Query(syntax.LANGUAGE, "[(line_comment) (block_comment)] @comment")
-_CALLED_UNSEEN = frozenset({"toString", "equals", "hashCode", "compareTo", "iterator", "close"})
+CALLED_UNSEEN = frozenset({"toString", "equals", "hashCode", "compareTo", "iterator", "close"})
 _SUPPLIES_PARAMETERS = frozenset({"Parameters", "DataPoint", "DataPoints", "Factory"})
 
 
@@ -181,7 +181,7 @@ class Outliner:
             defines = {f"{owner.name}#new"}
             uses |= {f"{base.name}#new" for base in owner.bases[:1] if base.cls and base.cls.is_in_program}
         else:
-            defines = {f".{name}", *([f"{owner.name}#this"] if name in _CALLED_UNSEEN else [])}
+            defines = {f".{name}", *([f"{owner.name}#this"] if name in CALLED_UNSEEN else [])}
         supplies = self._supplied_by(method)
         return Part(
             lines=lines,

@@ -5,7 +5,7 @@ import itertools
 from collections import Counter
 from collections.abc import Iterator
 
-from traceeval.backend import Candidate, HarnessOptions, Program, Skipped, Source, count_lines, reasons
+from traceeval.backend import Candidate, HarnessOptions, Program, Skipped, Source, reasons
 from traceeval.backend.reasons import SkipError
 from traceeval.backend.turns import in_turns
 from traceeval_java.harness import discovery, driver, frameworks
@@ -16,36 +16,39 @@ from traceeval_java.harness.parameters import Case
 from traceeval_java.slicing import cutting
 from traceeval_java.slicing.declarations import File, Member, Part
 from traceeval_java.slicing.layout import Layout, read_layout
-from traceeval_java.slicing.padding import padded
-from traceeval_java.slicing.reach import Reach, reach_from
+from traceeval_java.slicing.pruning import OTHER_ENTRY, Pruned, prune
+from traceeval_java.slicing.reach import Reach
 
-OTHER_ENTRY = "needs another main method, which hides the driver's"
 TOO_INTRICATE = "has code that the slicer cannot follow"
 
 
 class JUnitGenerator:
     language = "java"
     name = "tests"
-    default_max_lines = 800
+    default_max_lines = 1500
 
     def generate(self, source: Source, options: HarnessOptions) -> Iterator[Candidate | Skipped]:
         return in_turns(self.strands(source, options))
 
     def strands(self, source: Source, options: HarnessOptions) -> list[Iterator[Candidate | Skipped]]:
         layout = read_layout(source, options.environment)
-        suite = _Suite(layout, options.max_lines)
+        suite = _Suite(layout)
         return list(map(suite.of_file, layout.tests))
 
 
 class _Suite:
-    def __init__(self, layout: Layout, max_lines: int) -> None:
+    def __init__(self, layout: Layout) -> None:
         self._library = layout.catalog
-        self._max_lines = max_lines
+        self._layout = layout
         self._obstacles: dict[Part, SkipError] = {}
         self._cleaned = layout.catalog.layer()
         self._loaders = {file: functools.cache(functools.partial(self._clean, file)) for file in layout.tests}
         for file, load in self._loaders.items():
             self._cleaned.add(file, load)
+
+    @functools.cached_property
+    def _pruned(self) -> Pruned:
+        return prune(self._layout)
 
     def _clean(self, file: File) -> File:
         cleaned = clean(file, self._cleaned)
@@ -87,21 +90,20 @@ class _Suite:
         # Of several modules' classes with one name, this test means its own.
         layer.add(file, self._loaders[file])
         main = File(f"{class_name}.java", driver.write_main(test, case, class_name), layer, whole=True)
-        room = self._max_lines - count_lines({main.path: main.source})
-        reach = reach_from(list(cutting.every_part([main])), room, give_up=True)
-        self._check(reach, main, fits=reach.lines <= room)
-        sliced = cutting.cut(padded(reach, self._library, room), layer)
-        driver_files = {kept.program_path for kept in reach.files if kept.catalog is not self._library}
+        reach = Reach(self._library).grow(cutting.every_part([main]))
+        self._check(reach, main)
+        own, whole = cutting.cut(reach, layer), self._pruned.whole
         return Candidate(
-            program=Program({**sliced.files, main.program_path: main.source}),
-            library_files=frozenset(sliced.files.keys() - driver_files),
+            program=Program({**whole.files, **own.files, main.program_path: main.source}),
+            library_files=frozenset(whole.files.keys() - own.files.keys()),
             file=file.path,
             test=name,
-            requirements=sliced.requirements,
+            requirements=tuple(sorted({*own.requirements, *whole.requirements})),
             lacks=test.lacks,
+            is_whole=True,
         )
 
-    def _check(self, reach: Reach, main: File, *, fits: bool) -> None:
+    def _check(self, reach: Reach, main: File) -> None:
         for part in reach.kept:
             if obstacle := self._obstacles.get(part):
                 raise SkipError(obstacle.reason, obstacle.detail)
@@ -110,11 +112,12 @@ class _Suite:
                 raise SkipError(reasons.DOES_NOT_PARSE, file.problem)
         if left := sorted(filter(frameworks.is_framework, reach.foreign)):
             raise UnsupportedError(left[0])
-        if missing := cutting.third_party(reach, main.catalog)[1]:
+        if missing := cutting.third_party(reach.foreign, main.catalog)[1]:
             raise SkipError(reasons.THIRD_PARTY, ", ".join(missing))
-        if not fits:
-            raise SkipError(reasons.TOO_LONG, f"more than {self._max_lines} lines")
-        if not any(isinstance(part, Member) and part.file.catalog is self._library for part in reach.kept):
+        for part in reach.in_library:
+            if obstacle := self._pruned.obstacles.get(part):
+                raise SkipError(obstacle.reason, obstacle.detail)
+        if not reach.in_library:
             raise SkipError(reasons.NO_LIBRARY_CODE)
         for part in reach.kept:
             is_rival = isinstance(part, Member) and part.is_main and part.file is not main

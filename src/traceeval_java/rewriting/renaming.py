@@ -19,6 +19,7 @@ from traceeval_java.analysis.facts import Call
 from traceeval_java.analysis.model import UNKNOWN
 from traceeval_java.analysis.outline import Outline
 from traceeval_java.analysis.scopes import File
+from traceeval_java.rewriting.messages import blurred_messages
 
 _IDENTIFIERS = frozenset({"identifier", "type_identifier"})
 _QUALIFIED = frozenset({"scoped_identifier", "scoped_type_identifier", "field_access"})
@@ -38,16 +39,17 @@ _METHODS_KNOWN_TO_THE_JVM = frozenset(
 
 
 def renamed_copies(program: Program) -> list[Renamed]:
-    """The most thorough first. Later ones keep names that the program may use as data."""
+    """The most thorough first. Later ones keep messages, and names that the program may use as data."""
     with jdk_api.LOCK:
         names = _Names(Outline(program))
     in_strings = names.words_in_strings
     printable = in_strings | names.constants
     copies: list[Renamed] = []
     for kept in (set(), in_strings, printable, printable | names.classes | names.packages | names.unsure):
-        copy = _copy(program, names, kept)
-        if copy not in copies:
-            copies.append(copy)
+        for blurs in (True, False):
+            copy = _copy(program, names, kept, blurs)
+            if copy not in copies:
+                copies.append(copy)
     return copies
 
 
@@ -191,7 +193,7 @@ def _is_method_name(node: Node, parent: Node) -> bool:
     return parent.type in _NAMES_A_METHOD and node == parent.child_by_field_name("name")
 
 
-def _copy(program: Program, names: _Names, kept: set[str]) -> Renamed:
+def _copy(program: Program, names: _Names, kept: set[str], blurs: bool) -> Renamed:
     spellings = (syntax.text(node) for uses in names.uses.values() for node in uses)
     new = _fresh_names(dict.fromkeys(name for name in spellings if name not in kept), names.all_spellings)
     files, paths = dict(program.files), {path: path for path in program.files}
@@ -203,6 +205,7 @@ def _copy(program: Program, names: _Names, kept: set[str]) -> Renamed:
             for node in names.uses[file.path]
             if syntax.text(node) in new
         ]
+        edits += blurred_messages(file.root) if blurs else ()
         paths[file.path] = _new_path(file, new, files)
         files[paths[file.path]] = edited(file.source, [*edits, *_without_comments(file)])
     return Renamed(program=Program(files, program.empty_folders), paths=paths)

@@ -22,7 +22,7 @@ _HOLDS_INPUTS = frozenset(
     {"argument_list", "array_initializer", "variable_declarator", "assignment_expression"}
 )
 _WRAPS_INPUTS = frozenset({"unary_expression", "cast_expression", "parenthesized_expression"})
-_STRING_UNIT = re.compile(r"\\u+[0-9a-fA-F]{4}|\\[0-7]{1,3}|\\.|.", re.S)
+STRING_UNIT = re.compile(r"\\u+[0-9a-fA-F]{4}|\\[0-7]{1,3}|\\.|.", re.S)
 
 
 def twins(program: Program, driver_files: frozenset[str]) -> Iterator[Program]:
@@ -30,7 +30,7 @@ def twins(program: Program, driver_files: frozenset[str]) -> Iterator[Program]:
     silencing: dict[str, list[Edit]] = {path: [] for path in sources}
     inputs: list[tuple[str, Node]] = []
     for path, source in sources.items():
-        for node in _checks_and_inputs(syntax.parse(source)):
+        for node in checks_and_inputs(syntax.parse(source)):
             if node.type == "throw_statement":
                 silencing[path].append(replacing(node, "{ }"))
             else:
@@ -49,7 +49,8 @@ def twins(program: Program, driver_files: frozenset[str]) -> Iterator[Program]:
             yield twin
 
 
-def _checks_and_inputs(root: Node) -> Iterator[Node]:
+def checks_and_inputs(root: Node) -> Iterator[Node]:
+    """The statements that throw for a failed check, and the literals that are passed or stored."""
     pending = [root]
     while pending:
         node = pending.pop()
@@ -94,7 +95,7 @@ def _other(literal: Node, strings: list[str], chance: random.Random) -> str:
         case "character_literal":
             choices = ["'a'", "'Z'", "'0'", "' '", "'-'"]
         case "string_literal":
-            units = _STRING_UNIT.findall(written[1:-1])
+            units = STRING_UNIT.findall(written[1:-1])
             swapped = [unit.swapcase() if len(unit) == 1 else unit for unit in units]
             texts: tuple[list[str], ...] = (
                 [],

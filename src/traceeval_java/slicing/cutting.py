@@ -1,14 +1,16 @@
 """From a driver's files to the text of its slice."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from traceeval.backend import Slice
 from traceeval_java.slicing import typenames
 from traceeval_java.slicing.catalog import Catalog
+from traceeval_java.slicing.classpath import Classpath
 from traceeval_java.slicing.declarations import File, Part
 from traceeval_java.slicing.expressions import field_named, methods_named
 from traceeval_java.slicing.reach import Reach
 from traceeval_java.slicing.render import render
+from traceeval_java.slicing.uses import uses_of
 
 
 def every_part(files: Iterable[File]) -> Iterator[Part]:
@@ -28,17 +30,24 @@ def every_part(files: Iterable[File]) -> Iterator[Part]:
 
 def cut(reach: Reach, catalog: Catalog) -> Slice:
     """The kept parts of every file that is not whole. `catalog` is the driver's, stand-ins included."""
-    requirements, missing = third_party(reach, catalog)
-    files = {
-        file.program_path: render(file, reach.kept, reach.spaced) for file in reach.files if not file.whole
-    }
+    requirements, missing = third_party(reach.foreign, catalog)
+    files = {file.program_path: render(file, reach.kept) for file in reach.files if not file.whole}
     return Slice(files=dict(sorted(files.items())), requirements=requirements, missing_imports=missing)
 
 
-def third_party(reach: Reach, catalog: Catalog) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def names_third_party(program: Mapping[str, bytes]) -> bool:
+    """Whether these files need anything besides each other and the JDK."""
+    catalog = Catalog(Classpath(None))
+    files = [File(path, content, catalog) for path, content in program.items() if path.endswith(".java")]
+    for file in files:
+        catalog.add(file)
+    return any(third_party(uses_of(part).foreign, catalog)[1] for part in every_part(files))
+
+
+def third_party(foreign: Iterable[str], catalog: Catalog) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The requirements that the classpath meets, and the imports that nothing meets."""
     requirements, missing = set(), set()
-    for name in reach.foreign:
+    for name in foreign:
         if catalog.find(name.split(".")) or catalog.has_package(name.removesuffix(".*")):
             continue
         if provider := catalog.classpath.provider(name):

@@ -54,7 +54,6 @@ OBJECT_METHODS = {"equals": 1, "hashCode": 0, "toString": 0, "clone": 0, "finali
 INHERITED_BY_ALL = frozenset(OBJECT_METHODS) | _words("getClass notify notifyAll wait")
 
 SERIALIZATION_HOOKS = ("writeObject", "readObject", "writeReplace", "readResolve", "readObjectNoData")
-REFLECTIVE_CREATION = _words("newInstance getConstructor getDeclaredConstructor")
 REFLECTIVE_LOOKUPS = _words("getMethod getDeclaredMethod getField getDeclaredField")
 
 _THROWABLE = _words("""

@@ -1,9 +1,12 @@
-"""Slices for drivers that are written elsewhere, such as by a model."""
+"""The library for drivers that are written elsewhere, such as by a model."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
-from traceeval.backend import HarnessOptions, Program, Slice, Source, Target, count_lines
+import attrs
+
+from traceeval.backend import HarnessOptions, Program, Slice, Source, Target
+from traceeval.backend.reasons import SkipError
 from traceeval_java.analysis import jdk_api
 from traceeval_java.analysis.declarations import SourceMethod
 from traceeval_java.analysis.outline import Outline
@@ -11,12 +14,10 @@ from traceeval_java.slicing import cutting
 from traceeval_java.slicing.catalog import Catalog
 from traceeval_java.slicing.declarations import File, Member, Part, Type
 from traceeval_java.slicing.layout import Layout, as_utf8, read_layout
-from traceeval_java.slicing.padding import padded
-from traceeval_java.slicing.reach import reach_from
+from traceeval_java.slicing.pruning import LOMBOK, Pruned, prune
+from traceeval_java.slicing.reach import Reach
 from traceeval_java.slicing.typenames import lineage, result_type
-
-_SHOWN_SHARE = 0.75
-"""Of the line budget, so that a driver fits beside what it was shown."""
+from traceeval_java.slicing.uses import uses_of
 
 
 class JavaSlicer:
@@ -30,14 +31,18 @@ class JavaSlicer:
     )
 
     def read(self, source: Source, options: HarnessOptions) -> "JavaLibrary":
-        return JavaLibrary(read_layout(source, options.environment), options.max_lines)
+        return JavaLibrary(read_layout(source, options.environment))
 
 
 class JavaLibrary:
-    def __init__(self, layout: Layout, max_lines: int) -> None:
+    def __init__(self, layout: Layout) -> None:
         self._catalog = layout.catalog
         self._files = [file for file in layout.library if not file.problem]
-        self._max_lines = max_lines
+        self._layout = layout
+
+    @cached_property
+    def _pruned(self) -> Pruned:
+        return prune(self._layout)
 
     @cached_property
     def _types(self) -> list[Type]:
@@ -65,11 +70,22 @@ class JavaLibrary:
 
     def around(self, target: Target) -> Slice:
         member = self._members[target]
-        room = int(self._max_lines * _SHOWN_SHARE)
-        return self._cut([member, *self._way_to_an_instance(member)], room, self._catalog)
+        return self._library_for([member, *self._way_to_an_instance(member)], self._catalog)
 
-    def _cut(self, parts: list[Part], room: int, catalog: Catalog) -> Slice:
-        return cutting.cut(padded(reach_from(parts, room, give_up=False), self._catalog, room), catalog)
+    def _library_for(self, parts: list[Part], catalog: Catalog) -> Slice:
+        """The whole, unless the parts reach what that lacks. Then only what they reach, for stand-ins."""
+        obstacles = self._pruned.obstacles
+        reach = Reach().grow(parts if obstacles else ())
+        met = [obstacles[part] for part in reach.kept if part in obstacles]
+        if lombok := next((obstacle for obstacle in met if obstacle.reason == LOMBOK), None):
+            raise SkipError(LOMBOK, lombok.detail)
+        if met:
+            return cutting.cut(reach, catalog)
+        foreign = (name for part in parts for name in uses_of(part).foreign)
+        requirements, missing = cutting.third_party(foreign, catalog)
+        whole = self._pruned.whole
+        jars = tuple(sorted({*whole.requirements, *requirements}))
+        return attrs.evolve(whole, requirements=jars, missing_imports=missing)
 
     def _way_to_an_instance(self, member: Member) -> list[Part]:
         """The shortest constructor or factory that gives an object to call the member on."""
@@ -96,7 +112,7 @@ class JavaLibrary:
         files = [file for file in read if file.path.endswith(".java") and not file.problem]
         for file in files:
             layer.add(file)
-        return self._cut(list(cutting.every_part(files)), self._max_lines - count_lines(driver), layer)
+        return self._library_for(list(cutting.every_part(files)), layer)
 
 
 def _is_concrete(declared: Type) -> bool:

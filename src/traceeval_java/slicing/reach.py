@@ -1,14 +1,12 @@
-"""Follows uses and virtual dispatch from some parts to all that they need."""
+"""Follows uses and virtual dispatch from some parts to all that they need, such as a test's helpers."""
 
-import copy
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import attrs
 
-from traceeval_java.slicing import dispatch
+from traceeval_java.slicing import dispatch, jdk
+from traceeval_java.slicing.catalog import Catalog
 from traceeval_java.slicing.declarations import File, Member, Part, Type
-from traceeval_java.slicing.render import own_lines, package_lines, stands_apart
 from traceeval_java.slicing.typenames import lineage
 from traceeval_java.slicing.uses import LooseName, uses_of
 
@@ -17,10 +15,9 @@ from traceeval_java.slicing.uses import LooseName, uses_of
 class Reach:
     """Dictionaries stand for sets, so that nothing depends on the order of hashes."""
 
-    spaced: bool = False
-    """Whether blank lines are to go between the parts."""
-    _text_lines: int = 0
-    _blank_lines: int = 0
+    library: Catalog | None = None
+    """It is there whole, so its parts are only noted, and not followed."""
+    in_library: dict[Part, None] = attrs.Factory(dict)
     kept: dict[Part, None] = attrs.Factory(dict)
     files: dict[File, None] = attrs.Factory(dict)
     foreign: dict[str, None] = attrs.Factory(dict)
@@ -29,46 +26,28 @@ class Reach:
     _subtypes: dict[Type, tuple[Type, ...]] = attrs.Factory(dict)
     _loose: dict[LooseName, None] = attrs.Factory(dict)
 
-    @property
-    def lines(self) -> int:
-        """At most how many lines the kept parts take, whole files aside."""
-        return self._text_lines + self._blank_lines * self.spaced
-
-    def copy(self) -> "Reach":
-        return Reach(*map(copy.copy, attrs.astuple(self, recurse=False)))
-
-    def space_if_within(self, max_lines: int) -> None:
-        self.spaced = self._text_lines + self._blank_lines <= max_lines
-
-    def grow(self, parts: Iterable[Part], max_lines: float) -> bool:
-        """Adds the parts and all that they need. Gives up, half done, once that is over `max_lines`."""
+    def grow(self, parts: Iterable[Part]) -> "Reach":
+        """Adds the parts and all that they need."""
         pending = list(parts)
         touched: dict[Type, None] = {}
         while pending:
             while pending:
                 part = pending.pop()
-                if part in self.kept:
-                    continue
-                self._keep(part, pending)
-                if self.lines > max_lines:
-                    return False
-                if isinstance(part, Member | Type):
-                    touched[part.owner if isinstance(part, Member) else part] = None
+                if part.file.catalog is self.library:
+                    self.in_library[part] = None
+                elif part not in self.kept:
+                    self._keep(part, pending)
+                    if isinstance(part, Member | Type):
+                        touched[part.owner if isinstance(part, Member) else part] = None
             # One at a time, since the constructor that is added may call those of the others.
             while touched and not pending:
                 declared, _ = touched.popitem()
                 if dispatch.needs_constructor(declared, self.members[declared]):
                     pending.append(dispatch.cheapest_constructor(declared))
-        return True
+        return self
 
     def _keep(self, part: Part, pending: list[Part]) -> None:
         self.kept[part] = None
-        if not part.file.whole:
-            self._text_lines += own_lines(part)
-            self._blank_lines += stands_apart(part)
-            if part.file not in self.files and part.file.package:
-                self._text_lines += package_lines(part.file)
-                self._blank_lines += 1
         self.files[part.file] = None
         uses = uses_of(part)
         pending.extend(uses.parts)
@@ -97,17 +76,14 @@ class Reach:
         self._enter(declared, pending)
         for ancestor in lineage(declared):
             self._subtypes[ancestor] = (*self._subtypes.get(ancestor, ()), declared)
-            for method in self.members.get(ancestor, ()):
+            is_whole = ancestor.file.catalog is self.library
+            for method in ancestor.members if is_whole else self.members.get(ancestor, ()):
                 if method.is_virtual:
-                    pending.extend(dispatch.relatives(method, declared))
-
-
-def reach_from(parts: Sequence[Part], max_lines: int, *, give_up: bool) -> Reach:
-    """Spaced if there is room for that. Over `max_lines` it is whole, unless it may `give_up`."""
-    reach = Reach()
-    reach.grow(parts, max_lines if give_up else math.inf)
-    reach.space_if_within(max_lines)
-    return reach
+                    related = dispatch.relatives(method, declared)
+                    pending.extend(other for other in related if other.file.catalog is not self.library)
+        # Whoever is handed the class or its instances may call these by reflection.
+        pending.extend(member for member in declared.constructors if not member.parameters)
+        pending.extend(hook for name in jdk.SERIALIZATION_HOOKS for hook in declared.callables.get(name, ()))
 
 
 def _named(declared: Type, loose: LooseName) -> list[Member]:

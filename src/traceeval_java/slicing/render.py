@@ -3,27 +3,10 @@
 from collections.abc import Container, Iterator
 
 from traceeval_java import syntax
-from traceeval_java.slicing.catalog import remembered
 from traceeval_java.slicing.declarations import File, Member, Part, Type
 
 
-def package_lines(file: File) -> int:
-    return len(_package(file).splitlines())
-
-
-def part_lines(part: Part, spaced: bool) -> int:
-    """At most how many lines `render` spends on the part, without those of the parts inside it."""
-    return own_lines(part) + (spaced and stands_apart(part))
-
-
-@remembered
-def own_lines(part: Part) -> int:
-    closing = 1 + (part.kind == "enum") if isinstance(part, Type) else 0
-    return len(_text(part).splitlines()) + closing
-
-
-def render(file: File, kept: Container[Part], spaced: bool) -> bytes:
-    """`spaced` puts blank lines between the parts."""
+def render(file: File, kept: Container[Part]) -> bytes:
     lines = [_package(file), b""] if file.package else []
     lines += [_text(line) for line in file.imports if line in kept]
     for declared in file.types:
@@ -31,7 +14,7 @@ def render(file: File, kept: Container[Part], spaced: bool) -> bytes:
             lines += [b""] if lines and lines[-1] else []
             lines += _type_lines(declared, kept)
     newline = b"\r\n" if b"\r\n" in file.source else b"\n"
-    return b"".join(line + newline for line in lines if line or spaced)
+    return b"".join(line + newline for line in lines)
 
 
 def _type_lines(declared: Type, kept: Container[Part]) -> Iterator[bytes]:
@@ -43,14 +26,14 @@ def _type_lines(declared: Type, kept: Container[Part]) -> Iterator[bytes]:
     if declared.kind == "enum" and not constants:
         yield _indent(declared) + b"    ;"
     for index, part in enumerate(contents[len(constants) :], len(constants)):
-        if index and stands_apart(part):
+        if index and _stands_apart(part):
             yield b""
         yield from _type_lines(part, kept) if isinstance(part, Type) else [_text(part)]
     yield _indent(declared) + b"}"
 
 
-def stands_apart(part: Part) -> bool:
-    """Whether a blank line goes before it, where there is room."""
+def _stands_apart(part: Part) -> bool:
+    """Whether a blank line goes before it."""
     return isinstance(part, Type) or (isinstance(part, Member) and not (part.is_field or part.is_constant))
 
 

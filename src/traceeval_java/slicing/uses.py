@@ -6,12 +6,13 @@ import attrs
 from tree_sitter import Node
 
 from traceeval_java import syntax
-from traceeval_java.signatures import CONSTRUCTOR, arguments_of, delegates_to_this
+from traceeval_java.signatures import arguments_of, delegates_to_this
 from traceeval_java.slicing import dispatch, jdk, typenames
 from traceeval_java.slicing.catalog import remembered
 from traceeval_java.slicing.declarations import Declaration, Import, Member, Part, Type
 from traceeval_java.slicing.expressions import expressions_in, methods_named
 from traceeval_java.slicing.typenames import Meaning, StaticType
+from traceeval_java.stubs import delegation_in
 
 LooseName = tuple[str, int | None]
 """A member's name and its number of arguments, if known, where the type that has it cannot be told.
@@ -39,6 +40,13 @@ def uses_of(part: Part) -> Uses:
             uses.parts[part.parent] = None
         _Reader(part, uses).read()
     uses.parts = {used: None for used in uses.parts if not (isinstance(used, Declaration) and used.is_local)}
+    return uses
+
+
+def uses_of_signature(member: Member) -> Uses:
+    """What a stub for a method or constructor needs."""
+    uses = Uses({member.owner: None})
+    _Reader(member, uses).read_signature(member)
     return uses
 
 
@@ -71,6 +79,17 @@ class _Reader:
             self._read_type(scope)
         elif isinstance(scope, Member):
             self._read_member(scope)
+
+    def read_signature(self, member: Member) -> None:
+        header = [
+            node for node in member.node.named_children if node != member.node.child_by_field_name("body")
+        ]
+        written = (node for each in header for node in syntax.walk(each))
+        self._walk([node for node in written if _names_a_type(node)])
+        if delegation := delegation_in(member.node):
+            self._walk([delegation])
+        elif member.is_constructor:
+            self._construct(typenames.superclass(member.owner), None)
 
     def _read_type(self, declared: Type) -> None:
         if declared.name:
@@ -186,10 +205,6 @@ class _Reader:
         before = node.child_by_field_name("object")
         if before and self._expressions.receiver(before).is_unknown:
             self._uses.loose[name, len(arguments)] = None
-        if name in jdk.SERIALIZATION_HOOKS:
-            self._uses.loose.update({(hook, None): None for hook in jdk.SERIALIZATION_HOOKS})
-        if name in jdk.REFLECTIVE_CREATION and not any(isinstance(part, Member) for part in meaning.needs):
-            self._uses.loose[CONSTRUCTOR, None if arguments else 0] = None
         if name in jdk.REFLECTIVE_LOOKUPS and arguments and arguments[0].type == "string_literal":
             self._uses.loose[syntax.text(arguments[0]).strip('"'), None] = None
 
@@ -228,6 +243,11 @@ class _Reader:
         if created and created.declared:
             chosen = self._expressions.overloads(created.declared.constructors, call)
             self._uses.parts.update(dict.fromkeys(chosen))
+
+
+def _names_a_type(node: Node) -> bool:
+    is_segment = node.parent is not None and node.parent.type == "scoped_type_identifier"
+    return node.type.endswith("type_identifier") and not is_segment
 
 
 def _is_foreign_label(node: Node, meaning: Meaning) -> bool:

@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 from tests.java.harness.support import MAIN, TEST, generate, needs_jdk, outcomes, text_of
-from traceeval.backend import Candidate, count_lines, reasons
+from traceeval.backend import Candidate, reasons
 from traceeval_java.harness.cleaning import NEEDS_DATA
 from traceeval_java.harness.generator import OTHER_ENTRY
 
@@ -172,7 +172,6 @@ def test_each_style_runs_as_junit_would_run_it(tmp_path):
         ("@Test public void it() { Log.add(new Broken()); }", reasons.DOES_NOT_PARSE),
         ('@Test public void it() { Log.add(getClass().getResource("a.txt")); }', NEEDS_DATA),
         ("@Test public void it() { Main.main(null); }", OTHER_ENTRY),
-        ("@Test public void it() {" + "Log.add(1);\n" * 100 + "}", reasons.TOO_LONG),
     ],
 )
 def test_reasons_for_skipping(tmp_path, member, reason):
@@ -182,7 +181,7 @@ def test_reasons_for_skipping(tmp_path, member, reason):
         TEST + "Odd.java": f"{FOUR} public class Odd {{ {member} }}",
         TEST + "Plain.java": f"{FOUR} public class Plain {{ @Test public void it() {{ Log.add(1); }} }}",
     }
-    made = generate(tmp_path, files, max_lines=100)
+    made = generate(tmp_path, files)
     assert made["Odd.it"].reason == reason
     assert isinstance(made["Plain.it"], Candidate)
 
@@ -195,7 +194,7 @@ def test_files_take_turns_and_helpers_are_driver_files(tmp_path):
     made = generate(tmp_path, files)
     assert list(made) == ["A.a", "B.a", TEST + "Cut.java", "A.b", "B.b"]
     assert made[TEST + "Cut.java"].reason == reasons.DOES_NOT_PARSE
-    assert list(made["A.a"].program.files) == [
+    assert sorted(made["A.a"].program.files) == [
         "lib/A.java",
         "lib/Helper.java",
         "lib/Log.java",
@@ -238,12 +237,6 @@ def test_imports_that_the_classpath_has_become_requirements(tmp_path):
     assert made["A.a"].requirements == ("org.other:tool==1.2",)
     assert b"Gone" not in made["A.a"].program.files["lib/Log.java"]
     assert (made["A.b"].reason, made["A.b"].detail) == (reasons.THIRD_PARTY, "org.absent.Gone")
-
-
-def test_blank_lines_give_way_before_a_test_is_skipped(tmp_path):
-    files = LOG | {TEST + "A.java": f"{FOUR} class A {{ @Test void a() {{ Log.add(1); }} }}"}
-    assert count_lines(generate(tmp_path, files, max_lines=17)["A.a"].program.files) == 17
-    assert generate(tmp_path, files, max_lines=16)["A.a"].reason == reasons.TOO_LONG
 
 
 @pytest.mark.parametrize("newline", ["\r\n", "\r"])

@@ -1,4 +1,4 @@
-"""Slices compile, behave as the whole program does, and hold what they should."""
+"""The library that a model's driver gets, and the parts that its files are read as."""
 
 import os
 import subprocess
@@ -6,10 +6,9 @@ import sys
 from pathlib import Path
 
 import javalang
-import pytest
 
-from tests.java.harness.support import MAIN, needs_jdk, run_all, source_of, text_of
-from traceeval.backend import HarnessOptions, Origin, Program, Source, count_lines
+from tests.java.harness.support import MAIN, source_of, text_of
+from traceeval.backend import HarnessOptions, Origin, Program, Source
 from traceeval.source.folder import list_source
 from traceeval_java.indexer import JavaIndexer
 from traceeval_java.slicing.declarations import Member
@@ -86,31 +85,29 @@ LIBRARY = {
         }
     """,
 }
-# A condition that holds in the whole library, and words that the least slice for it does without.
-CHECKS = {
-    "Shapes.pick(1) == 1": ["widened", "boxed", "anything", "several", "import", "Square", "Not kept"],
-    "Shapes.pick('c' + 1L) == 2 && Shapes.pick(Integer.valueOf(1)) == 3": ["number", "anything", "several"],
-    'Shapes.pick("a") == 5 && Shapes.pick() == 6': ["number", "anything"],
-    "Shapes.pick(java.util.List.of(1L).get(0)) == 4": ["Square"],
-    "((Shapes.Shape) new Shapes.Square()).area() == 4": ["unusedInSquare"],
-    'Shapes.squares().get(0).sides() == 4 && ("" + Shapes.squares()).equals("[<square>]")': [
-        "unusedInSquare"
-    ],
-    "Shapes.Named.one() + Shapes.Named.zero() + Shapes.LIMIT == 4": ["Square"],
-    "new Shapes.Count() instanceof Iterable": ["unusedInCount", "TreeMap"],
-    'Shapes.Op.valueOf("ADD").run() == 1 && Shapes.Op.values().length == 2': ["Not kept"],
-    "Shapes.twice(value -> value * 3) == 18": ["quote"],
-    "new Shapes.Leaf(1).value() == 2 && Shapes.Tree.class.isSealed()": ["Square"],
-    "java.lang.reflect.Modifier.isPrivate(Shapes.Made.class.getDeclaredConstructor().getModifiers())": [],
-    'Shapes.class.getMethod("unusedMap").invoke(null) != null': ["Square"],
-    "new Shapes.Plain() { @Override public int area() { return 9; } } != null": ["Square"],
+# Conditions that hold in the whole library.
+CHECKS = [
+    "Shapes.pick(1) == 1",
+    "Shapes.pick('c' + 1L) == 2 && Shapes.pick(Integer.valueOf(1)) == 3",
+    'Shapes.pick("a") == 5 && Shapes.pick() == 6',
+    "Shapes.pick(java.util.List.of(1L).get(0)) == 4",
+    "((Shapes.Shape) new Shapes.Square()).area() == 4",
+    'Shapes.squares().get(0).sides() == 4 && ("" + Shapes.squares()).equals("[<square>]")',
+    "Shapes.Named.one() + Shapes.Named.zero() + Shapes.LIMIT == 4",
+    "new Shapes.Count() instanceof Iterable",
+    'Shapes.Op.valueOf("ADD").run() == 1 && Shapes.Op.values().length == 2',
+    "Shapes.twice(value -> value * 3) == 18",
+    "new Shapes.Leaf(1).value() == 2 && Shapes.Tree.class.isSealed()",
+    "java.lang.reflect.Modifier.isPrivate(Shapes.Made.class.getDeclaredConstructor().getModifiers())",
+    'Shapes.class.getMethod("unusedMap").invoke(null) != null',
+    "new Shapes.Plain() { @Override public int area() { return 9; } } != null",
     """new Object() { int mark() throws Exception {
         var bytes = new java.io.ByteArrayOutputStream();
         new java.io.ObjectOutputStream(bytes).writeObject(new Shapes.Saved());
         var input = new java.io.ObjectInputStream(new java.io.ByteArrayInputStream(bytes.toByteArray()));
         return ((Shapes.Saved) input.readObject()).mark;
-    } }.mark() == 7""": ["Square"],
-}
+    } }.mark() == 7""",
+]
 
 
 def driver(condition):
@@ -123,23 +120,12 @@ def read(folder, files=LIBRARY, max_lines=800):
     return JavaSlicer().read(source_of(folder, files), HarnessOptions(max_lines=max_lines))
 
 
-@needs_jdk
-def test_the_least_slices_compile_and_behave_as_the_library_does(tmp_path):
-    library = read(tmp_path / "source", max_lines=1)
-    slices = {check: library.slice(driver(check)).files for check in CHECKS}
-    for check, unneeded in CHECKS.items():
-        assert [word for word in unneeded if word in text_of(slices[check])] == [], check
-    programs = {check: Program({**files, **driver(check)}) for check, files in slices.items()}
-    assert run_all(tmp_path / "run", programs) == dict.fromkeys(CHECKS, "ok")
-
-
-@pytest.mark.parametrize("max_lines", [20, 30, 50, 800])
-def test_uncalled_siblings_fill_the_budget_overloads_first(tmp_path, max_lines):
-    given = driver("Shapes.pick(1) == 1")
-    files = read(tmp_path, max_lines=max_lines).slice(given).files
-    assert count_lines({**files, **given}) <= max_lines
-    assert "widened" in text_of(files)
-    assert ("unusedMap" in text_of(files)) or max_lines < 800
+def test_every_driver_gets_the_whole_library(tmp_path):
+    library = read(tmp_path)
+    whole = library.slice(driver("Shapes.pick(1) == 1"))
+    assert whole.is_whole
+    assert whole == library.around(library.targets()[0])
+    assert "unusedMap" in text_of(whole.files)
 
 
 def test_what_is_kept_is_verbatim_however_the_file_was_saved(tmp_path):
@@ -148,7 +134,7 @@ def test_what_is_kept_is_verbatim_however_the_file_was_saved(tmp_path):
     for encoding in ("utf-8", "utf-8-sig", "utf-16", "latin-1"):
         library = read(tmp_path / encoding, {"mes sources é/A.java": text.encode(encoding)})
         kept = library.slice(driver("A.f() != null")).files
-        assert kept == {"lib/A.java": f"package lib;\r\n\r\nclass A {{\r\n\t{member}\r\n}}\r\n".encode()}
+        assert kept == {"lib/A.java": text.encode()}
 
 
 def test_targets_have_the_names_that_their_slices_give_them(tmp_path):
@@ -161,9 +147,9 @@ def test_targets_have_the_names_that_their_slices_give_them(tmp_path):
         assert target.node in {node.name for node in index.nodes}
 
 
-def test_an_instance_method_is_shown_with_a_way_to_get_an_instance(tmp_path):
-    files = {"A.java": "class A { private A() { } static A create() { return new A(); } void run() { } }"}
-    library = read(tmp_path, files, max_lines=1)
+def test_an_instance_method_is_shown_with_a_way_to_get_an_instance_beside_stand_ins(tmp_path):
+    members = "private A() { } static A create() { return new A(); } void run() { org.x.Tool.g(); }"
+    library = read(tmp_path, {"A.java": f"class A {{ {members} }}"})
     (target,) = (target for target in library.targets() if target.node == "A:run()")
     assert "create()" in text_of(library.around(target).files)
 
@@ -179,7 +165,6 @@ def test_stand_ins_meet_missing_imports(tmp_path):
     }
     sliced = library.slice(driver("A.f() == 1") | stand_in)
     assert (list(sliced.files), sliced.missing_imports) == (["lib/A.java"], ())
-    assert library.slice({"Main.java": b"class Main { void ("}).files == {}
 
 
 def test_programs_do_not_depend_on_the_hash_seed():

@@ -71,12 +71,14 @@ final class Instrumenter {
       // For this engine alone, so that the other one checks it.
       Concatenations.inline(method, method.maxLocals + ProbeInserter.SLOTS);
       reportProcesses(method);
+      Clocks.redirect(compiled, method);
     }
   }
 
   private static void insertWalks(ClassNode compiled, Map<String, Integer> nodes) {
     Engines.insertWalks(compiled, nodes);
     compiled.methods.forEach(Instrumenter::reportProcesses);
+    compiled.methods.forEach(method -> Clocks.redirect(compiled, method));
   }
 
   private static void reportProcesses(MethodNode method) {

@@ -33,7 +33,8 @@ import javax.tools.ToolProvider;
 
 /** Compiles in memory. Each program gets a new javac context, so none can affect the next. */
 final class Javac {
-  private static final List<String> ALL_MODULES = List.of("-proc:none", "-Xlint:none", "-nowarn");
+  private static final List<String> ALL_MODULES =
+      List.of("-proc:none", "-Xlint:none", "-nowarn", "-Xmaxerrs", "10000");
   private static final List<String> BASE_MODULE =
       List.of("-proc:none", "-Xlint:none", "-nowarn", "--limit-modules", "java.base");
   private static final int ERRORS_SHOWN = 5;
@@ -48,8 +49,12 @@ final class Javac {
   static final class CompileError extends Exception {
     private static final long serialVersionUID = 1;
 
-    CompileError(String message) {
+    /** A line for each error: its place among the characters of its file, a tab, and that file. */
+    final String places;
+
+    CompileError(String message, String places) {
       super(message);
+      this.places = places;
     }
   }
 
@@ -62,26 +67,27 @@ final class Javac {
     files = new RememberedJdk(disk);
   }
 
-  Compiled compile(List<SourceFile> sources) throws IOException, CompileError {
+  Compiled compile(List<SourceFile> sources, Library library) throws IOException, CompileError {
     List<SourceFile> spread = withLambdasOnTheirOwnLines(sources);
     try {
       // Most programs need no other module, and finding them all takes much of the time.
-      return compile(spread, BASE_MODULE);
+      return compile(spread, library, BASE_MODULE);
     } catch (CompileError perhapsForWantOfAModule) {
       // An error is thrown from here, so that it quotes the lines as they were written.
-      Compiled asWritten = compile(sources, ALL_MODULES);
-      return spread.equals(sources) ? asWritten : compile(spread, ALL_MODULES);
+      Compiled asWritten = compile(sources, library, ALL_MODULES);
+      return spread.equals(sources) ? asWritten : compile(spread, library, ALL_MODULES);
     }
   }
 
-  private Compiled compile(List<SourceFile> sources, List<String> options)
+  private Compiled compile(List<SourceFile> sources, Library library, List<String> options)
       throws IOException, CompileError {
     Map<String, byte[]> classes = new TreeMap<>();
     List<Diagnostic<?>> errors = new ArrayList<>();
-    JavacTask task = task(sources, options, collectingInto(classes), errors);
+    JavacTask task = task(sources, options, library.before(collectingInto(classes)), errors);
     Iterable<? extends CompilationUnitTree> units = task.parse();
     throwIfAny(errors);
     SourceNodes nodes = new SourceNodes(task, units, sources);
+    nodes.numberAfter(library.nodes());
     task.analyze();
     throwIfAny(errors);
     nodes.name();
@@ -144,7 +150,14 @@ final class Javac {
     if (!errors.isEmpty()) {
       List<String> shown = errors.stream().limit(ERRORS_SHOWN).map(Object::toString).toList();
       int more = errors.size() - shown.size();
-      throw new CompileError(String.join("\n", shown) + (more > 0 ? "\n" + more + " more" : ""));
+      StringBuilder places = new StringBuilder();
+      for (Diagnostic<?> error : errors) {
+        if (error.getSource() instanceof FileObject file && error.getPosition() >= 0) {
+          places.append(error.getPosition() + "\t" + file.getName() + "\n");
+        }
+      }
+      String message = String.join("\n", shown) + (more > 0 ? "\n" + more + " more" : "");
+      throw new CompileError(message, places.toString());
     }
   }
 

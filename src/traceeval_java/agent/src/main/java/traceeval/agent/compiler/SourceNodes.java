@@ -46,6 +46,7 @@ final class SourceNodes {
   private final Map<String, Integer> numbers = new LinkedHashMap<>();
   private final Map<String, SourceFile> writtenIn = new HashMap<>();
   private final Map<String, SourceClass> classes = new HashMap<>();
+  private int numberedElsewhere;
 
   /** A class, method or lambda. */
   private static final class Definition {
@@ -94,6 +95,11 @@ final class SourceNodes {
   /** Null for a class that javac made up. */
   SourceClass classNamed(String binaryName) {
     return classes.get(binaryName);
+  }
+
+  /** Leaves the first numbers to a library that was compiled earlier. */
+  void numberAfter(int count) {
+    numberedElsewhere = count;
   }
 
   /** Call this between attribution and generation. */
@@ -150,7 +156,7 @@ final class SourceNodes {
   }
 
   private int number(String name) {
-    return numbers.computeIfAbsent(name, unused -> numbers.size() + 1);
+    return numbers.computeIfAbsent(name, unused -> numberedElsewhere + numbers.size() + 1);
   }
 
   private String next(String stem) {
@@ -207,7 +213,8 @@ final class SourceNodes {
 
     @Override
     public Void visitMethod(MethodTree tree, Definition around) {
-      return tree.getBody() == null ? null : scan(tree.getBody(), define(around, around.owner));
+      boolean isNode = tree.getBody() != null && !Stubs.isStub(tree);
+      return isNode ? scan(tree.getBody(), define(around, around.owner)) : null;
     }
 
     @Override

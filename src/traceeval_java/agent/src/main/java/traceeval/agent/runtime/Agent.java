@@ -12,6 +12,7 @@ import java.lang.instrument.Instrumentation;
  */
 public final class Agent {
   private static final int HASHES_PER_SEED = 101;
+  private static final int DISTINCT_SEEDS = 997;
 
   private Agent() {}
 
@@ -24,6 +25,13 @@ public final class Agent {
     File folder = new File(settings[2]);
     RealStack.load(new File(folder, "frames"));
     Report.open(new File(folder, "report"));
+    Long clock = Long.getLong("traceeval.clock");
+    if (clock != null) {
+      Time.startAt(clock);
+    }
+    if (Boolean.getBoolean("traceeval.counts")) {
+      Report.countCalls(new File(folder, "calls"));
+    }
     prepare(Integer.parseInt(settings[0]), settings[1]);
   }
 
@@ -35,7 +43,7 @@ public final class Agent {
       RealStack.nearestCaller();
     }
     // Identity hashes repeat from run to run, which would hide a graph's dependence on them.
-    for (int i = seed * HASHES_PER_SEED; i > 0; i--) {
+    for (int i = seed % DISTINCT_SEEDS * HASHES_PER_SEED; i > 0; i--) {
       System.identityHashCode(new Object());
     }
   }

@@ -8,6 +8,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * The tracer's channel: a file of pairs of big-endian ints, caller and callee, numbered from 1. A
@@ -20,6 +21,7 @@ public final class Report {
   private static final int OPENED = 1;
   private static final int STARTED_PROCESS = 2;
   private static final int FAILED = 3;
+  private static final int READ_CLOCK = 4;
   private static final int FAILURE_STATUS = 70;
 
   private static final int RECENT_SIZE = 1 << 14;
@@ -37,7 +39,27 @@ public final class Report {
   /** The nodes that started with none beneath. Null unless a test runner asks for them. */
   private static Set<Long> roots;
 
+  /** How many bodies have started. Null unless the tracer asks. */
+  private static AtomicLong calls;
+
   private Report() {}
+
+  /** At the JVM's shutdown, the count goes into this file. */
+  static void countCalls(File file) {
+    calls = new AtomicLong();
+    Runtime.getRuntime()
+        .addShutdownHook(
+            new Thread("traceeval") {
+              @Override
+              public void run() {
+                try (FileOutputStream count = new FileOutputStream(file)) {
+                  count.write(calls.toString().getBytes(StandardCharsets.UTF_8));
+                } catch (IOException error) {
+                  throw fail(error);
+                }
+              }
+            });
+  }
 
   /** From now on, what is witnessed waits for {@link #take}. */
   static void collect() {
@@ -60,6 +82,9 @@ public final class Report {
   }
 
   static void edge(int caller, int callee) {
+    if (calls != null) {
+      calls.incrementAndGet();
+    }
     long pair = (long) caller << Integer.SIZE | callee;
     int slot = (caller * SPREAD + callee) & (RECENT_SIZE - 1);
     if (RECENT[slot] != pair) {
@@ -79,6 +104,10 @@ public final class Report {
   /** Inserted after the calls that start a process. */
   public static void startedProcess() {
     writeOnce(STARTED_PROCESS);
+  }
+
+  static void readClock() {
+    writeOnce(READ_CLOCK);
   }
 
   /** Ends the JVM, because the program could catch anything thrown and go on unseen. */
