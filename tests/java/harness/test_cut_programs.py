@@ -44,7 +44,7 @@ def test_whatever_function_is_shown_the_cut_compiles(tmp_path):
     for name, (check, ran) in cases.items():
         uses = outline.used_by(Program(driver(check)))
         run = DriverRun(name=name, edges=frozenset(), entered=frozenset(ran), uses=uses)
-        shown = scissors.cut([run], scissors.least([run]))[0].files
+        shown = scissors.least([run])
         cut = Candidate(
             program=Program(shown | driver(check)), library_files=frozenset(shown), file="", test=name
         )
