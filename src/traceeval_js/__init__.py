@@ -47,9 +47,9 @@ def traceeval_slicer() -> Slicer:
 
 @hookimpl
 def traceeval_cutter() -> Cutter:
-    from traceeval_js.cutting.cutter import JavaScriptCutter
+    from traceeval_js.cutting.library import JavaScriptProgramCutter
 
-    return JavaScriptCutter()
+    return JavaScriptProgramCutter()
 
 
 @hookimpl

@@ -96,7 +96,8 @@ def _call_sites(module: Module) -> Iterator[CallSite]:
         return
     first_exits: dict[Definition | None, int] = {}
     calls = syntax.find_all(module.root, _CALLS, module.path)
-    for call in sorted(calls, key=lambda node: node.byte_range):
+    in_stubs = {node.id for stub in module.stubs for node in syntax.walk(stub)}
+    for call in sorted((call for call in calls if call.id not in in_stubs), key=lambda node: node.byte_range):
         caller = _caller(module, call)
         code = caller.body if caller else module.root
         if caller not in first_exits:

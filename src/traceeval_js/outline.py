@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from traceeval.backend import Program
 from traceeval.errors import InputError
-from traceeval_js import names, syntax
+from traceeval_js import names, stubs, syntax
 from traceeval_js.repairs import parse_without_comments
 from traceeval_js.syntax import field, has_token
 
@@ -92,6 +92,8 @@ class Module:
     """In source order. None are read from a file that has an `error`."""
     flow: list[Node] = attrs.Factory(list)
     """The statements and expressions at which a function may be left or entered again."""
+    stubs: list[Node] = attrs.Factory(list)
+    """The functions that a cut left out but for their signature. They are no definitions."""
     made_up: list[Node] = attrs.Factory(list)
     """In a transpiler's output, the functions that the source does not have. They are see-through."""
 
@@ -188,7 +190,9 @@ def _read(path: str, content: bytes, counts: Counter[tuple[str, str]]) -> Module
     module = Module(path, names.module_name(path), source, root, comments)
     if not root.has_error:
         for node in syntax.find_all(root, _LANDMARKS, path):
-            if node.type in _DEFINITIONS:
+            if node.type in syntax.FUNCTIONS and stubs.is_stub(node):
+                module.stubs.append(node)
+            elif node.type in _DEFINITIONS:
                 module.definitions.append(_define(node, module, counts))
             else:
                 module.flow.append(node)

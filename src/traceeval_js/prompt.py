@@ -20,7 +20,7 @@ and its setter, are one node.
 `module.exports =` function is `default`. An object literal with no name adds nothing to its members' names.
 - Any other is numbered in source order within the module, class or function around it: `main.f.<arrow2>`, \
 `main.<function1>`, `main.<class1>`. Arrows, unnamed function expressions and unnamed classes are counted \
-separately, and those that were assigned to a name count too.
+separately, and those that were assigned to a name count too, unless their body is left out.
 Edges:
 - `new C()` calls the nearest constructor that is written in the source. A class is not a node.
 - Getters, setters, iterators, proxy traps and `toString` or `valueOf` are called by the code that sets \

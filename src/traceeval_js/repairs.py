@@ -1,6 +1,7 @@
 """Parses valid code that the grammars stumble over, by showing them other text of the same length."""
 
 import itertools
+import functools
 import re
 from collections.abc import Iterator
 
@@ -37,6 +38,8 @@ _KEYWORD_AT_LINE_END = re.compile(
 _MOST_REPAIRS = 50
 
 
+# The programs of one build share most of their files, and each is read many times.
+@functools.lru_cache(256)
 def parse_without_comments(source: bytes, path: str = "") -> tuple[Node, list[Node]]:
     """The tree of a file's code alone, at the offsets and lines of `source`, and the comments left out.
 

@@ -8,6 +8,7 @@ from traceeval_js.syntax import (
     FUNCTION_DECLARATIONS,
     FUNCTION_EXPRESSIONS,
     FUNCTIONS,
+    WRAPPERS,
     field,
     parts,
     string_value,
@@ -21,6 +22,8 @@ NAMED_DECLARATIONS = FUNCTION_DECLARATIONS | {
     "class_declaration",
     "abstract_class_declaration",
     "enum_declaration",
+    "interface_declaration",
+    "type_alias_declaration",
 }
 FUNCTION_VALUES = FUNCTION_EXPRESSIONS | {"arrow_function"}
 COMPUTED = "[]"
@@ -150,3 +153,14 @@ def hoisted_names(statement: Node) -> Iterator[str]:
 
 def has_module_syntax(root: Node) -> bool:
     return any(part.type in ("import_statement", "export_statement") for part in root.named_children)
+
+
+def is_wrapper(function: Node) -> bool:
+    """Whether a function is run on the spot, or is the factory that a universal module hands to one."""
+    call = function.parent
+    while call is not None and (call.type in WRAPPERS or call.type in ("member_expression", "arguments")):
+        call = call.parent
+    if call is None or call.type not in ("call_expression", "new_expression"):
+        return False
+    callee, keys = dotted(parts(call)[0])
+    return (callee.type in FUNCTION_VALUES and keys in ([], ["call"], ["apply"])) or callee.text == b"define"

@@ -69,14 +69,15 @@ def parse(source: bytes, path: str = "", ranges: Sequence[Range] | None = None) 
 
 def find_all(root: Node, kinds: frozenset[str], path: str = "") -> list[Node]:
     """The nodes of some kinds in a tree from `parse`, in source order. It is much faster than `walk`."""
-    found = QueryCursor(_query(_grammar(path), kinds)).captures(root).get("found", ())
+    query = _query(_grammar(path), kinds)
+    found = QueryCursor(query).captures(root).get("found", ()) if query else ()
     return sorted(found, key=lambda node: (node.start_byte, -node.end_byte))
 
 
 @functools.cache
-def _query(grammar: Language, kinds: frozenset[str]) -> Query:
-    known = (f"({kind})" for kind in sorted(kinds) if grammar.id_for_node_kind(kind, True))
-    return Query(grammar, f"[{' '.join(known)}] @found")
+def _query(grammar: Language, kinds: frozenset[str]) -> Query | None:
+    known = [f"({kind})" for kind in sorted(kinds) if grammar.id_for_node_kind(kind, True)]
+    return Query(grammar, f"[{' '.join(known)}] @found") if known else None
 
 
 def first_error(root: Node) -> Node | None:
@@ -140,6 +141,14 @@ def with_default(pattern: Node) -> tuple[Node, Node | None]:
     if pattern.type in ("assignment_pattern", "object_assignment_pattern"):
         return field(pattern, "left"), field(pattern, "right")
     return pattern, None
+
+
+def is_parameter_property(parameter: Node) -> bool:
+    """Whether a constructor's parameter also declares a field, as `private name: string` does."""
+    return any(
+        part.type in ("accessibility_modifier", "override_modifier", "readonly")
+        for part in parameter.children
+    )
 
 
 def decorators_of(definition: Node) -> list[Node]:

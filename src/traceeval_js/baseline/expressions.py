@@ -59,7 +59,11 @@ class Expressions:
         raise NotImplementedError
 
     def function(self, node: Node, home: Cell | None = None) -> Cell:
-        made = self.heap.cell(self.analysis.define(self.frame.unit.definitions[node.id], self.frame, home))
+        definition = self.frame.unit.definitions.get(node.id)
+        # A stub has no definition, and calling it adds no edge.
+        made = self.heap.cell(
+            self.analysis.define(definition, self.frame, home) if definition else Object("function")
+        )
         if (name := names.own_name(node)) is not None:
             self.assign(name, made)
         return made

@@ -15,7 +15,6 @@ from traceeval_js.outline import Definition
 from traceeval_js.syntax import field, has_token, parts
 
 _LEAVES = frozenset({"return_statement", "throw_statement", "break_statement", "continue_statement"})
-_MAKES_A_PROPERTY = frozenset({"accessibility_modifier", "override_modifier", "readonly"})
 
 
 class Statements(Expressions):
@@ -26,7 +25,7 @@ class Statements(Expressions):
                 self.assign(parts(pattern)[0], self.heap.holding("array", cell))
             else:
                 self.assign(pattern, cell)
-            if any(part.type in _MAKES_A_PROPERTY for part in parameter.children):
+            if syntax.is_parameter_property(parameter):
                 self.heap.write(self.frame.this, scopes.name_of(pattern), cell, self.caller)
 
     def body(self, function: Definition) -> None:

@@ -8,7 +8,7 @@ from tree_sitter import Node
 from traceeval.backend import Part, Program, Span
 from traceeval_js import names, scopes, syntax
 from traceeval_js.cutting.lines import Group, comments_between, groups_in, is_pragma, prose_in
-from traceeval_js.cutting.links import Links
+from traceeval_js.cutting.links import EFFECTS, Links
 from traceeval_js.cutting.mentions import Mentions, read_mentions
 from traceeval_js.cutting.nesting import lists_in, value_of
 from traceeval_js.outline import Module, outline
@@ -29,31 +29,36 @@ class JavaScriptCutter:
     language = "javascript"
 
     def outline(self, code: Program) -> Mapping[str, Sequence[Part]]:
-        modules = [
-            module
-            for module in outline(code).modules
-            # The core also ends a line at a lone carriage return, and the parser does not.
-            if not module.root.has_error and module.source.count(b"\r") == module.source.count(b"\r\n")
-        ]
-        links = Links(modules, Resolver(Packages.of(code)))
-        found = {module.path: _File(module, links).parts() for module in modules}
-        return {
-            path: found[path] if path in found else _whole(content)
-            for path, content in code.sources(syntax.SUFFIXES).items()
-        }
+        return outline_files(code, FileOutliner)[0]
 
     def mark(self, text: str) -> str:
         return "// ... " + " ".join(text.split())
+
+
+def outline_files(code: Program, outliner: "type[FileOutliner]") -> tuple[dict[str, list[Part]], Links]:
+    """The top-level parts of each source file, and the links that their symbols were followed by."""
+    modules = [
+        module
+        for module in outline(code).modules
+        # The core also ends a line at a lone carriage return, and the parser does not.
+        if not module.root.has_error and module.source.count(b"\r") == module.source.count(b"\r\n")
+    ]
+    links = Links(modules, Resolver(Packages.of(code)))
+    found = {module.path: outliner(module, links).parts() for module in modules}
+    sources = code.sources(syntax.SUFFIXES)
+    return {path: found[path] if path in found else _whole(sources[path]) for path in sources}, links
 
 
 def _whole(content: bytes) -> list[Part]:
     return [Part(lines=Span(1, len(content.splitlines())), is_always_shown=True)] if content.strip() else []
 
 
-class _File:
+class FileOutliner:
+    """Makes the parts of one file."""
+
     def __init__(self, module: Module, links: Links) -> None:
-        self._module, self._links, self._file = module, links, links.files[module.path]
-        self._lines = module.source.split(b"\n")
+        self.module, self.links, self._file = module, links, links.files[module.path]
+        self.lines = module.source.split(b"\n")
         self._holding_tests: set[int] = set()
         self._making_tests: set[str] = set()
         """The functions that register tests or are given to the runner, as a test's body."""
@@ -61,15 +66,19 @@ class _File:
             self._note_test(call)
 
     def parts(self) -> list[Part]:
-        root = self._module.root
+        root = self.module.root
         return [self._part(group, root, True, frozenset(), 0) for group in self._groups(root)]
 
+    def adapted(self, part: Part, group: Group, own: Mentions) -> Part:
+        """Lets a subclass change each part as it is made."""
+        return part
+
     def _groups(self, listing: Node) -> list[Group]:
-        return groups_in(listing, self._lines, self._module.comments)
+        return groups_in(listing, self.lines, self.module.comments)
 
     def _own_comments(self, group: Group, children: Sequence[Part]) -> list[Node]:
         theirs = {line for child in children for line in range(child.lines.first, child.lines.last + 1)}
-        found = comments_between(self._module.comments, group.items[0].start_byte, group.items[-1].end_byte)
+        found = comments_between(self.module.comments, group.items[0].start_byte, group.items[-1].end_byte)
         return [comment for comment in found if syntax.line(comment) not in theirs]
 
     def _note_test(self, call: Node) -> None:
@@ -107,27 +116,36 @@ class _File:
         if is_function and "test" not in roles:
             own.defines.update((f".{key}" for key in keys) if keys else own.changes_on_loading)
             if any(key in _IMPLICIT or key.startswith("[") for key in keys):
-                own.defines.update(owner)
+                own.defines.update(owner if listing.type in _MEMBER_LISTS else own.changes_on_loading)
         own.uses.update(f"{symbol}()" for symbol in own.defines & self._making_tests)
         part = Part(
             lines=Span(group.first, group.last),
             is_function=is_function,
             name=", ".join(dict.fromkeys(keys or (name for item in group.code for name in _declared(item)))),
             defines=frozenset(own.defines),
-            uses=self._links.reached(own.uses),
-            uses_on_loading=self._links.reached(own.uses_on_loading),
-            changes=self._links.reached(own.changes),
+            uses=self.links.reached(own.uses),
+            uses_on_loading=self.links.reached(own.uses_on_loading),
+            changes=self.links.reached(own.changes),
             registers=self._registers(own, values, is_function),
             is_always_shown="hook" in roles
             or (not is_function and self._is_always_shown(group, listing, is_loaded, own)),
             children=children,
-            prose=tuple(prose_in(self._own_comments(group, children), self._lines)),
+            prose=tuple(prose_in(self._own_comments(group, children), self.lines)),
         )
+        part = self.adapted(part, group, own)
+        if (
+            listing.type == "program"
+            and not is_function
+            and not own.defines
+            and group.code
+            and not any(roles)
+        ):
+            part = attrs.evolve(part, defines=frozenset({f"{self.module.path}>{EFFECTS}"}))
         return part if is_function or not own.has_function else self._with_functions_run_at_once(part, own)
 
     def _with_functions_run_at_once(self, part: Part, own: Mentions) -> Part:
         """Marks a statement as the caller of the functions in it, and keeps a wrapper's code with it."""
-        itself = frozenset({f"{self._module.path}:line {part.lines.first}"})
+        itself = frozenset({f"{self.module.path}:line {part.lines.first}"})
         part = attrs.evolve(part, defines=part.defines | itself, uses=part.uses | itself)
         if not part.children or not self._holds_wrapper(part):
             return part
@@ -147,7 +165,7 @@ class _File:
             part.lines.first <= syntax.line(function.node) < inner.first
             and inner.last < syntax.last_line(function.node) <= part.lines.last
             and function.node.id not in self._holding_tests
-            for function in self._module.functions
+            for function in self.module.functions
         )
 
     def _registers(self, own: Mentions, values: list[Node], is_function: bool) -> frozenset[str]:
@@ -158,7 +176,7 @@ class _File:
             return frozenset(making_tests)
         is_for_effect = not own.defines
         changed = own.changes_on_loading | (own.handed_over | own.changes if is_for_effect else set())
-        return frozenset(making_tests | self._links.reached(changed - _assigned_exports(own)))
+        return frozenset(making_tests | self.links.reached(changed - _assigned_exports(own)))
 
     def _is_always_shown(self, group: Group, listing: Node, is_loaded: bool, own: Mentions) -> bool:
         if not group.code:

@@ -18,6 +18,8 @@ WHOLE = "*"
 """The export that stands for all of a module's."""
 ASSIGNED = "="
 """The export that stands for what is assigned to `module.exports`."""
+EFFECTS = "!"
+"""The export that stands for what loading a module does, where it is imported for nothing else."""
 _ANY_FILE = "?"
 _LINKING = frozenset({"import_statement", "export_statement", "variable_declarator", "assignment_expression"})
 
@@ -74,6 +76,8 @@ class FileLinks:
         """For each variable that may hold a whole module, its file and the export that it was given."""
         self.defined_at: defaultdict[int, set[str]] = defaultdict(set)
         """The exports that a node gives, by its id."""
+        self.linked_at: defaultdict[int, set[str]] = defaultdict(set)
+        """The symbols that must exist for a node to import or export them, by its id."""
         self.passed: set[int] = set()
         """The ids of nodes that only hand a value on. Whoever uses the new name uses the value."""
         for node in syntax.find_all(module.root, _LINKING, module.path):
@@ -106,7 +110,10 @@ class FileLinks:
         value = syntax.unparenthesized(value)
         root, keys = dotted(value)
         if value.type in scopes.REFERENCES:
-            self.export(name, place, self.variable(value))
+            variable = self.variable(value)
+            held = [">".join(self.modules[variable])] if variable in self.modules else []
+            self.export(name, place, variable, *held)
+            self.linked_at[place.id].add(variable)
         elif source := self.file_of(required(root)):
             self.export(name, place, f"{source}>{keys[0] if keys else WHOLE}")
         else:
@@ -127,9 +134,14 @@ class FileLinks:
             return
         for part in inner:
             if part.type == "import_specifier":
-                self._bind(parts(part)[-1], source, key_name(field(part, "name")))
+                local, name = parts(part)[-1], key_name(field(part, "name"))
             elif part.type == "identifier" and part.parent and part.parent.type != "import_specifier":
-                self._bind(part, source, "default" if part.parent.type == "import_clause" else WHOLE)
+                local, name = part, "default" if part.parent.type == "import_clause" else WHOLE
+            else:
+                continue
+            self._bind(local, source, name)
+            if name != WHOLE and source != _ANY_FILE:
+                self.linked_at[part.id].add(f"{source}>{name}")
 
     def _export_statement(self, node: Node) -> None:
         written = node.child_by_field_name("source")
@@ -151,9 +163,9 @@ class FileLinks:
         else:
             for specifier in parts(clause):
                 name, exported = field(specifier, "name"), key_name(specifier.children[-1])
-                self.export(
-                    exported, specifier, f"{source}>{key_name(name)}" if written else self.variable(name)
-                )
+                origin = f"{source}>{key_name(name)}" if written else self.variable(name)
+                self.export(exported, specifier, origin)
+                self.linked_at[specifier.id].add(origin)
                 self.passed.update(part.id for part in parts(specifier))
 
     def _variable_declarator(self, node: Node) -> None:

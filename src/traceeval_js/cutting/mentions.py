@@ -6,7 +6,7 @@ import attrs
 from tree_sitter import Node
 
 from traceeval_js import scopes, syntax
-from traceeval_js.cutting.links import WHOLE, FileLinks, exported_keys
+from traceeval_js.cutting.links import EFFECTS, WHOLE, FileLinks, exported_keys
 from traceeval_js.shapes import arguments, callee_name, dotted, key_name, required
 from traceeval_js.syntax import field, parts
 
@@ -37,6 +37,8 @@ class Mentions:
     changes_on_loading: set[str] = attrs.Factory(set)
     handed_over: set[str] = attrs.Factory(set)
     """The variables that loading calls a method of or passes to a call, which may change them too."""
+    linked: set[str] = attrs.Factory(set)
+    """What it imports or exports. That must exist if the code is to load, and need not be read."""
     has_function: bool = False
 
 
@@ -49,6 +51,7 @@ def read_mentions(items: Iterable[Node], leaving_out: Container[int], file: File
         if node.id in leaving_out:
             continue
         reader.found.defines.update(file.defined_at.get(node.id, ()))
+        reader.found.linked.update(file.linked_at.get(node.id, ()))
         if node.id not in file.passed:
             inner = reader.read(node, is_loading)
             is_loading &= node.type not in syntax.FUNCTIONS
@@ -74,6 +77,8 @@ class _Reader:
             self._declare(scopes.declared_by(node))
         elif kind == "variable_declarator":
             self._declare(scopes.pattern_parts([field(node, "name")]))
+        elif kind == "import_statement" and parts(node)[0].type == "string":
+            self._use(f"{self._file.file_of(syntax.string_value(parts(node)[0]), is_esm=True)}>{EFFECTS}")
         elif kind in _IMPORTED:
             self._declare(parts(node))
         elif kind in ("assignment_expression", "augmented_assignment_expression", "update_expression"):
@@ -139,7 +144,8 @@ class _Reader:
         given, name = arguments(call), callee_name(call)
         specifier = syntax.string_value(given[0]) if name == "import" and given else required(call)
         if (source := self._file.file_of(specifier)) is not None:
-            self._use(f"{source}>{_key_after(call) or WHOLE}")
+            is_for_effect = call.parent is not None and call.parent.type == "expression_statement"
+            self._use(f"{source}>{EFFECTS if is_for_effect else _key_after(call) or WHOLE}")
         callee = syntax.unparenthesized(parts(call)[0])
         receivers = [field(callee, "object")] if callee.type == "member_expression" else []
         if name in _CHANGE_THEIR_ARGUMENT and given:

@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from traceeval_js import syntax
 from traceeval_js.cutting.links import exported_keys
-from traceeval_js.shapes import FUNCTION_VALUES, VARIABLE_DECLARATIONS, arguments, dotted
+from traceeval_js.shapes import VARIABLE_DECLARATIONS, is_wrapper
 from traceeval_js.syntax import field, parts, unparenthesized
 from traceeval_js.testcalls import role_of
 
@@ -33,18 +33,6 @@ def value_of(item: Node) -> Node:
         item = inner
 
 
-def wrappers_called_by(call: Node) -> list[Node]:
-    """The function that a call runs on the spot, and the factories that a universal module hands to it."""
-    if call.type not in ("call_expression", "new_expression"):
-        return []
-    callee, keys = dotted(parts(call)[0])
-    given = [unparenthesized(argument) for argument in arguments(call)]
-    is_wrapper = callee.type in FUNCTION_VALUES and keys in ([], ["call"], ["apply"])
-    if not is_wrapper and callee.text != b"define":
-        return []
-    return [function for function in (callee, *given) if function.type in FUNCTION_VALUES]
-
-
 def lists_in(item: Node, holding_tests: Container[int]) -> Iterator[tuple[Node, bool]]:
     """The lists to split in a statement or member, each with whether it runs as the file is loaded.
 
@@ -69,7 +57,7 @@ def lists_in(item: Node, holding_tests: Container[int]) -> Iterator[tuple[Node, 
             is_argument = holder is not None and holder.type == "arguments"
             if is_argument and node.id in holding_tests:
                 pending.append(body)
-            elif body.type == "statement_block" and _is_wrapper(node):
+            elif body.type == "statement_block" and is_wrapper(node):
                 yield body, True
             elif (
                 body.type == "statement_block" and syntax.last_line(body) - syntax.line(body) > _LONG_FUNCTION
@@ -79,13 +67,6 @@ def lists_in(item: Node, holding_tests: Container[int]) -> Iterator[tuple[Node, 
             continue
         elif role_of(node) not in ("test", "hook"):
             pending.extend(reversed(parts(node)))
-
-
-def _is_wrapper(function: Node) -> bool:
-    holder = function.parent
-    while holder is not None and holder.type in syntax.WRAPPERS | {"member_expression", "arguments"}:
-        holder = holder.parent
-    return holder is not None and function in wrappers_called_by(holder)
 
 
 def _holds_definitions(literal: Node) -> bool:

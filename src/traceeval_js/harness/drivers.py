@@ -14,7 +14,7 @@ from traceeval_js.harness.suites import Case, Level
 from traceeval_js.harness.testfile import ParsedFile
 from traceeval_js.resolution import relative_specifier
 from traceeval_js.shapes import parameters
-from traceeval_js.syntax import parts
+from traceeval_js.syntax import TYPED_PARAMETERS, parts
 
 _NAMES = {"test": "runTest", "before_all": "setUp", "before_each": "setUp"}
 _STRICT = ("'use strict';", '"use strict";')
@@ -71,7 +71,9 @@ class Drivers:
         assert callback is not None
         use, replaced = context_use(self._file, registration), {}
         if use and not use.is_counted and len(listed := parameters(function)) == 1 and callback == function:
-            replaced[listed[0]] = "()" if listed[0].parent == function else ""
+            holder = listed[0].parent
+            written = holder if holder is not None and holder.type in TYPED_PARAMETERS else listed[0]
+            replaced[written] = "()" if holder == function else ""
         return dedented(self._rewriter.code(callback, replaced), callback, self._file.content)
 
     def _arguments(self, registration: Registration, row: Node | None) -> tuple[list[str], int]:

@@ -85,6 +85,8 @@ def unchain(node: Node) -> tuple[Node, list[Link]]:
         if node.type == "member_expression":
             links.append(Link(text(field(node, "property")), None, node))
             node = field(node, "object")
+        elif node.type == "non_null_expression":
+            node = parts(node)[0]
         elif node.type == "subscript_expression" and (word := string_value(field(node, "index"))):
             links.append(Link(word, None, node))
             node = field(node, "object")
@@ -172,10 +174,14 @@ class Frameworks:
         self.names.add(text(name))
 
     def _read_import(self, statement: Node) -> None:
-        specifier = string_value(field(statement, "source"))
+        required_by = parts(statement)[0]
+        source = statement.child_by_field_name("source") or field(required_by, "source")
+        specifier = string_value(source)
         if not (chain := package_chain(specifier)):
             return
         self.imports.add(statement.id)
+        if required_by.type == "import_require_clause":
+            self._bind(parts(required_by)[0], chain)
         for part in (
             part for clause in parts(statement) if clause.type == "import_clause" for part in parts(clause)
         ):

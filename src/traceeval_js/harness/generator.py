@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from traceeval.backend import Candidate, HarnessOptions, Program, Skipped, Source, count_lines, reasons
+from traceeval.backend import Candidate, HarnessOptions, Program, Skipped, Source, reasons
 from traceeval.backend.reasons import SkipError
 from traceeval.backend.turns import in_turns
 from traceeval_js.harness.destructuring import with_whole_contexts
@@ -15,9 +15,10 @@ from traceeval_js.harness.prelude import prelude
 from traceeval_js.harness.rewriting import Rewriter
 from traceeval_js.harness.suites import Case, Suites
 from traceeval_js.harness.testfile import ParsedFile
-from traceeval_js.slicing.library import JavaScriptLibrary
-from traceeval_js.slicing.manifests import MANIFEST
-from traceeval_js.syntax import JAVASCRIPT_SUFFIXES, first_error, parse
+from traceeval_js.packages import MANIFEST
+from traceeval_js.slicing.library import SUPPORT_FILES, JavaScriptLibrary
+from traceeval_js.slicing.modules import parse_as_written
+from traceeval_js.syntax import SUFFIXES, first_error
 
 READS_FILES = "reads files that lie beside its tests"
 NOT_REWRITTEN = "could not be rewritten (please report it)"
@@ -33,8 +34,8 @@ class TestsGenerator:
     __test__ = False
     language = "javascript"
     name = "tests"
-    default_max_lines = 400
-    support_files = (MANIFEST,)
+    default_max_lines = 1500
+    support_files = SUPPORT_FILES
 
     def generate(self, source: Source, options: HarnessOptions) -> Iterator[Candidate | Skipped]:
         return in_turns(self.strands(source, options))
@@ -47,15 +48,12 @@ class _Source:
     def __init__(self, source: Source, options: HarnessOptions) -> None:
         self._library = JavaScriptLibrary(source, options, self._rewrite_helper)
         self._layout = self._library.layout
-        self._max_lines = options.max_lines
         self._global_providers: dict[str, str] = {}
 
     def strands(self) -> list[Iterator[Candidate | Skipped]]:
         paths = [path for path in self._layout.paths if self._layout.may_hold_tests(path)]
         for path in paths:
-            if path.endswith(JAVASCRIPT_SUFFIXES) and not _REGISTERS.search(
-                content := self._layout.peek(path)
-            ):
+            if path.endswith(SUFFIXES) and not _REGISTERS.search(content := self._layout.peek(path)):
                 for name in _GLOBAL.findall(content):
                     self._global_providers.setdefault(name.decode(), path)
         for name in ("assert", "expect", "should", "chai"):
@@ -71,7 +69,7 @@ class _Source:
         return [
             path
             for path in layout.paths
-            if path.endswith((*JAVASCRIPT_SUFFIXES, MANIFEST))
+            if path.endswith((*SUFFIXES, MANIFEST))
             and (
                 _SET_UP_FOR_ALL.search(content := layout.peek(path))
                 or (is_mocha and _HOOK_OUTSIDE_SUITES.search(content))
@@ -107,27 +105,24 @@ class _Source:
 
     def _candidate(self, file: ParsedFile, drivers: Drivers, case: Case, title: str) -> Candidate:
         driver = drivers.write(case).encode()
-        if place := first_error(parse(driver)):
+        if place := first_error(parse_as_written(driver, file.entry)):
             raise SkipError(NOT_REWRITTEN, driver.splitlines()[place.start_point[0]].decode()[:200])
         if re.search(rb"\b(__dirname|import\.meta)\b", driver) and re.search(
             rb"\breadFile|\breaddir|ReadStream", driver
         ):
             raise SkipError(READS_FILES)
-        entry = "main.mjs" if file.is_esm else "main.js"
-        cut = self._library.cut({entry: driver})
-        if cut.problems:
-            raise SkipError(cut.problems[0].reason, cut.problems[0].detail)
-        if not cut.library:
+        files = self._library.files_for({file.entry: driver}, file.module)
+        if files.problems:
+            raise SkipError(files.problems[0].reason, files.problems[0].detail)
+        if not files.library:
             raise SkipError(reasons.NO_LIBRARY_CODE)
-        files = {**cut.library, **cut.support, entry: driver}
-        if (lines := count_lines(files)) > self._max_lines:
-            raise SkipError(reasons.TOO_LONG, f"{lines} lines")
         return Candidate(
-            program=Program(files),
-            library_files=frozenset(cut.library),
+            program=Program({**files.library, **files.helpers, file.entry: driver}),
+            library_files=frozenset(files.library),
+            is_whole=True,
             file=self._layout.source_path(file.path),
             test=title,
-            requirements=cut.requirements,
+            requirements=files.requirements,
             lacks=next((f"the set-up in {path}" for path in self._set_ups if path != file.path), ""),
         )
 

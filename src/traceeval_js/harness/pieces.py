@@ -7,6 +7,8 @@ import attrs
 from tree_sitter import Node
 
 from traceeval.backend.reasons import SkipError
+from traceeval_js import scopes
+from traceeval_js.harness.relevance import matters_to, owned_names
 from traceeval_js.harness.rewriting import Rewriter, quoted
 from traceeval_js.harness.testfile import ParsedFile
 from traceeval_js.shapes import (
@@ -18,9 +20,7 @@ from traceeval_js.shapes import (
     own_nodes,
     required,
 )
-from traceeval_js.slicing import triggers
-from traceeval_js.slicing.uses import uses_of
-from traceeval_js.syntax import field, parse, parts, string_value, text
+from traceeval_js.syntax import field, parse, parts, string_value, text, walk
 
 _CHECK = re.compile(r"\b(nodeA|a)ssert\b|\bexpect\(|\.should\b")
 
@@ -41,8 +41,19 @@ class Piece:
 def piece(code: str, *declares: str, frame: tuple[str, str] | None = None) -> Piece:
     """Of code that is needed always or, if it declares variables, once one is used."""
     whole = code.join(frame) if frame else code
-    uses = frozenset(uses_of(parse(whole.encode())).variables)
+    uses = _variables_in(whole.encode())
     return Piece(code, uses, frozenset(declares) or None, frozenset(declares), frame=frame)
+
+
+def _variables_in(code: bytes) -> frozenset[str]:
+    """Those that it declares at its top level or takes from outside."""
+    roots = (parse(code, suffix) for suffix in (".js", ".ts", ".tsx"))
+    root = next((root for root in roots if not root.has_error), None) or parse(code, ".ts")
+    declared = scopes.resolve(root)
+    names = (node for node in walk(root) if node.type in scopes.REFERENCES)
+    found = {text(node) for node in names if declared.get(node.start_byte, (root.id,))[0] == root.id}
+    # An element is built by `React.createElement`, unless the compiler is told otherwise.
+    return frozenset(found | {"React", "h"} if b"</" in code or b"/>" in code else found)
 
 
 def needed(pieces: Iterable[Piece], *, every_call: bool = False) -> set[Piece]:
@@ -94,7 +105,7 @@ class SetUp:
         self._rewriter = rewriter
 
     def pieces(self, statements: Sequence[Node]) -> list[Piece]:
-        owned = {name for statement in statements for name in triggers.owned_names(statement)}
+        owned = {name for statement in statements for name in owned_names(statement)}
         return [
             one
             for statement in statements
@@ -120,10 +131,7 @@ class SetUp:
 
     def _whole(self, node: Node, keyword: str, owned: set[str]) -> Piece:
         declares = frozenset([*declared_names(node), *hoisted_names(node)])
-        wanted: set[str] | None = set()
-        for keys in triggers.for_statement(node, owned):
-            names = {name for kind, name in keys if kind == "variable"}
-            wanted = wanted | names if names and wanted is not None else None
+        wanted = matters_to(node, owned)
         runs_calls = any(part.type == "call_expression" and not required(part) for part in own_nodes(node))
         try:
             code, obstacle = dedented(self._rewriter.code(node), node, self._file.content), None
@@ -133,8 +141,7 @@ class SetUp:
             wanted = None
         if code:
             code = _terminated(f"{keyword} {code}" if keyword else code, node)
-        wanted_for = frozenset(wanted) if wanted else None
-        return Piece(code, piece(code).uses, wanted_for, declares, obstacle, runs_calls=runs_calls)
+        return Piece(code, piece(code).uses, wanted, declares, obstacle, runs_calls=runs_calls)
 
     def _declarator(self, keyword: str, declarator: Node, owned: set[str]) -> Iterator[Piece]:
         name, value = field(declarator, "name"), declarator.child_by_field_name("value")
@@ -182,7 +189,9 @@ class SetUp:
         """The CommonJS file that an import names, if a test runner would have turned it into a `require`."""
         file, modules = self._file, self._file.modules
         target = modules.resolver.resolve(file.path, specifier, is_esm=True)
-        is_native = modules.layout.is_declared_esm(file.path) and "vitest" not in text(file.root)
+        is_native = file.is_transpiled or (
+            modules.layout.is_declared_esm(file.path) and "vitest" not in text(file.root)
+        )
         try:
             if is_native or target.kind != "file" or modules.is_esm(target.name):
                 return None

@@ -14,12 +14,13 @@ from traceeval_js.harness.frameworks import package_chain
 from traceeval_js.harness.testfile import ParsedFile
 from traceeval_js.resolution import is_relative, joined, relative_specifier
 from traceeval_js.shapes import VARIABLE_DECLARATIONS, arguments, callee_name, required
-from traceeval_js.syntax import field, parts, string_value, text
+from traceeval_js.syntax import TYPED_PARAMETERS, TYPES, field, parts, string_value, text
 
 _GAP = "\0"
 """Marks where a statement was, so that its line can go too."""
 _EMPTIED_LINE = re.compile(r"(?m)^[ \t]*\0[ \t]*\r?\n|\0")
 _CHAINS = frozenset({"call_expression", "member_expression", "subscript_expression"})
+_PARAMETERS = TYPED_PARAMETERS | {"formal_parameters"}
 _ALIASES = {"power-assert": "node:assert"}
 
 
@@ -77,12 +78,14 @@ class Rewriter:
         kind = node.type
         if self.is_import_of_ours(node):
             return _removed(node) if kind == "import_statement" else "undefined"
+        if kind in TYPES:
+            return text(node)
         if kind == "expression_statement":
             return self._statement(node)
         if kind in VARIABLE_DECLARATIONS and any(map(self.is_import_of_ours, parts(node))):
             kept = [self._render(part) for part in parts(node) if not self.is_import_of_ours(part)]
             return f"{text(node.children[0])} {', '.join(kept)};" if kept else _removed(node)
-        if kind in ("import_statement", "export_statement") and (
+        if kind in ("import_statement", "export_statement", "import_require_clause") and (
             source := node.child_by_field_name("source")
         ):
             moved = quoted(self.specifier(string_value(source) or "", is_esm=True))
@@ -119,7 +122,7 @@ class Rewriter:
 
     def _refuse_leftover(self, node: Node) -> None:
         chain = self._file.frameworks.chain(node)
-        if chain is None or (node.parent and node.parent.type == "formal_parameters"):
+        if chain is None or (node.parent and node.parent.type in _PARAMETERS):
             return
         if node.id in self._file.registrations and not chain.context:
             raise unsupported(f"{chain.words[0]} called from a helper or from another test")

@@ -8,7 +8,7 @@ from traceeval_js.harness.contexts import ContextUse
 from traceeval_js.harness.registrations import WITH_CONTEXT, Registration
 from traceeval_js.harness.testfile import ParsedFile
 from traceeval_js.shapes import own_nodes, parameters
-from traceeval_js.syntax import field, has_token, parts, text
+from traceeval_js.syntax import field, has_token, parts, text, with_default
 
 # `done` is a bound built-in, so that it adds no node. A second call of it fails.
 _WITH_DONE = """\
@@ -50,7 +50,7 @@ class Steps:
         use = context_use(self.file, registration)
         is_counted = use is not None and use.is_counted
         declared = [
-            node for node in parameters(function) if node.type not in ("assignment_pattern", "rest_pattern")
+            node for node in parameters(function) if node.type != "rest_pattern" and not with_default(node)[1]
         ]
         if registration.context:
             if is_counted or len(parameters(function)) > 1:

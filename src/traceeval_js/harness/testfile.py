@@ -1,15 +1,18 @@
 """One test file, with what is known of its frameworks, tests and variables."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from traceeval_js import dialects
 from traceeval_js.harness import methods
 from traceeval_js.harness.contexts import ContextUse, study
 from traceeval_js.harness.frameworks import Chain, Frameworks
 from traceeval_js.harness.registrations import Registration, read_registration
 from traceeval_js.harness.scopes import Scopes, Variable, enclosing_function
+from traceeval_js.outline import read_module
 from traceeval_js.shapes import (
     arguments,
     callee_name,
@@ -18,8 +21,8 @@ from traceeval_js.shapes import (
     parameters,
     required,
 )
-from traceeval_js.slicing.modules import Modules, read_code
-from traceeval_js.syntax import FUNCTIONS, field, parse, parts, string_value, text
+from traceeval_js.slicing.modules import Modules, parse_as_written, read_code
+from traceeval_js.syntax import FUNCTIONS, field, is_typescript, parts, string_value, text
 
 NODE_ASSERT = ("assert", "node:assert")
 
@@ -32,8 +35,12 @@ class ParsedFile:
         self.path = path
         self.modules = modules
         self.location = path if is_helper else "main.js"
-        self.content, self.root = (edited, parse(edited)) if edited else read_code(modules.layout, path)
+        self.content, self.root = (
+            (edited, parse_as_written(edited, path)) if edited else read_code(modules.layout, path)
+        )
         self.is_esm = modules.layout.is_declared_esm(path) or has_module_syntax(self.root)
+        self.module = read_module(path, self.content)
+        self.is_transpiled = dialects.needs_transpiling(self.module)
         manifest = modules.layout.package_of(path)[1]
         listed = manifest.get("devDependencies")
         self._tools = set(listed) if isinstance(listed, dict) else set()
@@ -62,6 +69,13 @@ class ParsedFile:
             and (function := enclosing_function(call))
         }
         """The ids of the jest tests that count their assertions."""
+
+    @property
+    def entry(self) -> str:
+        """The name of a driver that is made from it."""
+        if not self.is_transpiled:
+            return "main.mjs" if self.is_esm else "main.js"
+        return "main" + (posixpath.splitext(self.path)[1] if is_typescript(self.path) else ".jsx")
 
     def name(self, wanted: str) -> str:
         """A name for a variable of ours that hides none of the file's."""
@@ -159,7 +173,7 @@ class ParsedFile:
 
     def _plain_assert(self) -> Node | None:
         for statement in parts(self.root):
-            if statement.type == "import_statement":
+            if statement.type == "import_statement" and statement.child_by_field_name("source"):
                 clause, source = parts(statement)[0], string_value(field(statement, "source"))
                 if source in NODE_ASSERT and text(clause) == "assert":
                     return statement

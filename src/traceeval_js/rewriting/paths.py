@@ -2,6 +2,7 @@
 
 import json
 import posixpath
+import re
 
 from tree_sitter import Node
 
@@ -9,7 +10,8 @@ from traceeval.backend import Program
 from traceeval_js import syntax
 
 _RESOLVED = (*syntax.SUFFIXES, ".json")
-_FOUND_BY_NAME = frozenset({"main", "index", "package", "node_modules"})
+_FOUND_BY_NAME = frozenset({"main", "index", "package", "tsconfig", "node_modules"})
+_RELATIVE_PATH = re.compile(rb'(?<=")\./[ -!#-~]*(?=")')
 _HOLD_PATHS = ("main", "module", "exports", "imports")
 
 
@@ -54,6 +56,10 @@ class Paths:
         kept = {key: fields[key] for key in ("type", "version", *["name"][:needs_name]) if key in fields}
         kept |= {key: self._paths_in(fields[key]) for key in _HOLD_PATHS if key in fields}
         return (json.dumps(kept, indent=2) + "\n").encode()
+
+    def compiler_settings(self, content: bytes) -> bytes:
+        """A tsconfig.json whose `paths` lead to the files under their new names."""
+        return _RELATIVE_PATH.sub(lambda found: self._path(found[0].decode()).encode(), content)
 
     def _paths_in(self, value: object) -> object:
         if isinstance(value, dict):

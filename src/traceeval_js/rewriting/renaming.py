@@ -3,7 +3,7 @@
 import itertools
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from tree_sitter import Node
@@ -11,39 +11,73 @@ from tree_sitter import Node
 from traceeval.backend import Program, Renamed
 from traceeval.backend.edits import Edit, edited, replacing
 from traceeval_js import scopes, syntax
+from traceeval_js.cutting.lines import is_pragma
+from traceeval_js.dialects import has_jsx
 from traceeval_js.outline import Module, outline
+from traceeval_js.packages import TSCONFIG
+from traceeval_js.rewriting.messages import blurred_messages
 from traceeval_js.rewriting.paths import Paths, is_specifier
 from traceeval_js.syntax import field, text
 
 _STANDARD = frozenset(Path(__file__).with_name("standard_members.txt").read_text().split())
 _WRAPPER_PARAMETERS = frozenset({"exports", "module", "require", "arguments", "__dirname", "__filename"})
 _WORD = re.compile(r"[\w$]+")
+_MAKING_BOTH = syntax.TYPED_PARAMETERS | {"enum_body", "export_statement"}
 _TEXT = frozenset({"string", "template_string", "regex"})
 
 
 def renamed_copies(program: Program) -> Iterator[Renamed]:
     """A name that the program also spells in a string may be looked up by it, so later copies spare more."""
     modules = [module for module in outline(program).modules if not module.root.has_error]
-    members, quoted = _defined_members(modules) - _STANDARD, _quoted_words(program, modules)
+    members, quoted = (
+        (_defined_members(modules) | _variables_that_are_members(modules)) - _STANDARD,
+        _quoted_words(program, modules),
+    )
     methods = members & {function.key for module in modules for function in module.functions}
     exact = {syntax.string_value(node) for module in modules for node in _texts(module)}
     seen = []
-    for renamed_members, spared, renames_files in (
+    both = _variables_that_are_members(modules)
+    if any(map(has_jsx, modules)):
+        # An element names its factory without a word in the code.
+        pragmas = (text(one) for module in modules for one in module.comments if is_pragma(one))
+        factories = {"React", *_WORD.findall(" ".join(pragmas))}
+        members, methods, both = members - factories, methods - factories, both | factories
+    cautions: list[tuple[set[str], set[str], bool]] = [
         ((members - quoted) | (methods - exact), set(), True),
         (methods - quoted, set(), True),
         (set(), set(), True),
         (set(), quoted, False),
+    ]
+    for (renamed_members, spared, renames_files), messages in itertools.product(
+        cautions, (blurred_messages(modules), {})
     ):
         paths = Paths(program, renames=renames_files)
-        renamer = _Renamer(program, renamed_members, spared, paths)
+        renamer = _Renamer(program, renamed_members, spared | (both - renamed_members), paths, messages)
         files = dict(program.files) | {module.path: renamer.rewrite(module) for module in modules}
         for path in files:
             if path.rpartition("/")[2] == "package.json" and "node_modules/" not in path:
                 files[path] = paths.manifest(files[path], needs_name=_names_itself(files[path], exact))
+        if TSCONFIG in files:
+            files[TSCONFIG] = paths.compiler_settings(files[TSCONFIG])
         copy = Program({paths.moved[path]: content for path, content in files.items()}, program.empty_folders)
         if copy not in seen:
             seen.append(copy)
             yield Renamed(program=copy, paths=paths.moved)
+
+
+def _variables_that_are_members(modules: list[Module]) -> set[str]:
+    """TypeScript's parameter properties, members of enums and exports of namespaces. Each has one name."""
+    names: list[Node] = []
+    for module in modules:
+        for node in syntax.find_all(module.root, _MAKING_BOTH, module.path):
+            if node.type == "enum_body":
+                names += (member.child_by_field_name("name") or member for member in syntax.parts(node))
+            elif node.type == "export_statement":
+                if node.parent != module.root and (declaration := node.child_by_field_name("declaration")):
+                    names += scopes.declared_by(declaration)
+            elif syntax.is_parameter_property(node):
+                names.append(field(node, "pattern"))
+    return {scopes.name_of(name) for name in names if name.type.endswith("identifier")}
 
 
 def _names_itself(manifest: bytes, strings: set[str | None]) -> bool:
@@ -77,7 +111,13 @@ def _defined_members(modules: list[Module]) -> set[str]:
     keys: list[Node | None] = []
     for node in (node for module in modules for node in syntax.walk(module.root)):
         match node.type:
-            case "pair" | "method_definition" | "field_definition" | "export_specifier":
+            case (
+                "pair"
+                | "method_definition"
+                | "field_definition"
+                | "public_field_definition"
+                | "export_specifier"
+            ):
                 keys += map(node.child_by_field_name, ("key", "name", "property", "alias"))
             case "shorthand_property_identifier":
                 keys.append(node)
@@ -89,7 +129,10 @@ def _defined_members(modules: list[Module]) -> set[str]:
 
 
 class _Renamer:
-    def __init__(self, program: Program, members: set[str], spared: set[str], paths: Paths) -> None:
+    def __init__(
+        self, program: Program, members: set[str], spared: set[str], paths: Paths, messages: Mapping[str, str]
+    ) -> None:
+        self._messages = messages
         self._members, self._spared, self._paths = members, spared | _WRAPPER_PARAMETERS, paths
         self._taken = set(_WORD.findall(b" ".join(program.files.values()).decode(errors="replace")))
         self._new: dict[str, str] = {}
@@ -99,7 +142,10 @@ class _Renamer:
     def rewrite(self, module: Module) -> bytes:
         self._variables = scopes.resolve(module.root)
         edits = [edit for node in syntax.walk(module.root) for edit in self._edits(node)]
-        edits += [_without_comment(comment, module.source) for comment in module.comments]
+        edits += [
+            _without_comment(comment, module.source) for comment in module.comments if not is_pragma(comment)
+        ]
+        edits += (replacing(body := field(stub, "body"), text(body)) for stub in module.stubs)
         return edited(module.source, edits)
 
     def _fresh(self, name: str) -> str:
@@ -119,8 +165,14 @@ class _Renamer:
 
     def _edits(self, node: Node) -> Iterator[Edit]:
         match node.type:
-            case "identifier":
+            case "identifier" if (
+                node.parent and node.parent.type.endswith("_element") and text(node).islower()
+            ):
+                pass  # It is a tag such as `<a>`, and no variable.
+            case "identifier" | "type_identifier":
                 yield replacing(node, self._variable(node))
+            case "string_fragment" if text(node) in self._messages:
+                yield replacing(node, self._messages[text(node)])
             case "property_identifier":
                 yield replacing(node, self._member(node))
             case "private_property_identifier":
@@ -157,7 +209,10 @@ class _Renamer:
         pairs = [(self._variable(name), self._member(name)) for name in scopes.declared_by(declaration)]
         if any(variable != member for variable, member in pairs):
             listed = ", ".join(_paired(variable, " as ", member) for variable, member in pairs)
-            yield statement.start_byte, declaration.start_byte, f"export {{ {listed} }};\n"
+            if declaration.type != "function_signature":
+                yield statement.start_byte, statement.start_byte, f"export {{ {listed} }};\n"
+            keyword = next(child for child in statement.children if child.type == "export")
+            yield keyword.start_byte, (keyword.next_sibling or keyword).start_byte, ""
 
 
 def _paired(first: str, link: str, second: str) -> str:

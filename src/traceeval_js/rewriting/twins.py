@@ -1,5 +1,6 @@
 """Copies of a program whose driver passes other literals and checks nothing."""
 
+import itertools
 import random
 import re
 from collections.abc import Iterator
@@ -14,12 +15,15 @@ from traceeval_js.rewriting.paths import is_specifier
 from traceeval_js.syntax import field, parts, text
 
 _SHARES_CHANGED = (0.5, 1.0, 0.25, 0.5, 0.75, 0.25)
+_MACHINERY = re.compile(
+    r"process\.on\(|const (?:progress|tall(?:y|ies)|signal(?:led)?)_* =|signal\.once\(|await events_*\.once\("
+)
 _ASSERT_MODULE = re.compile(r"(?:node:)?assert(?:/strict)?")
 
 
 def twins(program: Program, driver_files: frozenset[str]) -> Iterator[Program]:
     drivers = [one for one in outline(program).modules if one.path in driver_files and not one.root.has_error]
-    unchecked = {module.path: list(_without_checks(module)) for module in drivers}
+    unchecked = {module.path: list(without_checks(module)) for module in drivers}
     seen = [{module.path: edited(module.source, unchecked[module.path]) for module in drivers}]
     for seed, share in enumerate(_SHARES_CHANGED):
         chance = random.Random(seed)
@@ -62,7 +66,7 @@ def _assertions(module: Module) -> Iterator[tuple[Node, str]]:
                 yield node, rest[-1] if rest else names[first]
 
 
-def _without_checks(module: Module) -> Iterator[Edit]:
+def without_checks(module: Module) -> Iterator[Edit]:
     """No function is added, so the twin has the nodes of its original."""
     for call, method in _assertions(module):
         callee, (start, end) = text(field(call, "function")), field(call, "arguments").byte_range
@@ -74,13 +78,18 @@ def _without_checks(module: Module) -> Iterator[Edit]:
             yield end - 1, end, ")).catch(Boolean)"
         else:
             yield call.start_byte, start, "Array.of"
+            # What was expected, and the message, would mislead once the inputs change.
+            given = parts(field(call, "arguments"))
+            for before, argument in itertools.pairwise(given):
+                if _is_data(argument):
+                    yield before.end_byte, argument.end_byte, ""
     for node in syntax.walk(module.root):
         if node.type == "assignment_expression" and field(node, "left").text == b"process.exitCode":
             yield replacing(field(node, "right"), "0")
 
 
 def _other_inputs(module: Module, chance: random.Random, share: float) -> Iterator[Edit]:
-    literals = list(_inputs(module))
+    literals = list(literals_in(module))
     strings = [text(node) for node in literals if node.type == "string"]
     for node in literals:
         if chance.random() < share * (0.4 if node.type in ("array", "object") else 1):
@@ -89,7 +98,8 @@ def _other_inputs(module: Module, chance: random.Random, share: float) -> Iterat
                 yield replacing(node, chance.choice(options))
 
 
-def _inputs(module: Module) -> Iterator[Node]:
+def literals_in(module: Module) -> Iterator[Node]:
+    """The strings, numbers, booleans and plain data that a driver passes or stores."""
     checks = {field(call, "arguments").id for call, _ in _assertions(module)}
     pending = [module.root]
     while pending:
@@ -106,9 +116,16 @@ def _inputs(module: Module) -> Iterator[Node]:
 def _may_hold_input(child: Node, holder: Node) -> bool:
     if child.type == "string" and (holder.type == "expression_statement" or is_specifier(child)):
         return False
+    if child.type in syntax.TYPES or _is_machinery(child):
+        return False
     is_name = child in (holder.child_by_field_name("key"), holder.child_by_field_name("name"))
     is_target = holder.type == "assignment_expression" and child == field(holder, "left")
     return not is_name and not is_target and child.type != "import_statement"
+
+
+def _is_machinery(node: Node) -> bool:
+    """Whether it is a part of what stands in for the test's runner."""
+    return node.type in ("expression_statement", "lexical_declaration") and bool(_MACHINERY.match(text(node)))
 
 
 def _is_data(node: Node) -> bool:

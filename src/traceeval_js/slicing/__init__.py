@@ -1,1 +1,1 @@
-"""Cuts a library down, without running it, to what a driver can reach."""
+"""Reads a source as a library: its files, what a driver loads of them, and what a driver can call."""

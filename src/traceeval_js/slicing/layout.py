@@ -4,10 +4,9 @@ import re
 
 from traceeval.backend import Source
 from traceeval_js.packages import Packages
-from traceeval_js.syntax import JAVASCRIPT_SUFFIXES
+from traceeval_js.syntax import SUFFIXES, is_code
 
-ENTRIES = tuple(f"main{suffix}" for suffix in JAVASCRIPT_SUFFIXES)
-NOT_YET_SUPPORTED = (".ts", ".mts", ".cts", ".tsx", ".jsx")
+ENTRIES = tuple(f"main{suffix}" for suffix in SUFFIXES)
 
 _TEST_FOLDER = re.compile(r"(^|/)(tests?|specs?|__tests?__|__specs?__)/")
 _TEST_NAME = re.compile(r"(^|/)(tests?([._-][^/]*)?|[^/]+([._-](tests?|spec)|Spec|Test))\.\w+$")
@@ -68,12 +67,7 @@ class Layout(Packages):
         return self._test_code[path]
 
     def may_hold_tests(self, path: str) -> bool:
-        is_code = path.endswith(JAVASCRIPT_SUFFIXES + NOT_YET_SUPPORTED) and not re.search(
-            r"\.d\.[cm]?ts$", path
-        )
-        return is_code and not _FIXTURE_FOLDER.search(path) and self.is_test_code(path)
+        return is_code(path) and not _FIXTURE_FOLDER.search(path) and self.is_test_code(path)
 
     def is_library(self, path: str) -> bool:
-        return (
-            path.endswith(JAVASCRIPT_SUFFIXES) and not self.is_test_code(path) and not _AUXILIARY.search(path)
-        )
+        return is_code(path) and not self.is_test_code(path) and not _AUXILIARY.search(path)

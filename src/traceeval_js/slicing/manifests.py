@@ -1,19 +1,55 @@
-"""Writes the least package.json files with which Node loads unchanged library code."""
+"""Writes the least package.json and tsconfig.json files with which unchanged library code runs."""
 
 import json
 import posixpath
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from traceeval_js import dialects, syntax
+from traceeval_js.outline import Module
+from traceeval_js.packages import MANIFEST, TSCONFIG
 from traceeval_js.resolution import joined, package_name, relative_specifier
+from traceeval_js.shapes import has_module_syntax
+from traceeval_js.slicing.closure import Link
 from traceeval_js.slicing.layout import Layout
-from traceeval_js.slicing.reach import Link
+from traceeval_js.transpiling.settings import defines_fields
 
-MANIFEST = "package.json"
+_SHAPED_BY = {
+    "decorator": ("experimentalDecorators", "emitDecoratorMetadata"),
+    "jsx_element jsx_self_closing_element": ("jsx", "jsxFactory", "jsxFragmentFactory", "jsxImportSource"),
+    "public_field_definition": ("useDefineForClassFields",),
+}
+"""Kinds of syntax, and the compiler's options that decide what becomes of them."""
 
 
-def manifests_for(is_esm: Mapping[str, bool], links: Iterable[Link], layout: Layout) -> dict[str, bytes]:
-    """`is_esm` tells the format of every file in the program. Each manifest takes one line."""
+def compiler_settings(modules: Sequence[Module], links: Iterable[Link], layout: Layout) -> dict[str, bytes]:
+    """A tsconfig.json of one line with the project's options that matter to these modules, if any do."""
+    options: dict[str, object] = {}
+    for module in filter(dialects.needs_transpiling, modules):
+        written = layout.compiler_options(module.path)
+        written = written | ({"useDefineForClassFields": True} if defines_fields(written) else {})
+        for kinds, names in _SHAPED_BY.items():
+            missing = [name for name in names if name in written and name not in options]
+            if missing and syntax.find_all(module.root, frozenset(kinds.split()), module.path):
+                options.update({name: written[name] for name in missing})
+    if paths := {link.specifier: [f"./{link.target}"] for link in links if link.needs == "paths"}:
+        options["paths"] = paths
+    return (
+        {TSCONFIG: json.dumps({"compilerOptions": options}, sort_keys=True).encode() + b"\n"}
+        if options
+        else {}
+    )
+
+
+def manifests_for(
+    modules: Iterable[Module], data: Iterable[str], links: Iterable[Link], layout: Layout
+) -> dict[str, bytes]:
+    """The manifests for a program of these modules and stand-ins for data. Each takes one line."""
+    is_esm = dict.fromkeys(data, False) | {
+        module.path: has_module_syntax(module.root)
+        or (module.path in layout.files and layout.is_declared_esm(module.path))
+        for module in modules
+    }
     manifests: dict[str, dict[str, Any]] = {}
     aliases = []
     for link in links:

@@ -1,45 +1,61 @@
 """The functions of a module that a driver can get hold of."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from traceeval.backend import Program
-from traceeval_js.outline import outline
-from traceeval_js.shapes import declared_names, own_nodes
-from traceeval_js.slicing.units import Module, Unit
-from traceeval_js.syntax import FUNCTIONS, field, text, walk
+from traceeval_js import syntax
+from traceeval_js.outline import Definition, Module
+from traceeval_js.shapes import is_wrapper
+from traceeval_js.syntax import field, text
 
 _HOLDERS = frozenset(
     {"assignment_expression", "pair", "export_statement", "export_specifier", "return_statement"}
 )
+_NAMES = frozenset({"identifier", "shorthand_property_identifier"})
 
 
-def callable_units(module: Module, content: bytes) -> Iterator[tuple[str, Unit]]:
-    """Each function's node name, with the unit that defines it and with each that exports it."""
-    units = {unit.node.id: unit for unit in module.units}
-    exporters: dict[str, list[Unit]] = defaultdict(list)
-    for unit in module.units:
-        for node in own_nodes(unit.node):
-            if _hands_on(node) and _unit_of(node, units) is unit:
-                exporters[text(node)].append(unit)
-    functions = [node for node in walk(module.root.node) if node.is_named and node.type in FUNCTIONS]
-    definitions = outline(Program({module.path: content})).modules[0].functions
-    for function, definition in zip(functions, definitions, strict=True):
-        home = _unit_of(function, units)
-        if home is None or not definition.key or definition.key.startswith("#"):
-            continue
-        ways_out = [unit for name in declared_names(home.node) for unit in exporters[name]]
-        if ways_out or _is_member_or_exported(home):
-            yield from ((definition.name, unit) for unit in (home, *ways_out))
+def callable_functions(module: Module) -> Iterator[str]:
+    """The node names of its members, and of the functions that it exports or stores."""
+    handed_on = {
+        text(node)
+        for node in syntax.find_all(module.root, _NAMES, module.path)
+        if _hands_on(node) and _runs_on_loading(module.function_around(node))
+    }
+    for function in module.functions:
+        if (
+            function.key
+            and _is_public(function)
+            and _runs_on_loading(module.function_around(function.node.parent or function.node))
+        ):
+            variable = _variable_of(function.node)
+            if variable is None or text(variable) in handed_on:
+                yield function.name
 
 
-def _is_member_or_exported(unit: Unit) -> bool:
-    if unit.node.type == "variable_declarator":
-        is_exported = unit.parent is not None and unit.parent.node.type == "export_statement"
-        return is_exported or field(unit.node, "value").type == "assignment_expression"
-    return unit.node.type == "export_statement" or not any(declared_names(unit.node))
+def _runs_on_loading(function: Definition | None) -> bool:
+    while function is not None and (function.is_class or is_wrapper(function.node)):
+        function = function.parent
+    return function is None
+
+
+def _is_public(function: Definition) -> bool:
+    modifiers = (part for part in function.node.children if part.type == "accessibility_modifier")
+    return not function.key.startswith("#") and all(part.text == b"public" for part in modifiers)
+
+
+def _variable_of(function: Node) -> Node | None:
+    """The name of a function that is only a variable of its file. None for a member or an export."""
+    declaration = function
+    while declaration.parent is not None and declaration.parent.type in syntax.WRAPPERS:
+        declaration = declaration.parent
+    statement: Node | None = declaration
+    if declaration.parent is not None and declaration.parent.type == "variable_declarator":
+        declaration, statement = declaration.parent, declaration.parent.parent
+    elif declaration.type not in syntax.FUNCTION_DECLARATIONS:
+        return None
+    holder = statement.parent if statement else None
+    return None if holder and holder.type == "export_statement" else field(declaration, "name")
 
 
 def _hands_on(node: Node) -> bool:
@@ -47,13 +63,3 @@ def _hands_on(node: Node) -> bool:
     parent = node.parent if node.type == "identifier" else None
     is_value = parent is not None and parent.type in _HOLDERS and parent.child_by_field_name("left") != node
     return is_value or node.type == "shorthand_property_identifier"
-
-
-def _unit_of(start: Node, units: dict[int, Unit]) -> Unit | None:
-    """The innermost unit that holds the node, unless a function lies between them."""
-    node = start
-    while node.id not in units:
-        if node.parent is None or node.parent.type in FUNCTIONS:
-            return None
-        node = node.parent
-    return units[node.id]

@@ -33,7 +33,14 @@ class Plan:
     """The line of the first error in each of the others."""
 
 
-def make_plan(program: Program, outline: Outline, engine: str, written: Outline | None = None) -> Plan:
+def make_plan(
+    program: Program,
+    outline: Outline,
+    engine: str,
+    written: Outline | None = None,
+    *,
+    counts_calls: bool = False,
+) -> Plan:
     """`written` is the source's outline, where the program that runs was transpiled from it."""
     written = written or outline
     nodes = written.nodes
@@ -42,13 +49,17 @@ def make_plan(program: Program, outline: Outline, engine: str, written: Outline 
     parsed = [module for module in outline.modules if not module.root.has_error]
     if engine == "probe":
         early = EarlyCallees(outline)
-        files = [_probed(module, numbers, Probe(module, numbers, handle, early)) for module in parsed]
+        files = [
+            _probed(module, numbers, Probe(module, numbers, handle, early, counts_calls=counts_calls))
+            for module in parsed
+        ]
     else:
         files = [_watched(module, numbers) for module in parsed]
     plan = {
         "handle": handle,
         "nodeCount": len(nodes),
         "files": files,
+        "countsCalls": counts_calls,
         "mayImport": any(_may_import(path, content) for path, content in program.files.items()),
         "maySpawn": any(b"child_process" in module.source for module in outline.modules),
     }

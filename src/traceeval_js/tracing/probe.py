@@ -38,9 +38,11 @@ class Probe:
         handle: str,
         early: hazards.EarlyCallees,
         unguarded: Iterable[Definition] = (),
+        counts_calls: bool = False,
     ) -> None:
         """The bodies of the `unguarded` functions are not put inside `try`, and their calls are slower."""
         self.insertions = Insertions(handle)
+        self._count = f"{handle}.calls++;" if counts_calls else ""
         self._module, self._numbers, self._early = module, numbers, early
         self._shim, self._register, self._saved = handle, f"{handle}.current", f"{handle}caller"
         flow = [(node, module.function_around(node)) for node in module.flow]
@@ -90,7 +92,7 @@ class Probe:
             # Written out, because V8 inlines only so much.
             is_new = f"{self._shim}written[{number * (len(self._numbers) + 1)}+{saved}]!==1"
             before = f"let {saved}={self._register};if({is_new}){saved}={self._shim}.enter({number});"
-        after = ""
+        before, after = before + self._count, ""
         if function in self._unguarded:
             before += f"{self._register}={self._saved}=0;"
         else:

@@ -19,6 +19,11 @@ class Report:
     started_process: bool = False
     saw_entry: bool = False
     trouble: str | None = None
+    consulted: frozenset[str] = frozenset()
+    """`clock` and `random`, if the run was watched for them."""
+    loads: int = 0
+    calls: int | None = None
+    """Of functions, if they were counted."""
 
 
 def read_report(written: bytes | None, plan: Plan, entry: str) -> Report:
@@ -32,7 +37,13 @@ def read_report(written: bytes | None, plan: Plan, entry: str) -> Report:
                 case [int(caller), int(callee)]:
                     edges.append((names[caller], names[callee]))
                 case ["loaded", path]:
-                    report = attrs.evolve(report, saw_entry=report.saw_entry or path == entry)
+                    report = attrs.evolve(
+                        report, saw_entry=report.saw_entry or path == entry, loads=report.loads + 1
+                    )
+                case ["consulted", str(what)]:
+                    report = attrs.evolve(report, consulted=report.consulted | {what})
+                case ["calls", int(calls)]:
+                    report = attrs.evolve(report, calls=calls)
                 case ["process"]:
                     report = attrs.evolve(report, started_process=True)
                 case ["lost", str(reason)]:

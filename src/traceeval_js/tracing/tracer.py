@@ -16,7 +16,7 @@ from traceeval.backend import (
 )
 from traceeval_js import syntax
 from traceeval_js.outline import Outline, find_entry, outline
-from traceeval_js.tracing import diagnosis
+from traceeval_js.tracing import conditions, diagnosis
 from traceeval_js.tracing.diagnosis import SHIM
 from traceeval_js.tracing.insertions import restore_excerpts
 from traceeval_js.tracing.plan import Plan, make_plan
@@ -50,7 +50,7 @@ class JavaScriptTracer:
             return Observation(execution=None, failure=runnable)
         entry = runnable.renamed.get(entry := self.entry(program), entry)
         program = runnable.program
-        plan = None if options.engine is None else known.plan(runnable, options.engine)
+        plan = None if options.engine is None else known.plan(runnable, options.engine, options.counts_calls)
         if plan is not None and (failure := _unreadable(program, plan, node, sandbox)):
             return Observation(execution=None, failure=failure)
         with sandbox.workspace(program) as workspace:
@@ -72,6 +72,8 @@ class JavaScriptTracer:
             aliases=plan.aliases,
             node_files=plan.node_files,
             started_process=report.started_process,
+            seeds=conditions.seeds_needed(known.outline, report.consulted),
+            calls=None if report.calls is None else report.calls + report.loads,
         )
 
 
@@ -80,12 +82,14 @@ class _Remembered:
     program: Program
     outline: Outline
     runnable: Runnable | Failure
-    plans: dict[str, Plan] = attrs.Factory(dict)
+    plans: dict[tuple[str, bool], Plan] = attrs.Factory(dict)
 
-    def plan(self, runnable: Runnable, engine: str) -> Plan:
-        if engine not in self.plans:
-            self.plans[engine] = make_plan(runnable.program, runnable.outline, engine, self.outline)
-        return self.plans[engine]
+    def plan(self, runnable: Runnable, engine: str, counts_calls: bool) -> Plan:
+        if (key := (engine, counts_calls)) not in self.plans:
+            self.plans[key] = make_plan(
+                runnable.program, runnable.outline, engine, self.outline, counts_calls=counts_calls
+            )
+        return self.plans[key]
 
 
 def _remembered(program: Program, node: NodeRuntime, sandbox: Sandbox) -> _Remembered:
@@ -106,7 +110,7 @@ def _prepare(
     workspace: Workspace,
     runnable: Runnable,
 ) -> Command:
-    flags, env, readable = list(node.flags), {}, list(node.readable)
+    flags, env, readable = list(node.flags), dict[str, str](), list(node.readable)
     if options.seed is not None:
         # V8 takes zero for "any seed".
         flags.append(f"--random-seed={options.seed + 1}")
@@ -121,6 +125,7 @@ def _prepare(
         (workspace.root / "plan.json").write_bytes(plan.encoded)
         (workspace.root / "report").write_bytes(HEADER)
         flags += ("--require", str(SHIM / f"{options.engine}.cjs"))
+        env |= conditions.variables_for(options.seed)
         env["TRACEEVAL_WORKSPACE"] = str(workspace.root)
         if options.environment is not None:
             env["TRACEEVAL_PACKAGES"] = "1"

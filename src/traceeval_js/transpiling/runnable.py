@@ -2,7 +2,7 @@
 
 import bisect
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import attrs
 from tree_sitter import Node
@@ -12,6 +12,7 @@ from traceeval_js import dialects, syntax
 from traceeval_js.outline import Definition, Module, Outline, read_module
 from traceeval_js.packages import Packages
 from traceeval_js.resolution import Resolver
+from traceeval_js.syntax import field
 from traceeval_js.tracing.runtime import NodeRuntime
 from traceeval_js.transpiling.compiler import Compiled, Job, compile_files
 from traceeval_js.transpiling.linking import Linker
@@ -109,12 +110,14 @@ def _from_compiled(written: Module, path: str, mark: str, result: Compiled) -> M
     if result.error:
         # Like any file with a syntax error, it does no harm until it is loaded.
         return attrs.evolve(read_module(path, _NO_JAVASCRIPT.encode()), name=written.name)
-    originals = sorted(written.functions, key=lambda function: function.body.start_byte)
-    _refuse_untraceable(written, result, originals)
+    originals = {function.body.start_byte: function for function in written.functions}
+    bodies = sorted([*originals, *(field(stub, "body").start_byte for stub in written.stubs)])
+    _refuse_untraceable(written, result, len(bodies))
     first, *rest = re.split(rf"/\*{mark}(\d+)\*/ ?".encode(), result.text.encode(errors="replace"))
     source, marks = bytearray(first), list[tuple[int, Definition]]()
     for number, code in zip(rest[::2], rest[1::2], strict=True):
-        marks.append((len(source), originals[int(number)]))
+        if original := originals.get(bodies[int(number)]):
+            marks.append((len(source), original))
         source += code
     module = attrs.evolve(read_module(path, bytes(source)), name=written.name)
     if module.error:
@@ -124,7 +127,7 @@ def _from_compiled(written: Module, path: str, mark: str, result: Compiled) -> M
         functions[bisect.bisect_left(functions, offset, key=_start)].id: original
         for offset, original in marks
     }
-    if len(origins) != len(marks) or {original for _, original in marks} != set(originals):
+    if len(origins) != len(marks) or {original for _, original in marks} != set(originals.values()):
         raise _UntraceableError(f"{written.path} lost track of a function when it was transpiled.")
     module = module.without([function for function in functions if function.id not in origins])
     for function in module.functions:
@@ -136,8 +139,8 @@ def _start(function: Node) -> int:
     return function.start_byte
 
 
-def _refuse_untraceable(written: Module, result: Compiled, functions: Sequence[Definition]) -> None:
-    if written.error or result.functions != len(functions):
+def _refuse_untraceable(written: Module, result: Compiled, functions: int) -> None:
+    if written.error or result.functions != functions:
         place = f"{written.path}:{syntax.line(written.error)}" if written.error else written.path
         raise _UntraceableError(f"{place} has syntax that cannot be instrumented; write it another way.")
     for node in filter(syntax.is_await_using, written.flow):

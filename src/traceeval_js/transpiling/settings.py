@@ -1,14 +1,14 @@
 """Chooses each file's module system and compiler options, from tsconfig.json and from the code."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from traceeval_js import dialects, scopes, syntax
 from traceeval_js.outline import Module
 from traceeval_js.packages import Packages
 from traceeval_js.shapes import has_module_syntax
 
-FOLLOWED = (
+_FOLLOWED = (
     *("experimentalDecorators", "emitDecoratorMetadata", "useDefineForClassFields"),
     *("jsxFactory", "jsxFragmentFactory", "jsxImportSource"),
 )
@@ -39,9 +39,6 @@ class Settings:
 
     def options(self, module: Module) -> dict[str, object]:
         written = self._packages.compiler_options(module.path)
-        defines_fields = not syntax.is_typescript(module.path) or _DEFINES_FIELDS.fullmatch(
-            str(written.get("target"))
-        )
         is_classic = written.get("jsx") == "react" or (
             not str(written.get("jsx")).startswith("react-jsx")
             and "jsxImportSource" not in written
@@ -51,8 +48,8 @@ class Settings:
         )
         return {
             "experimentalDecorators": self._decorates_parameters,
-            "useDefineForClassFields": bool(defines_fields),
-            **{name: written[name] for name in FOLLOWED if name in written},
+            "useDefineForClassFields": not syntax.is_typescript(module.path) or defines_fields(written),
+            **{name: written[name] for name in _FOLLOWED if name in written},
             **_FIXED,
             "jsx": "react" if is_classic else "react-jsx",
             "module": "esnext" if self.is_esm(module) else "commonjs",
@@ -70,6 +67,11 @@ class Settings:
             node.text == b"import.meta"
             for node in syntax.find_all(module.root, frozenset({"meta_property"}), module.path)
         )
+
+
+def defines_fields(options: Mapping[str, object]) -> bool:
+    """Whether these options of tsconfig.json give class fields the meaning that they have in JavaScript."""
+    return bool(options.get("useDefineForClassFields", _DEFINES_FIELDS.fullmatch(str(options.get("target")))))
 
 
 def _uses_commonjs(module: Module) -> bool:

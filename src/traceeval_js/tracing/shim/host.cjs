@@ -163,6 +163,11 @@ function start(engine) {
   witness.plan.mayImport ||= 'TRACEEVAL_PACKAGES' in process.env;
   delete process.env.TRACEEVAL_WORKSPACE;
   delete process.env.TRACEEVAL_PACKAGES;
+  const clock = process.env.TRACEEVAL_CLOCK;
+  delete process.env.TRACEEVAL_CLOCK;
+  if (clock !== undefined) {
+    replaced.set(...require('./conditions.cjs')(witness, clock ? Number(clock) : undefined, replaceMethod));
+  }
   process.execArgv.length = 0;
   watchForProcesses(witness);
   disguise(witness);

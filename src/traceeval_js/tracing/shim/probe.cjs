@@ -73,5 +73,15 @@ function hookLoaders(witness, probe) {
 start((witness) => {
   const { probe, written } = createProbe(witness);
   hookLoaders(witness, probe);
-  return Object.assign(probe, { written });
+  const shim = Object.assign(probe, { written, calls: 0 });
+  if (witness.plan.countsCalls) {
+    replaceMethod(process, 'emit', (emit, receiver, args) => {
+      try {
+        return apply(emit, receiver, args);
+      } finally {
+        if (args[0] === 'exit') witness.write('calls', shim.calls);
+      }
+    });
+  }
+  return shim;
 });

@@ -7,6 +7,7 @@ export interface Plan {
   files: SourceFile[];
   mayImport: boolean;
   maySpawn: boolean;
+  countsCalls: boolean;
 }
 
 /** What a stack frame stands for. */

@@ -1,0 +1,69 @@
+"""Takes the checks out of a driver, and lists the literals that it passes or stores."""
+
+import json
+import math
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from traceeval.backend import Input, Inputs, Program
+from traceeval.backend.edits import edited
+from traceeval.backend.inputs import Scalar
+from traceeval_js import syntax
+from traceeval_js.outline import Module, find_entry, outline, read_module
+from traceeval_js.rewriting.twins import literals_in, without_checks
+from traceeval_js.syntax import parts
+
+# A built-in handles the error, so that the driver gets no new node.
+_GUARD = "process.on('uncaughtException', Boolean);\n"
+
+
+def inputs_of(driver: Program) -> Inputs:
+    """Only the entry's literals are inputs. The other files are helpers, which lose their checks too."""
+    files, entry = dict(driver.files), find_entry(driver)
+    for module in outline(driver).modules:
+        if not module.root.has_error:
+            guard = [(start := _after_imports(module), start, _GUARD)] if module.path == entry else []
+            files[module.path] = edited(module.source, [*without_checks(module), *guard])
+    literals = literals_in(read_module(entry, files[entry]))
+    return Inputs(Program(files), [one for node in literals for one in _as_input(entry, node)], _spell)
+
+
+def _after_imports(module: Module) -> int:
+    for statement in parts(module.root):
+        is_directive = statement.type == "expression_statement" and parts(statement)[0].type == "string"
+        if not is_directive and statement.type not in ("import_statement", "hash_bang_line"):
+            return statement.start_byte
+    return 0
+
+
+def _as_input(path: str, node: Node) -> Iterator[Input]:
+    start, end = node.byte_range
+    if node.type in ("array", "object"):
+        if items := tuple(map(syntax.text, parts(node))):
+            yield Input(path, start + 1, end - 1, items)
+    elif node.type == "number":
+        if (number := _number(syntax.text(node))) is not None:
+            yield Input(path, start, end, number)
+    else:
+        string = syntax.string_value(node)
+        yield Input(path, start, end, node.type == "true" if string is None else string)
+
+
+def _number(spelling: str) -> int | float | None:
+    for read in (lambda: int(spelling.removesuffix("n"), 0), lambda: float(spelling)):
+        try:
+            return number if math.isfinite(number := read()) else None
+        except (ValueError, OverflowError):
+            continue
+    return None
+
+
+def _spell(value: Scalar, old: str) -> str:
+    spelling = json.dumps(value)
+    if isinstance(value, str) and old.startswith("'"):
+        return "'" + spelling[1:-1].replace('\\"', '"').replace("'", "\\'") + "'"
+    if isinstance(value, str | bool):
+        return spelling
+    spelling += "n" * old.endswith("n")
+    return f"({spelling})" if value < 0 else spelling

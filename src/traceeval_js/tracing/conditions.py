@@ -1,0 +1,34 @@
+"""Gives a run the clock, locale and time zone of its seed, and says how many seeds a program needs."""
+
+import re
+from collections.abc import Collection
+
+from traceeval.backend import Conditions
+from traceeval.backend.conditions import FEWEST_SEEDS, SEEDS_FOR_HASH_ORDER, SEEDS_FOR_THE_CLOCK
+from traceeval_js.outline import Outline
+
+_SEEDS_FOR_EVERY_PLACE = 5
+_KNOWS_ITS_PLACE = re.compile(rb"\b(?:Intl|toLocale\w+|localeCompare|new Date|Date\.parse)\b")
+
+
+def variables_for(seed: int | None) -> dict[str, str]:
+    """The environment of a traced run. shim/host.cjs reads the clock's variable and removes it."""
+    if seed is None:
+        return {}
+    if (conditions := Conditions.of(seed)) is None:
+        return {"TRACEEVAL_CLOCK": ""}
+    return {
+        "TRACEEVAL_CLOCK": str(conditions.clock * 1000),
+        "TZ": conditions.time_zone,
+        **dict.fromkeys(("LANG", "LC_ALL"), f"{conditions.locale}.UTF-8"),
+    }
+
+
+def seeds_needed(outline: Outline, consulted: Collection[str]) -> int:
+    """`consulted` is what the shim saw a run use: `clock` or `random`."""
+    if "clock" in consulted:
+        return SEEDS_FOR_THE_CLOCK
+    if "random" in consulted:
+        return SEEDS_FOR_HASH_ORDER
+    knows_its_place = any(_KNOWS_ITS_PLACE.search(module.source) for module in outline.modules)
+    return _SEEDS_FOR_EVERY_PLACE if knows_its_place else FEWEST_SEEDS
