@@ -1,7 +1,7 @@
 """Parses valid code that the grammars stumble over, by showing them other text of the same length."""
 
-import itertools
 import functools
+import itertools
 import re
 from collections.abc import Iterator
 

@@ -1,8 +1,14 @@
 """Renamed copies and twins."""
 
 import re
+from pathlib import Path
+
+import pytest
 
 from tests.javascript.helpers import edges, program_of, run
+from traceeval import CallGraph
+from traceeval.backend.edits import edited
+from traceeval.source.folder import read_program
 from traceeval_js.outline import outline
 from traceeval_js.rewriting.rewriter import JavaScriptRewriter
 
@@ -75,3 +81,50 @@ def test_a_twin_checks_nothing_keeps_the_library_and_takes_another_path():
         trace.ok and trace.graph.edges >= edges("@: <arrow1>; <arrow1>: @lib.sign") for trace in traces
     )
     assert any(("lib.sign", "lib.no") in trace.graph.edges for trace in traces)
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        "ts_namespaces",
+        "ts_overloads",
+        "ts_parameter_properties",
+        "ts_imports_without_extensions",
+        "tsx_elements",
+    ],
+)
+def test_the_most_thorough_copy_of_typescript_keeps_its_graph(case):
+    folder = Path(__file__).parents[1] / "conformance" / "javascript" / case
+    program, gold = read_program(folder), CallGraph.load(folder / "callgraph.json")
+    if "tsconfig.json" in program.files:
+        settings = b'{"compilerOptions": {"paths": {"@old/legacy": ["./vendor/legacy.js"]}}}'
+        program = program_of({**program.files, "tsconfig.json": settings})
+    renamed = next(JavaScriptRewriter().rename(program))
+    after = run(renamed.program)
+    assert after.ok, after.evidence
+    assert after.graph.edges == renamed_edges(program, renamed, gold)
+    assert not after.graph.edges & gold.edges
+
+
+def test_a_renamed_copy_loses_its_messages_and_keeps_its_stubs():
+    stub = "{ 'left out'; process.exit(1); }"
+    program = program_of(f"const o = {{ exit() {stub} }}; throw new TypeError(`no such ${{o}} option`);")
+    code = next(JavaScriptRewriter().rename(program)).program.files["main.js"].decode()
+    assert stub in code
+    assert not re.search("such|option", code)
+
+
+def test_a_driver_with_other_inputs_may_raise():
+    driver = """'use strict';
+        const assert = require('node:assert');
+        assert.strictEqual(String(1n + 2n), '3', 'the sum');
+        'it\\'s'.repeat(2).concat([0.5, true]);"""
+    inputs = JavaScriptRewriter().inputs(program_of(driver))
+    source = inputs.driver.files["main.js"]
+    assert [one.value for one in inputs.literals] == [1, 2, "it's", 2, ("0.5", "true"), 0.5, True]
+    assert b"the sum" not in source
+    changes = [
+        (one.start, one.end, inputs.spell(value, source[one.start : one.end].decode()))
+        for one, value in zip(inputs.literals, (-4, 0, "'\"\n", -1), strict=False)
+    ]
+    assert run({"main.js": edited(source, changes)}).ok

@@ -1,9 +1,19 @@
+"""What a driver gets of a library, and what is left of that after the cut."""
+
 import json
+import re
+import textwrap
 
 import pytest
 
 from tests.javascript.harness.support import CALCULATOR, generate, output, source_of
-from traceeval.backend import Candidate, HarnessOptions, Program, count_lines, reasons
+from tests.javascript.helpers import program_of, run
+from traceeval.backend import Candidate, HarnessOptions, Program, reasons
+from traceeval.building.alone.edges import Calls
+from traceeval.cutting.runnable import DriverRun, ProgramScissors, WholeLibrary
+from traceeval_js.baseline.analysis import JavaScriptBaseline
+from traceeval_js.cutting.library import JavaScriptProgramCutter
+from traceeval_js.indexer import JavaScriptIndexer
 from traceeval_js.slicing import reasons as js_reasons
 from traceeval_js.slicing.library import JavaScriptSlicer
 
@@ -54,8 +64,8 @@ FILES = {"index.js": SHAPES, "unused.js": "module.exports = function () {\n  ret
 USE_SQUARE = {"main.js": b"console.log(new (require('./index.js').Square)().describe());\n"}
 
 
-def library(folder, files, max_lines=400, environment=None):
-    options = HarnessOptions(max_lines=max_lines, environment=environment)
+def library(folder, files):
+    options = HarnessOptions(max_lines=1500)
     return JavaScriptSlicer().read(source_of(folder, files), options)
 
 
@@ -64,29 +74,80 @@ def printed(sliced, driver):
     return output(Candidate(program=program, library_files=frozenset(), file="", test="")).strip()
 
 
-def is_subsequence(part: bytes, whole: bytes) -> bool:
-    lines = iter(whole.splitlines(keepends=True))
-    return all(line in lines for line in part.splitlines(keepends=True))
+def cut(files, driver):
+    """The program that the core cuts for a driver at its first attempt. It must give the same graph."""
+    code = program_of({path: textwrap.dedent(text) for path, text in files.items()})
+    whole = run(Program({**code.files, **driver}))
+    assert whole.ok, whole.evidence
+    cutter, nodes = JavaScriptProgramCutter(), JavaScriptIndexer().index(code).nodes
+    outline, names = cutter.outline_library(code), {node.name for node in nodes}
+    calls = Calls.of(whole.graph.edges, {node.name for node in nodes if node.kind == "top_level"})
+    seen = DriverRun(
+        name="run",
+        edges=frozenset(filter(names.issuperset, calls.driven)),
+        entered=frozenset(names.intersection(name for edge in calls.driven for name in edge)),
+        loading=calls.loading,
+        uses=outline.used_by(Program(driver)),
+    )
+    scissors = ProgramScissors(WholeLibrary(code, nodes, cutter, outline), ())
+    shown = scissors.cut([seen], scissors.least([seen]))[0].files
+    fresh = Candidate(program=Program({**shown, **driver}), library_files=frozenset(shown), file="", test="")
+    program = outline.finish([fresh])[0].program
+    after = run(program)
+    assert after.ok, after.evidence
+    assert (after.stdout, calls.differences(after.graph.edges)) == (whole.stdout, [])
+    return program, after
 
 
-def test_a_tight_budget_keeps_only_what_is_reachable(tmp_path):
-    sliced = library(tmp_path, FILES, max_lines=0).slice(USE_SQUARE)
-    kept = sliced.files["index.js"].decode()
-    assert [word for word in ("spare", "perimeter", "weigh", "heavy", "Rounds") if word in kept] == []
-    assert "Copyright" in kept
-    assert printed(sliced, USE_SQUARE) == "shape 4"
+def test_a_cut_keeps_what_ran_and_stubs_for_what_must_exist():
+    files = {
+        **FILES,
+        "index.js": SHAPES.replace("round(this.area())", "(this.far ? spare() : round(this.area()))"),
+    }
+    program, trace = cut(files, USE_SQUARE)
+    kept = program.files["index.js"].decode()
+    assert "function spare() { 'left out'; process.exit(1); }" in kept
+    assert not re.search("perimeter|weigh|Rounds", re.sub("// .*", "", kept))
+    nodes = {node.name for node in JavaScriptIndexer().index(program).nodes}
+    assert "index.spare" not in nodes
+    assert nodes == trace.graph.nodes == JavaScriptBaseline().predict(program).nodes
+    assert run(program, "inspector").graph.edges == trace.graph.edges
 
 
-def test_uncalled_code_stays_while_there_is_room(tmp_path):
-    least = count_lines(library(tmp_path, FILES, max_lines=0).slice(USE_SQUARE).files) + 1
-    sizes = []
-    for budget in range(least, least + 30, 3):
-        sliced = library(tmp_path, FILES, max_lines=budget).slice(USE_SQUARE)
-        sizes.append(count_lines({**sliced.files, **USE_SQUARE}))
-        assert budget - 6 < sizes[-1] <= budget or sliced.files["index.js"] == SHAPES.encode()
-        assert is_subsequence(sliced.files["index.js"], SHAPES.encode())
-        assert printed(sliced, USE_SQUARE) == "shape 4"
-    assert sizes[-1] == count_lines({path: text.encode() for path, text in FILES.items()}) + 1
+def test_typescript_is_cut_as_written():
+    files = {
+        "index.ts": "export * from './cart';\nexport * from './other';\nimport './register';\n",
+        "other.ts": "export const DROPPED = 1;\n",
+        "register.ts": "import { rates } from './cart';\nrates.set('a', 2);\n",
+        "cart.ts": """
+            import { round, spare, Options } from './numbers';
+            export const rates = new Map<string, number>();
+            export class Cart {
+              constructor(private options?: Options) {}
+              total(): number {
+                return this.options ? this.#slow(spare(1)) : round(rates.get('a')!);
+              }
+              // It is slow.
+              #slow(n: number, then = () => 1): number {
+                return n;
+              }
+            }
+            """,
+        "numbers.ts": """
+            export interface Options {}
+            export function spare(n: number): number;
+            export function spare(n: any) {
+              return n;
+            }
+            export const round = (n: number) => n;
+            """,
+    }
+    driver = {"main.mts": b"import { Cart } from './index';\nconsole.log(new Cart().total());\n"}
+    program, trace = cut(files, driver)
+    assert trace.stdout == "2\n"
+    assert "other.ts" not in program.files
+    assert b"  #slow(n: number, then = undefined): number { 'left out';" in program.files["cart.ts"]
+    assert b"export function spare(n: any) { 'left out';" in program.files["numbers.ts"]
 
 
 LAYOUTS = {
@@ -143,20 +204,21 @@ LAYOUTS = {
 
 
 @pytest.mark.parametrize("name", LAYOUTS)
-def test_ways_of_writing_a_module(tmp_path, name):
-    driver = {"main.js": b"console.log(require('./index.js').value());"}
-    sliced = library(tmp_path, {"index.js": LAYOUTS[name]}, max_lines=0).slice(driver)
-    assert not any(b"DROPPED" in line for line in sliced.files["index.js"].splitlines() if b"let" not in line)
-    assert printed(sliced, driver) == "7"
+def test_ways_of_writing_a_module(name):
+    program, trace = cut(
+        {"index.js": LAYOUTS[name]}, {"main.js": b"console.log(require('./index.js').value());"}
+    )
+    assert trace.stdout == "7\n"
+    assert not any("DROPPED" in node for node in trace.graph.nodes), program.files
 
 
 def test_saved_with_a_byte_order_mark_and_crlf(tmp_path):
     saved = b"\xef\xbb\xbf" + CALCULATOR.replace("not a", "né pas").replace("\n", "\r\n").encode()
     test = b"\xef\xbb\xbfconst lib = require('../caf\xc3\xa9 lib');\r\n"
     test += b"it('x', () => {\r\n  console.log(lib.add(1, 2));\r\n});\r\n"
-    candidate = generate(tmp_path, {"café lib.js": saved, "test/a.js": test}, max_lines=16)["x"]
-    assert is_subsequence(candidate.program.files["café lib.js"], saved)
-    assert candidate.program.files["café lib.js"] != saved
+    candidate = generate(tmp_path, {"café lib.js": saved, "test/a.js": test})["x"]
+    program, _ = cut({"café lib.js": saved.decode()}, candidate.driver.files)
+    assert b"function later" not in program.files["café lib.js"]
     assert output(candidate) == "3\n"
 
 
@@ -220,9 +282,43 @@ def test_packages_run_on_plain_node_unchanged(tmp_path, name):
     candidate = generate(tmp_path, PACKAGES[name])["x"]
     assert output(candidate) == "7\n"
     for path in candidate.library_files:
-        assert is_subsequence(
-            candidate.program.files[path], (tmp_path / path.removeprefix("library/")).read_bytes()
-        )
+        if path.endswith(".js") and path != "lib/data.js":
+            assert candidate.program.files[path] == (tmp_path / path.removeprefix("library/")).read_bytes()
+
+
+TRANSPILED = {
+    "vitest, an alias and an import of types alone": {
+        "tsconfig.json": '{"extends": "./base"}',
+        "base.json": '{"compilerOptions": {"paths": {"~/*": ["./src/*"]}, "target": "esnext"}}',
+        "src/index.ts": "import { Big } from 'absent';\nexport { value } from '~/value';\nexport let a: Big;",
+        "src/value.ts": "class A { n = 7 }\nexport const value = (): number => new A().n;\n",
+        "test/a.test.ts": "import { expect, it } from 'vitest'; import { value } from '../src';"
+        "type N = number; it('x', () => { expect(value() as N).toBe(7); console.log(value!()); });",
+    },
+    "a typed context": {
+        "index.cts": "export = () => 7;\n",
+        "test.cts": "import test = require('tape'); import value = require('./index');"
+        "test('x', (t: test.Test) => { t.equal(value(), 7); console.log(7); t.end(); });",
+    },
+    "JSX in JavaScript": {
+        "view.js": "export const createElement = (type) => type;\nexport default { createElement };\n",
+        "seven.js": "import React from './view';\nconst Seven = 7;\nexport const value = () => <Seven />;\n",
+        "test.js": "import { value } from './seven';" + PRINT,
+    },
+    "modules without extensions": {
+        "index.js": "export * from './value';\n",
+        "value.js": VALUE,
+        "test.js": "import { value } from '.';" + PRINT,
+    },
+}
+
+
+@pytest.mark.parametrize("name", TRANSPILED)
+def test_libraries_that_need_transpiling(tmp_path, name):
+    candidate = generate(tmp_path, TRANSPILED[name])["x"]
+    assert isinstance(candidate, Candidate), candidate
+    trace = run(candidate.program)
+    assert (trace.ok, trace.stdout) == (True, "7\n"), trace.evidence
 
 
 @pytest.mark.parametrize(
@@ -231,20 +327,15 @@ def test_packages_run_on_plain_node_unchanged(tmp_path, name):
         ("bad.js", "function (", reasons.DOES_NOT_PARSE),
         ("bad.js", "exports.a=function(){return 1};" * 40, js_reasons.GENERATED),
         ("bad.js", "function __webpack_require__(id) {}\n", js_reasons.GENERATED),
-        ("bad.js", "exports.a = () => <b>x</b>;\n", js_reasons.TYPESCRIPT),
-        ("bad.ts", "export const a: number = 1;\n", js_reasons.TYPESCRIPT),
-        ("bad.js", "exports.a = () => [\n" + "1,\n" * 400 + "];\n", reasons.TOO_LONG),
-        ("bad.js", "export { add as a } from './index';", js_reasons.NEEDS_BUNDLER),
         ("other.js", "", js_reasons.MISSING_FILE),
     ],
-    ids=["syntax", "minified", "bundled", "jsx", "typescript", "long", "extensionless", "missing"],
+    ids=["syntax", "minified", "bundled", "missing"],
 )
 def test_an_unusable_file_costs_only_the_tests_that_need_it(tmp_path, path, content, reason):
     test = "const bad = require('./bad'), lib = require('.');"
     test += "it('a', () => bad.a()); it('b', () => lib.add(1, 2));"
-    found = generate(tmp_path, {path: content, "index.js": CALCULATOR, "test.js": test, "x.test.ts": ""})
+    found = generate(tmp_path, {path: content, "index.js": CALCULATOR, "test.js": test})
     assert found["a"].reason == reason
-    assert found["x.test.ts"].reason == js_reasons.TYPESCRIPT
     assert isinstance(found["b"], Candidate)
 
 
@@ -268,7 +359,7 @@ def test_the_environment_supplies_packages_and_they_are_recorded(tmp_path):
         "test.js": "const lib = require('.'); it('a', () => lib.value()); it('b', () => lib.plain());",
     }
     found = generate(tmp_path / "source", files, environment=str(tmp_path / "node_modules"))
-    assert [found[title].requirements for title in "ab"] == [("pad==1.2.3",), ()]
+    assert [found[title].requirements for title in "ab"] == [("pad==1.2.3",)] * 2
     assert generate(tmp_path / "source", files)["a"].reason == reasons.THIRD_PARTY
 
 
@@ -292,7 +383,3 @@ def test_targets_are_what_a_driver_can_call(tmp_path):
         *("index.Square.area", "index.Square.perimeter", "lib.extra.inner", "unused.default"),
     ]
     assert read.around(targets["lib.extra.inner"]).files == {"lib/extra.js": extra.encode()}
-    shown = read.around(targets["index.Square.perimeter"]).files["index.js"]
-    assert b"  Square,\n" in shown
-    assert b"function spare" in shown
-    assert b"weigh" not in shown
