@@ -1,6 +1,7 @@
 """Helpers for the core's tests."""
 
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -47,6 +48,16 @@ def spawn(*arguments, **options):
         start_new_session=True,
         **options,
     )
+
+
+def files_up_to(size):
+    """A `preexec_fn` that stands in for a full disk."""
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+        os.putenv("PYTHONDONTWRITEBYTECODE", "1")  # Python would keep bytecode that was cut short.
+
+    return limit
 
 
 def wait_until(condition, seconds=60):

@@ -3,7 +3,6 @@
 import errno
 import io
 import os
-import resource
 import shutil
 import subprocess
 import sys
@@ -15,7 +14,7 @@ import traceeval
 from tests.answering.helpers import make_corpus
 from tests.models.isolation import isolated  # noqa: F401
 from tests.models.server import in_turn, refusal, serving
-from tests.support import command, spawn, write
+from tests.support import command, files_up_to, spawn, write
 from traceeval.cli import cli
 from traceeval.corpus.writer import writing
 from traceeval.progress import note, progress
@@ -80,8 +79,7 @@ def test_work_goes_on_without_stderr(tmp_path, spoil):
     assert ('"instances": 2' in process.communicate()[0], process.returncode) == (True, 0)
 
 
-def little_room():
-    resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
+little_room = files_up_to(500)
 
 
 def test_no_room_names_the_file(tmp_path):

@@ -104,19 +104,18 @@ def compile_library(
 ) -> Compiled | Failure:
     """Compiles a library once for all the drivers that run against it in a row, less what javac refuses."""
     last: tuple[object, Compiled] | None = sandbox.cache.get("java library")
-    if last is None or last[0] != (library, class_path):
-        files = java_sources(library)
-        for _ in range(_MOST_MENDINGS):
-            compiled = compile_program(Program(files), jdk, class_path, sandbox)
-            if isinstance(compiled, Failure):
-                return compiled
-            if not (errors := compiled.error_places()):
-                break
-            files |= {
-                path: without_errors(files[path], errors[path]) for path in errors.keys() & files.keys()
-            }
-        last = sandbox.cache["java library"] = ((library, class_path), compiled)
-    return last[1]
+    if last is not None and last[0] == (library, class_path):
+        return last[1]
+    files = java_sources(library)
+    for _ in range(_MOST_MENDINGS):
+        compiled = compile_program(Program(files), jdk, class_path, sandbox)
+        if isinstance(compiled, Failure):
+            return compiled
+        if not (errors := compiled.error_places()):
+            break
+        files |= {path: without_errors(files[path], errors[path]) for path in errors.keys() & files.keys()}
+    sandbox.cache["java library"] = ((library, class_path), compiled)
+    return compiled
 
 
 def compile_program(

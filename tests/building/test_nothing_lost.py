@@ -86,6 +86,7 @@ def test_a_full_disk(source, whole, tmp_path, runs):
 def test_a_write_cut_short(source, whole, tmp_path, runs):
     def small_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (12_000, resource.RLIM_INFINITY))
+        os.putenv("PYTHONDONTWRITEBYTECODE", "1")
 
     with spawn("build", source, "-o", tmp_path, "--jobs", 1, preexec_fn=small_files) as process:
         _, stderr = process.communicate()

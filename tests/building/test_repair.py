@@ -9,7 +9,7 @@ import pytest
 
 import traceeval
 from tests.building.helpers import build_from, candidate
-from tests.support import command, library, snapshot, spawn, write
+from tests.support import command, files_up_to, library, snapshot, spawn, write
 from traceeval.backend.reasons import skipped_after
 from traceeval.backend.registry import installed
 from traceeval.building import gate
@@ -41,9 +41,7 @@ def test_a_run_with_no_room_for_its_report_is_no_verdict(tmp_path):
     files["sums.py"] = files["sums.py"].replace("x + 0", f"x + 0 * len(vars({'Long' * 20}))")
     source = write(tmp_path / "sums", files)
 
-    def small_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (2500, 2500))
-
+    small_files = files_up_to(2500)
     with spawn("build", source, "-o", tmp_path / "corpus", "--jobs", 1, preexec_fn=small_files) as process:
         assert "no room" in process.communicate()[1]
     assert build(source, into=tmp_path / "corpus")["accepted"] == 1

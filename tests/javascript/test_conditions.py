@@ -16,7 +16,8 @@ def observe(source, **options):
 def test_a_seed_sets_the_clock_the_locale_and_the_time_zone():
     source = """class Day extends Date {}
         const { locale, timeZone } = Intl.DateTimeFormat().resolvedOptions();
-        console.log(Date.now(), +new Day(), locale, timeZone, new Date(5).constructor === Date, +new Date(5));"""
+        const fixed = new Date(5);
+        console.log(Date.now(), +new Day(), locale, timeZone, fixed.constructor === Date, +fixed);"""
     now, made, locale, zone, *rest = run(source, seed=2).stdout.split()
     expected = Conditions.of(2)
     assert 0 <= int(now) - expected.clock * 1000 <= int(made) - expected.clock * 1000 < 600_000

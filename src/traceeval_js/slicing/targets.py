@@ -50,8 +50,8 @@ def _variable_of(function: Node) -> Node | None:
     while declaration.parent is not None and declaration.parent.type in syntax.WRAPPERS:
         declaration = declaration.parent
     statement: Node | None = declaration
-    if declaration.parent is not None and declaration.parent.type == "variable_declarator":
-        declaration, statement = declaration.parent, declaration.parent.parent
+    if (parent := declaration.parent) is not None and parent.type == "variable_declarator":
+        declaration, statement = parent, parent.parent
     elif declaration.type not in syntax.FUNCTION_DECLARATIONS:
         return None
     holder = statement.parent if statement else None

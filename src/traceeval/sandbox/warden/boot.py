@@ -2,6 +2,7 @@
 
 import marshal
 import os
+import resource
 import sys
 from importlib.util import module_from_spec, spec_from_file_location
 from types import ModuleType
@@ -18,6 +19,8 @@ def load(name: str, path: str) -> ModuleType:
 
 
 def main(mode: str, *arguments: str) -> None:
+    # Under a limit on file size, Python keeps bytecode that was cut short, and every later run fails on it.
+    sys.dont_write_bytecode |= resource.getrlimit(resource.RLIMIT_FSIZE)[0] != resource.RLIM_INFINITY
     if mode == "once":
         with open(arguments[1], "rb") as stream:
             payload = marshal.load(stream)
