@@ -6,7 +6,7 @@ import attrs
 
 from traceeval.answering.options import Options
 from traceeval.corpus.corpus import Corpus
-from traceeval.corpus.layout import VARIANT_MARK
+from traceeval.corpus.layout import VARIANT_MARK, variant_kind
 from traceeval.errors import InputError
 
 
@@ -55,7 +55,7 @@ def select(corpus: Corpus, options: Options) -> Selection:
             "`traceeval split` assigns new ones."
         )
     for kind in options.variants:
-        if not any(instance.id.endswith(VARIANT_MARK + kind) for instance in chosen):
+        if not any(VARIANT_MARK in one.id and variant_kind(one.id) == kind for one in chosen):
             notes.append(f"None of these instances has a {kind} variant.")
     return Selection(chosen, split, filters, notes)
 

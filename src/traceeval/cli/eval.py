@@ -55,7 +55,7 @@ def _extra_fields(
 @_option("--split", metavar="S", help="A split, or all.  [default: test where there is one]")
 @_option("--language", "languages", metavar="L", multiple=True, help="Only these languages.")
 @_option("--licence", "licences", metavar="SPDX", multiple=True, help="Only these licences.")
-@_option("--variants", metavar="KIND", multiple=True, help="Also the renamed or twin copies.")
+@_option("--variants", metavar="KIND", multiple=True, help="Also these: renamed, twin or longer.")
 @_option(
     "--min-hardness", type=float, metavar="H", help="Only where the static baseline's F1 is 1-H or less."
 )

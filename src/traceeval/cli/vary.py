@@ -4,7 +4,7 @@ from traceeval.building.options import BUILD_LIMITS
 from traceeval.building.variants import MADE, add_variants
 from traceeval.building.workers import Workers
 from traceeval.cli.options import jobs_option, json_option, print_json, run_options, show
-from traceeval.corpus.corpus import VARIANT_KINDS, load
+from traceeval.corpus.corpus import USUAL_VARIANT_KINDS, load
 from traceeval.corpus.record import VariantKind
 from traceeval.errors import TraceEvalError
 from traceeval.tracing.settings import RunSettings
@@ -16,8 +16,8 @@ from traceeval.tracing.settings import RunSettings
     "--kind",
     "kinds",
     multiple=True,
-    type=click.Choice(VARIANT_KINDS),
-    default=VARIANT_KINDS,
+    type=click.Choice(USUAL_VARIANT_KINDS),
+    default=USUAL_VARIANT_KINDS,
     help="Only this.",
 )
 @click.option("--split", metavar="S", help="Only this split.")

@@ -10,7 +10,7 @@ from typing import Any, overload
 
 from traceeval.corpus.ids import find_copies
 from traceeval.corpus.instance import Instance
-from traceeval.corpus.layout import STATE, VARIANT_MARK, VARIANTS, Layout, locate, subfolders
+from traceeval.corpus.layout import STATE, VARIANT_MARK, VARIANTS, Layout, locate, subfolders, variant_kind
 from traceeval.corpus.splits import Key, read_splits
 from traceeval.errors import InputError
 from traceeval.languages import canonical_language
@@ -19,7 +19,9 @@ from traceeval.textfiles import StrPath, read_stored
 
 FORMAT = 1
 MARKER = f"{STATE}/corpus.json"
-VARIANT_KINDS = ("renamed", "twin")
+USUAL_VARIANT_KINDS = ("renamed", "twin")
+"""Those that `vary` makes unless it is told otherwise."""
+VARIANT_KINDS = (*USUAL_VARIANT_KINDS, "longer")
 
 
 def load(path: StrPath) -> "Corpus":
@@ -152,7 +154,7 @@ class Corpus(Sequence[Instance]):
         min_hardness: float | None = None,
         licences: str | Iterable[str] | None = None,
     ) -> "Corpus":
-        """The instances that meet every condition, and then their `variants`: `renamed`, `twin`."""
+        """The instances that meet every condition, and then their `variants`: `renamed`, `twin`, `longer`."""
         keys = self._keys
         if split is not None and (split := split.strip().lower()) != "all":
             if split not in self.splits:
@@ -222,8 +224,11 @@ class Corpus(Sequence[Instance]):
             raise InputError(f"There is no variant {min(unknown)!r}; use {' or '.join(VARIANT_KINDS)}.")
         if not kinds:
             return self
-        possible = {(language, id + VARIANT_MARK + kind) for language, id in self._keys for kind in kinds}
-        return self._with(sorted((possible & self._variant_keys).union(self._keys)))
+        keys = set(self._keys)
+        wanted = (
+            key for key in self._variant_keys if self._is_variant(key) and variant_kind(key[1]) in kinds
+        )
+        return self._with(sorted(keys.union(key for key in wanted if self._original(key) in keys)))
 
     @cached_property
     def _variant_keys(self) -> frozenset[Key]:

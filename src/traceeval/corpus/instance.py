@@ -7,7 +7,14 @@ from typing import Any
 import attrs
 
 from traceeval.backend.records import PromptRules
-from traceeval.corpus.record import FORMAT, InstanceRecord, VariantKind, content_hash, differs_in_line_ends
+from traceeval.corpus.record import (
+    FORMAT,
+    InstanceRecord,
+    Item,
+    VariantKind,
+    content_hash,
+    differs_in_line_ends,
+)
 from traceeval.errors import InputError
 from traceeval.graph import CallGraph, Edge
 from traceeval.index import ProgramIndex
@@ -120,6 +127,27 @@ class Instance:
     def variant(self) -> VariantKind | None:
         """None for an original."""
         return self.record.variant.kind if self.record and self.record.variant else None
+
+    @property
+    def rung(self) -> int | None:
+        """For a longer run, the number of calls that it is meant to be near."""
+        return self.record.variant.rung if self.record and self.record.variant else None
+
+    @property
+    def ladder(self) -> str | None:
+        """For a longer run, the id that it shares with the other rungs: that of its original."""
+        return self.record.variant.original if self.record and self.record.variant and self.rung else None
+
+    @property
+    def call_count(self) -> int | None:
+        """The length of its call log. None if none was taken, or if it is not the same in every run."""
+        return self.record.call_count if self.record else None
+
+    @cached_property
+    def items(self) -> dict[str, tuple[Item, ...]]:
+        """What is asked about its run besides the graph, by kind of question."""
+        stored = (self._stored or {}).get("questions") or {}
+        return structured(stored, dict[str, tuple[Item, ...]], self._record_path)
 
     @property
     def family(self) -> str | None:

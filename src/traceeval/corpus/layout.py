@@ -22,7 +22,7 @@ VARIANTS = "_variants"
 LICENCES = "_licences"
 SPLITS = "splits.json"
 VARIANT_MARK = "--"
-"""A variant's id is its original's, this mark, and its kind."""
+"""A variant's id is its original's, this mark, and its kind, with the rung of a longer run."""
 
 _GIT_ATTRIBUTES = b"# Content hashes cover line ends, so git must not convert them.\n* -text\n"
 _RELEASE_SPLITS = "traceeval_split"
@@ -34,6 +34,16 @@ class Layout:
     languages: dict[str, Path]
     release_splits: Path | None = None
     """The folder of the release's split files."""
+
+
+def variant_id(original: str, kind: str, rung: int | None = None) -> str:
+    """The name of a variant's folder."""
+    return f"{original}{VARIANT_MARK}{kind}" + ("" if rung is None else f"-{rung}")
+
+
+def variant_kind(id: str) -> str:
+    """The kind that a variant's id names."""
+    return id.rpartition(VARIANT_MARK)[2].partition("-")[0]
 
 
 def locate(path: Path) -> Layout:

@@ -3,8 +3,8 @@
 import hashlib
 import itertools
 import json
-from collections.abc import Mapping
-from typing import Literal
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
 
 import attrs
 
@@ -18,7 +18,7 @@ FORMAT = 2
 """Only an instance in place needs it. The others are written as version 1, which older readers know."""
 
 Role = Literal["library", "driver", "stand_in"]
-VariantKind = Literal["renamed", "twin"]
+VariantKind = Literal["renamed", "twin", "longer"]
 
 
 @attrs.frozen(kw_only=True)
@@ -69,6 +69,23 @@ class Variant:
     """The id of the instance that it was made from."""
     node_map: dict[str, str] = attrs.Factory(dict)
     """Each node of the original to its name here. Empty for a twin, whose names are the same."""
+    rung: int | None = None
+    """For a longer run, the number of calls that it is meant to be near. The original names its ladder."""
+
+
+@attrs.frozen
+class Item:
+    """One thing that is asked about a run, with the right answer."""
+
+    node: str
+    call: int | None
+    """Which call of the node, counted from 1. None where all of its calls are meant."""
+    answer: Any
+    """A number, a text, or a list of nodes."""
+
+
+Items = Mapping[str, Sequence[Item]]
+"""An instance's items, by kind of question. A kind that found nothing to ask has an empty list."""
 
 
 @attrs.frozen(kw_only=True)
@@ -100,14 +117,19 @@ class InstanceRecord:
     family: str | None = None
     """The id that it shares with the instances that show the same library code."""
     in_place: InPlace | None = None
+    call_count: int | None = None
+    """The length of its call log, if that is the same in every run."""
     nodes: tuple[str, ...]
     library_nodes: tuple[str, ...]
 
 
 def instance_json(
-    record: InstanceRecord, index: ProgramIndex, rules: PromptRules | None, baseline: CallGraph | None
+    record: InstanceRecord,
+    index: ProgramIndex,
+    rules: PromptRules | None,
+    baseline: CallGraph | None,
+    items: Items | None = None,
 ) -> bytes:
-    """One line for each field, since an indented index would run to thousands."""
     fields = {
         "format": FORMAT if record.in_place else 1,
         **plain(record),
@@ -115,6 +137,23 @@ def instance_json(
         "prompt_rules": plain(rules),
         "static_baseline": baseline and sorted(baseline.edges),
     }
+    return _by_line(fields if items is None else fields | {"questions": _plain_items(items)})
+
+
+def with_items(stored: Mapping[str, Any], call_count: int | None, items: Items) -> bytes:
+    """A stored `instance.json` with these items. Fields that this release does not know are kept."""
+    fields = {**stored, "call_count": call_count, "questions": _plain_items(items)}
+    if call_count is None:
+        del fields["call_count"]
+    return _by_line(fields)
+
+
+def _plain_items(items: Items) -> dict[str, Any]:
+    return {kind: [plain(item) for item in items[kind]] for kind in items}
+
+
+def _by_line(fields: Mapping[str, Any]) -> bytes:
+    """One line for each field, since an indented index would run to thousands."""
     lines = (f'  "{name}": {json.dumps(value, ensure_ascii=False)}' for name, value in fields.items())
     return ("{\n" + ",\n".join(lines) + "\n}\n").encode("utf-8", "backslashreplace")
 

@@ -79,7 +79,8 @@ def _families(languages: dict[str, Any]) -> str:
 def _asides(sheet: dict[str, Any]) -> str:
     variants = sheet["variants"]
     lines = [
-        f"- Not counted above: {variants['renamed']:,} renamed copies and {variants['twin']:,} twins.",
+        f"- Not counted above: {variants['renamed']:,} renamed copies, {variants['twin']:,} twins and "
+        f"{variants['longer']:,} longer runs.",
         f"- Left out of the split as near-duplicates: {sheet['left_out_as_near_duplicates']:,}.",
         f"- Tests traced in place, in their own project: {sheet['in_place']:,}.",
         f"- In need of third-party packages: {sheet['with_requirements']:,}.",

@@ -84,9 +84,9 @@ class Marker:
 
     @property
     def variant(self) -> tuple[str, str] | None:
-        """The kind of a renamed copy or twin, and the key of its original."""
+        """The kind of a variant, and the key of its original."""
         kind = self.answered.variant
-        return (kind, self.answered.key.removesuffix(VARIANT_MARK + kind)) if kind else None
+        return (kind, self.answered.key.rpartition(VARIANT_MARK)[0]) if kind else None
 
     def spelt(self, node: str) -> str:
         """A node as the profile spells it."""

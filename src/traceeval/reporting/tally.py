@@ -106,7 +106,7 @@ class Tally:
         if kind == "renamed":
             self.renamed[0].add(original.program, _rows(original, original_marks))
             self.renamed[1].add(original.program, _rows(variant, marks))
-        else:
+        elif kind == "twin":
             shared = original.nodes & variant.nodes
             rows = [_twin_row(*pair, shared) for pair in zip(original_marks, marks, strict=True)]
             if any(row is not _NOT_COUNTED for row in rows):

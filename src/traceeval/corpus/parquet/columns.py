@@ -14,7 +14,7 @@ MEANINGS = {
     "id": "The instance's name, unique within its language.",
     "language": "The programming language.",
     "split": "The corpus's split, or null.",
-    "variant": "renamed or twin, or null for an original.",
+    "variant": "renamed, twin or longer, or null for an original.",
     "family": "Shared, within a language, by the instances that show the same library code; or null.",
     "in_place": "Whether it is an excerpt of a project, whose test was traced where it stands.",
     "repository": "Where the code is from. No repository is in two splits that traceeval made.",

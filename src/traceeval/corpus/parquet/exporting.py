@@ -9,7 +9,7 @@ from pathlib import Path
 
 from traceeval.corpus.corpus import MARKER, VARIANT_KINDS, Corpus, corpus_hash
 from traceeval.corpus.instance import Instance
-from traceeval.corpus.layout import LICENCES, SPLITS, STATE, VARIANT_MARK, VARIANTS, subfolders
+from traceeval.corpus.layout import LICENCES, SPLITS, STATE, VARIANT_MARK, VARIANTS, subfolders, variant_kind
 from traceeval.corpus.parquet import corpus_files
 from traceeval.corpus.parquet.card import dataset_card
 from traceeval.corpus.parquet.columns import FORMAT, Row, arrow, file_cell
@@ -95,7 +95,7 @@ def _dataset_splits(corpus: Corpus) -> dict[str, Corpus]:
     """Variants get splits of their own, so that nobody scores them with the originals by accident."""
     groups: dict[tuple[str | None, str], list[Key]] = {}
     for instance in corpus:
-        kind = instance.id.rpartition(VARIANT_MARK)[2] if _is_variant(instance, corpus.layout.root) else ""
+        kind = variant_kind(instance.id) if _is_variant(instance, corpus.layout.root) else ""
         groups.setdefault((corpus.split_of(instance), kind), []).append((instance.language, instance.id))
     order = [*corpus.splits, None]
     splits: dict[str, Corpus] = {}
