@@ -1,5 +1,6 @@
 """Everything that a language backend imports from the core. See docs/backends.md."""
 
+from traceeval.backend.call_files import read_call_log
 from traceeval.backend.conditions import Conditions
 from traceeval.backend.hookspecs import hookimpl
 from traceeval.backend.inputs import Input, InputLister, Inputs
@@ -124,6 +125,7 @@ __all__ = [
     "download",
     "hookimpl",
     "network_env",
+    "read_call_log",
     "unpack",
     "user_cache",
 ]

@@ -1,6 +1,7 @@
 """The values that pass between the core and a backend."""
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import attrs
 
@@ -9,6 +10,9 @@ from traceeval.graph import Edge
 from traceeval.index import ProgramIndex
 from traceeval.program import Program
 from traceeval.sandbox import Execution, Outcome
+
+if TYPE_CHECKING:
+    from traceeval.call_log import CallLog
 
 
 @attrs.frozen
@@ -36,6 +40,8 @@ class RunOptions:
     """When scouting, the files that other such runs share, for a tracer that compiles them apart."""
     counts_calls: bool = False
     """Asks for `Observation.calls`."""
+    logs_calls: bool = False
+    """Asks for `Observation.call_log`. The tracer ends a program at its first call past `Limits.calls`."""
 
 
 @attrs.frozen
@@ -69,6 +75,8 @@ class Observation:
     """How many seeds the program must agree under. More if it read the clock, or may rest on hash order."""
     calls: int | None = None
     """How many times the body of a node started, if that was asked for and the tracer can count."""
+    call_log: "CallLog | None" = None
+    """If that was asked for and the tracer can keep one; also of a run that failed. See `read_call_log`."""
 
 
 @attrs.frozen(kw_only=True)

@@ -29,6 +29,7 @@ OF_OUTCOME = {
     Outcome.TIMEOUT: "timed out (raise --timeout)",
     Outcome.OUT_OF_MEMORY: "out of memory (raise --max-memory)",
     Outcome.TOO_MUCH_OUTPUT: "too much output (raise --max-output)",
+    Outcome.TOO_MANY_CALLS: "too many calls to log (raise --max-calls)",
     Outcome.TRACER_ERROR: "could not be traced (see --log)",
 }
 OF_A_BROKEN_CUT = frozenset(

@@ -24,6 +24,7 @@ _LIMIT_FLAGS = {
     "processes": ("--max-processes", "N", "Processes alive at once"),
     "file_mib": ("--max-file", "MIB", "Size of a file that a program writes"),
     "output_mib": ("--max-output", "MIB", "What a program may print"),
+    "calls": ("--max-calls", "N", "Length of a call log"),
 }
 
 

@@ -11,11 +11,17 @@ import attrs
 from traceeval.errors import InputError
 
 MIB = 1 << 20
+_LONGEST_LOG = 2_000_000_000
 
 
 def _positive(_: object, limit: "attrs.Attribute[Any]", value: float) -> None:
     if not isinstance(value, int | float) or not 0 < value < math.inf:
         raise InputError(f"The {limit.name} limit is {value!r}; give a number above zero.")
+
+
+def _fits_a_log(_: object, limit: "attrs.Attribute[Any]", value: float) -> None:
+    if not isinstance(value, int) or value > _LONGEST_LOG:
+        raise InputError(f"The {limit.name} limit is {value!r}; give a whole number up to {_LONGEST_LOG:,}.")
 
 
 @attrs.frozen(kw_only=True)
@@ -31,6 +37,8 @@ class Limits:
     """The size of any one file that it writes."""
     output_mib: int = attrs.field(default=8, validator=_positive)
     """Standard output and standard error together. A suite or an installer goes on, and the end is kept."""
+    calls: int = attrs.field(default=20_000_000, validator=[_positive, _fits_a_log])
+    """The length of its call log, if it keeps one. A call takes eight bytes."""
 
 
 INSTALL_LIMITS = Limits(timeout=1800, memory_mib=8192, processes=512, file_mib=4096)
@@ -58,6 +66,7 @@ class Outcome(enum.StrEnum):
     TIMEOUT = "timeout"
     OUT_OF_MEMORY = "out_of_memory"
     TOO_MUCH_OUTPUT = "too_much_output"
+    TOO_MANY_CALLS = "too_many_calls"
     TRACER_ERROR = "tracer_error"
 
 

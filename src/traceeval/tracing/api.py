@@ -31,12 +31,14 @@ def trace(
     limits: Limits | None = None,
     confine: bool = True,
     environments: Mapping[str, StrPath] | None = None,
+    calls: bool = False,
 ) -> OkTrace:
     """Runs a private copy of a program and witnesses its call graph. Raises `TraceError` unless it is ok.
 
     Give a folder, or the text of one file as `source` (Python unless `language` says otherwise), or
     `files` from relative path to content. `timeout` overrides that of `limits`. `environments` says,
-    by language, where your own packages are: `{"python": ".venv/bin/python"}`.
+    by language, where your own packages are: `{"python": ".venv/bin/python"}`. With `calls`, the
+    trace's `calls` lists every call in order.
     """
     if sum(given is not None for given in (program, source, files)) != 1:
         raise InputError("Give trace() exactly one of a folder, source= and files=.")
@@ -46,7 +48,8 @@ def trace(
     if files is not None:
         program = Program({path: _as_bytes(content) for path, content in files.items()})
     assert program is not None
-    result = trace_one(program, language, engine, RunSettings.of(timeout, limits, confine, environments))
+    settings = RunSettings.of(timeout, limits, confine, environments)
+    result = trace_one(program, language, engine, settings, calls=calls)
     pool.tidy_idle()
     if not result.ok:
         raise TraceError(result)
@@ -64,6 +67,7 @@ def trace_many(
     confine: bool = True,
     environments: Mapping[str, StrPath] | None = None,
     executor: Executor | None = None,
+    calls: bool = False,
 ) -> Iterator[Trace]:
     """Yields one `Trace` for each folder, in order. A failed program is a `Trace` that is not ok."""
     if isinstance(programs, str):
@@ -71,12 +75,17 @@ def trace_many(
     settings = RunSettings.of(timeout, limits, confine, environments)
     with pool.borrow(settings.limits, confine=confine):
         pass  # Where nothing can be confined, refuse the batch, not each program.
-    work = partial(_trace_in_batch, language=language, engine=engine, settings=settings)
+    work = partial(_trace_in_batch, language=language, engine=engine, settings=settings, calls=calls)
     return _then_tidy(ordered_map(work, programs, jobs, executor))
 
 
 def trace_one(
-    program: StrPath | Program, language: str | None, engine: str | None, settings: RunSettings
+    program: StrPath | Program,
+    language: str | None,
+    engine: str | None,
+    settings: RunSettings,
+    *,
+    calls: bool = False,
 ) -> Trace:
     try:
         if not isinstance(program, Program):
@@ -85,17 +94,19 @@ def trace_one(
     except InputError as error:
         return Trace(outcome=Outcome.INVALID_PROGRAM, evidence=str(error))
     options = RunOptions(
-        engine=engine or tracer.engines[0], environment=settings.environments.get(tracer.language)
+        engine=engine or tracer.engines[0],
+        environment=settings.environments.get(tracer.language),
+        logs_calls=calls,
     )
     with pool.borrow(settings.limits, confine=settings.confine) as sandbox:
         return witness(tracer, program, options, sandbox)
 
 
 def _trace_in_batch(
-    program: StrPath | Program, language: str | None, engine: str | None, settings: RunSettings
+    program: StrPath | Program, language: str | None, engine: str | None, settings: RunSettings, calls: bool
 ) -> Trace:
     try:
-        return trace_one(program, language, engine, settings)
+        return trace_one(program, language, engine, settings, calls=calls)
     except (InputError, UnavailableError) as error:
         return Trace(outcome=Outcome.INVALID_PROGRAM, evidence=str(error))
     except Exception as error:

@@ -9,6 +9,9 @@ from traceeval.errors import TraceEvalError
 from traceeval.graph import CallGraph, Edge
 from traceeval.sandbox import Outcome
 
+if TYPE_CHECKING:
+    from traceeval.call_log import CallLog
+
 _WHAT_HAPPENED = {
     Outcome.OK: "ran to its end",
     Outcome.INVALID_PROGRAM: "is not one that can be run",
@@ -19,6 +22,7 @@ _WHAT_HAPPENED = {
     Outcome.TIMEOUT: "timed out",
     Outcome.OUT_OF_MEMORY: "ran out of memory",
     Outcome.TOO_MUCH_OUTPUT: "wrote too much",
+    Outcome.TOO_MANY_CALLS: "made too many calls to log",
     Outcome.TRACER_ERROR: "could not be traced",
 }
 
@@ -32,6 +36,8 @@ class Trace:
     """None unless the outcome is `ok`: a partial graph is never handed out."""
     edges: tuple[Edge, ...] = ()
     """The graph's edges in first-seen order."""
+    calls: "CallLog | None" = None
+    """The call log, if it was asked for with `calls=True` and the outcome is `ok`."""
     stdout: str = ""
     stderr: str = ""
     exit_code: int | None = None

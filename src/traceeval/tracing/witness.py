@@ -3,7 +3,7 @@
 import signal
 
 from traceeval.backend import Observation, RunOptions, Tracer
-from traceeval.errors import InputError
+from traceeval.errors import InputError, UnavailableError
 from traceeval.graph import CallGraph
 from traceeval.program import Program
 from traceeval.sandbox import Limits, Outcome, Sandbox
@@ -40,12 +40,15 @@ def witness_in_full(
         if strangers := graph.nodes.difference(seen.nodes):
             outcome, graph = Outcome.TRACER_ERROR, None
             evidence = f"the tracer reported a call of {min(strangers)}, which is not in the source."
+        elif options.logs_calls and (fault := _fault_of_log(seen, graph, tracer.language)):
+            outcome, graph, evidence = Outcome.TRACER_ERROR, None, fault
     execution = seen.execution
     trace = Trace(
         outcome=outcome,
         evidence=evidence,
         graph=graph,
         edges=tuple(dict.fromkeys(seen.edges)) if graph else (),
+        calls=seen.call_log if graph else None,
         stdout=execution.stdout if execution else "",
         stderr=execution.stderr if execution else "",
         exit_code=execution.exit_code if execution else None,
@@ -58,12 +61,24 @@ def witness_in_full(
     return trace, seen
 
 
+def _fault_of_log(seen: Observation, graph: CallGraph, language: str) -> str | None:
+    if seen.call_log is None:
+        raise UnavailableError(f"The {language} backend cannot log calls; it gives only the graph.")
+    if not seen.call_log:
+        return "its call log was damaged."
+    if odd := seen.call_log.edges() ^ graph.edges:
+        return f"its call log and its graph disagree about {' -> '.join(min(odd))}."
+    return None
+
+
 def _judge(seen: Observation, limits: Limits) -> tuple[Outcome, str]:
     execution, failure = seen.execution, seen.failure
     if execution is None:
         if failure is None:
             return Outcome.TRACER_ERROR, "the tracer did not run it, and gave no reason."
         return failure.outcome, failure.evidence
+    if seen.call_log is not None and len(seen.call_log) > limits.calls:
+        return Outcome.TOO_MANY_CALLS, f"it was stopped after {limits.calls:,}; --max-calls allows more."
     match execution.outcome:
         case Outcome.TIMEOUT:
             return Outcome.TIMEOUT, f"it was stopped after {limits.timeout:g} s; --timeout allows more."
