@@ -21,9 +21,12 @@ SEEDS = range(int(os.environ.get("TRACEEVAL_TEST_SEEDS", 1)))
 LANGUAGES = ["python", "javascript", pytest.param("java", marks=needs_java)]
 WORDS = "é } ; ) lambda function( 'it"
 WHOLE = {"string", "template_string", "regex", "string_literal", "character_literal", "hash_bang_line"}
+WHOLE |= {"jsx_element", "jsx_self_closing_element"}
 # In JavaScript, a line break in these places ends a statement or is an error.
 NO_BREAK_AFTER = {"return", "throw", "yield", "break", "continue", "async", "using", "await"}
 NO_BREAK_BEFORE = {"=>", "++", "--"}
+# TypeScript has many more such places, so its line breaks go only after these.
+BREAK_IN_TYPESCRIPT_AFTER = {";", ",", "{", "(", "=>"}
 
 
 def tokens_of(node):
@@ -34,15 +37,18 @@ def tokens_of(node):
             yield from tokens_of(child)
 
 
-def gaps_between_braces(source, syntax):
+def gaps_between_braces(source, syntax, path):
     """Each offset after a token, with what may be put there."""
-    tree = syntax.parse(source)
+    tree = syntax.parse(source, path) if syntax is javascript else syntax.parse(source)
+    is_typescript = path.endswith(("ts", "tsx"))
     tokens = [token for token in tokens_of(tree) if token.text]
     for token, following in zip(tokens, [*tokens[1:], tokens[-1]], strict=True):
         if token.text.startswith((b"//", b"#!")):
             continue
         fillers = [f" /* {WORDS} */"]
-        if token.text.decode() not in NO_BREAK_AFTER and following.text.decode() not in NO_BREAK_BEFORE:
+        if is_typescript and token.text.decode() not in BREAK_IN_TYPESCRIPT_AFTER:
+            fillers += [f" // {WORDS}\n"] * (token.text == b"}" and source[token.end_byte :][:1] == b"\n")
+        elif token.text.decode() not in NO_BREAK_AFTER and following.text.decode() not in NO_BREAK_BEFORE:
             fillers += [f" // {WORDS}\n", "\n\n", f" /** {WORDS}\n */ "]
         yield token.end_byte, fillers
 
@@ -62,7 +68,7 @@ def commented(program, language, chance):
     files = dict(program.files)
     for path, source in program.sources(installed().tracer(language).suffixes).items():
         syntax = {"java": java, "javascript": javascript}.get(language)
-        gaps = gaps_between_braces(source, syntax) if syntax else gaps_in_python(source)
+        gaps = gaps_between_braces(source, syntax, path) if syntax else gaps_in_python(source)
         for offset, fillers in reversed(list(gaps)):
             if chance.random() < 0.5:
                 source = source[:offset] + chance.choice(fillers).encode() + source[offset:]

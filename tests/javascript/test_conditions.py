@@ -9,7 +9,7 @@ from traceeval_js.tracing.tracer import JavaScriptTracer
 
 
 def observe(source, **options):
-    with pool.borrow(Limits()) as sandbox:
+    with pool.borrow(Limits(), confine=True) as sandbox:
         return JavaScriptTracer().run(program_of(source), RunOptions(engine="probe", **options), sandbox)
 
 

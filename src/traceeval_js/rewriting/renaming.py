@@ -4,6 +4,7 @@ import itertools
 import json
 import re
 from collections.abc import Iterator, Mapping
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from tree_sitter import Node
@@ -14,7 +15,7 @@ from traceeval_js import scopes, syntax
 from traceeval_js.cutting.lines import is_pragma
 from traceeval_js.dialects import has_jsx
 from traceeval_js.outline import Module, outline
-from traceeval_js.packages import TSCONFIG
+from traceeval_js.packages import TSCONFIG, Packages
 from traceeval_js.rewriting.messages import blurred_messages
 from traceeval_js.rewriting.paths import Paths, is_specifier
 from traceeval_js.syntax import field, text
@@ -23,6 +24,7 @@ _STANDARD = frozenset(Path(__file__).with_name("standard_members.txt").read_text
 _WRAPPER_PARAMETERS = frozenset({"exports", "module", "require", "arguments", "__dirname", "__filename"})
 _WORD = re.compile(r"[\w$]+")
 _MAKING_BOTH = syntax.TYPED_PARAMETERS | {"enum_body", "export_statement"}
+_TAGS = frozenset({"jsx_opening_element", "jsx_closing_element", "jsx_self_closing_element"})
 _TEXT = frozenset({"string", "template_string", "regex"})
 
 
@@ -133,6 +135,7 @@ class _Renamer:
         self, program: Program, members: set[str], spared: set[str], paths: Paths, messages: Mapping[str, str]
     ) -> None:
         self._messages = messages
+        self._aliases = Packages.of(program).compiler_options(TSCONFIG).get("paths", {})
         self._members, self._spared, self._paths = members, spared | _WRAPPER_PARAMETERS, paths
         self._taken = set(_WORD.findall(b" ".join(program.files.values()).decode(errors="replace")))
         self._new: dict[str, str] = {}
@@ -165,9 +168,7 @@ class _Renamer:
 
     def _edits(self, node: Node) -> Iterator[Edit]:
         match node.type:
-            case "identifier" if (
-                node.parent and node.parent.type.endswith("_element") and text(node).islower()
-            ):
+            case "identifier" if node.parent and node.parent.type in _TAGS and text(node).islower():
                 pass  # It is a tag such as `<a>`, and no variable.
             case "identifier" | "type_identifier":
                 yield replacing(node, self._variable(node))
@@ -199,7 +200,8 @@ class _Renamer:
                 yield from self._export_apart(node)
 
     def _imported(self, name: Node) -> str:
-        is_ours = (_source_of(name) or "").startswith((".", "#"))
+        source = _source_of(name) or ""
+        is_ours = source.startswith((".", "#")) or any(fnmatchcase(source, one) for one in self._aliases)
         return self._member(name) if is_ours else text(name)
 
     def _export_apart(self, statement: Node) -> Iterator[Edit]:

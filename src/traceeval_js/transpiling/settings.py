@@ -42,9 +42,7 @@ class Settings:
         is_classic = written.get("jsx") == "react" or (
             not str(written.get("jsx")).startswith("react-jsx")
             and "jsxImportSource" not in written
-            and (
-                "jsxFactory" in written or re.search(rb"@jsx\s|\bReact\b\s*(?:[,=({]|from\b)", module.source)
-            )
+            and ("jsxFactory" in written or _names_its_factory(module))
         )
         return {
             "experimentalDecorators": self._decorates_parameters,
@@ -92,4 +90,11 @@ def _decorates_a_parameter(module: Module) -> bool:
         parameter.child_by_field_name("decorator")
         for function in module.functions
         for parameter in function.parameters
+    )
+
+
+def _names_its_factory(module: Module) -> bool:
+    """Whether a comment names the function that makes elements, or the module declares `React`."""
+    return bool(re.search(rb"@jsx\s", module.source)) or (
+        b"React" in module.source and any(name == "React" for _, name in scopes.resolve(module.root).values())
     )

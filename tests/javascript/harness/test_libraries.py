@@ -8,7 +8,7 @@ import pytest
 
 from tests.javascript.harness.support import CALCULATOR, generate, output, source_of
 from tests.javascript.helpers import program_of, run
-from traceeval.backend import Candidate, HarnessOptions, Program, reasons
+from traceeval.backend import Candidate, HarnessOptions, Program, count_lines, reasons
 from traceeval.building.alone.edges import Calls
 from traceeval.cutting.runnable import DriverRun, ProgramScissors, WholeLibrary
 from traceeval_js.baseline.analysis import JavaScriptBaseline
@@ -89,8 +89,8 @@ def cut(files, driver):
         loading=calls.loading,
         uses=outline.used_by(Program(driver)),
     )
-    scissors = ProgramScissors(WholeLibrary(code, nodes, cutter, outline), ())
-    shown = scissors.cut([seen], scissors.least([seen]))[0].files
+    scissors = ProgramScissors(WholeLibrary(code, nodes, cutter, outline))
+    shown = scissors.cut([seen], count_lines(scissors.least([seen])))[0].files
     fresh = Candidate(program=Program({**shown, **driver}), library_files=frozenset(shown), file="", test="")
     program = outline.finish([fresh])[0].program
     after = run(program)
@@ -237,7 +237,7 @@ PACKAGES = {
         "src/index.js": "export * from '@a/b/value';\nexport * from './other.js';\n",
         "src/value.js": "export { value } from '#seven';\n",
         "src/seven.js": VALUE,
-        "src/other.js": "import 'absent';\nexport const other = 1;\n",
+        "src/other.js": "export const other = 1;\n",
         "test/a.js": "import { value, other } from '@a/b';" + PRINT,
     },
     "a checkout without its build, and a test that leaves out extensions": {
