@@ -22,6 +22,7 @@ Part = TypeVar("Part")
 Hook = Callable[[Any, Any], Any]
 Count = Annotated[int, "count"]
 """A whole number from 0 up that is small enough to add up and average."""
+ADDED_LATER = {"added_later": True}
 
 _LARGEST_COUNT = 2**53
 _STORED_WHOLE: set[type] = set()
@@ -44,7 +45,10 @@ def structured(
 
 
 def stored_whole(kind: type[Part]) -> type[Part]:
-    """Marks a record that is stored with every field, so that a lost one is damage and not its default."""
+    """Marks a record that is stored with every field, so that a lost one is damage and not its default.
+
+    A field that earlier releases did not store is exempt if it has `metadata=ADDED_LATER`.
+    """
     _STORED_WHOLE.add(kind)
     return kind
 
@@ -120,7 +124,8 @@ def _list_hook(kind: Any) -> Hook:
 
 def _record_hook(kind: Any) -> Hook:
     read_fields: Hook = make_dict_structure_fn(kind, _converter)
-    required = attrs.fields_dict(kind).keys() if kind in _STORED_WHOLE else ()
+    fields = attrs.fields(kind) if kind in _STORED_WHOLE else ()
+    required = [field.name for field in fields if field.metadata != ADDED_LATER]
 
     def read(value: object, _: type) -> Any:
         if type(value) is kind:

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from traceeval.answering.parsing import parse_paper_reply, parse_reply
 from traceeval.answering.prompts.default import answer
+from traceeval.questions.parsing import parse_paper_reply, parse_reply
 
 NODES = ("main", "main.f", "main.g")
 EDGES = {("main", "main.f"), ("main", "main.g"), ("main.f", "main.g")}

@@ -6,7 +6,7 @@ import traceeval
 from tests.answering.helpers import GOLD
 from tests.support import command, snapshot, write
 from tests.training.helpers import add_instance, write_splits
-from traceeval.answering.parsing import parse_reply
+from traceeval.questions.parsing import parse_reply
 from traceeval.training import export
 from traceeval.training.walk import narrate
 

@@ -6,7 +6,6 @@ from typing import Any
 
 import attrs
 
-from traceeval.answering.parsing.objects import find_objects
 from traceeval.answering.prompts import Prompter
 from traceeval.corpus.corpus import Corpus
 from traceeval.errors import InputError
@@ -14,6 +13,7 @@ from traceeval.graph import CallGraph
 from traceeval.models.pretrained import fit_to_template
 from traceeval.models.responses import text_of
 from traceeval.progress import note
+from traceeval.questions.parsing.objects import find_objects
 from traceeval.scoring import score
 from traceeval.shapes import structured
 from traceeval.textfiles import StrPath, check_format, parse_json

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 from traceeval.answering.baselines import baseline_named
 from traceeval.answering.options import Options
-from traceeval.answering.parsing.objects import find_objects
 from traceeval.answering.prompts import Prompter
 from traceeval.corpus.corpus import Corpus
 from traceeval.corpus.instance import Instance
@@ -18,6 +17,7 @@ from traceeval.errors import InputError
 from traceeval.models import Asker, Budget, Ending, Model, ModelLike, Reply, ReplyStore, Request, open_model
 from traceeval.models.reasoning import REASONING_MARK, after_reasoning
 from traceeval.progress import note, progress
+from traceeval.questions.parsing.objects import find_objects
 from traceeval.scoring import score
 
 DEFAULT_MIN_F1 = 0.9

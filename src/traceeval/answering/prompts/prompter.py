@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any, Self
 
 import attrs
 
-from traceeval.answering.parsing import parse_paper_reply, parse_reply
 from traceeval.answering.prompts import default, paper
 from traceeval.answering.prompts.examples import Examples
 from traceeval.answering.prompts.question import Question
@@ -14,6 +13,7 @@ from traceeval.corpus.instance import Instance
 from traceeval.errors import InputError
 from traceeval.graph import Edge
 from traceeval.models.records import Message, digest
+from traceeval.questions.parsing import parse_paper_reply, parse_reply
 from traceeval.textfiles import read_text
 
 if TYPE_CHECKING:

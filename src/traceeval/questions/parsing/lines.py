@@ -4,8 +4,8 @@ import re
 
 import attrs
 
-from traceeval.answering.parsing.names import Names, is_name
 from traceeval.graph import Edge
+from traceeval.questions.parsing.names import Names, is_name
 
 _OPENING = re.compile(
     r"""(?P<indent>[\s>]*+) (?:\#++\s++)? (?P<bullet>[-*+\u2022]\s++)?

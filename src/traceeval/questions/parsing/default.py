@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from traceeval.answering.parsing.lines import read_lines
-from traceeval.answering.parsing.names import Names
-from traceeval.answering.parsing.objects import FoundObject, find_objects
 from traceeval.graph import Edge
 from traceeval.models.reasoning import after_reasoning
+from traceeval.questions.parsing.lines import read_lines
+from traceeval.questions.parsing.names import Names
+from traceeval.questions.parsing.objects import FoundObject, find_objects
 
 _ANSWER_HEADING = re.compile(
     r"^[#*_` \t]*+(?:(?i:final answers?)|Answers?|ANSWERS?)[*_` \t]*+(?::[*_]*+|\r?$)|<answer>", re.MULTILINE
