@@ -1,6 +1,7 @@
 """Helpers for the core's tests."""
 
 import os
+import re
 import resource
 import signal
 import subprocess
@@ -85,3 +86,15 @@ def library(name, functions=4):
         f"\n\ndef test_{n}():\n    assert {name}.outer{n}(1) == {2 * (n + 1)}\n" for n in range(functions)
     )
     return {f"{name}.py": code, f"tests/test_{name}.py": f"import {name}\n{tests}"}
+
+
+def log_of(spelling, prefix=""):
+    """Reads a call log written as `main .f:0 .g:1`: each node with its parent's position, if it has one.
+
+    A leading dot stands for `prefix`.
+    """
+    calls = [re.fullmatch(r"(.*?)(?::(\d+))?", word).groups() for word in spelling.split()]
+    return [
+        (prefix + node[1:] if node.startswith(".") else node, None if parent is None else int(parent))
+        for node, parent in calls
+    ]

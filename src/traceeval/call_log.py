@@ -45,13 +45,16 @@ class CallLog(Sequence[Call]):
         self._take(list(numbers), table[:, 0].copy(), table[:, 1].copy())
 
     @classmethod
-    def of_columns(cls, names: Sequence[str], nodes: Column, parents: Column) -> Self:
-        """Takes the arrays over. `names` may repeat a name, and may hold names that no call has."""
+    def of_columns(cls, names: Sequence[str | None], nodes: Column, parents: Column) -> Self:
+        """Takes the arrays over. `names` may repeat a name, and may hold names that no call has.
+
+        The calls whose name is None are left out. They must be nobody's parent.
+        """
         log = cls.__new__(cls)
         log._take(names, nodes, parents)
         return log
 
-    def _take(self, names: Sequence[str], nodes: Column, parents: Column) -> None:
+    def _take(self, names: Sequence[str | None], nodes: Column, parents: Column) -> None:
         """Numbers the nodes in one fixed way, so that equal logs have equal arrays."""
         was_called = np.zeros(len(names), dtype=bool)
         for block in _blocks(len(nodes)):
@@ -60,8 +63,11 @@ class CallLog(Sequence[Call]):
             if nodes[block].min() < 0 or nodes[block].max() >= len(names):
                 raise InputError("A call's node must be one of the names.")
             was_called[nodes[block]] = True
-        self.names = tuple(sorted({names[number] for number in np.flatnonzero(was_called)}))
-        numbers = {name: number for number, name in enumerate(self.names)}
+        called = {names[number] for number in np.flatnonzero(was_called)}
+        if None in called:
+            nodes, parents = _without(np.array([name is None for name in names]), nodes, parents)
+        self.names = tuple(sorted(name for name in called if name is not None))
+        numbers: dict[str | None, int] = {name: number for number, name in enumerate(self.names)}
         renumbered = np.array([numbers.get(name, 0) for name in names], dtype=np.int32)
         for block in _blocks(len(nodes)):
             nodes[block] = renumbered[nodes[block]]
@@ -146,6 +152,22 @@ class CallLog(Sequence[Call]):
             node, current = self[current]
             chain.append(node)
         return chain[::-1]
+
+
+def _without(is_unwanted: NDArray[np.bool_], nodes: Column, parents: Column) -> tuple[Column, Column]:
+    """Closes the gaps in place, so that a long log is never held twice."""
+    gaps = np.concatenate(
+        [np.flatnonzero(is_unwanted[nodes[one]]) + one.start for one in _blocks(len(nodes))]
+    )
+    length = 0
+    for block in _blocks(len(nodes)):
+        if np.isin(parents[block], gaps).any():
+            raise InputError("A call that is left out must be nobody's parent.")
+        is_kept = ~is_unwanted[nodes[block]]
+        kept_nodes, kept_parents = nodes[block][is_kept], parents[block][is_kept]
+        place = slice(length, length := length + len(kept_nodes))
+        nodes[place], parents[place] = kept_nodes, kept_parents - np.searchsorted(gaps, kept_parents)
+    return nodes[:length], parents[:length]
 
 
 def _blocks(length: int) -> Iterator[slice]:

@@ -12,12 +12,12 @@ from traceeval.backend.turns import in_turns
 from traceeval.building import gate
 from traceeval.corpus.corpus import load
 from traceeval.corpus.instance import Instance
-from traceeval.errors import InputError
+from traceeval.errors import InputError, UnavailableError
 from traceeval.languages import canonical_language
 from traceeval.program import Program
 from traceeval.recording.checking import check_recorder
 from traceeval.recording.running import SUITE_LIMITS
-from traceeval.sandbox import Command, Execution, Fork, Sandbox, Workspace
+from traceeval.sandbox import Command, Execution, Fork, Limits, Outcome, Sandbox, Workspace, pool
 from traceeval.source.opening import open_source
 from traceeval.textfiles import StrPath
 from traceeval.tracing.settings import RunSettings
@@ -64,6 +64,7 @@ def check_backend(
         for case in cases:
             problems += (f"{case.id}: {problem}" for problem in _one_program(tracer, case, sandbox))
         problems += _second_engine(tracer, cases, sandbox)
+        problems += _call_logs(tracer, cases, sandbox)
     finally:
         sandbox.close()
     generators = [generator for generator in registry.generators if generator.language == language]
@@ -133,6 +134,34 @@ def _second_engine(tracer: Tracer, cases: Sequence[Instance], sandbox: Sandbox) 
         ]
         if len(cases) - len(wrong) < _SECOND_ENGINE_SHARE * len(cases):
             yield f"{engine} gets under {_SECOND_ENGINE_SHARE:.0%} right; it misses {', '.join(wrong)}."
+
+
+def _call_logs(tracer: Tracer, cases: Sequence[Instance], sandbox: Sandbox) -> Iterator[str]:
+    """Nothing for a tracer that keeps no log. `witness` compares each log with its run's graph."""
+    probe, *second = (RunOptions(engine=engine, logs_calls=True) for engine in tracer.engines[:2])
+    lengths, disputed = {}, []
+    for case in cases:
+        try:
+            traced = witness(tracer, case.program, probe, sandbox)
+        except UnavailableError:
+            if lengths:
+                yield f"{case.id}: it has no call log, as other programs have."
+            return
+        if traced.calls is None or traced.graph is None:
+            yield f"{case.id}: with a call log: {traced.describe()}"
+            continue
+        lengths[case.id] = len(traced.calls)
+        if traced.graph != case.graph:
+            changes = gate.difference(case.graph, traced.graph)
+            yield f"{case.id}: with a call log, the graph is wrong: {changes}"
+        if any(witness(tracer, case.program, options, sandbox).calls != traced.calls for options in second):
+            disputed.append(case.id)
+    if len(disputed) > (1 - _SECOND_ENGINE_SHARE) * len(cases):
+        yield f"The engines' call logs differ for {', '.join(disputed)}."
+    for case in islice((case for case in cases if lengths.get(case.id, 0) > 1), 1):
+        with pool.borrow(Limits(calls=1), confine=True) as strict:
+            if witness(tracer, case.program, probe, strict).outcome is not Outcome.TOO_MANY_CALLS:
+                yield f"{case.id}: passing the limit on calls is not reported."
 
 
 def _generator(generator: HarnessGenerator, source: Source) -> Iterator[str]:

@@ -22,6 +22,7 @@ from traceeval.backend import (
     RunOptions,
     Sandbox,
     Workspace,
+    read_call_log,
 )
 from traceeval.backend.conditions import FEWEST_SEEDS, SEEDS_FOR_HASH_ORDER, SEEDS_FOR_THE_CLOCK
 from traceeval.errors import InputError
@@ -77,13 +78,17 @@ class PythonTracer:
             env |= _settings(interpreter, payload)
             kind = (interpreter.executable, "TRACEEVAL_PURE_PROBE" in env)
             # A run under a later seed gives no label either: it has only to agree with one.
-            if reuses := bool(options.is_scouting or options.seed) and payload["engine"] == "probe":
+            is_plain_probe = payload["engine"] == "probe" and not options.logs_calls
+            if reuses := bool(options.is_scouting or options.seed) and is_plain_probe:
                 payload["compiled"] = _compiled.recall(kind, payload["sources"])
             fork = Fork(interpreter.executable, _RUNNER, payload, env, interpreter.readable)
             execution = _scrubbed(sandbox.run(fork, workspace), workspace)
             if reuses:
                 _compiled.keep(kind, payload["sources"], workspace)
             seen = _observation(execution, workspace.read(report.FILE_NAME))
+            if options.logs_calls:
+                log = read_call_log(workspace, seen.nodes, sandbox.limits.calls)
+                seen = attrs.evolve(seen, call_log=log, calls=len(log))
         return attrs.evolve(seen, seeds=max(seen.seeds, orders))
 
 
@@ -103,7 +108,8 @@ def _payload(program: Program, options: RunOptions, workspace: Workspace, sandbo
         "own_names": sorted({part for path in sources for part in path.removesuffix(".py").split("/")}),
         "watches_imports": any(_mentions(_IMPORT_MACHINERY, source) for source in sources.values()),
         "may_compile": any(_mentions(_RUNS_FILES, source) for source in sources.values()),
-        "engine": "counting" if options.counts_calls else options.engine,
+        "engine": "counting" if options.counts_calls and not options.logs_calls else options.engine,
+        "most_calls": sandbox.limits.calls if options.logs_calls else None,
         "compiled": None,
         "conditions": conditions and (conditions.clock, conditions.locale, conditions.time_zone),
         "seed": options.seed,

@@ -66,6 +66,8 @@ def _fault_of_log(seen: Observation, graph: CallGraph, language: str) -> str | N
         raise UnavailableError(f"The {language} backend cannot log calls; it gives only the graph.")
     if not seen.call_log:
         return "its call log was damaged."
+    if strangers := set(seen.call_log.names) - graph.nodes:
+        return f"its call log has a call of {min(strangers)}, which is no node of its graph."
     if odd := seen.call_log.edges() ^ graph.edges:
         return f"its call log and its graph disagree about {' -> '.join(min(odd))}."
     return None

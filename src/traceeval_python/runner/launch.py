@@ -4,10 +4,14 @@ import gc
 import os
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import Any, cast
 
 from . import conditions, ending, interpreter
+from .call_writer import CallWriter
 from .loading import Engine, Loader, SourceFile
+from .logging_probe import LoggingProbe
+from .logging_trace import LoggingTrace
 from .naming import Namer
 from .native import run_script
 from .probe import Probe
@@ -19,6 +23,10 @@ _ENGINES: dict[str, Callable[[dict[str, int], Report], Engine]] = {
     "probe": Probe,
     "settrace": SetTrace,
     "counting": CountingTrace,
+}
+_LOGGING_ENGINES: dict[str, Callable[[dict[str, int], Report, CallWriter], Engine]] = {
+    "probe": LoggingProbe,
+    "settrace": LoggingTrace,
 }
 _ROOM_TO_COMPILE = 5000
 """A tree takes more depth to compile than its text does."""
@@ -65,7 +73,7 @@ class _Run:
             for name in file.names():
                 nodes.setdefault(name, file.path)
         self.report = Report(f"{payload['root']}/{FILE_NAME}", nodes, payload["file_bytes"])
-        self.engine = _ENGINES[payload["engine"]]({name: n for n, name in enumerate(nodes)}, self.report)
+        self.engine = self._engine(payload, {name: n for n, name in enumerate(nodes)})
         for file in self.files:
             file.compile(self.engine)
         sys.setrecursionlimit(limit)
@@ -75,6 +83,13 @@ class _Run:
         if _WITH_PACKAGES or payload["may_compile"]:
             self.loader.watch_other_loaders()
         self._watch_process()
+
+    def _engine(self, payload: dict[str, Any], numbers: dict[str, int]) -> Engine:
+        if payload["most_calls"] is None:
+            return _ENGINES[payload["engine"]](numbers, self.report)
+        calls = CallWriter(self.report, payload["most_calls"], on_too_many=partial(_exit, 1))
+        calls.open(f"{payload['root']}/calls")
+        return _LOGGING_ENGINES[payload["engine"]](numbers, self.report, calls)
 
     def _watch_process(self) -> None:
         def note_process() -> None:

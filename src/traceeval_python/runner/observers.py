@@ -23,9 +23,11 @@ class _Filtered:
         return self.observer(frame, event, argument)
 
 
-def hide_runner() -> None:
-    _filter("settrace", "gettrace")
-    _filter("setprofile", "getprofile")
+def hide_runner_from(sources: list[bytes]) -> None:
+    """Does nothing unless the program may set such a function."""
+    if any(b"settrace" in source or b"setprofile" in source for source in sources):
+        _filter("settrace", "gettrace")
+        _filter("setprofile", "getprofile")
 
 
 def _filter(setter: str, getter: str) -> None:

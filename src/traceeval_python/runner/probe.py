@@ -45,13 +45,13 @@ class Probe:
     def instrument(tree: ast.Module, filename: str, functions: list[Definition]) -> CodeType:
         """The code with a placeholder for each node, which can be stored."""
         has_lambda = any(isinstance(function.syntax, ast.Lambda) for function in functions)
-        quoted = _lambdas_in_quoted_annotations(tree) if has_lambda else set()
+        quoted = quoted_annotations(tree) if has_lambda else set()
         for function in functions:
-            syntax, placeholder = function.syntax, _placeholder(function.name)
+            syntax, placeholder = function.syntax, placeholder_of(function.name)
             if not isinstance(syntax, ast.Lambda):
                 _insert_check(syntax.body, placeholder)
             elif syntax not in quoted:
-                at = _place(syntax.body)
+                at = place_of(syntax.body)
                 syntax.body = ast.BoolOp(
                     ast.Or(), [_enter(ast.Constant(placeholder, **at), at), syntax.body], **at
                 )
@@ -60,13 +60,12 @@ class Probe:
     def bind(self, code: CodeType, filename: str, module: str, names: list[str]) -> CodeType:
         values: dict[bytes, object] = {
             **_HELPERS,
-            **{_placeholder(name): self._marks[name] for name in names},
+            **{placeholder_of(name): self._marks[name] for name in names},
         }
         return _bind(code, filename, self._marks[module], values)
 
     def start(self, sources: list[bytes]) -> None:
-        if any(b"settrace" in source or b"setprofile" in source for source in sources):
-            observers.hide_runner()
+        observers.hide_runner_from(sources)
         self._report.note(WHOLE)
 
     def forget(self, nodes: Iterable[int]) -> None:
@@ -78,14 +77,23 @@ class Probe:
         """Nothing can turn a probe off, so there is nothing to check."""
 
 
-def _placeholder(node: str) -> bytes:
+def placeholder_of(node: str) -> bytes:
     return _PLACEHOLDER + b":" + node.encode("utf-8", "surrogatepass")
 
 
-def _place(node: ast.stmt | ast.expr) -> dict[str, Any]:
+def place_of(node: ast.stmt | ast.expr) -> dict[str, Any]:
     """Inserted code stands on the line of what follows it, so that it adds no line of its own."""
     line, column = node.lineno, node.col_offset
     return {"lineno": line, "col_offset": column, "end_lineno": line, "end_col_offset": column}
+
+
+def is_docstring(first: ast.stmt) -> bool:
+    """Whether a body's first statement must stay its first."""
+    return (
+        isinstance(first, ast.Expr)
+        and isinstance(first.value, ast.Constant)
+        and type(first.value.value) is str
+    )
 
 
 def _enter(mark: ast.expr, at: dict[str, Any]) -> ast.expr:
@@ -109,13 +117,8 @@ def _insert_check(body: list[ast.stmt], placeholder: bytes) -> None:
     except ValueError:  # No frame beneath.
         pass
     """
-    first = body[0]
-    position = int(
-        isinstance(first, ast.Expr)
-        and isinstance(first.value, ast.Constant)
-        and type(first.value.value) is str
-    )
-    at = _place(body[min(position, len(body) - 1)])
+    position = int(is_docstring(body[0]))
+    at = place_of(body[min(position, len(body) - 1)])
     mark = ast.Constant(placeholder, **at)
     if IS_COMPILED:
         body.insert(position, ast.Expr(_enter(mark, at), **at))
@@ -129,15 +132,15 @@ def _insert_check(body: list[ast.stmt], placeholder: bytes) -> None:
     body.insert(position, ast.Try([check], [bottom], [], [], **at))
 
 
-def _lambdas_in_quoted_annotations(tree: ast.Module) -> set[ast.AST]:
-    """These become text that the program can print, and never run."""
+def quoted_annotations(tree: ast.Module) -> set[ast.AST]:
+    """The parts of annotations that become text, which the program can print. They never run."""
     futures = (s for s in tree.body if isinstance(s, ast.ImportFrom) and s.module == "__future__")
     if not any(alias.name == "annotations" for statement in futures for alias in statement.names):
         return set()
     annotations = (
         getattr(node, "annotation", None) or getattr(node, "returns", None) for node in ast.walk(tree)
     )
-    return {part for node in annotations if node for part in ast.walk(node) if isinstance(part, ast.Lambda)}
+    return {part for node in annotations if node for part in ast.walk(node)}
 
 
 def _bind(code: CodeType, filename: str, owner: marks.Mark, values: dict[bytes, object]) -> CodeType:

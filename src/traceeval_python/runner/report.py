@@ -40,6 +40,19 @@ def _record(kind: str, text: str) -> bytes:
     return (kind + text.replace("\0", " ") + "\0").encode("utf-8", "surrogatepass")
 
 
+def mapped_file(path: str, size: int) -> mmap.mmap:
+    """A new file of zeros, as memory. It holds no descriptor, so it must be kept until the process ends."""
+    fd = os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
+    os.ftruncate(fd, size)
+    # The map keeps a copy of the descriptor, which would shift the numbers that the program gets.
+    copy = os.dup(fd)
+    os.close(copy)
+    memory = mmap.mmap(fd, size)
+    os.close(copy)
+    os.close(fd)
+    return memory
+
+
 class Witness(Protocol):
     """Whoever an engine tells what it sees. Nodes are known by their numbers."""
 
@@ -61,15 +74,8 @@ class Report:
             records.append(_record(NODE, node))
         head = b"".join(records)
         size = min(len(head) + _EDGE_BYTES * len(nodes) ** 2 + _SPARE_BYTES, file_limit, _MOST_BYTES)
-        fd = os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
-        os.ftruncate(fd, size)
-        # The map keeps a copy of the descriptor, which would shift the numbers that the program gets.
-        copy = os.dup(fd)
-        os.close(copy)
         self._attached = True
-        self._map = mmap.mmap(fd, size)
-        os.close(copy)
-        os.close(fd)
+        self._map = mapped_file(path, size)
         self._write(head)
 
     def note(self, kind: str, text: str = "") -> None:

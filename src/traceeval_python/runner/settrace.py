@@ -14,11 +14,11 @@ from .report import CALLS, LOST, WHOLE, Witness
 
 _RESUME, _LOAD_CONST = opcode.opmap["RESUME"], opcode.opmap["LOAD_CONST"]
 _EXTENDED_ARG = opcode.EXTENDED_ARG
-_NOT_A_BODY = -2
+NOT_A_BODY = -2
 _THREAD_STARTERS = ("start_new_thread", "start_new", "start_joinable_thread")
 _set_trace, _get_trace = sys.settrace, sys.gettrace
 
-_Place = tuple[object, ...]
+Place = tuple[object, ...]
 _Known = tuple[int, int, CodeType]
 """A node's number, the offset at which its body starts, and the code, kept so that its id stays its own."""
 
@@ -37,22 +37,25 @@ class SetTrace:
         self._numbers |= numbers
 
     def compile(self, tree: ast.Module, filename: str, module: str, functions: list[Definition]) -> CodeType:
-        places: dict[_Place, int] = {}
+        places: dict[Place, int] = {}
         for function in functions:
             syntax, number = function.syntax, self._numbers[function.name]
-            place: _Place = (
+            place: Place = (
                 (syntax.lineno, syntax.end_lineno, syntax.col_offset, syntax.end_col_offset)
                 if isinstance(syntax, ast.Lambda)
                 else (first_line(syntax), syntax.name)
             )
             if places.setdefault(place, number) != number:
                 raise ValueError(f"this Python puts two lambdas at one place on line {syntax.lineno}")
+        return self._compile(tree, filename, self._numbers[module], places)
+
+    def _compile(self, tree: ast.Module, filename: str, module: int, places: dict[Place, int]) -> CodeType:
         code = compile(tree, filename, "exec", dont_inherit=True)
-        self._learn(code, None, self._numbers[module], places)
+        self._learn(code, None, module, places)
         return code
 
-    def _learn(self, code: CodeType, own: int | None, around: int, places: dict[_Place, int]) -> None:
-        number, start = (around, _NOT_A_BODY) if own is None else (own, _start_of(code))
+    def _learn(self, code: CodeType, own: int | None, around: int, places: dict[Place, int]) -> None:
+        number, start = (around, NOT_A_BODY) if own is None else (own, _start_of(code))
         self._known[id(code)] = self._by_content[_content(code)] = (number, start, code)
         lambdas = _places_of_lambdas(code)
         for index, inner in enumerate(code.co_consts):
@@ -96,6 +99,9 @@ class SetTrace:
                 beneath = beneath.f_back
             report.entry(callee[0])
 
+        self._install(listener)
+
+    def _install(self, listener: Callable[[FrameType, str, object], None]) -> None:
         self._listeners[_thread.get_ident()] = ref(listener)
         _set_trace(listener)
 
@@ -167,8 +173,7 @@ class CountingTrace(SetTrace):
             known = self._known.get(id(frame.f_code))
             self._calls += known is not None and frame.f_lasti == known[1]
 
-        self._listeners[_thread.get_ident()] = ref(listener)
-        _set_trace(listener)
+        self._install(listener)
 
     def finish(self) -> None:
         self._report.note(CALLS, str(self._calls))
@@ -184,10 +189,10 @@ def _start_of(code: CodeType) -> int:
     return code.co_code[::2].index(_RESUME) * 2
 
 
-def _places_of_lambdas(code: CodeType) -> dict[int, _Place]:
+def _places_of_lambdas(code: CodeType) -> dict[int, Place]:
     """By index among the constants. Only the instruction that loads a lambda knows its column."""
     wanted = {i for i, c in enumerate(code.co_consts) if type(c) is CodeType and c.co_name == "<lambda>"}
-    places: dict[int, _Place] = {}
+    places: dict[int, Place] = {}
     if wanted:
         argument = 0
         for operation, low, place in zip(
