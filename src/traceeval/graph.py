@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Self
 
 import attrs
 
-from traceeval import graph_formats
 from traceeval.errors import InputError
-from traceeval.textfiles import StrPath, parse_json, read_text
+from traceeval.textfiles import StrPath, read_text
 
 if TYPE_CHECKING:
     import networkx
+
+    from traceeval.index import Node
 
 Edge = tuple[str, str]
 
@@ -23,6 +24,8 @@ class CallGraph:
     edges: frozenset[Edge]
     language: str | None = attrs.field(eq=False)
     _aliases: tuple[tuple[str, str], ...] = attrs.field(eq=False)
+    definitions: tuple["Node", ...] = attrs.field(eq=False)
+    """The file and lines of each node. Only a recording's graph has them."""
 
     def __init__(
         self,
@@ -31,10 +34,12 @@ class CallGraph:
         *,
         language: str | None = None,
         aliases: Mapping[str, str] | None = None,
+        definitions: Iterable["Node"] = (),
     ) -> None:
         """The ends of every edge are nodes too, so `nodes` need only add the uncalled ones."""
         pairs = frozenset((caller, callee) for caller, callee in edges)
-        self.__attrs_init__(frozenset(nodes).union(*pairs), pairs, language, tuple((aliases or {}).items()))
+        spellings = tuple((aliases or {}).items())
+        self.__attrs_init__(frozenset(nodes).union(*pairs), pairs, language, spellings, tuple(definitions))
 
     @property
     def aliases(self) -> dict[str, str]:
@@ -45,15 +50,14 @@ class CallGraph:
         return dict(self._aliases)
 
     @classmethod
-    def load(cls, path: StrPath) -> Self:
-        """Reads a `callgraph.json`, Graphviz DOT, or code2flow's JSON."""
-        text, place = read_text(path), str(path)
-        if graph_formats.is_dot(text):
-            return cls.from_dict(graph_formats.read_dot(text, place), place=place)
-        parsed = parse_json(text, place)
-        if graph_formats.is_code2flow(parsed):
-            parsed = graph_formats.read_code2flow(parsed, place)
-        return cls.from_dict(parsed, place=place)
+    def load(cls, path: StrPath, nodes: Iterable["Node"] = ()) -> Self:
+        """Reads a `callgraph.json`, Graphviz DOT, or the JSON of code2flow, Jelly or JCG.
+
+        The last two are named after the program's `nodes`, such as `recording.nodes.values()`.
+        """
+        from traceeval import graph_formats
+
+        return cls.from_dict(graph_formats.read(read_text(path), str(path), nodes), place=str(path))
 
     @classmethod
     def from_dict(cls, callees_by_caller: object, *, place: str = "The graph") -> Self:

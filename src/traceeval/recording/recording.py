@@ -127,7 +127,9 @@ class Recording:
         languages = {suite.language for suite in self.suites}
         aliases = {alias: name for name, node in self.nodes.items() for alias in node.aliases}
         language = languages.pop() if len(languages) == 1 else None
-        return CallGraph(edges, self.nodes, language=language, aliases=aliases)
+        return CallGraph(
+            edges, self.nodes, language=language, aliases=aliases, definitions=self.nodes.values()
+        )
 
     def _node_named(self, function: str) -> str:
         if (function := function.strip()) in self.nodes:

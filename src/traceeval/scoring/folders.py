@@ -12,6 +12,7 @@ from traceeval.graph import CallGraph
 from traceeval.graph_formats import DOT_SUFFIXES
 from traceeval.languages import KNOWN_BACKENDS, canonical_language
 from traceeval.scoring.inputs import GRAPH_FILE
+from traceeval.scoring.places import nodes_of
 from traceeval.source.folder import is_clutter
 from traceeval.textfiles import StrPath
 
@@ -67,7 +68,9 @@ class Predictions:
             raise InputError(f"{other} and {file} are both for {keys[0]}; remove one.")
 
     def graph_for(self, instance: Instance) -> CallGraph | None:
-        return CallGraph.load(self.files[instance.key]) if instance.key in self.files else None
+        """The instance's prediction, or None if it has no file."""
+        file = self.files.get(instance.key)
+        return CallGraph.load(file, nodes_of(instance.graph, instance)) if file else None
 
 
 def _is_graph_file(path: Path, home: Path) -> bool:

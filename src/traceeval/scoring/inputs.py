@@ -2,33 +2,56 @@
 
 import os
 from collections.abc import Iterable, Mapping, Set
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from traceeval.errors import InputError
 from traceeval.graph import CallGraph, Edge
+from traceeval.index import Node
 from traceeval.textfiles import StrPath
 
 if TYPE_CHECKING:
     import networkx
 
+
+class HasGraph(Protocol):
+    """A trace, a recording, one of its tests, or an instance."""
+
+    @property
+    def graph(self) -> CallGraph: ...
+
+
 GraphLike: TypeAlias = (
-    "CallGraph | Mapping[str, Iterable[str]] | Iterable[Edge] | networkx.DiGraph[str] | StrPath"
+    "CallGraph | HasGraph | Mapping[str, Iterable[str]] | Iterable[Edge] | networkx.DiGraph[str] | StrPath"
 )
 
 GRAPH_FILE = "callgraph.json"
 
+_RECORDING_FILE = "recording.json"
 _LISTS = (list, tuple, set, frozenset)
 _FORMS = "give a CallGraph, a dict of caller to callees, pairs, a networkx graph or the path of a graph file"
 
 
-def loaded(graph: object) -> object:
-    """The graph at a path, if a path was given: a file, or a program's folder."""
+def loaded(graph: object, nodes: Iterable[Node] = ()) -> object:
+    """The graph of a trace or recording, or at a path: a file, or a program's or recording's folder.
+
+    `nodes` are as for `CallGraph.load`.
+    """
     if not isinstance(graph, (str, os.PathLike)):
-        return graph
+        own = getattr(graph, "graph", None)
+        return own if isinstance(own, CallGraph) else graph
     if is_folder_of_graphs(graph):
         raise InputError(f"{graph} is a folder with no {GRAPH_FILE}; give two graph files or two folders.")
     path = os.path.expanduser(graph)
-    return CallGraph.load(os.path.join(path, GRAPH_FILE) if os.path.isdir(path) else path)
+    file = os.path.join(path, GRAPH_FILE) if os.path.isdir(path) else path
+    stored = CallGraph.load(file, nodes)
+    folder, name = os.path.split(file)
+    if name != GRAPH_FILE or not os.path.isfile(os.path.join(folder, _RECORDING_FILE)):
+        return stored
+    from traceeval.recording.recording import Recording
+
+    # The recording's own graph also knows its language, aliases and places.
+    recorded = Recording.load(folder).graph
+    return recorded if recorded == stored else stored
 
 
 def is_folder_of_graphs(path: StrPath) -> bool:

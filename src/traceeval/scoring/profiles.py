@@ -11,6 +11,7 @@ from traceeval.graph import CallGraph
 from traceeval.languages import canonical_language
 from traceeval.scoring import paper, stdlib
 from traceeval.scoring.inputs import GraphLike, is_folder_of_graphs, loaded, read_graph
+from traceeval.scoring.places import nodes_of
 from traceeval.scoring.resolving import PYTHON_OR_JAVASCRIPT, resolve_edges
 from traceeval.scoring.result import Comparison, Score, Settings
 from traceeval.textfiles import StrPath
@@ -43,8 +44,8 @@ def score(
         raise InputError(f"There is no profile {profile!r}; choose one of {', '.join(PROFILES)}.")
     if isinstance(pred, _PATHS) and isinstance(gold, _PATHS) and is_folder_of_graphs(pred):
         return _score_folder(Path(pred).expanduser(), gold, language, profile, callers)
-    given = pred if type(pred) is dict else loaded(pred)
     truth = gold if type(gold) is dict else loaded(gold)
+    given = pred if type(pred) is dict else loaded(pred, nodes_of(truth, gold))
     origin = "argument"
     if not language and isinstance(truth, CallGraph):
         language, origin = truth.language, "gold"

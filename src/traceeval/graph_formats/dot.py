@@ -1,4 +1,4 @@
-"""Reads the graphs that other tools write: Graphviz DOT, as from pyan, and code2flow's JSON."""
+"""Reads Graphviz DOT, with what pyan and code2flow do their own way."""
 
 import contextlib
 import io
@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from traceeval.errors import InputError
-
-DOT_SUFFIXES = (".dot", ".gv")
+from traceeval.graph_formats.code2flow import dotted_name
+from traceeval.graph_formats.edges import by_caller
 
 _DOT_START = re.compile(
     r"\A(?:\s|(?://|#)[^\n]*\n|/\*(?:[^*]|\*(?!/))*\*/)*(?:strict\s+)?(?:di)?graph\b", re.I
@@ -22,23 +22,6 @@ _PYAN_KEYWORD = re.compile(r"(graph|cluster|node)X+")
 def is_dot(text: str) -> bool:
     """Whether a file's text starts as DOT does."""
     return bool(_DOT_START.match(text))
-
-
-def is_code2flow(parsed: object) -> bool:
-    """Whether parsed JSON has code2flow's layout. In ours, a caller named `graph` would hold a list."""
-    graph = parsed.get("graph") if isinstance(parsed, dict) else None
-    return isinstance(graph, dict) and "edges" in graph
-
-
-def read_code2flow(parsed: Any, place: str) -> dict[str, list[str]]:
-    """Each caller's callees. `place` names the file in errors."""
-    try:
-        names = {uid: _code2flow_name(node["name"]) for uid, node in parsed["graph"]["nodes"].items()}
-        return _callees(names, [(edge["source"], edge["target"]) for edge in parsed["graph"]["edges"]])
-    except (KeyError, TypeError, AttributeError):
-        raise InputError(
-            f"{place} is code2flow's JSON, but a node or edge is damaged; write it again."
-        ) from None
 
 
 def read_dot(text: str, place: str) -> dict[str, list[str]]:
@@ -69,7 +52,7 @@ def read_dot(text: str, place: str) -> dict[str, list[str]]:
         for callee in _ends(edge["points"][1])
     ]
     nodes = {id: {} for edge in edges for id in edge} | nodes
-    return _callees(_names(nodes, is_pyan), edges)
+    return by_caller(_names(nodes, is_pyan), edges)
 
 
 def _names(nodes: dict[str, dict[str, str]], is_pyan: bool) -> dict[str, str]:
@@ -79,26 +62,13 @@ def _names(nodes: dict[str, dict[str, str]], is_pyan: bool) -> dict[str, str]:
             id: each.get("tooltip", "").partition("\\n")[0] or _pyan_name(id) for id, each in nodes.items()
         }
     if any("::" in each.get("full_name", "") for each in nodes.values()):
-        return {
-            id: _code2flow_name(each.get("full_name", id)) for id, each in nodes.items() if id != "Legend"
-        }
+        return {id: dotted_name(each.get("full_name", id)) for id, each in nodes.items() if id != "Legend"}
     labels = {id: each.get("label") or id for id, each in nodes.items()}
     return labels if len(set(labels.values())) == len(labels) else {id: id for id in nodes}
 
 
 def _pyan_name(id: str) -> str:
     return _PYAN_KEYWORD.sub(r"\1", _PYAN_SEPARATOR.sub(".", id))
-
-
-def _code2flow_name(name: str) -> str:
-    return name.removesuffix("::(global)").replace("::", ".")
-
-
-def _callees(names: dict[str, str], edges: list[tuple[str, str]]) -> dict[str, list[str]]:
-    callees: dict[str, list[str]] = {name: [] for name in names.values()}
-    for caller, callee in edges:
-        callees[names[caller]].append(names[callee])
-    return callees
 
 
 def _statements(graph: Any, kind: str) -> Iterator[Any]:

@@ -1,0 +1,27 @@
+"""Reads the graphs that other tools write, and tells their formats apart by their content."""
+
+from collections.abc import Iterable
+
+from traceeval.graph_formats import code2flow, dot, jcg, jelly
+from traceeval.index import Node
+from traceeval.textfiles import parse_json
+
+DOT_SUFFIXES = (".dot", ".gv")
+
+
+def read(text: str, place: str, nodes: Iterable[Node] = ()) -> object:
+    """A graph file's text in our own layout, for `CallGraph.from_dict` to check.
+
+    `place` names the file in errors. `nodes` are the program's, and are read only for a format that does
+    not name functions as the source does.
+    """
+    if dot.is_dot(text):
+        return dot.read_dot(text, place)
+    parsed = parse_json(text, place)
+    if code2flow.is_code2flow(parsed):
+        return code2flow.read_code2flow(parsed, place)
+    if jelly.is_jelly(parsed):
+        return jelly.read_jelly(parsed, place, list(nodes))
+    if jcg.is_jcg(parsed):
+        return jcg.read_jcg(parsed, place, list(nodes))
+    return parsed
