@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING, Self
 import attrs
 
 from traceeval.errors import InputError
+from traceeval.index import Node
 from traceeval.textfiles import StrPath, read_text
 
 if TYPE_CHECKING:
     import networkx
-
-    from traceeval.index import Node
 
 Edge = tuple[str, str]
 
@@ -24,7 +23,7 @@ class CallGraph:
     edges: frozenset[Edge]
     language: str | None = attrs.field(eq=False)
     _aliases: tuple[tuple[str, str], ...] = attrs.field(eq=False)
-    definitions: tuple["Node", ...] = attrs.field(eq=False)
+    definitions: tuple[Node, ...] = attrs.field(eq=False)
     """The file and lines of each node. Only a recording's graph has them."""
 
     def __init__(
@@ -34,7 +33,7 @@ class CallGraph:
         *,
         language: str | None = None,
         aliases: Mapping[str, str] | None = None,
-        definitions: Iterable["Node"] = (),
+        definitions: Iterable[Node] = (),
     ) -> None:
         """The ends of every edge are nodes too, so `nodes` need only add the uncalled ones."""
         pairs = frozenset((caller, callee) for caller, callee in edges)
@@ -50,7 +49,7 @@ class CallGraph:
         return dict(self._aliases)
 
     @classmethod
-    def load(cls, path: StrPath, nodes: Iterable["Node"] = ()) -> Self:
+    def load(cls, path: StrPath, nodes: Iterable[Node] = ()) -> Self:
         """Reads a `callgraph.json`, Graphviz DOT, or the JSON of code2flow, Jelly or JCG.
 
         The last two are named after the program's `nodes`, such as `recording.nodes.values()`.

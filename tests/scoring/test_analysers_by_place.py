@@ -54,7 +54,7 @@ def test_a_recording_is_a_gold_that_knows_its_places(tmp_path):
     (project / "package.json").write_text('{"name": "cart", "scripts": {"test": "node --test"}}')
     (project / "cart.test.js").write_text(
         'const { Cart } = require("./lib/cart");\n'
-        'require("node:test")("total", () => { new Cart().total; });\n'
+        'require("node:test")("total", () => { const c = new Cart(); c.add(1); c.total; });\n'
     )
     recording = traceeval.record(project, tmp_path / "recording")
     found = {

@@ -16,6 +16,7 @@ def evaluate(
     """Asks a model for the call graph of each instance. `run.summary()` has the scores.
 
     `model` is a name such as `baseline:static` or `openai:gpt-5`, or a callable from chat messages to text.
+    A callable that requires an argument `key` is also given the instance's.
     With an `output` folder, replies are kept as they arrive, and calling again asks only for the rest.
     A callable's replies are reused only if you give it a `name`.
 
@@ -24,7 +25,8 @@ def evaluate(
     - which instances: `split`, `languages`, `licences`, `variants`, `min_hardness`, `limit`, `seed`
     - the prompt and score: `protocol`, `step_by_step`, `examples`, `template`, `profile`
     - the model: `name`, `samples`, `temperature`, `max_tokens`, `reasoning_effort`, `extra`, `base_url`,
-      or a file of `replies` that were made elsewhere
+      or a file of `replies` that were made elsewhere; `tools=True` declares that it could use tools
+    - a `command:...`: `readable`, `confine`
     - the requests: `jobs`, `retries`, `timeout`, `token_budget`, `request_budget`
     """
     return Evaluation(corpus, model, Options(**options)).run(output)

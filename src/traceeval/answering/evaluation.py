@@ -9,6 +9,7 @@ from typing import Any
 
 import attrs
 
+from traceeval.answering.analyser import Analyser
 from traceeval.answering.baselines import BASELINES, baseline_named
 from traceeval.answering.notes import ReplyWatch, contamination
 from traceeval.answering.options import Options
@@ -16,11 +17,13 @@ from traceeval.answering.prompts import Prompter
 from traceeval.answering.records import Answer, Answered, Failure, RunInfo
 from traceeval.answering.run import INFO_FILE, Run
 from traceeval.answering.selection import select
+from traceeval.answering.tools import with_tools_declared
 from traceeval.backend.registry import installed
 from traceeval.corpus.corpus import Corpus, load
 from traceeval.corpus.instance import Instance
 from traceeval.errors import InputError, UnavailableError
 from traceeval.models import Asker, Budget, Ending, Model, ModelLike, Reply, ReplyStore, Request, open_model
+from traceeval.models.command import command_in
 from traceeval.models.imported import ImportedReplies
 from traceeval.parallel import ordered_map
 from traceeval.progress import note, progress
@@ -53,6 +56,8 @@ class Evaluation:
         self._whole = corpus if isinstance(corpus, Corpus) else load(corpus)
         self.selection = select(self._whole, options)
         self.prompter = Prompter.for_options(options, self._whole)
+        line = command_in(model)
+        self._analyser = None if line is None else Analyser(line, self.selection.corpus, options)
 
     def run(self, output: StrPath | None = None) -> Run:
         self._keep_wording_of(output)
@@ -62,6 +67,10 @@ class Evaluation:
             if self._baseline and not self._options.replies:
                 info = self._baseline_info(self._baseline)
                 answered = self._baseline_answers(self._baseline)
+            elif analyser := self._analyser:
+                info = self._info(analyser.name, analyser.notes, identity=analyser.identity)
+                store = stack.enter_context(ReplyStore(Path(output) / REPLIES_FILE)) if output else None
+                answered = analyser.answers(store)
             else:
                 model = stack.enter_context(self._model())
                 info = self._model_info(model)
@@ -70,6 +79,7 @@ class Evaluation:
             stack.enter_context(contextlib.closing(answered))
             if output:
                 _mention_replaced_run(output, info)
+            info = with_tools_declared(info, self._options.tools, output)
 
             def finish(info: RunInfo) -> RunInfo:
                 seconds = round(time.monotonic() - started, 3)
@@ -83,7 +93,7 @@ class Evaluation:
         counts = dict.fromkeys(
             ("requests", "stored", "input_tokens", "longest_prompt", "max_output_tokens"), 0
         )
-        if not self._baseline:
+        if not (self._baseline or self._analyser):
             path = Path(output) / REPLIES_FILE if output else None
             with self._model() as model, ReplyStore(path, read_only=True) as store:
                 asker = Asker(model, store)
@@ -99,8 +109,10 @@ class Evaluation:
 
     def export_prompts(self, path: StrPath) -> dict[str, Any]:
         """Writes one request a line, in the form of the model's batch service if it has one."""
-        if self._baseline:
-            raise InputError(f"{self._baseline} takes no prompt; name a model, or none for plain messages.")
+        if self._baseline or self._analyser:
+            raise InputError(
+                f"{self._given_model} takes no prompt; name a model, or none for plain messages."
+            )
         model = None if self._given_model is None else open_model(self._given_model, self._options.settings)
         target = Path(path)
         target.parent.mkdir(parents=True, exist_ok=True)

@@ -1,5 +1,6 @@
 """Everything that a user can set about an evaluation."""
 
+import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -24,6 +25,10 @@ def _names(given: str | Iterable[str] | None) -> tuple[str, ...]:
         for part in each.split(",")
     )
     return tuple(filter(None, parts))
+
+
+def _paths(given: StrPath | Iterable[StrPath]) -> tuple[StrPath, ...]:
+    return (given,) if isinstance(given, str | os.PathLike) else tuple(given)
 
 
 @attrs.frozen(kw_only=True)
@@ -54,6 +59,12 @@ class Options:
     base_url: str | None = attrs.field(default=None, repr=False)
     replies: StrPath | None = None
     """A file of replies that were made elsewhere, to score instead of asking."""
+
+    tools: bool = False
+    """Declares that the model could use tools, and so perhaps run the program."""
+    readable: tuple[StrPath, ...] = attrs.field(default=(), converter=_paths)
+    """What a `command:` may read besides its own installation."""
+    confine: bool = True
 
     jobs: int | None = None
     retries: int = DEFAULT_RETRIES

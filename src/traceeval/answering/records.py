@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 import attrs
 
 from traceeval.graph import CallGraph, Edge
-from traceeval.shapes import Count, stored_whole, structured
+from traceeval.shapes import ADDED_LATER, Count, stored_whole, structured
 from traceeval.version import __version__
 
 if TYPE_CHECKING:
@@ -155,6 +155,8 @@ class RunInfo:
     """The prompt's version and options. Empty for a baseline."""
     profile: str = "resolved"
     """The score profile that the run was made with."""
+    tools: bool = attrs.field(default=False, metadata=ADDED_LATER)
+    """Whether the model could use tools, as the user declared."""
     samples: Count = 1
     corpus: str = ""
     """The corpus's absolute path when the run was made."""

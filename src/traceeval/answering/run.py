@@ -32,7 +32,8 @@ if TYPE_CHECKING:
     from traceeval.corpus.corpus import Corpus
     from traceeval.corpus.instance import Instance
 
-FORMAT = 1
+FORMAT = 2
+"""Only a run with tools needs it, so that an older reader cannot take it for one without."""
 INFO_FILE = "run.json"
 ANSWERS_FILE = "answers.jsonl"
 _LOCK_FILE = ".run.lock"
@@ -97,7 +98,8 @@ class Run:
                 # A kill between the two files must not leave new answers under an old description.
                 (run.folder / INFO_FILE).unlink(missing_ok=True)
             run.info = attrs.evolve(finish(info), instances=count)
-            write_whole(run.folder / INFO_FILE, json_bytes({"format": FORMAT} | attrs.asdict(run.info)))
+            version = FORMAT if run.info.tools else 1
+            write_whole(run.folder / INFO_FILE, json_bytes({"format": version} | attrs.asdict(run.info)))
         return run
 
     def __len__(self) -> int:

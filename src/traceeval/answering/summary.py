@@ -210,6 +210,7 @@ def summarize(info: RunInfo, records: Iterable[Answered], profile: str) -> Summa
         "profile": profile,
         "protocol": info.protocol,
         **{f"prompt.{name}": value for name, value in info.prompt.items() if value},
+        **({"tools": "used"} if info.tools else {}),
         "split": info.split or "all",
         "corpus": info.corpus_hash.removeprefix("sha256:")[:12] or "unknown",
         "labels": "verified" if verified else "unverified",

@@ -49,7 +49,7 @@ def _extra_fields(
 
 @click.command()
 @click.argument("corpus")
-@click.option("--model", "-m", metavar="M", help="baseline:static, openai:NAME, anthropic:NAME, hf:NAME, ...")
+@click.option("--model", "-m", metavar="M", help="baseline:static, openai:NAME, hf:NAME, command:...")
 @click.option("--output", "-o", metavar="RUN", help="The folder that keeps the replies and the answers.")
 @_option("--name", help="What reports call the model.")
 @_option("--split", metavar="S", help="A split, or all.  [default: test where there is one]")
@@ -81,6 +81,9 @@ def _extra_fields(
 )
 @_option("--retries", type=int, metavar="N", help="Of a request that may pass next time.")
 @_option("--timeout", type=float, metavar="S", help="Seconds to wait for one reply.")
+@_option("--tools", is_flag=True, help="Declare that the model could use tools, such as running code.")
+@_option("--readable", metavar="PATH", multiple=True, help="What a command: may read besides itself.")
+@_option("--unconfined", "confine", flag_value=False, default=True, help="Run a command: with your rights.")
 @click.option("--dry-run", is_flag=True, help="Estimate the tokens, and ask nothing.")
 @click.option("--export-prompts", metavar="FILE", help="Write the prompts as JSON Lines, and ask nothing.")
 @_option("--import-replies", "replies", metavar="FILE", help="Score replies to exported prompts.")

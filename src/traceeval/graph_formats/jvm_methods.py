@@ -8,8 +8,14 @@ from typing import NamedTuple, Self
 from traceeval.index import Node
 
 _PRIMITIVES = {
-    "B": "byte", "C": "char", "D": "double", "F": "float",
-    "I": "int", "J": "long", "S": "short", "Z": "boolean",
+    "B": "byte",
+    "C": "char",
+    "D": "double",
+    "F": "float",
+    "I": "int",
+    "J": "long",
+    "S": "short",
+    "Z": "boolean",
 }
 _LAMBDA = re.compile(r"lambda\$(.+?)(?:\$[0-9a-f]+)?\$(\d+)")
 """The enclosing method, a hash if the lambda is serializable, and javac's count."""

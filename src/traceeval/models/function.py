@@ -10,24 +10,34 @@ import attrs
 
 from traceeval.errors import InputError, TraceEvalError
 from traceeval.models.model import Model, TransientError
-from traceeval.models.records import Ending, Message, Reply, Request, Settings
+from traceeval.models.records import Ending, Reply, Request, Settings
 from traceeval.shapes import structured
 
 if TYPE_CHECKING:
     import asyncio
 
 
+def _requires_key(function: Callable[..., Any]) -> bool:
+    """Whether it has an argument `key` after the messages. One with a default may well be an API key."""
+    try:
+        others = list(inspect.signature(function).parameters.values())[1:]
+    except (TypeError, ValueError):  # Some built-in functions have no signature.
+        return False
+    return any(each.name == "key" and each.default is each.empty for each in others)
+
+
 class FunctionModel(Model):
+    """Calls a function with the messages, and with the instance's `key` if it requires that."""
+
     default_jobs = 1
     """Nothing says that a callable is thread-safe."""
 
-    def __init__(
-        self, function: Callable[[list[Message]], Any], name: str | None, settings: Settings
-    ) -> None:
+    def __init__(self, function: Callable[..., Any], name: str | None, settings: Settings) -> None:
         super().__init__(
             name or f"callable:{getattr(function, '__name__', type(function).__name__)}", settings
         )
         self._function = function
+        self._wants_key = _requires_key(function)
         # A function's own name says nothing of what it does today, so unnamed ones never match.
         self._identity = {} if name else {"unnamed": os.urandom(8).hex()}
         self._loop: asyncio.AbstractEventLoop | None = None
@@ -39,7 +49,8 @@ class FunctionModel(Model):
 
     def complete(self, request: Request) -> Reply:
         try:
-            result = self._function([dict(message) for message in request.messages])
+            about = {"key": request.label} if self._wants_key else {}
+            result = self._function([dict(message) for message in request.messages], **about)
             if inspect.isawaitable(result):
                 result = self._wait_for(result)
         except (TransientError, TraceEvalError):

@@ -11,7 +11,7 @@ from traceeval.models.model import Model
 from traceeval.models.openai_api import OpenAIModel
 from traceeval.models.records import Message, Settings
 
-ModelLike = str | Model | Callable[[list[Message]], Any]
+ModelLike = str | Model | Callable[[list[Message]], Any] | Callable[[list[Message], str], Any]
 
 _BUILT_IN: dict[str, Callable[[str, Settings], Model]] = {
     "openai": OpenAIModel,

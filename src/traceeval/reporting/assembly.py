@@ -150,8 +150,10 @@ def _objections(first: Entry, second: Entry, paired: Difference | None) -> list[
 
 
 def _differences_in_asking(first: Run, second: Run) -> list[str]:
-    """A baseline or an analyser is given no prompt, so it compares with any run."""
+    """A baseline or an analyser is given no prompt, so it compares with any run that had no tools."""
     one, other = first.info, second.info
+    if one.tools != other.tools:
+        return [f"only {one.model if one.tools else other.model} could use tools"]
     if not (one.prompt and other.prompt):
         return []
     if one.protocol != other.protocol:

@@ -112,7 +112,7 @@ def entries_of(run: Run, name: str, profile: str, baselines: Sequence[str]) -> l
     labels = "unverified" if unverified else "verified"
     corpus = f"split:{run.info.split or 'all'}|corpus:{hashes.hexdigest()[:12]}|labels:{labels}"
     prompt = "".join(f"|prompt.{option}:{value}" for option, value in run.info.prompt.items() if value)
-    asked = f"{corpus}|protocol:{run.info.protocol}{prompt}"
+    asked = f"{corpus}|protocol:{run.info.protocol}{prompt}{'|tools:used' if run.info.tools else ''}"
     entries = []
     if release:
         unrecorded = total - int(release.counts.array()[:, :, COUNTED].any(axis=1).sum())
