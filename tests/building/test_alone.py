@@ -118,6 +118,17 @@ def test_one_test_becomes_a_family_that_differs_in_its_inputs(tmp_path):
     assert [one.family for one in capped] == [capped[0].family] * 3 != [None] * 3
 
 
+def test_a_tests_own_inputs_come_before_siblings_that_call_other_functions(tmp_path):
+    library = KINDS + "def step(n): return kind(n), a(), b()\ndef a(): ...\ndef b(): ...\n"
+    library += "def first(n): return step(n)\ndef second(n): return step(n)\n"
+    tests = "import lib\ndef test_first(): assert lib.first(2)\ndef test_second(): assert lib.second(3)"
+    corpus, _ = build(tmp_path, {"lib.py": library, "test_lib.py": tests}, limit=4)
+    assert (
+        len({one.record.origin.test.split()[0] for one in corpus}) == len({one.family for one in corpus}) == 1
+    )
+    assert len(corpus) == 4
+
+
 def test_imports_count_for_nothing_and_substance_can_be_asked_for(tmp_path):
     library = "def a(): return b()\ndef b(): ...\nREADY = a()\ndef leaf(): return READY\n"
     library += "def loop(n):\n    for _ in range(n): leaf()\ndef deep(n): return loop(n), a()\n"
@@ -151,7 +162,7 @@ def test_a_graph_that_hangs_on_the_time_or_place_is_rejected(tmp_path):
         "month": "datetime.datetime.now().month == 8",
         "weekday": "datetime.date.today().weekday() == 2",
         "hour": "time.localtime().tm_hour > 11",
-        "locale": "locale.getdefaultlocale()[0] == 'tr_TR'",
+        "language": "locale.getdefaultlocale()[0] == 'tr_TR'",
         "order": "next(iter({'left', 'right'})) == 'left'",
         "sound": "time.time() > 0",
     }

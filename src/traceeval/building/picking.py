@@ -41,15 +41,24 @@ def families_first(
     together: Callable[[Sequence[Run]], list[Made]],
     alone: Callable[[Run], list[Made]],
 ) -> Iterator[list[Made]]:
-    """What each draft makes `together`, and then what each of the runs that are left over makes `alone`.
-
-    No family is larger than the `room` that there is for it. `together` may add to `left_over`.
-    """
+    """What each draft makes `together`, and then what each of the runs that are left over makes `alone`."""
     for draft in drafts:
-        size = min(len(draft.members), room())
-        left_over += draft.members[size if size > 1 else 0 :]
-        if size > 1 and (members := together(draft.members[:size])):
+        if members := family_of(draft.members, room(), left_over, together):
             yield members
+    yield from one_by_one(left_over, alone)
+
+
+def family_of(
+    runs: Sequence[Run], room: int, left_over: deque[Run], together: Callable[[Sequence[Run]], list[Made]]
+) -> list[Made]:
+    """What as many runs as there is `room` for make `together`. The others are added to `left_over`."""
+    size = min(len(runs), room)
+    left_over += runs[size if size > 1 else 0 :]
+    return together(runs[:size]) if size > 1 else []
+
+
+def one_by_one(left_over: deque[Run], alone: Callable[[Run], list[Made]]) -> Iterator[list[Made]]:
+    """What each of the runs that found no family makes `alone`."""
     while left_over:
         if members := alone(left_over.popleft()):
             yield members

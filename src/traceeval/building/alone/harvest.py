@@ -14,10 +14,10 @@ from traceeval.building.alone.library import Cut, Driver, Library
 from traceeval.building.alone.search import InputSearch
 from traceeval.building.checker import Checker
 from traceeval.building.gate import Confirmed, Rejection, Screened, library_signature, too_little
-from traceeval.building.picking import Novelty, families_first
+from traceeval.building.picking import Novelty, family_of, one_by_one
 from traceeval.building.shelf import Describe, Shelf
 from traceeval.building.storing import family_id
-from traceeval.cutting.families import MOST_MEMBERS, Draft, draft_families, family_around
+from traceeval.cutting.families import MOST_MEMBERS, Draft, Kinship, draft_families, family_around
 from traceeval.cutting.runs import Run
 from traceeval.graph import Edge
 
@@ -101,6 +101,9 @@ class _Batch:
         self._lister = rewriter if isinstance(rewriter, InputLister) else None
         self._left_over: deque[Run] = deque()
         self._offered: set[Driver] = set()
+        self._searched: set[Driver] = set()
+        self._varied: set[Driver] = set()
+        """Those of the searched that gave a family."""
         self._by_file: defaultdict[str, list[Driver]] = defaultdict(list)
         self._inputs: dict[Driver, Inputs] = {}
 
@@ -124,7 +127,16 @@ class _Batch:
                 self._left_over += fresh
                 drafts[number] = Draft((), 0)
         self._offered.update(drivers.values())
-        yield from families_first(drafts, self._room, self._left_over, self._siblings, self._lone)
+        for draft in drafts:
+            if draft.kinship is Kinship.ALIKE:
+                # Reading the drivers tells these apart, so a family of each one's own inputs is better.
+                for driver in cast(tuple[Driver, ...], draft.members):
+                    if members := self._from_inputs(driver):
+                        yield members
+            rest = tuple(one for one in draft.members if one not in self._varied)
+            if members := family_of(rest, self._room(), self._left_over, self._siblings):
+                yield members
+        yield from one_by_one(self._left_over, self._lone)
 
     def settle(self, driver: Driver, verdict: Rejection | None) -> None:
         """Passes on the verdict on a test. Its other inputs are no candidates of the generator's."""
@@ -156,10 +168,10 @@ class _Batch:
 
     def _lone(self, run: Run) -> list[_Member]:
         driver = cast(Driver, run)
-        if not self._is_new(driver, alone=True):
-            return []
         if members := self._from_inputs(driver):
             return members
+        if not self._is_new(driver, alone=True):
+            return []
         members, rejections = self._make([driver], 1)
         if rejections:
             self.settle(driver, rejections[driver])
@@ -168,7 +180,10 @@ class _Batch:
     def _from_inputs(self, driver: Driver) -> list[_Member]:
         most = min(self._room(), MOST_MEMBERS)
         library = self._library
-        if not self._lister or most < _FEWEST_FROM_ONE_TEST:
+        if not self._lister or most < _FEWEST_FROM_ONE_TEST or driver in self._searched:
+            return []
+        self._searched.add(driver)
+        if self._novelty.objection(driver.likeness, library.names, alone=True):
             return []
         if not (library.may_take_turns(driver) and library.may_fit(driver)):
             return []
@@ -184,6 +199,7 @@ class _Batch:
         family = family_around(found[0], others, library.scissors, library.budget, most) if others else ()
         members, _ = self._make(cast(Sequence[Driver], family), _FEWEST_FROM_ONE_TEST)
         if members:
+            self._varied.add(driver)
             self._novelty.accept(driver.likeness, library.names)
             self.settle(driver, None)
         return members
