@@ -88,7 +88,7 @@ class PythonTracer:
             seen = _observation(execution, workspace.read(report.FILE_NAME))
             if options.logs_calls:
                 log = read_call_log(workspace, seen.nodes, sandbox.limits.calls)
-                seen = attrs.evolve(seen, call_log=log, calls=len(log))
+                seen = attrs.evolve(seen, call_log=log)
         return attrs.evolve(seen, seeds=max(seen.seeds, orders))
 
 
@@ -108,7 +108,7 @@ def _payload(program: Program, options: RunOptions, workspace: Workspace, sandbo
         "own_names": sorted({part for path in sources for part in path.removesuffix(".py").split("/")}),
         "watches_imports": any(_mentions(_IMPORT_MACHINERY, source) for source in sources.values()),
         "may_compile": any(_mentions(_RUNS_FILES, source) for source in sources.values()),
-        "engine": "counting" if options.counts_calls and not options.logs_calls else options.engine,
+        "engine": "counting" if options.counts_calls else options.engine,
         "most_calls": sandbox.limits.calls if options.logs_calls else None,
         "compiled": None,
         "conditions": conditions and (conditions.clock, conditions.locale, conditions.time_zone),

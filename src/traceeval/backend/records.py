@@ -39,7 +39,7 @@ class RunOptions:
     library_files: frozenset[str] = frozenset()
     """When scouting, the files that other such runs share, for a tracer that compiles them apart."""
     counts_calls: bool = False
-    """Asks for `Observation.calls`."""
+    """Asks for `Observation.calls`. It is not given together with `logs_calls`."""
     logs_calls: bool = False
     """Asks for `Observation.call_log`. The tracer ends a program at its first call past `Limits.calls`."""
 

@@ -12,8 +12,10 @@ from traceeval.backend import Program
 from traceeval_js import syntax
 from traceeval_js.outline import Definition, Module, Outline
 from traceeval_js.tracing.breakpoints import breakpoint_of, needs_pause
+from traceeval_js.tracing.call_sites import LoggingProbe, stack_readings
 from traceeval_js.tracing.hazards import EarlyCallees
-from traceeval_js.tracing.probe import Probe
+from traceeval_js.tracing.insertions import Insertions
+from traceeval_js.tracing.probe import Probe, suspends
 
 _MODULE_SYNTAX = re.compile(rb"\b(?:import|export|await)\b|\b(?:const|let)\s+(?:module|exports|require|__)")
 _UNITS_PER_BYTE = bytes(0 if 0x80 <= byte < 0xC0 else 2 if byte >= 0xF0 else 1 for byte in range(256))
@@ -40,14 +42,22 @@ def make_plan(
     written: Outline | None = None,
     *,
     counts_calls: bool = False,
+    most_calls: int | None = None,
 ) -> Plan:
-    """`written` is the source's outline, where the program that runs was transpiled from it."""
+    """`written` is the source's outline, where the program that runs was transpiled from it.
+
+    With `most_calls`, the run logs its calls.
+    """
     written = written or outline
     nodes = written.nodes
     numbers = {name: number for number, name in enumerate(nodes, 1)}
     handle = _unused_name(outline)
     parsed = [module for module in outline.modules if not module.root.has_error]
-    if engine == "probe":
+    log = None
+    if most_calls is not None:
+        files, tracked = _logging(outline, parsed, numbers, handle, has_register=engine == "probe")
+        log = {"most": most_calls, "tracked": tracked}
+    elif engine == "probe":
         early = EarlyCallees(outline)
         files = [
             _probed(module, numbers, Probe(module, numbers, handle, early, counts_calls=counts_calls))
@@ -60,6 +70,7 @@ def make_plan(
         "nodeCount": len(nodes),
         "files": files,
         "countsCalls": counts_calls,
+        "log": log,
         "mayImport": any(_may_import(path, content) for path, content in program.files.items()),
         "maySpawn": any(b"child_process" in module.source for module in outline.modules),
     }
@@ -91,12 +102,53 @@ def _spans(module: Module) -> list[tuple[int, int]]:
 
 
 def _probed(module: Module, numbers: Mapping[str, int], probe: Probe) -> dict[str, Any]:
-    source, moved = probe.insertions.apply(module.source)
+    return _with_insertions(module, numbers, probe.insertions, probe.keeps_register)
+
+
+def _logging(
+    outline: Outline, modules: list[Module], numbers: Mapping[str, int], handle: str, *, has_register: bool
+) -> tuple[list[dict[str, Any]], list[int]]:
+    """The files, and the nodes whose inserted code keeps track of their innermost call."""
+    files, tracked, untracked = [], set[str](), set[str]()
+    early = EarlyCallees(outline)
+    for module in modules:
+        if has_register:
+            probe = LoggingProbe(module, numbers, handle, early)
+            files.append(_with_insertions(module, numbers, probe.insertions, probe.keeps_register, logs=True))
+            tracked.add(module.name)
+            for function in module.functions:
+                (tracked if probe.is_tracked(function) else untracked).add(function.name)
+        else:
+            insertions = stack_readings(module, numbers, handle)
+            files.append(_with_insertions(module, numbers, insertions, lambda _: False, logs=True))
+    return files, sorted(numbers[name] for name in tracked - untracked)
+
+
+def _with_insertions(
+    module: Module,
+    numbers: Mapping[str, int],
+    insertions: Insertions,
+    keeps_register: Callable[[Definition | None], bool],
+    *,
+    logs: bool = False,
+) -> dict[str, Any]:
+    source, moved = insertions.apply(module.source)
     # An arrow's last byte may be followed by more of its added body, so an end is where the next byte went.
     spans = [(moved(start), moved(end)) for start, end in _spans(module)]
     units = in_code_units(source, itertools.chain.from_iterable(spans))
     regions = [(units[start], units[end]) for start, end in spans]
-    return _file(module, source, regions, numbers, probe.keeps_register)
+    file = _file(module, source, regions, numbers, keeps_register)
+    if logs:
+        bodies = [moved(found.body.start_byte - 1) for found in module.definitions]
+        units = in_code_units(source, bodies)
+        facts = {
+            span: {"body": units[body], "isAsync": found.is_async, "isGenerator": found.is_generator}
+            for found, span, body in zip(module.definitions, regions, bodies, strict=False)
+        }
+        for region in file["regions"]:
+            region |= facts.get((region["start"], region["end"]), {})
+        file["isAsync"] = any(suspends(node) and module.function_around(node) is None for node in module.flow)
+    return file
 
 
 def _watched(module: Module, numbers: Mapping[str, int]) -> dict[str, Any]:

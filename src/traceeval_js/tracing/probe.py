@@ -46,7 +46,7 @@ class Probe:
         self._module, self._numbers, self._early = module, numbers, early
         self._shim, self._register, self._saved = handle, f"{handle}.current", f"{handle}caller"
         flow = [(node, module.function_around(node)) for node in module.flow]
-        self._suspending = {owner for node, owner in flow if _suspends(node)}
+        self._suspending = {owner for node, owner in flow if suspends(node)}
         self._suspending_unseen = {owner for node, owner in flow if _awaits_implicitly(node)}
         # The ranges of a function that run with the register at zero, whatever is awaited in them.
         self._released: list[tuple[Definition | None, int, int]] = []
@@ -80,38 +80,35 @@ class Probe:
 
     def _top_level(self) -> None:
         statements = [node for node in parts(self._module.root) if node.type != "hash_bang_line"]
-        if code := statements[len(_directives(statements)) :]:
+        if code := statements[len(directives_in(statements)) :]:
             start = f"{self._shim}.load(0,{self._number(None)});"
             self.insertions.surround(code[0].start_byte, code[-1].end_byte, start, f";{self._register}=0;")
 
     def _function(self, function: Definition) -> None:
-        number, saved = self._numbers[function.name], self._saved
-        if function in self._early:
-            before = f"let {saved}={self._shim}.enterChecked({number});"
-        else:
-            # Written out, because V8 inlines only so much.
-            is_new = f"{self._shim}written[{number * (len(self._numbers) + 1)}+{saved}]!==1"
-            before = f"let {saved}={self._register};if({is_new}){saved}={self._shim}.enter({number});"
-        before, after = before + self._count, ""
+        number = self._numbers[function.name]
+        before, after = self._entry(function, number) + self._count, ""
         if function in self._unguarded:
             before += f"{self._register}={self._saved}=0;"
         else:
-            before, after = (
-                before + f"{self._register}={number};try{{",
-                f"}}finally{{{self._register}={self._saved}}}",
-            )
-        body = function.body
-        if body.type == "statement_block":
-            directives = _directives(parts(body))
-            start = directives[-1].end_byte if directives else body.start_byte + 1
-            self.insertions.surround(start, body.end_byte - 1, ";" + before, after)
-        else:
-            self.insertions.wrap(body, "{" + before + "return ", after + "}")
+            before, after = f"{before}{self._register}={number};try{{", f"}}finally{{{self._exit(number)}}}"
+        surround_body(self.insertions, function, before, after)
         for node in pattern_parts(function.parameters):
             if (default := syntax.with_default(node)[1]) is not None:
                 self._run_within(function, default)
             elif node.type == "pair_pattern" and (key := field(node, "key")).type == "computed_property_name":
                 self._run_within(function, parts(key)[0])
+
+    def _entry(self, function: Definition, number: int) -> str:
+        """Witnesses the start of a body, and declares the variable that holds the caller."""
+        saved = self._saved
+        if function in self._early:
+            return f"let {saved}={self._shim}.enterChecked({number});"
+        # Written out, because V8 inlines only so much.
+        is_new = f"{self._shim}written[{number * (len(self._numbers) + 1)}+{saved}]!==1"
+        return f"let {saved}={self._register};if({is_new}){saved}={self._shim}.enter({number});"
+
+    def _exit(self, number: int) -> str:
+        return f"{self._register}={self._saved}"
 
     def _class(self, definition: Definition) -> None:
         if definition.constructor is not None:
@@ -125,8 +122,7 @@ class Probe:
 
     def _flow(self, node: Node, owner: Definition | None) -> None:
         if node.type == "with_statement":
-            place = f"{self._numbers[self._module.name]},{syntax.line(node)}"
-            self.insertions.wrap(field(node, "object"), f"({self._shim}.scope(", f",{place}))")
+            check_scope(self.insertions, node, self._numbers[self._module.name])
         elif owner not in self._suspending and not (owner and owner.is_generator):
             return
         elif node.type == "await_expression":
@@ -192,7 +188,25 @@ class Probe:
         return 0 if is_released or owner in self._unguarded else self._numbers[(owner or self._module).name]
 
 
-def _directives(statements: list[Node]) -> list[Node]:
+def surround_body(insertions: Insertions, function: Definition, before: str, after: str) -> None:
+    """Adds statements at the start and the end of a function's body."""
+    body = function.body
+    if body.type == "statement_block":
+        directives = directives_in(parts(body))
+        start = directives[-1].end_byte if directives else body.start_byte + 1
+        insertions.surround(start, body.end_byte - 1, ";" + before, after)
+    else:
+        insertions.wrap(body, "{" + before + "return ", after + "}")
+
+
+def check_scope(insertions: Insertions, statement: Node, module: int) -> None:
+    """Has the shim look at the object of a `with`, which could catch the shim's own name."""
+    place = f"{module},{syntax.line(statement)}"
+    insertions.wrap(field(statement, "object"), f"({insertions.handle}.scope(", f",{place}))")
+
+
+def directives_in(statements: list[Node]) -> list[Node]:
+    """Such as `"use strict"`, which must stay first."""
     for count, statement in enumerate(statements):
         if statement.type != "expression_statement" or parts(statement)[0].type != "string":
             return statements[:count]
@@ -208,7 +222,8 @@ def _awaits_implicitly(node: Node) -> bool:
     return (node.type == "for_in_statement" and has_token(node, "await")) or syntax.is_await_using(node)
 
 
-def _suspends(node: Node) -> bool:
+def suspends(node: Node) -> bool:
+    """Whether a function may be left here, to be resumed later."""
     return node.type in ("await_expression", "yield_expression") or _awaits_implicitly(node)
 
 

@@ -13,6 +13,7 @@ from traceeval.backend import (
     RunOptions,
     Sandbox,
     Workspace,
+    read_call_log,
 )
 from traceeval_js import syntax
 from traceeval_js.outline import Outline, find_entry, outline
@@ -50,7 +51,10 @@ class JavaScriptTracer:
             return Observation(execution=None, failure=runnable)
         entry = runnable.renamed.get(entry := self.entry(program), entry)
         program = runnable.program
-        plan = None if options.engine is None else known.plan(runnable, options.engine, options.counts_calls)
+        most_calls = sandbox.limits.calls if options.logs_calls else None
+        plan = None
+        if options.engine is not None:
+            plan = known.plan(runnable, options.engine, options.counts_calls, most_calls)
         if plan is not None and (failure := _unreadable(program, plan, node, sandbox)):
             return Observation(execution=None, failure=failure)
         with sandbox.workspace(program) as workspace:
@@ -58,10 +62,12 @@ class JavaScriptTracer:
             stderr = restore_excerpts(execution.stderr, plan.handle) if plan else execution.stderr
             execution = attrs.evolve(execution, stderr=runnable.as_written(workspace.scrub(stderr)))
             written = workspace.read("report")
+            log = read_call_log(workspace, (None, *plan.nodes), most_calls) if plan and most_calls else None
         failure = diagnosis.out_of_memory(execution, sandbox) or diagnosis.syntax_error(execution)
         if plan is None:
             return Observation(execution=execution, failure=failure)
-        if failure is not None and failure.outcome is Outcome.SYNTAX_ERROR and options.engine == "probe":
+        has_insertions = options.engine == "probe" or options.logs_calls
+        if failure is not None and failure.outcome is Outcome.SYNTAX_ERROR and has_insertions:
             failure = _broken_by_probe(program, plan, failure, node, sandbox) or failure
         report = read_report(written, plan, entry)
         return Observation(
@@ -74,6 +80,7 @@ class JavaScriptTracer:
             started_process=report.started_process,
             seeds=conditions.seeds_needed(known.outline, report.consulted),
             calls=None if report.calls is None else report.calls + report.loads,
+            call_log=log,
         )
 
 
@@ -82,12 +89,17 @@ class _Remembered:
     program: Program
     outline: Outline
     runnable: Runnable | Failure
-    plans: dict[tuple[str, bool], Plan] = attrs.Factory(dict)
+    plans: dict[tuple[str, bool, int | None], Plan] = attrs.Factory(dict)
 
-    def plan(self, runnable: Runnable, engine: str, counts_calls: bool) -> Plan:
-        if (key := (engine, counts_calls)) not in self.plans:
+    def plan(self, runnable: Runnable, engine: str, counts_calls: bool, most_calls: int | None) -> Plan:
+        if (key := (engine, counts_calls, most_calls)) not in self.plans:
             self.plans[key] = make_plan(
-                runnable.program, runnable.outline, engine, self.outline, counts_calls=counts_calls
+                runnable.program,
+                runnable.outline,
+                engine,
+                self.outline,
+                counts_calls=counts_calls,
+                most_calls=most_calls,
             )
         return self.plans[key]
 

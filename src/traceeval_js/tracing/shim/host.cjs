@@ -138,13 +138,26 @@ function disguise(witness) {
   }
 }
 
+/** @type {vm.Context | undefined} */
+let privateRealm;
+
+/**
+ * The exports of one of the shim's files, which runs in a context with built-ins of its own.
+ * @param {string} name
+ * @returns {any}
+ */
+function loadPrivately(name) {
+  const [path, module] = [`${__dirname}/${name}`, { exports: null }];
+  const options = { filename: path, parsingContext: (privateRealm ??= vm.createContext()) };
+  vm.compileFunction(fs.readFileSync(path, 'utf8'), ['module'], options)(module);
+  return module.exports;
+}
+
 /** @param {string} root */
 function createWitness(root) {
-  const path = `${__dirname}/realm.cjs`;
-  const realm = { exports: /** @type {typeof import('./realm.cjs')} */ (/** @type {unknown} */ (null)) };
-  const options = { filename: path, parsingContext: vm.createContext() };
-  vm.compileFunction(fs.readFileSync(path, 'utf8'), ['module'], options)(realm);
-  return realm.exports({
+  /** @type {typeof import('./realm.cjs')} */
+  const create = loadPrivately('realm.cjs');
+  return create({
     planText: fs.readFileSync(`${root}/plan.json`, 'utf8'),
     folder: `${root}/program/`,
     shimFolder: `${__dirname}/`,
@@ -154,7 +167,7 @@ function createWitness(root) {
 
 /**
  * Starts an engine, unless this is a worker, which inherits Node's flags but is not traced.
- * @param {(witness: Witness) => object} engine Returns what the program's code is to reach.
+ * @param {(witness: Witness, root: string) => object} engine Returns what the program's code is to reach.
  */
 function start(engine) {
   const root = process.env.TRACEEVAL_WORKSPACE;
@@ -173,10 +186,18 @@ function start(engine) {
   disguise(witness);
   // A script's `const` is visible from every module, and is no property of the global object.
   const { handle } = witness.plan;
-  Reflect.set(globalThis, `${handle}shim`, engine(witness));
+  Reflect.set(globalThis, `${handle}shim`, engine(witness, root));
   vm.runInThisContext(`const ${handle} = ${handle}shim, ${handle}written = ${handle}.written;`);
   Reflect.deleteProperty(globalThis, `${handle}shim`);
   for (const path of Object.keys(require.cache)) delete require.cache[path];
 }
 
-module.exports = { inEveryContext, originalOf, replaceMethod, stackFailure, start };
+module.exports = {
+  exitAtOnce,
+  inEveryContext,
+  loadPrivately,
+  originalOf,
+  replaceMethod,
+  stackFailure,
+  start,
+};

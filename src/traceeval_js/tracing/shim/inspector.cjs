@@ -1,6 +1,7 @@
 'use strict';
 // The second engine. The source runs unmodified, with a breakpoint at the start of each body whose
-// condition reads the real stack and answers false, so the program does not pause.
+// condition reads the real stack and answers false, so the program does not pause. A run that logs
+// its calls has a plain call there instead; call_sites.py says why.
 
 /** @import { Breakpoint, SourceFile, Witness } from './types' */
 /** @import { Debugger } from 'node:inspector' */
@@ -90,7 +91,8 @@ function watchScripts(witness, enter) {
   return session;
 }
 
-start((witness) => {
+start((witness, root) => {
+  if (witness.plan.log) return require('./logging.cjs').withoutRegister(witness, root);
   const hasLoopingGenerator = witness.plan.files.some((file) =>
     file.breakpoints?.some(({ passedOnResuming }) => passedOnResuming),
   );

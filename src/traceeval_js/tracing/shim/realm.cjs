@@ -2,7 +2,7 @@
 // Reads stacks and keeps the record. This file runs in a context of its own, with its own built-ins,
 // so nothing that the program does to `Error`, `Map` or `Array.prototype` reaches it.
 
-/** @import { Host, Owner, Plan, Region, SourceFile } from './types' */
+/** @import { Host, Owner, Plan, Region, SourceFile, Stack } from './types' */
 /** @typedef {{ file: SourceFile, start: number, isTopLevel: boolean, initializesFields: boolean }} Frame */
 
 // Looking a global up in such a context is slow.
@@ -153,6 +153,38 @@ module.exports = function createWitness(host) {
         }
         if (sites.length < limit) return undefined;
       }
+    },
+
+    /**
+     * The whole stack beneath `above`. A frame is looked into only when it is asked for.
+     * @param {Function} above
+     * @returns {Stack}
+     */
+    readStack(above) {
+      const stack = capture(above, Infinity);
+      const sites = typeof stack === 'string' ? stack.split('\n').slice(1) : stack;
+      /** @type {(site: string | NodeJS.CallSite) => boolean} Such frames wait for the real ones. */
+      const isAwaiting = (site) =>
+        typeof site === 'string' ? site.startsWith('    at async ') : site.isAsync();
+      let size = sites.length;
+      while (size > 0 && isAwaiting(sites[size - 1])) size--;
+      return {
+        size,
+        nearest(from) {
+          for (let index = from; index < size; index++) {
+            const site = sites[index];
+            const frame = typeof site === 'string' ? frameOfLine(site) : frameOfSite(site);
+            const owner = frame && ownerOf(frame);
+            if (!frame || !owner) continue;
+            const offset =
+              typeof site === 'string'
+                ? frame.start
+                : offsetOf(frame.file, site.getLineNumber() ?? 1, site.getColumnNumber() ?? 1);
+            return { owner, index, offset, initializesFields: frame.initializesFields };
+          }
+          return undefined;
+        },
+      };
     },
 
     /** @type {(caller: number, callee: number) => boolean} */

@@ -8,6 +8,23 @@ const { stackFailure } = require('./host.cjs');
 
 const MOST_CACHED = 1 << 24;
 
+/**
+ * @param {Observer} witness
+ * @returns {(object: unknown, file: number, line: number) => unknown} Passes on the object of a `with`.
+ */
+function scopeCheck(witness) {
+  return (object, file, line) => {
+    if (isProxy(object)) {
+      const path = witness.plan.files.find(({ node }) => node === file)?.path;
+      witness.write(
+        'lost',
+        `${path}:${line} cannot be instrumented: \`with\` on a proxy would see the probe.`,
+      );
+    }
+    return object;
+  };
+}
+
 /** @param {Observer} witness */
 function createProbe(witness) {
   const { nodeCount } = witness.plan;
@@ -95,19 +112,9 @@ function createProbe(witness) {
       return value;
     },
 
-    /** @type {(object: unknown, file: number, line: number) => unknown} The object of a `with`. */
-    scope(object, file, line) {
-      if (isProxy(object)) {
-        const path = witness.plan.files.find(({ node }) => node === file)?.path;
-        witness.write(
-          'lost',
-          `${path}:${line} cannot be instrumented: \`with\` on a proxy would see the probe.`,
-        );
-      }
-      return object;
-    },
+    scope: scopeCheck(witness),
   };
   return { probe, written };
 }
 
-module.exports = { createProbe };
+module.exports = { createProbe, scopeCheck };

@@ -8,6 +8,15 @@ export interface Plan {
   mayImport: boolean;
   maySpawn: boolean;
   countsCalls: boolean;
+  /** Only in a run that logs its calls. */
+  log: LogPlan | null;
+}
+
+export interface LogPlan {
+  /** The program is ended at its first call past this many. */
+  most: number;
+  /** The nodes whose inserted code keeps `latest` at the innermost of their calls. */
+  tracked: number[];
 }
 
 /** What a stack frame stands for. */
@@ -15,7 +24,35 @@ export interface Owner {
   node: number;
   /** Whether its code is sure to hand the probe's register back. */
   keepsRegister: boolean;
+  /** The rest is given only in a run that logs its calls. Code up to this offset runs before the body. */
+  body?: number;
+  isAsync?: boolean;
+  isGenerator?: boolean;
 }
+
+/** A real stack, innermost frame first. */
+export interface Stack {
+  size: number;
+  /** The first frame from this index on that belongs to a node. */
+  nearest(from: number): NodeFrame | undefined;
+}
+
+export interface NodeFrame {
+  owner: Owner;
+  index: number;
+  /** Where in its file it stands. */
+  offset: number;
+  initializesFields: boolean;
+}
+
+/** What the writer of the call log may use of the program's realm. */
+export interface LogHost {
+  /** Writes cells into the file `calls.NAME`, at an offset in bytes. */
+  save(name: string, cells: Int32Array, offset: number): void;
+  exit(): void;
+}
+
+export type CallWriter = ReturnType<typeof import('./call-writer.cjs')>;
 
 export interface SourceFile extends Owner {
   path: string;
