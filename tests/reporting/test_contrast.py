@@ -84,7 +84,7 @@ def test_contrast_is_the_first_figure_wherever_a_run_is_shown(corpus, tmp_path):
     rows = csv.DictReader(io.StringIO(render(made, "csv")))
     assert {row["model"]: float(row["contrast"]) for row in rows if row["group"] == "macro"} == {
         "model": OVERALL,
-        **dict.fromkeys(("baseline:static", "baseline:names", "baseline:blind"), 0),
+        **dict.fromkeys(("baseline:static", "baseline:names", "baseline:reachable", "baseline:blind"), 0),
     }
     assert set(run.to_pandas()["family"].dropna()) == {"a", "b", "same"}
 

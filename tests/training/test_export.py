@@ -6,6 +6,8 @@ import traceeval
 from tests.answering.helpers import GOLD
 from tests.support import command, snapshot, write
 from tests.training.helpers import add_instance, write_splits
+from traceeval.questions.graph import Graph
+from traceeval.questions.kind import Witnessed
 from traceeval.questions.parsing import parse_reply
 from traceeval.training import export
 from traceeval.training.walk import narrate
@@ -144,5 +146,5 @@ def test_a_walk_that_would_contradict_the_answer_is_refused(runnable, tmp_path, 
 
 
 def test_a_name_cannot_open_reasoning_that_hides_the_answer():
-    reply = narrate([("main", "main.<think>")]) + '\nAnswer:\n{"main": ["f"]}'
+    reply = narrate(Graph(), None, Witnessed([("main", "main.<think>")])) + '\nAnswer:\n{"main": ["f"]}'
     assert parse_reply(reply, ["f", "main"]) == (("main", "f"),)

@@ -2,13 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
+from traceeval.answering.reachable import follow_names
 from traceeval.backend.registry import installed
 from traceeval.corpus.instance import Instance
 from traceeval.errors import InputError, UnavailableError
 from traceeval.graph import Edge
 from traceeval.index import ProgramIndex
+from traceeval.questions.kind import Parsed, QuestionKind
 
 _ENTRY = re.compile(r"main|.*:main\((?:(?:java\.lang\.)?String\[\])?\)")
 _TEST_CLASS = re.compile(r"[\w.]*(?:Tests?|TestCase|\bTest[A-Z]\w*):")
@@ -97,11 +99,25 @@ def _static(instance: Instance) -> Collection[Edge]:
         return stored.edges
 
 
-def _names(instance: Instance) -> Collection[Edge]:
+def reachable_answer(instance: Instance) -> set[Edge]:
+    """Follows names from top-level code, the entry, and the functions of a test in place."""
+    index = _index(instance)
+    library = instance.library_nodes or frozenset()
+    starts = (
+        node.name
+        for node in index.nodes
+        if node.kind == "top_level"
+        or _ENTRY.fullmatch(node.name)
+        or (instance.in_place and node.name not in library)
+    )
+    return follow_names(index, starts)
+
+
+def _index(instance: Instance) -> ProgramIndex:
     if index := instance.index:
-        return match_names(index)
+        return index
     if indexer := installed().indexers.get(instance.language):
-        return match_names(indexer.index(instance.program))
+        return indexer.index(instance.program)
     raise _unavailable(instance, "program index")
 
 
@@ -113,10 +129,26 @@ def _unavailable(instance: Instance, what: str) -> UnavailableError:
 
 BASELINES: dict[str, Callable[[Instance], Collection[Edge]]] = {
     "baseline:static": _static,
-    "baseline:names": _names,
+    "baseline:names": lambda instance: match_names(_index(instance)),
+    "baseline:reachable": reachable_answer,
     "baseline:blind": blind_answer,
 }
 """Each hands its analysis the sources or the nodes only. It raises `UnavailableError` without a backend."""
+
+
+def baseline_for(
+    name: str,
+    kind: QuestionKind,
+    instances: Iterable[Instance],
+    graphs: Mapping[str, Callable[[Instance], Collection[Edge]]] = BASELINES,
+) -> Callable[[Instance], Parsed]:
+    """How a baseline answers a kind of question about these instances.
+
+    The blind one gives the commonest answer, if the kind has one. The others read the source by their graph.
+    """
+    if name == "baseline:blind" and (commonest := kind.commonest(instances)):
+        return commonest
+    return lambda instance: kind.read_source(instance, graphs[name](instance))
 
 
 def baseline_named(model: object) -> str | None:

@@ -13,7 +13,7 @@ from traceeval.textfiles import StrPath
 def evaluate(
     corpus: Corpus | StrPath, model: ModelLike | None = None, output: StrPath | None = None, **options: Any
 ) -> Run:
-    """Asks a model for the call graph of each instance. `run.summary()` has the scores.
+    """Asks a model for each instance's call graph, or another `question`. `run.summary()` has the scores.
 
     `model` is a name such as `baseline:static` or `openai:gpt-5`, or a callable from chat messages to text.
     A callable that requires an argument `key` is also given the instance's.
@@ -23,7 +23,7 @@ def evaluate(
     The options are those of `traceeval eval`, and docs/evaluating.md describes them:
 
     - which instances: `split`, `languages`, `licences`, `variants`, `min_hardness`, `limit`, `seed`
-    - the prompt and score: `protocol`, `step_by_step`, `examples`, `template`, `profile`
+    - the prompt and score: `question`, `protocol`, `step_by_step`, `examples`, `template`, `profile`
     - the model: `name`, `samples`, `temperature`, `max_tokens`, `reasoning_effort`, `extra`, `base_url`,
       or a file of `replies` that were made elsewhere; `tools=True` declares that it could use tools
     - a `command:...`: `readable`, `confine`

@@ -10,7 +10,7 @@ from typing import Any
 import attrs
 
 from traceeval.answering.analyser import Analyser
-from traceeval.answering.baselines import BASELINES, baseline_named
+from traceeval.answering.baselines import baseline_for, baseline_named
 from traceeval.answering.notes import ReplyWatch, contamination
 from traceeval.answering.options import Options
 from traceeval.answering.prompts import Prompter
@@ -21,6 +21,7 @@ from traceeval.answering.tools import with_tools_declared
 from traceeval.backend.registry import installed
 from traceeval.corpus.corpus import Corpus, load
 from traceeval.corpus.instance import Instance
+from traceeval.corpus.record import Item
 from traceeval.errors import InputError, UnavailableError
 from traceeval.models import Asker, Budget, Ending, Model, ModelLike, Reply, ReplyStore, Request, open_model
 from traceeval.models.command import command_in
@@ -53,6 +54,7 @@ class Evaluation:
         self._given_model = model
         self._baseline = baseline_named(model)
         self._options = options
+        self._kind = options.kind
         self._whole = corpus if isinstance(corpus, Corpus) else load(corpus)
         self.selection = select(self._whole, options)
         self.prompter = Prompter.for_options(options, self._whole)
@@ -62,7 +64,7 @@ class Evaluation:
     def run(self, output: StrPath | None = None) -> Run:
         self._keep_wording_of(output)
         started = time.monotonic()
-        watch = ReplyWatch()
+        watch = ReplyWatch(self._kind.unanswered)
         with contextlib.ExitStack() as stack:
             if self._baseline and not self._options.replies:
                 info = self._baseline_info(self._baseline)
@@ -139,6 +141,7 @@ class Evaluation:
             earlier = Run.load(output).info if output else None
             if (
                 earlier
+                and earlier.question == self._kind.name
                 and earlier.protocol == self.prompter.protocol == "default"
                 and (earlier.prompt or {}).get("version") == 1
             ):
@@ -166,6 +169,7 @@ class Evaluation:
         selection = self.selection
         return RunInfo(
             model=self._options.name or model,
+            question=self._kind.name,
             protocol=self._options.protocol,
             profile=self._options.score_profile,
             corpus=str(selection.corpus.path.resolve()),
@@ -184,11 +188,14 @@ class Evaluation:
         return self._info(name, notes)
 
     def _baseline_answers(self, name: str) -> Generator[Answered, None, None]:
+        corpus, kind = self.selection.corpus, self._kind
+        guess = baseline_for(name, kind, corpus)
+
         def answer(instance: Instance) -> Answered:
-            unanswered = Answered.of(instance, ())
+            unanswered = Answered.of(instance, (), items=kind.items_of(instance))
             started = time.monotonic()
             try:
-                given = Answer(parsed=tuple(sorted(BASELINES[name](instance))))
+                given = Answer.saying(kind, guess(instance))
             except UnavailableError:
                 raise
             except Exception as error:  # One program that an analysis trips on must not cost the others.
@@ -196,7 +203,6 @@ class Evaluation:
             timed = attrs.evolve(given, seconds=round(time.monotonic() - started, 4))
             return attrs.evolve(unanswered, answers=(timed,))
 
-        corpus = self.selection.corpus
         yield from progress(ordered_map(answer, corpus, self._options.jobs or 1), name, total=len(corpus))
 
     def _model_info(self, model: Model) -> RunInfo:
@@ -232,7 +238,7 @@ class Evaluation:
         requests = (
             (
                 _Asked(
-                    Answered.of(instance, (), options.protocol),
+                    Answered.of(instance, (), options.protocol, self._kind.items_of(instance)),
                     self.prompter.asked_about(instance),
                     request.estimated_tokens,
                 ),
@@ -251,7 +257,9 @@ class Evaluation:
                 for sample, (asked, reply) in enumerate(samples):
                     watch.see(reply, asked.prompt_tokens)
                     found += reply.ending is not Ending.NOT_ASKED
-                    answers.append(read_answer(self.prompter, sample, reply, asked.nodes))
+                    answers.append(
+                        read_answer(self.prompter, sample, reply, asked.nodes, asked.answered.items)
+                    )
                 yield attrs.evolve(asked.answered, answers=tuple(answers))
         if isinstance(model, ImportedReplies):
             if not found:
@@ -262,14 +270,17 @@ class Evaluation:
             watch.count("Imported replies that answer none of these prompts", len(model) - found)
 
 
-def read_answer(prompter: Prompter, sample: int, reply: Reply, nodes: tuple[str, ...]) -> Answer:
-    parsed = prompter.parse(reply.text, nodes)
+def read_answer(
+    prompter: Prompter, sample: int, reply: Reply, nodes: tuple[str, ...], items: tuple[Item, ...]
+) -> Answer:
+    parsed = prompter.parse(reply.text, nodes, items)
     failure = _FAILURES.get(reply.ending)
     if failure is None and parsed is None:
         failure = Failure.UNREADABLE if reply.text.strip() else Failure.EMPTY
-    return Answer(
+    return Answer.saying(
+        prompter.kind,
+        parsed or (),
         sample=sample,
-        parsed=parsed or (),
         failure=failure,
         detail=reply.detail,
         text=reply.text,
@@ -281,5 +292,7 @@ def read_answer(prompter: Prompter, sample: int, reply: Reply, nodes: tuple[str,
 
 def _mention_replaced_run(folder: StrPath, info: RunInfo) -> None:
     """Refuses a `run.json` that is not ours, or is of a newer format, rather than overwrite it."""
-    if (Path(folder) / INFO_FILE).exists() and (earlier := Run.load(folder).info.model) != info.model:
-        note(f"This replaces the run of {earlier} in {folder}. Its stored replies stay.")
+    earlier = Run.load(folder).info if (Path(folder) / INFO_FILE).exists() else info
+    if (earlier.model, earlier.question) != (info.model, info.question):
+        asked = "" if earlier.question == info.question else f", which asked for the {earlier.question},"
+        note(f"This replaces the run of {earlier.model}{asked} in {folder}. Its stored replies stay.")

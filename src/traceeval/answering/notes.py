@@ -56,7 +56,8 @@ def _trained_repositories(path: Path) -> list[str]:
 class ReplyWatch:
     """Notices where replies were not made as asked."""
 
-    def __init__(self) -> None:
+    def __init__(self, unanswered: str = "no edges") -> None:
+        self._unanswered = unanswered
         self.sent: list[dict[str, Any]] = []
         self._counts: Counter[str] = Counter()
         self._highest_count = _SMALLEST_CONTEXT
@@ -66,7 +67,7 @@ class ReplyWatch:
     def see(self, reply: Reply, estimated_prompt_tokens: int) -> None:
         if reply.ending is Ending.ERROR and not self._has_failed:
             self._has_failed = True
-            note(f"A request failed, and scores as no edges: {reply.detail}")
+            note(f"A request failed, and scores as {self._unanswered}: {reply.detail}")
         if not reply.ending.answered:
             return
         if reply.sent and reply.sent not in self.sent and len(self.sent) < _MOST_SENT:

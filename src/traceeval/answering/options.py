@@ -11,6 +11,8 @@ from traceeval.errors import InputError
 from traceeval.models import Settings
 from traceeval.models.asker import DEFAULT_RETRIES
 from traceeval.models.records import DEFAULT_MAX_TOKENS
+from traceeval.questions.kind import QuestionKind
+from traceeval.questions.registry import DEFAULT_KIND, kind_named
 from traceeval.scoring import DEFAULT_PROFILE, PROFILES
 from traceeval.textfiles import StrPath
 
@@ -43,6 +45,7 @@ class Options:
     limit: int | None = None
     seed: int = 0
 
+    question: str = DEFAULT_KIND.name
     protocol: str = "default"
     step_by_step: bool = False
     examples: int = 0
@@ -80,6 +83,14 @@ class Options:
             raise InputError(f"The least hardness is {self.min_hardness}; give a number from 0 to 1.")
         if self.profile not in (None, *PROFILES):
             raise InputError(f"There is no profile {self.profile!r}; choose one of {', '.join(PROFILES)}.")
+        if self.kind.has_items and "paper" in (self.protocol, self.profile):
+            raise InputError(
+                f"The paper asks only for graphs; leave its protocol and profile out for {self.kind.name}."
+            )
+
+    @property
+    def kind(self) -> QuestionKind:
+        return kind_named(self.question)
 
     @property
     def score_profile(self) -> str:

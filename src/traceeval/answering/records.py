@@ -5,16 +5,18 @@ from typing import TYPE_CHECKING, Any, Self
 
 import attrs
 
+from traceeval.corpus.record import Item
 from traceeval.graph import CallGraph, Edge
 from traceeval.shapes import ADDED_LATER, Count, stored_whole, structured
 from traceeval.version import __version__
 
 if TYPE_CHECKING:
     from traceeval.corpus.instance import Instance
+    from traceeval.questions.kind import QuestionKind
 
 
 class Failure(enum.StrEnum):
-    """Why there is no usable reply. Each scores as no edges."""
+    """Why there is no usable reply. Each scores as no edges, or with every item wrong."""
 
     ERROR = "error"
     """The request failed for good."""
@@ -39,6 +41,8 @@ class Answer:
     sample: Count = 0
     parsed: tuple[Edge, ...] = ()
     """What could be read, even of a reply that was cut off. Score `edges`."""
+    given: tuple[Any, ...] = attrs.field(default=(), metadata=ADDED_LATER)
+    """In place of `parsed` for a question that has items: the answer to each, or None."""
     failure: Failure | None = None
     detail: str = ""
     """The error behind a failure."""
@@ -47,6 +51,16 @@ class Answer:
     input_tokens: Count = 0
     output_tokens: Count = 0
     seconds: float = 0.0
+
+    @classmethod
+    def saying(cls, kind: "QuestionKind", parsed: tuple[Any, ...], **fields: Any) -> Self:
+        """An answer with what the kind's parser or baseline gave."""
+        return cls(given=parsed, **fields) if kind.has_items else cls(parsed=parsed, **fields)
+
+    @property
+    def said(self) -> tuple[Any, ...]:
+        """What a kind of question scores: nothing, if there was no usable reply."""
+        return () if self.failure else self.given or self.parsed
 
     @property
     def edges(self) -> tuple[Edge, ...]:
@@ -70,13 +84,17 @@ class Answered:
     repository: str
     verified: bool
     variant: str | None = None
-    """`renamed` or `twin`, and None for an original."""
+    """`renamed`, `twin` or `longer`, and None for an original."""
+    rung: int | None = None
+    call_count: int | None = None
     dialect: str | None = None
     family: str | None = None
     library_nodes: tuple[str, ...] = ()
     """Kept only for a member of a family, whose contested edges lie between them."""
     gold: CallGraph
     """With its language and aliases."""
+    items: tuple[Item, ...] = ()
+    """What was asked, if the question has items."""
     answers: tuple[Answer, ...]
     """One for each sample, in order."""
 
@@ -90,7 +108,13 @@ class Answered:
         return f"{self.language}/{self.family}" if self.family and not self.variant else None
 
     @classmethod
-    def of(cls, instance: "Instance", answers: tuple[Answer, ...], protocol: str = "default") -> Self:
+    def of(
+        cls,
+        instance: "Instance",
+        answers: tuple[Answer, ...],
+        protocol: str = "default",
+        items: tuple[Item, ...] = (),
+    ) -> Self:
         gold = instance.graph
         if protocol == "paper":  # Its prompt lists only the gold's own nodes, so no others can be meant.
             aliases = {name: node for name, node in gold.aliases.items() if name != node}
@@ -102,10 +126,13 @@ class Answered:
             repository=instance.repository,
             verified=instance.verified,
             variant=instance.variant,
+            rung=instance.rung,
+            call_count=instance.call_count,
             dialect=instance.dialect,
             family=instance.family,
             library_nodes=tuple(sorted(instance.library_nodes or ())) if instance.family else (),
             gold=gold,
+            items=items,
             answers=answers,
         )
 
@@ -115,6 +142,7 @@ class Answered:
             "gold": gold.to_dict(),
             "aliases": gold.aliases,
             "library_nodes": list(self.library_nodes),
+            "items": [attrs.asdict(item) for item in self.items],
             "answers": [attrs.asdict(answer, recurse=False) for answer in self.answers],
         }
 
@@ -149,6 +177,8 @@ class RunInfo:
     """As asked for."""
     sent: list[dict[str, Any]] = attrs.Factory(list)
     """The parameters that the replies were really made with, each distinct set once."""
+    question: str = attrs.field(default="graph", metadata=ADDED_LATER)
+    """The kind of question."""
     protocol: str = "default"
     """`default` or `paper`."""
     prompt: dict[str, Any] = attrs.Factory(dict)

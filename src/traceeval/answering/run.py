@@ -16,6 +16,8 @@ from traceeval.answering.records import Answered, RunInfo
 from traceeval.answering.summary import Summary, answer_rows, summarize
 from traceeval.errors import InputError
 from traceeval.frames import data_frame
+from traceeval.questions.kind import QuestionKind
+from traceeval.questions.registry import kind_named
 from traceeval.shapes import structured
 from traceeval.textfiles import (
     StrPath,
@@ -33,7 +35,7 @@ if TYPE_CHECKING:
     from traceeval.corpus.instance import Instance
 
 FORMAT = 2
-"""Only a run with tools needs it, so that an older reader cannot take it for one without."""
+"""Only a run with tools or with items needs it, since an older reader would misread those."""
 INFO_FILE = "run.json"
 ANSWERS_FILE = "answers.jsonl"
 _LOCK_FILE = ".run.lock"
@@ -98,9 +100,14 @@ class Run:
                 # A kill between the two files must not leave new answers under an old description.
                 (run.folder / INFO_FILE).unlink(missing_ok=True)
             run.info = attrs.evolve(finish(info), instances=count)
-            version = FORMAT if run.info.tools else 1
+            version = FORMAT if run.info.tools or run.kind.has_items else 1
             write_whole(run.folder / INFO_FILE, json_bytes({"format": version} | attrs.asdict(run.info)))
         return run
+
+    @property
+    def kind(self) -> QuestionKind:
+        """The kind of question that was asked."""
+        return kind_named(self.info.question)
 
     def __len__(self) -> int:
         return self.info.instances
@@ -120,6 +127,10 @@ class Run:
             record = Answered.from_json(stored, place, fix)
             if len(record.answers) != self.info.samples:
                 raise InputError(f"{place} does not have one answer for each sample of the run; {fix}.")
+            if self.kind.has_items and not all(
+                record.items and len(answer.given) in (0, len(record.items)) for answer in record.answers
+            ):
+                raise InputError(f"{place} does not have one answer for each item; {fix}.")
             if hash(record.key) in seen:
                 raise InputError(f"{place} repeats {record.key}; {fix}.")
             seen.add(hash(record.key))
@@ -160,12 +171,13 @@ class Run:
 
     def to_pandas(self, profile: str | None = None) -> Any:
         """A `DataFrame` with one row for each instance and sample."""
-        return data_frame(answer_rows(self, profile or self.info.profile))
+        return data_frame(answer_rows(self, self.kind, profile or self.info.profile))
 
     def _repr_html_(self) -> str:
         return self.summary()._repr_html_()
 
     def __repr__(self) -> str:
-        summary = self.summary()
-        contrast = "" if summary.contrast is None else f"contrast {summary.contrast:.3f}, "
-        return f"<Run: {self.info.model} on {len(self):,} instances, {contrast}F1 {summary.f1:.3f}>"
+        average = self.summary().average
+        names = {"contrast": "contrast", "f1": "F1", "accuracy": f"{self.info.question} accuracy"}
+        scores = [f", {names[name]} {average[name]:.3f}" for name in names if average.get(name) is not None]
+        return f"<Run: {self.info.model} on {len(self):,} instances{''.join(scores)}>"

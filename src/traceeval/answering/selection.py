@@ -8,6 +8,7 @@ from traceeval.answering.options import Options
 from traceeval.corpus.corpus import Corpus
 from traceeval.corpus.layout import VARIANT_MARK, variant_kind
 from traceeval.errors import InputError
+from traceeval.questions.kind import QuestionKind
 
 
 @attrs.frozen
@@ -35,7 +36,7 @@ def select(corpus: Corpus, options: Options) -> Selection:
         if not wanted:
             raise InputError(f"{corpus.path} has no instances to ask about; add some with `traceeval build`.")
         raise InputError(f"{corpus.path} has no instance with {' and '.join(wanted)}; widen the selection.")
-    notes = []
+    chosen, notes = _with_questions(chosen, options.kind)
     if options.limit is not None:
         available = len(chosen.originals)
         chosen = chosen.sample(options.limit, seed=options.seed)
@@ -44,7 +45,7 @@ def select(corpus: Corpus, options: Options) -> Selection:
             notes.append(
                 f"Families are kept whole, so the limit of {options.limit:,} gave {drawn:,} instances."
             )
-    notes += partial_families(chosen)
+    notes += [] if options.kind.has_items else partial_families(chosen)
     if flaws := corpus.flaws(split):
         first = next(iter(flaws))
         more = f" `traceeval verify` lists {len(flaws) - 1:,} more." if len(flaws) > 1 else ""
@@ -58,6 +59,20 @@ def select(corpus: Corpus, options: Options) -> Selection:
         if not any(VARIANT_MARK in one.id and variant_kind(one.id) == kind for one in chosen):
             notes.append(f"None of these instances has a {kind} variant.")
     return Selection(chosen, split, filters, notes)
+
+
+def _with_questions(chosen: Corpus, kind: QuestionKind) -> tuple[Corpus, list[str]]:
+    """The instances that can be asked, and a note on the others."""
+    asked = chosen.filter(kind.can_ask)
+    if len(asked) == len(chosen):
+        return chosen, []
+    untried = sum(kind.name not in instance.items for instance in chosen)
+    fix = f"`traceeval questions` may find some for {untried:,} whose calls were never logged"
+    if not asked:
+        fix = fix if untried else "their runs are too plain, so build longer ones, with --min-calls"
+        raise InputError(f"None of these instances of {chosen.path} has {kind.name} items; {fix}.")
+    said = f"Instances left out because they have no {kind.name} items: {len(chosen) - len(asked):,}."
+    return asked, [f"{said} {fix}." if untried else said]
 
 
 def partial_families(chosen: Corpus) -> list[str]:

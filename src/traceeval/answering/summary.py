@@ -1,5 +1,6 @@
 """A run's headline figures. `traceeval report` has the intervals and the rest."""
 
+import hashlib
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -8,15 +9,27 @@ from typing import Any
 import attrs
 
 from traceeval.answering.families import Census, Family
+from traceeval.answering.item_scores import ItemTotals, pass_at
 from traceeval.answering.records import Answered, Failure, RunInfo
 from traceeval.drawing.text import counted
+from traceeval.errors import InputError
 from traceeval.graph import Edge
+from traceeval.questions import ItemKind
+from traceeval.questions.kind import Gold, QuestionKind
+from traceeval.questions.registry import kind_named
 from traceeval.scoring import Score, score
 from traceeval.scoring.result import without_edges
 
 _RATES = ("precision", "recall", "f1")
 _COUNTS = ("tp", "fp", "fn")
 _FAILED_REQUESTS = (Failure.ERROR, Failure.TOO_LONG, Failure.MISSING)
+
+SAMPLING_OF_GRAPHS = (
+    "pass@k: programs with an exact graph among k samples. Majority: F1 of the edges that most samples have."
+)
+SAMPLING_OF_ITEMS = (
+    "pass@k: items with a right answer among k samples. Majority: the commonest answer is right."
+)
 
 Figures = dict[str, Any]
 
@@ -26,10 +39,11 @@ class Summary:
     """With several samples, rates are means over the samples and counts are sums."""
 
     model: str
+    question: str
     instances: int
     samples: int
     languages: dict[str, Figures]
-    """The fields of a score and `contrast`, over the originals, each of which counts, reply or not."""
+    """The fields of a score and `contrast`, or else `accuracy`, over the originals, reply or not."""
     average: Figures
     """The plain mean over languages."""
     variants: dict[str, dict[str, Any]]
@@ -47,7 +61,15 @@ class Summary:
 
     @property
     def f1(self) -> float:
+        if "f1" not in self.average:
+            raise InputError(f"A run that asks for the {self.question} has no F1; use its accuracy.")
         return float(self.average["f1"])
+
+    @property
+    def accuracy(self) -> float | None:
+        """The share of the originals' items that are right. None if no such item was asked."""
+        accuracy: float | None = self.average.get("accuracy")
+        return accuracy
 
     @property
     def contrast(self) -> float | None:
@@ -66,7 +88,8 @@ class Summary:
         return not any(kind in self.failures for kind in _FAILED_REQUESTS)
 
     def to_dict(self) -> dict[str, Any]:
-        return attrs.asdict(self) | {"contrast": self.contrast, "failed": self.failed}
+        headline = {"contrast": self.contrast} if "f1" in self.average else {"accuracy": self.accuracy}
+        return attrs.asdict(self) | headline | {"failed": self.failed}
 
     def __repr__(self) -> str:
         lines = [self._heading(), ""]
@@ -82,11 +105,12 @@ class Summary:
 
     def _heading(self) -> str:
         samples = f", {self.samples} samples each" if self.samples > 1 else ""
-        return f"{self.model} on {self.instances:,} instances{samples}"
+        asked = "" if "f1" in self.average else f", asked for the {self.question}"
+        return f"{self.model} on {self.instances:,} instances{asked}{samples}"
 
     def _tables(self) -> dict[str, list[list[str]]]:
         """By caption."""
-        tables = {"": _table(self.languages, self.average)}
+        tables = {"": _table(self.languages, self.average)} if self.languages else {}
         tables |= {f"On the {kind} variants:": _table(**scores) for kind, scores in self.variants.items()}
         if self.release_denominator:
             caption = "With the release's denominator, which leaves out failed requests and empty replies:"
@@ -101,9 +125,11 @@ class Summary:
                 f"Contrast is on the {edges} that members of a family differ in: "
                 "100 for the gold, 0 for any answer that ignores the input."
             )
+        if self.samples > 1:
+            remarks.append(SAMPLING_OF_GRAPHS if "f1" in self.average else SAMPLING_OF_ITEMS)
         for kind, count in self.failures.items():
             cause = f" ({self.first_errors[kind]})" if kind in self.first_errors else ""
-            remarks.append(f"Scored as no edges, {kind}: {count:,}{cause}")
+            remarks.append(f"Scored as {kind_named(self.question).unanswered}, {kind}: {count:,}{cause}")
         if self.input_tokens or self.output_tokens:
             remarks.append(f"Tokens: {self.input_tokens:,} in, {self.output_tokens:,} out")
         return remarks + self.notes
@@ -112,20 +138,54 @@ class Summary:
 class _Totals:
     """Micro sums for each language and sample."""
 
-    def __init__(self, samples: int, profile: str) -> None:
+    def __init__(self, samples: int, profile: str, *, as_released: bool = False) -> None:
+        """The paper's release leaves some failures out of the denominator."""
         self._samples = samples
         self._profile = profile
         self._sums: dict[str, dict[int, Score]] = {}
         self._instances: Counter[str] = Counter()
+        self._as_released = as_released
+        self._exact: defaultdict[str, Counter[int]] = defaultdict(Counter)
+        """How many programs have so many exact samples."""
+        self._majority: defaultdict[str, Counter[str]] = defaultdict(Counter)
 
-    def add(self, answered: Answered, predictions: Iterable[tuple[Edge, ...] | None]) -> None:
-        """A prediction of None is left out of the denominator."""
+    def add(self, answered: Answered) -> None:
         sums = self._sums.setdefault(answered.language, {})
-        kept = [(sample, edges) for sample, edges in enumerate(predictions) if edges is not None]
-        self._instances[answered.language] += bool(kept)
-        for sample, edges in kept:
-            one = score(edges, answered.gold, profile=self._profile)
+        predictions = (each.release_edges if self._as_released else each.edges for each in answered.answers)
+        scores = {
+            sample: score(edges, answered.gold, profile=self._profile)
+            for sample, edges in enumerate(predictions)
+            if edges is not None
+        }
+        self._instances[answered.language] += bool(scores)
+        for sample, one in scores.items():
             sums[sample] = without_edges(sums[sample] + one if sample in sums else one)
+        if self._samples > 1 and not self._as_released:
+            exact = sum(not (one.fp or one.fn or answered.answers[at].failure) for at, one in scores.items())
+            self._exact[answered.language][exact] += 1
+            self._majority[answered.language].update(_of_majority(list(scores.values())))
+
+    def _sampling(self, languages: Iterable[str]) -> Figures:
+        """pass@k and the majority's F1, as means over these languages."""
+        if not (known := [language for language in languages if language in self._exact]):
+            return {}
+
+        def passing(k: int, exact: Counter[int]) -> float:
+            return (
+                sum(count * pass_at(k, self._samples, right) for right, count in exact.items())
+                / exact.total()
+            )
+
+        def f1(counts: Counter[str]) -> float:
+            return 2 * counts["tp"] / (counts["tp"] + counts.total() or 1)
+
+        return {
+            "pass_at": {
+                str(k): statistics.fmean(passing(k, self._exact[language]) for language in known)
+                for k in range(1, self._samples + 1)
+            },
+            "majority": statistics.fmean(f1(self._majority[language]) for language in known),
+        }
 
     def figures(self) -> dict[str, Any]:
         languages = {}
@@ -140,10 +200,23 @@ class _Totals:
                 "instances": self._instances[language],
                 **{name: sum(each[name] for each in scores) for name in _COUNTS},
                 **_over_samples(scores),
+                **self._sampling([language]),
                 "signature": next((each.signature for each in sums.values()), ""),
             }
         averages = [_means(sample) for sample in zip(*rates, strict=True)]
-        return {"languages": languages, "average": _over_samples(averages or [dict.fromkeys(_RATES, 0)])}
+        average = _over_samples(averages or [dict.fromkeys(_RATES, 0)]) | self._sampling(languages)
+        return {"languages": languages, "average": average}
+
+
+def _of_majority(samples: list[Score]) -> dict[str, int]:
+    """The counts of the graph that has the edges which more than half of the samples have."""
+
+    def agreed(edges: Iterable[Edge]) -> int:
+        return sum(2 * votes > len(samples) for votes in Counter(edges).values())
+
+    tp = agreed(edge for one in samples for edge in one.matched)
+    fp = agreed(edge for one in samples for edge in one.invented)
+    return {"tp": tp, "fp": fp, "fn": samples[0].tp + samples[0].fn - tp}
 
 
 def _means(scores: Iterable[Figures]) -> Figures:
@@ -187,8 +260,16 @@ def _column_means(rows: Iterable[list[float]]) -> list[float]:
 def summarize(info: RunInfo, records: Iterable[Answered], profile: str) -> Summary:
     """Scores a run's answers. `records` is read twice if it has families, so it cannot be an iterator."""
     census = Census()
-    totals: defaultdict[str | None, _Totals] = defaultdict(lambda: _Totals(info.samples, profile))
-    as_released = _Totals(info.samples, profile) if info.protocol == "paper" else None
+    asked = kind_named(info.question)
+    totals: defaultdict[str | None, _Totals | ItemTotals] = defaultdict(
+        lambda: (
+            ItemTotals(asked, info.samples, profile)
+            if isinstance(asked, ItemKind)
+            else _Totals(info.samples, profile)
+        )
+    )
+    items = hashlib.sha256()
+    as_released = _Totals(info.samples, profile, as_released=True) if info.protocol == "paper" else None
     failures: Counter[str] = Counter()
     first_errors: dict[str, str] = {}
     input_tokens = output_tokens = 0
@@ -196,9 +277,10 @@ def summarize(info: RunInfo, records: Iterable[Answered], profile: str) -> Summa
     for answered in records:
         census.count(answered)
         verified &= answered.verified
-        totals[answered.variant].add(answered, (answer.edges for answer in answered.answers))
+        totals[answered.variant].add(answered)
+        items.update(ascii(answered.items).encode())
         if as_released and not answered.variant:
-            as_released.add(answered, (answer.release_edges for answer in answered.answers))
+            as_released.add(answered)
         for answer in answered.answers:
             input_tokens += answer.input_tokens
             output_tokens += answer.output_tokens
@@ -206,10 +288,14 @@ def summarize(info: RunInfo, records: Iterable[Answered], profile: str) -> Summa
                 failures[answer.failure.value] += 1
                 if answer.detail:
                     first_errors.setdefault(answer.failure.value, f"{answered.key}: {answer.detail}")
+    originals = totals[None].figures()
+    if not asked.has_items:
+        originals = _with_contrast(originals, census.families(records, profile))
     signature = {
+        **({"question": asked.name, "items": items.hexdigest()[:12]} if asked.has_items else {}),
         "profile": profile,
         "protocol": info.protocol,
-        **{f"prompt.{name}": value for name, value in info.prompt.items() if value},
+        **{f"prompt.{name}": value for name, value in info.prompt.items() if value and name != "question"},
         **({"tools": "used"} if info.tools else {}),
         "split": info.split or "all",
         "corpus": info.corpus_hash.removeprefix("sha256:")[:12] or "unknown",
@@ -219,9 +305,10 @@ def summarize(info: RunInfo, records: Iterable[Answered], profile: str) -> Summa
     }
     return Summary(
         model=info.model,
+        question=info.question,
         instances=info.instances,
         samples=info.samples,
-        **_with_contrast(totals[None].figures(), census.families(records, profile)),
+        **originals,
         variants={kind: totals[kind].figures() for kind in sorted(filter(None, totals))},
         release_denominator=as_released.figures() if as_released else None,
         failures=dict(sorted(failures.items())),
@@ -234,13 +321,22 @@ def summarize(info: RunInfo, records: Iterable[Answered], profile: str) -> Summa
     )
 
 
-def answer_rows(records: Iterable[Answered], profile: str) -> Iterator[dict[str, Any]]:
+def answer_rows(records: Iterable[Answered], kind: QuestionKind, profile: str) -> Iterator[dict[str, Any]]:
     for answered in records:
         about = {
             name: getattr(answered, name) for name in ("language", "id", "repository", "variant", "family")
         }
         for answer in answered.answers:
-            figures = score(answer.edges, answered.gold, profile=profile).to_dict()
+            if kind.has_items:
+                accuracy = kind.score(answer.said, Gold(answered.gold, answered.items), profile)
+                sizes = {
+                    "rung": answered.rung,
+                    "call_count": answered.call_count,
+                    "items": len(answered.items),
+                }
+                figures = sizes | {"accuracy": accuracy}
+            else:
+                figures = score(answer.edges, answered.gold, profile=profile).to_dict()
             costs = {name: getattr(answer, name) for name in ("input_tokens", "output_tokens", "seconds")}
             failure = answer.failure and answer.failure.value
             yield about | {"sample": answer.sample, "failure": failure} | figures | costs
@@ -254,8 +350,21 @@ def _table(languages: dict[str, Figures], average: Figures) -> list[list[str]]:
         return f"{100 * figures[rate]:.1f}{spread}"
 
     counts, rates = ["instances"], list(_RATES)
-    if average.get("contrast") is not None:
+    if "accuracy" in average:
+        counts, rates = ["instances", "items"], ["accuracy"]
+    elif average.get("contrast") is not None:
         counts, rates = ["instances", "families"], ["contrast", "f1", "precision", "recall"]
+    if "pass_at" in average:
+        passes = {f"pass@{k}": k for k in shown_ks(len(average["pass_at"]))}
+        rates += [*passes, "majority"]
+
+        def with_passes(figures: Figures) -> Figures:
+            return figures | {name: figures["pass_at"][str(k)] for name, k in passes.items()}
+
+        languages, average = (
+            {name: with_passes(each) for name, each in languages.items()},
+            with_passes(average),
+        )
     rows = [["language", *counts, *(rate.replace("f1", "F1") for rate in rates)]]
     total = {"instances": sum(figures["instances"] for figures in languages.values())}
     for name, figures in [
@@ -266,6 +375,11 @@ def _table(languages: dict[str, Figures], average: Figures) -> list[list[str]]:
             [name, *(f"{figures[count]:,}" for count in counts), *(percent(figures, rate) for rate in rates)]
         )
     return rows
+
+
+def shown_ks(samples: int) -> list[int]:
+    """The values of k for which a table shows pass@k."""
+    return sorted({k for k in (1, 5, 10, 100) if k < samples} | {samples})
 
 
 def _aligned(rows: list[list[str]]) -> list[str]:

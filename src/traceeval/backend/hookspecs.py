@@ -21,6 +21,7 @@ from traceeval.backend.suites import Recorder
 
 if TYPE_CHECKING:
     from traceeval.models import ModelProvider
+    from traceeval.questions import ItemKind
 
 HOOK_VERSION = 1
 """A plug-in states the version that it was written for as `TRACEEVAL_HOOK_VERSION`."""
@@ -82,3 +83,8 @@ def traceeval_rewriter() -> Rewriter:
 @hookspec
 def traceeval_model_provider() -> "ModelProvider":
     """Adds a kind of model, named `scheme:NAME`."""
+
+
+@hookspec
+def traceeval_question_kind() -> "ItemKind":
+    """Adds a kind of question, for `--question`."""

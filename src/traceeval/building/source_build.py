@@ -11,9 +11,11 @@ from traceeval.building.in_place.lane import InPlaceLane
 from traceeval.building.journal import Journal
 from traceeval.building.lane import Lane
 from traceeval.building.options import BuildOptions
+from traceeval.building.questions import add_items
 from traceeval.building.repair import set_damaged_aside, usable_summaries
 from traceeval.building.summary import IN_PLACE_ADVICE, BuildSummary, SourceSummary, write_summaries
 from traceeval.building.workers import Workers
+from traceeval.corpus.instance import Instance
 from traceeval.corpus.writer import Writer, short_hash, slug
 from traceeval.errors import TraceEvalError, UnavailableError
 from traceeval.languages import KNOWN_BACKENDS, canonical_language
@@ -98,6 +100,7 @@ class SourceBuild:
             )
             self._failures.append(TraceEvalError(message))
         summaries = [lane.summarize(self._fingerprint) for lane in lanes]
+        self._add_items(summaries)
         doubts = sum((lane.doubts for lane in lanes), Counter[str]())
         for cause, count in doubts.items():
             note(
@@ -107,6 +110,15 @@ class SourceBuild:
         if self._failures or doubts or any(one.model and one.model.stopped_by_budget for one in summaries):
             return [one.unfinished() for one in summaries]
         return summaries
+
+    def _add_items(self, built: list[SourceSummary]) -> None:
+        root = self._writer.root
+        instances = (Instance(one.language, id, root / one.language / id) for one in built for id in one.ids)
+        if failures := add_items(instances, self._writer, self._options.settings, self._workers).failures:
+            note(
+                f"Warning: the calls of {len(failures):,} of {self._source.origin.name}'s instances could "
+                "not be logged, so they have only a graph; `traceeval questions` tries them again."
+            )
 
     def _lane(self, language: str, cleanup: contextlib.ExitStack) -> Lane | InPlaceLane:
         if self._options.in_place:

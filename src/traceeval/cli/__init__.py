@@ -13,8 +13,8 @@ from traceeval.textfiles import NO_ROOM
 from traceeval.version import __version__
 
 _COMMANDS = (
-    *("run", "trace", "record", "score", "build", "verify", "vary", "split", "datasheet", "rebuild"),
-    *("eval", "report", "export", "train", "to-parquet", "from-parquet", "doctor"),
+    *("run", "trace", "record", "score", "build", "verify", "vary", "questions", "split", "datasheet"),
+    *("rebuild", "eval", "report", "export", "train", "to-parquet", "from-parquet", "doctor"),
 )
 _INTERRUPTED = 130
 

@@ -61,6 +61,7 @@ def _extra_fields(
 )
 @_option("--limit", type=int, metavar="N", help="A seeded sample of N instances.")
 @_option("--seed", type=int, metavar="N", help="Of the sample and of the examples.")
+@_option("--question", metavar="K", help="What to ask: graph, count, order or chain.")
 @_option("--protocol", type=click.Choice(PROTOCOLS), help="paper asks and parses as the release does.")
 @_option("--step-by-step", is_flag=True, help="Ask for reasoning before the answer.")
 @_option("--examples", type=int, metavar="N", help="Worked examples from the train split.")
@@ -97,7 +98,7 @@ def command(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Ask a model for the call graphs of a corpus, and score it."""
+    """Ask a model for the call graphs of a corpus, or another question, and score it."""
     if sum(map(bool, (dry_run, export_prompts, options["replies"]))) > 1:
         raise InputError("--dry-run, --export-prompts and --import-replies exclude each other; give one.")
     evaluation = Evaluation(corpus, model, Options(**options))
@@ -119,7 +120,8 @@ def command(
             fix = (
                 "run the same command again to ask for only those" if output else "give -o to keep the others"
             )
-            raise TraceEvalError(f"Some instances have no reply and count as no edges; {fix}.")
+            unanswered = evaluation.prompter.kind.unanswered
+            raise TraceEvalError(f"Some instances have no reply and count as {unanswered}; {fix}.")
 
 
 def _show(counts: dict[str, Any], as_json: bool, text: str) -> None:

@@ -14,7 +14,7 @@ from traceeval.training.teacher import DEFAULT_MIN_F1
 
 _AS_IN_EVAL = (
     *("languages", "licences", "variants", "min_hardness", "limit", "seed"),
-    *("protocol", "step_by_step", "examples", "template"),
+    *("question", "protocol", "step_by_step", "examples", "template"),
 )
 _OF_THE_TEACHER = (
     *("base_url", "temperature", "max_tokens", "reasoning_effort", "extra"),

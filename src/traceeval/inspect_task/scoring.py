@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import attrs
@@ -14,9 +14,21 @@ from traceeval.answering.prompts import Prompter
 from traceeval.answering.records import Answer, Answered, Failure, RunInfo
 from traceeval.answering.summary import Summary, summarize
 from traceeval.inspect_task.replies import as_reply
+from traceeval.questions.kind import Gold
+from traceeval.questions.registry import DEFAULT_KIND, kind_named
 from traceeval.scoring import score
 
-_RATES = ("contrast", "contrast_spread", "f1", "precision", "recall", "f1_spread")
+_RATES = (
+    "contrast",
+    "contrast_spread",
+    "f1",
+    "precision",
+    "recall",
+    "f1_spread",
+    "accuracy",
+    "accuracy_spread",
+    "majority",
+)
 
 
 @metric(scores="unreduced")
@@ -32,13 +44,21 @@ def summary() -> Metric:
             answered = Answered.from_json(stored["answered"])
             by_position[stored["position"]][answered.answers[0].sample] = answered
         epochs = 1 + max(map(max, by_position.values()))
-        info = RunInfo(model="", protocol=stored["protocol"], samples=epochs, instances=len(by_position))
+        info = RunInfo(
+            model="",
+            question=stored.get("question", DEFAULT_KIND.name),
+            protocol=stored["protocol"],
+            samples=epochs,
+            instances=len(by_position),
+        )
         records = [_joined(answers, epochs) for answers in by_position.values()]
         figures = _figures(summarize(info, records, stored["profile"]), stored["selected"])
         if len(scores) == (1 + max(by_position)) * epochs:
             return figures
         # With gaps these are no fair draw: what is absent may be what failed, or what was slow.
-        return {"f1": math.nan} | {f"partial_{name}": value for name, value in figures.items()}
+        return {"f1" if "f1" in figures else "accuracy": math.nan} | {
+            f"partial_{name}": value for name, value in figures.items()
+        }
 
     return compute
 
@@ -46,22 +66,46 @@ def summary() -> Metric:
 @scorer(metrics=[summary()])
 def edges(protocol: str, profile: str) -> Scorer:
     """A sample's value is its own F1."""
-    prompter = Prompter(protocol=protocol)
 
+    def explain(answer: Answer, gold: Gold) -> str:
+        result = score(answer.edges, gold.graph, profile=profile)
+        return f"{result.tp} matched, {result.fn} missed, {result.fp} invented."
+
+    return _scorer(Prompter(protocol=protocol), profile, explain)
+
+
+@scorer(metrics=[summary()])
+def items(question: str, profile: str) -> Scorer:
+    """A sample's value is the share of its items that are right."""
+    kind = kind_named(question)
+
+    def explain(answer: Answer, gold: Gold) -> str:
+        return (
+            f"{round(kind.score(answer.said, gold, profile) * len(gold.items))} of {len(gold.items)} right."
+        )
+
+    return _scorer(Prompter(kind=kind), profile, explain)
+
+
+def _scorer(prompter: Prompter, profile: str, explain: Callable[[Answer, Gold], str]) -> Scorer:
     async def score_sample(state: TaskState, target: Target) -> Score:
-        asked = state.metadata
-        answer = read_answer(prompter, state.epoch - 1, as_reply(state.output), tuple(asked["asked_about"]))
-        answered = attrs.evolve(Answered.from_json(asked["instance"]), answers=(answer,))
-        result = score(answer.edges, answered.gold, profile=profile)
-        failure = f"Scored as no edges: {answer.failure}. " if answer.failure else ""
+        asked, kind = state.metadata, prompter.kind
+        unanswered = Answered.from_json(asked["instance"])
+        gold = Gold(unanswered.gold, unanswered.items)
+        answer = read_answer(
+            prompter, state.epoch - 1, as_reply(state.output), tuple(asked["asked_about"]), gold.items
+        )
+        answered = attrs.evolve(unanswered, answers=(answer,))
+        failure = f"Scored as {kind.unanswered}: {answer.failure}. " if answer.failure else ""
         return Score(
-            value=result.f1,
-            explanation=f"{failure}{result.tp} matched, {result.fn} missed, {result.fp} invented.",
+            value=kind.score(answer.said, gold, profile),
+            explanation=failure + explain(answer, gold),
             metadata={
                 "answered": answered.to_json(),
                 "position": asked["position"],
                 "selected": asked["selected"],
-                "protocol": protocol,
+                "question": kind.name,
+                "protocol": prompter.protocol,
                 "profile": profile,
             },
         )
@@ -92,3 +136,4 @@ def _rates(prefix: str, languages: dict[str, Any], average: dict[str, Any]) -> I
         yield from (
             (prefix + group + rate, figures[rate]) for rate in _RATES if figures.get(rate) is not None
         )
+        yield from ((f"{prefix}{group}pass_at_{k}", share) for k, share in figures.get("pass_at", {}).items())

@@ -1,6 +1,5 @@
 """Turns a selection of a corpus into Inspect's samples."""
 
-import json
 import os
 from pathlib import Path
 from typing import Any
@@ -24,14 +23,14 @@ from traceeval.answering.prompts import Prompter
 from traceeval.answering.records import Answered
 from traceeval.corpus.instance import Instance
 from traceeval.errors import InputError
-from traceeval.inspect_task.scoring import edges
+from traceeval.inspect_task.scoring import edges, items
 from traceeval.progress import note
 from traceeval.textfiles import StrPath
 from traceeval.version import __version__
 
 _KINDS: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("languages", "licences", "variants"), (str, list, tuple)),
-    **dict.fromkeys(("split", "protocol", "profile"), (str,)),
+    **dict.fromkeys(("split", "question", "protocol", "profile"), (str,)),
     **dict.fromkeys(("limit", "seed", "examples"), (int,)),
     "min_hardness": (float, int),
     "step_by_step": (bool,),
@@ -54,7 +53,7 @@ class _TaskInputError(InputError, PrerequisiteError):
 
 @task
 def call_graphs(corpus: StrPath | None = None, **options: Any) -> Task:
-    """Asks for the call graph of each instance, and scores the replies as `traceeval eval` does.
+    """Asks for each instance's call graph, or another `question`, and scores as `traceeval eval` does.
 
     The options are those of `traceeval.evaluate` that choose the instances, the prompt and the profile.
     `template` is the path of a file.
@@ -77,7 +76,11 @@ def _task(corpus: StrPath, chosen: Options) -> Task:
     samples = [_sample(one, prompter, position, len(instances)) for position, one in enumerate(instances)]
     return Task(
         dataset=MemoryDataset(samples, name=selection.corpus.path.resolve().name, location=str(corpus)),
-        scorer=edges(chosen.protocol, chosen.score_profile),
+        scorer=(
+            items(chosen.kind.name, chosen.score_profile)
+            if chosen.kind.has_items
+            else edges(chosen.protocol, chosen.score_profile)
+        ),
         config=GenerateConfig(temperature=chosen.temperature, max_tokens=chosen.settings.max_tokens),
         score_on_error=True,
         continue_on_fail=True,
@@ -118,12 +121,10 @@ def _sample(instance: Instance, prompter: Prompter, position: int, selected: int
     return Sample(
         id=instance.key,
         input=messages,
-        target=json.dumps(
-            {caller: callees for caller, callees in instance.graph.to_dict().items() if callees}
-        ),
+        target=prompter.kind.write(prompter.kind.gold_of(instance)),
         # All that scoring needs, so that `inspect score` works on a log without the corpus.
         metadata={
-            "instance": Answered.of(instance, ()).to_json(),
+            "instance": Answered.of(instance, (), items=prompter.kind.items_of(instance)).to_json(),
             "asked_about": list(prompter.asked_about(instance)),
             "position": position,
             "selected": selected,

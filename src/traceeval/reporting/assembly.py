@@ -79,6 +79,8 @@ def report(
     opened += load_runs([each for each in given if not isinstance(each, Run)], corpus=corpus)
     if not opened:
         raise InputError("There is no run to report; give the folder of one.")
+    if any(run.kind.has_items for run in opened):
+        raise InputError("Only runs that ask for the graph can be reported.")
     notes = []
     profiles = {run.info.profile for run in opened}
     if profile is None and len(profiles) > 1:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import attrs
 
-from traceeval.answering.baselines import blind_answer, match_names
+from traceeval.answering.baselines import blind_answer, match_names, reachable_answer
 from traceeval.answering.families import Census, Family
 from traceeval.answering.run import Run
 from traceeval.corpus.instance import Instance
@@ -27,6 +27,7 @@ Role = Literal["run", "release", "baseline"]
 BASELINES: dict[str, Callable[[Instance], Collection[Edge] | None]] = {
     "baseline:static": lambda instance: graph.edges if (graph := instance.static_baseline) else None,
     "baseline:names": lambda instance: match_names(instance.index) if instance.index else None,
+    "baseline:reachable": lambda instance: reachable_answer(instance) if instance.index else None,
     "baseline:blind": blind_answer,
 }
 """From what is stored with an instance, so that a report needs no backend."""

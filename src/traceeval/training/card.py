@@ -43,6 +43,7 @@ def model_card(record: Record) -> str:
     facts = plan | {name: value for name, value in record.items() if name not in ("format", "plan", "losses")}
     prompt = plan["prompt"]
     flags = (
+        prompt.get("question") and f" --question {prompt['question']}",
         plan["protocol"] != "default" and f" --protocol {plan['protocol']}",
         prompt.get("step_by_step") and " --step-by-step",
         prompt.get("examples") and f" --examples {prompt['examples']} --seed {prompt['examples_seed']}",

@@ -80,14 +80,14 @@ class ExampleSet:
         if self._teacher:
             reasoned = self._teacher.reasonings(corpus, replies, self.left_out)
         elif self._walk:
-            reasoned = walks(corpus, self._walk, self.options.jobs)
+            reasoned = walks(corpus, self.prompter.kind, self._walk, self.options.jobs)
         else:
             reasoned = ((instance, "") for instance in progress(corpus, "examples", total=len(corpus)))
         with contextlib.closing(reasoned):
             for instance, reasoning in reasoned:
                 reply = self.prompter.ideal_answer(instance, reasoning)
-                parsed = self.prompter.parse(reply, self.prompter.asked_about(instance))
-                if parsed is not None and {(a.strip(), b) for a, b in parsed} == instance.graph.edges:
+                parsed, kind = self.prompter.parse_about(instance, reply), self.prompter.kind
+                if parsed is not None and kind.score(parsed, kind.gold_of(instance), "exact") == 1:
                     yield Example(instance, self.prompter.messages(instance), reply)
                 else:
                     self.left_out[UNWRITABLE] += 1

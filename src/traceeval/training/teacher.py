@@ -1,4 +1,4 @@
-"""Reasoning from a teacher model, kept only where it led the teacher to a good graph."""
+"""Reasoning from a teacher model, kept only where it led the teacher to a good answer."""
 
 import contextlib
 import itertools
@@ -18,7 +18,6 @@ from traceeval.models import Asker, Budget, Ending, Model, ModelLike, Reply, Rep
 from traceeval.models.reasoning import REASONING_MARK, after_reasoning
 from traceeval.progress import note, progress
 from traceeval.questions.parsing.objects import find_objects
-from traceeval.scoring import score
 
 DEFAULT_MIN_F1 = 0.9
 
@@ -95,12 +94,12 @@ class Teacher:
     def _judge(self, instance: Instance, reply: Reply) -> _Verdict:
         if reply.ending is not Ending.DONE:
             return _Verdict(objection=_UNFINISHED[reply.ending])
-        edges = self._prompter.parse(reply.text, self._prompter.asked_about(instance))
-        if edges is None:
+        parsed, kind = self._prompter.parse_about(instance, reply.text), self._prompter.kind
+        if parsed is None:
             return _Verdict(objection="the teacher's reply holds no answer")
-        f1 = score(edges, instance.graph, profile=self._options.score_profile).f1
+        f1 = kind.score(parsed, kind.gold_of(instance), self._options.score_profile)
         if f1 < self._min_f1:
-            return _Verdict(objection=f"the teacher's F1 is below {self._min_f1:g}")
+            return _Verdict(objection=f"the teacher's {kind.measure} is below {self._min_f1:g}")
         steps = steps_of(reply)
         return _Verdict(f1, steps) if steps else _Verdict(objection="the teacher gave no reasoning")
 

@@ -1,20 +1,15 @@
 """Our prompt. Change `VERSION` with its wording, since scores under two wordings do not compare."""
 
-import json
-from collections import defaultdict
-from collections.abc import Iterable
 from string import Template
 
 from traceeval.answering.prompts.question import Question, fenced_files
 from traceeval.errors import InputError
-from traceeval.graph import Edge
-from traceeval.models.reasoning import REASONING_MARK
 
 VERSION = 2
 
-_TASK = "Predict the call graph that a {title} program makes when it is run once, as it stands."
+_TASK = "Predict the {task} that a {title} program makes when it is run once, as it stands."
 
-_TASK_IN_PLACE = "Predict the call graph that one test of a {title} project makes."
+_TASK_IN_PLACE = "Predict the {task} that one test of a {title} project makes."
 
 _IN_PLACE_RULES = """\
 The files are an excerpt of the project, and TEST.txt says which test is run. It is the only one run, and it \
@@ -36,21 +31,18 @@ A calls B.
 - Recursion and implicit calls count. Resuming a generator or an async function does not.
 - Nothing calls top-level code. With no node on the stack, as in a new thread, B has no caller."""
 
-_LAYOUT = """\
-one JSON object that maps each caller to the list of nodes it calls, such as \
-{"caller": ["callee", "another"]}. Spell every name exactly as in the list of nodes. \
-Leave out a node only if it calls none."""
+_AT_ONCE = "Reply with only "
+_STEP_BY_STEP = "First follow the run step by step. Then write a line `Answer:` and, after it, "
 
-_AT_ONCE = f"Reply with only {_LAYOUT}"
-_STEP_BY_STEP = f"First follow the run step by step. Then write a line `Answer:` and, after it, {_LAYOUT}"
-
-_USER = Template("$sources\n\nNodes:\n$nodes\n\nFor each node, which nodes does it call in this run?")
-_PLACEHOLDERS = ("language", "rules", "sources", "nodes", "layout")
+_USER = Template("$sources\n\nNodes:\n$nodes\n\n$questions")
+_PLACEHOLDERS = ("language", "rules", "sources", "nodes", "questions", "layout")
 
 
 def system_message(question: Question, step_by_step: bool) -> str:
-    task = _TASK_IN_PLACE if question.in_place else _TASK
-    return "\n\n".join((task.format(title=question.title), _rules(question), _layout(step_by_step)))
+    task = (_TASK_IN_PLACE if question.in_place else _TASK).format(
+        task=question.kind.task, title=question.title
+    )
+    return "\n\n".join((task, _rules(question), _layout(question, step_by_step)))
 
 
 def user_message(question: Question, step_by_step: bool, template: str | None = None) -> str:
@@ -59,20 +51,12 @@ def user_message(question: Question, step_by_step: bool, template: str | None = 
         rules=_rules(question),
         sources=fenced_files(question.texts.items(), question.language),
         nodes="\n".join(f"{number}. {node}" for number, node in enumerate(question.nodes, 1)),
-        layout=_layout(step_by_step),
+        questions=question.kind.ask(question.items),
+        layout=_layout(question, step_by_step),
     )
 
 
-def answer(edges: Iterable[Edge]) -> str:
-    callees = defaultdict(list)
-    for caller, callee in sorted(edges):
-        callees[caller].append(callee)
-    # A JavaScript key can be any text, even a mark that opens or closes reasoning.
-    text = json.dumps(callees, ensure_ascii=False)
-    return REASONING_MARK.sub(lambda mark: f"\\u{ord(mark[0][0]):04x}{mark[0][1:]}", text)
-
-
-def check_template(template: str, step_by_step: bool) -> None:
+def check_template(template: str, step_by_step: bool, has_items: bool) -> None:
     parsed = Template(template)
     used = parsed.get_identifiers()
     choices = ", ".join(f"${name}" for name in _PLACEHOLDERS)
@@ -82,6 +66,8 @@ def check_template(template: str, step_by_step: bool) -> None:
         raise InputError("The template has a $ that starts no placeholder; write $$ for a dollar sign.")
     if "sources" not in used and "nodes" not in used:
         raise InputError("The template shows nothing of the program; put $sources and $nodes in it.")
+    if has_items and "questions" not in used:
+        raise InputError("The template has no $questions, so it would ask nothing; put it in.")
     if step_by_step and "layout" not in used:
         raise InputError("The template has no $layout, which is what asks for the steps; put it in.")
 
@@ -90,8 +76,10 @@ def _rules(question: Question) -> str:
     is_later = question.version > 1
     setting = _IN_PLACE_RULES if question.in_place else _CUT_RULES * is_later
     runtime = f"It runs on {question.runtime}." if question.runtime and is_later else ""
-    return "\n\n".join(filter(None, (_EDGE_RULES, setting, question.rules.strip(), runtime)))
+    return "\n\n".join(
+        filter(None, (_EDGE_RULES, setting, question.rules.strip(), runtime, question.kind.rules))
+    )
 
 
-def _layout(step_by_step: bool) -> str:
-    return _STEP_BY_STEP if step_by_step else _AT_ONCE
+def _layout(question: Question, step_by_step: bool) -> str:
+    return (_STEP_BY_STEP if step_by_step else _AT_ONCE) + question.kind.layout

@@ -3,6 +3,8 @@
 from traceeval.corpus.corpus import Corpus
 from traceeval.corpus.instance import Instance
 from traceeval.errors import InputError
+from traceeval.questions.kind import QuestionKind
+from traceeval.questions.registry import DEFAULT_KIND
 
 _DRAWN_PER_EXAMPLE = 16
 
@@ -10,7 +12,7 @@ _DRAWN_PER_EXAMPLE = 16
 class Examples:
     """The shortest programs of a seeded draw, in the instance's language and never from its repository."""
 
-    def __init__(self, corpus: Corpus, count: int, seed: int) -> None:
+    def __init__(self, corpus: Corpus, count: int, seed: int, kind: QuestionKind = DEFAULT_KIND) -> None:
         whole = Corpus(corpus.path, corpus.layout)
         if "train" not in whole.splits:
             raise InputError(
@@ -18,7 +20,7 @@ class Examples:
             )
         self.count = count
         self.seed = seed
-        self._train = whole.select(split="train")
+        self._train = whole.select(split="train").filter(kind.can_ask)
         self._drawn: dict[tuple[str, int], list[Instance]] = {}
 
     def beside(self, instance: Instance) -> list[Instance]:

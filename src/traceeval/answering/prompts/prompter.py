@@ -10,10 +10,12 @@ from traceeval.answering.prompts.examples import Examples
 from traceeval.answering.prompts.question import Question
 from traceeval.backend.registry import installed
 from traceeval.corpus.instance import Instance
+from traceeval.corpus.record import Item
 from traceeval.errors import InputError
-from traceeval.graph import Edge
 from traceeval.models.records import Message, digest
-from traceeval.questions.parsing import parse_paper_reply, parse_reply
+from traceeval.questions.kind import Parsed, QuestionKind
+from traceeval.questions.parsing import parse_paper_reply
+from traceeval.questions.registry import DEFAULT_KIND
 from traceeval.textfiles import read_text
 
 if TYPE_CHECKING:
@@ -25,6 +27,7 @@ PROTOCOLS = ("default", "paper")
 
 @attrs.frozen(kw_only=True)
 class Prompter:
+    kind: QuestionKind = DEFAULT_KIND
     protocol: str = "default"
     step_by_step: bool = False
     template: str | None = None
@@ -39,17 +42,20 @@ class Prompter:
         if self.protocol == "paper" and (self.step_by_step or self.examples or self.template is not None):
             raise InputError("The paper's protocol fixes the prompt; leave out steps, examples and template.")
         if self.template is not None:
-            default.check_template(self.template, self.step_by_step)
+            default.check_template(self.template, self.step_by_step, self.kind.has_items)
 
     @classmethod
     def for_options(cls, options: "Options", whole: "Corpus") -> Self:
         """`whole` is where solved examples are taken from."""
         template = options.template
         return cls(
+            kind=options.kind,
             protocol=options.protocol,
             step_by_step=options.step_by_step,
             template=template if template is None or isinstance(template, str) else read_text(template),
-            examples=Examples(whole, options.examples, options.seed) if options.examples else None,
+            examples=Examples(whole, options.examples, options.seed, options.kind)
+            if options.examples
+            else None,
         )
 
     @property
@@ -57,7 +63,8 @@ class Prompter:
         """What a run records of its prompt."""
         if self.protocol == "paper":
             return {"version": paper.VERSION, "wording": "traceeval"}
-        return {
+        asked = {"question": self.kind.name, "question_version": self.kind.version}
+        return ({} if self.kind is DEFAULT_KIND else asked) | {
             "version": self.version,
             "step_by_step": self.step_by_step,
             "examples": self.examples.count if self.examples else 0,
@@ -82,7 +89,7 @@ class Prompter:
         """The reply that scores 1, after any `reasoning`."""
         if self.protocol == "paper":
             return paper.answer(instance.gold_keys, instance.graph.edges)
-        answer = default.answer(instance.graph.edges)
+        answer = self.kind.write(self.kind.gold_of(instance))
         return (
             f"{reasoning.strip()}\n\nAnswer:\n{answer}".lstrip() if reasoning or self.step_by_step else answer
         )
@@ -91,9 +98,15 @@ class Prompter:
         """The nodes, in the order that numbers them."""
         return instance.gold_keys if self.protocol == "paper" else tuple(sorted(instance.nodes))
 
-    def parse(self, reply: str, asked_about: Sequence[str]) -> tuple[Edge, ...] | None:
-        """The edges that a reply predicts, or None if it holds no answer."""
-        return (parse_paper_reply if self.protocol == "paper" else parse_reply)(reply, asked_about)
+    def parse(self, reply: str, asked_about: Sequence[str], items: Sequence[Item] = ()) -> Parsed | None:
+        """What a reply predicts, or None if it holds no answer."""
+        if self.protocol == "paper":
+            return parse_paper_reply(reply, asked_about)
+        return self.kind.parse(reply, asked_about, items)
+
+    def parse_about(self, instance: Instance, reply: str) -> Parsed | None:
+        """As `parse`, for a reply to this instance's prompt."""
+        return self.parse(reply, self.asked_about(instance), self.kind.items_of(instance))
 
     def _user_message(self, question: Question) -> str:
         return default.user_message(question, self.step_by_step, self.template)
@@ -106,6 +119,8 @@ class Prompter:
         if rules and instance.dialect:
             said.append(f"The code is written in {instance.dialect}. {rules.dialect_rules}")
         return Question(
+            kind=self.kind,
+            items=tuple(attrs.evolve(item, answer=None) for item in self.kind.items_of(instance)),
             language=instance.language,
             title=rules.title if rules else instance.language,
             rules="\n".join(said),

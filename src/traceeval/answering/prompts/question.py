@@ -4,11 +4,16 @@ from collections.abc import Iterable, Mapping
 
 import attrs
 
+from traceeval.corpus.record import Item
 from traceeval.markup import code_fence
+from traceeval.questions.kind import QuestionKind
 
 
 @attrs.frozen(kw_only=True)
 class Question:
+    kind: QuestionKind
+    items: tuple[Item, ...]
+    """Without their answers."""
     language: str
     title: str
     """The language as people write it."""

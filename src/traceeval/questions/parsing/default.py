@@ -19,13 +19,20 @@ _LOOK_BACK = 8
 
 def parse_reply(reply: str, nodes: Sequence[str]) -> tuple[Edge, ...] | None:
     """The predicted edges, or None if the reply holds no answer. `nodes` are in the order asked."""
-    text = after_reasoning(reply).replace("</answer>", "").lstrip("\ufeff")
     names = Names(nodes)
-    headings = list(_ANSWER_HEADING.finditer(text))
-    for start in (headings[-1].end(), 0) if headings else (0,):
-        if (edges := _read(text[start:], names, alone=len(headings) < 2)) is not None:
+    parts = final_parts(reply)
+    alone = len(_ANSWER_HEADING.findall(parts[-1])) < 2
+    for text in parts:
+        if (edges := _read(text, names, alone)) is not None:
             return tuple(dict.fromkeys(edges))
     return None
+
+
+def final_parts(reply: str) -> list[str]:
+    """Where to look for the answer: after the last `Answer:`, and then in all that follows the reasoning."""
+    text = after_reasoning(reply).replace("</answer>", "").lstrip("\ufeff")
+    headings = list(_ANSWER_HEADING.finditer(text))
+    return [text[headings[-1].end() :], text] if headings else [text]
 
 
 def _read(text: str, names: Names, alone: bool) -> list[Edge] | None:

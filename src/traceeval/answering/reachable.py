@@ -1,0 +1,53 @@
+"""`baseline:reachable`: matching calls by name, with three rules that need no types."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import takewhile
+
+from traceeval.graph import Edge
+from traceeval.index import Node, ProgramIndex
+
+_SEGMENT_END = re.compile(r"[.:]")
+
+
+def follow_names(index: ProgramIndex, starts: Iterable[str]) -> set[Edge]:
+    """The edges that can be reached from `starts`. A call has one target, and a lambda's parent calls it."""
+    bearers: defaultdict[str, list[Node]] = defaultdict(list)
+    callees: defaultdict[str, set[str]] = defaultdict(set)
+    nodes = {node.name: node for node in index.nodes}
+    for node in index.nodes:
+        if node.called_as:
+            bearers[node.called_as].append(node)
+        elif node.kind == "lambda" and (parent := _parent(node.name, nodes)):
+            callees[parent].add(node.name)
+    for site in index.call_sites:
+        if site.called_as in bearers and site.caller in nodes:
+            callees[site.caller].add(_nearest(nodes[site.caller], bearers[site.called_as]))
+    reached = set(starts)
+    waiting = list(reached)
+    while waiting:
+        new = callees[waiting.pop()] - reached
+        reached |= new
+        waiting += new
+    return {(caller, callee) for caller in reached for callee in callees[caller]}
+
+
+def _parent(name: str, nodes: dict[str, Node]) -> str:
+    """The nearest node whose name begins this one's. Empty if there is none."""
+    while (name := name.rpartition(".")[0]) and name not in nodes:
+        pass
+    return name
+
+
+def _nearest(caller: Node, bearers: list[Node]) -> str:
+    """The bearer whose name shares most segments with the caller's, and of equals the first.
+
+    The caller itself comes last: its own name more often means an overload, or another object's method.
+    """
+
+    def nearness(node: Node) -> tuple[bool, int]:
+        pairs = zip(_SEGMENT_END.split(node.name), _SEGMENT_END.split(caller.name), strict=False)
+        return node is not caller, sum(takewhile(bool, (one == other for one, other in pairs)))
+
+    return max(bearers, key=nearness).name

@@ -1,0 +1,161 @@
+"""Gives stored instances their items: the questions about their runs besides the graph."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import attrs
+
+from traceeval.backend import Program
+from traceeval.building.gate import Rejection
+from traceeval.building.logs import steady_log
+from traceeval.building.workers import Workers
+from traceeval.call_log import CallLog
+from traceeval.corpus.instance import Instance
+from traceeval.corpus.record import FORMAT, Items, with_items
+from traceeval.corpus.writer import Writer
+from traceeval.errors import UnavailableError
+from traceeval.graph import Edge
+from traceeval.progress import progress
+from traceeval.questions.items import items_from_logs, renamed_items
+from traceeval.questions.registry import item_kinds
+from traceeval.textfiles import read_stored
+from traceeval.tracing.settings import RunSettings
+
+NO_RECORD = "it has no instance.json to keep them in"
+NO_LOG = "its backend cannot log its calls"
+OTHER_CALLS = "its run now makes other calls than its graph has"
+
+
+@attrs.define
+class Outcome:
+    """What adding items did."""
+
+    added: int = 0
+    """The instances whose calls were logged, whether or not they had anything worth asking."""
+    passed_over: Counter[str] = attrs.Factory(Counter)
+    """The others that lacked items, by reason."""
+    failures: dict[str, str] = attrs.Factory(dict)
+    """Those of them whose run went wrong, and that are tried again next time, each with the evidence."""
+
+
+@attrs.frozen
+class _Run:
+    """One program whose log is needed."""
+
+    program: Program
+    edges: frozenset[Edge]
+    environment: str | None
+
+
+@attrs.frozen
+class _Task:
+    """Runs whose items are chosen together."""
+
+    language: str
+    runs: tuple[_Run, ...]
+    library: frozenset[str]
+    settings: RunSettings
+    original: tuple[Items, Mapping[str, str]] | None = None
+    """For a renamed copy, its original's items and what each node is called here."""
+
+
+class _Made(NamedTuple):
+    call_count: int
+    items: Items
+
+
+def add_items(
+    instances: Iterable[Instance], writer: Writer, settings: RunSettings, workers: Workers
+) -> Outcome:
+    """Stores the items of each kind that an instance lacks. Those that it has never change.
+
+    Give all the members of a family, since their items are chosen together.
+    """
+    outcome = Outcome()
+    kinds = item_kinds().keys()
+    groups: defaultdict[tuple[str, str], list[tuple[str, Path]]] = defaultdict(list)
+    lacking, copies = set(), set()
+    for instance in instances:
+        if instance.record is None:
+            outcome.passed_over[NO_RECORD] += 1
+        elif instance.in_place:
+            outcome.passed_over[NO_LOG] += bool(kinds - instance.items.keys())
+        else:
+            key = instance.language, (not instance.variant and instance.family) or instance.id
+            groups[key].append((instance.id, instance.folder))
+            lacking |= {key} if kinds - instance.items.keys() else set()
+            copies |= {key} if instance.variant else set()
+
+    def members(key: tuple[str, str]) -> list[Instance]:
+        return [Instance(key[0], *member) for member in sorted(groups[key])]
+
+    # A renamed copy is asked what its original is, so the originals come first.
+    for keys in filter(None, (sorted(lacking - copies), sorted(lacking & copies))):
+        results = workers.map(_make, (_task(members(key), writer.root, settings) for key in keys))
+        for key, made in zip(
+            keys, progress(results, "questions", total=len(keys), unit="group"), strict=True
+        ):
+            for instance, result in zip(members(key), made, strict=False):
+                if kinds - instance.items.keys():
+                    _store(instance, result, writer, outcome)
+    return outcome
+
+
+def _task(members: Sequence[Instance], root: Path, settings: RunSettings) -> _Task:
+    first, original = members[0], None
+    assert first.record is not None
+    if variant := first.record.variant:
+        source = Instance(first.language, variant.original, root / first.language / variant.original)
+        if variant.kind == "renamed":
+            original = source.items, variant.node_map
+        elif variant.kind == "twin" and source.verified:
+            members = [first, source]
+    environment = settings.environments.get(first.language)
+    runs = tuple(
+        _Run(one.program, one.graph.edges, environment if one.record and one.record.requirements else None)
+        for one in members
+    )
+    return _Task(first.language, runs, frozenset(first.record.library_nodes), settings, original)
+
+
+def _make(task: _Task) -> list[_Made | Rejection]:
+    try:
+        logs = [
+            _checked(steady_log(task.language, run.program, task.settings, run.environment), run.edges)
+            for run in task.runs
+        ]
+    except UnavailableError as error:
+        return [Rejection(NO_LOG, str(error))] * len(task.runs)
+    steady = [log for log in logs if isinstance(log, CallLog)]
+    chosen: Iterator[Items] = iter(
+        [renamed_items(*task.original, log) for log in steady]
+        if task.original
+        else items_from_logs(steady, task.library)
+    )
+    return [_Made(len(log), next(chosen)) if isinstance(log, CallLog) else log for log in logs]
+
+
+def _checked(log: CallLog | Rejection, edges: frozenset[Edge]) -> CallLog | Rejection:
+    if isinstance(log, CallLog) and log.edges() != edges:
+        return Rejection(OTHER_CALLS, "`traceeval verify` shows which.", "the runtime may be another")
+    return log
+
+
+def _store(instance: Instance, result: _Made | Rejection, writer: Writer, outcome: Outcome) -> None:
+    """A run that is not repeatable gets empty lists, so that it is not traced again."""
+    count: int | None = instance.call_count
+    items: Items = dict.fromkeys(item_kinds(), ())
+    if isinstance(result, _Made):
+        count, items = result
+        outcome.added += 1
+    else:
+        outcome.passed_over[result.reason] += 1
+        if result.doubt:
+            outcome.failures[instance.key] = f"{result.reason}. {result.detail}"
+        if result.doubt or result.reason == NO_LOG:
+            return
+    path = instance.folder / "instance.json"
+    content = with_items(read_stored(path, FORMAT), count, {**items, **instance.items})
+    writer.replace_file(path.relative_to(writer.root).as_posix(), content)

@@ -1,0 +1,73 @@
+"""Looks calls up in a log: those of a node, and those that a call made."""
+
+import random
+from functools import cached_property
+
+import numpy as np
+
+from traceeval.call_log import CallLog, Column
+
+LONG_RUN = 64
+"""A run of more calls is asked about its later half, which cannot be had without following the earlier."""
+
+
+class Calls:
+    """One run's call log, with the look-ups that questions need. A call is its position in `log`."""
+
+    def __init__(self, log: CallLog) -> None:
+        self.log = log
+        self._numbers = {name: number for number, name in enumerate(log.names)}
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        """How often each node was called. One that never was is absent."""
+        return self.log.counts()
+
+    @property
+    def first_to_ask(self) -> int:
+        """The earliest call that is worth asking about."""
+        return len(self.log) // 2 if len(self.log) > LONG_RUN else 0
+
+    def of(self, node: str) -> Column:
+        """The calls of a node, in order."""
+        return self._by_node.rows(self._numbers.get(node, -1))
+
+    def made_by(self, call: int) -> Column:
+        """The calls that a call made directly, in order."""
+        return self._by_parent.rows(call)
+
+    def node(self, call: int) -> str:
+        """The node that a call started."""
+        return self.log.names[int(self.log.nodes[call])]
+
+    def ordinal(self, call: int) -> int:
+        """Which of its node's calls this is, counted from 1."""
+        return int(self.of(self.node(call)).searchsorted(np.int32(call))) + 1
+
+    def lots(self, purpose: str) -> random.Random:
+        """Random numbers that depend only on the log and the purpose."""
+        return random.Random(f"{self._digest} {purpose}")
+
+    @cached_property
+    def _digest(self) -> str:
+        return self.log.digest()
+
+    @cached_property
+    def _by_node(self) -> "_Sorted":
+        return _Sorted(self.log.nodes)
+
+    @cached_property
+    def _by_parent(self) -> "_Sorted":
+        return _Sorted(self.log.parents)
+
+
+class _Sorted:
+    """Finds the rows of a column that hold a value, without going through it each time."""
+
+    def __init__(self, column: Column) -> None:
+        self._rows = np.argsort(column, kind="stable").astype(np.int32)
+        self._values = column[self._rows]
+
+    def rows(self, value: int) -> Column:
+        start, end = self._values.searchsorted(np.array([value, value + 1], dtype=np.int32))
+        return self._rows[start:end]

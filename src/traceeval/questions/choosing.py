@@ -1,0 +1,39 @@
+"""Picks a run's items among those that a kind offers, so that no one answer serves often."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from traceeval.corpus.record import Item
+from traceeval.questions.calls import Calls
+
+
+class Offer(NamedTuple):
+    """An item that could be asked."""
+
+    item: Item
+    merit: tuple[float, ...]
+    """The higher, the sooner it is taken."""
+
+
+def spread(
+    family: Sequence[Calls], offers: Sequence[Sequence[Offer]], most: int, seed: str
+) -> list[list[Item]]:
+    """For each member, at most so many of its offers, no two of which have the same answer.
+
+    First come nodes that the member has no item about, and answers that earlier members were not given. The
+    result is sorted, so that its order says nothing of the answers.
+    """
+    given: Counter[str] = Counter()
+    chosen = []
+    for calls, own in zip(family, offers, strict=True):
+        left, items = calls.lots(seed).sample(own, len(own)), list[Item]()
+        while left and len(items) < most:
+            asked = [item.node for item in items]
+            ranks = [(-asked.count(item.node), -given[repr(item.answer)], merit) for item, merit in left]
+            best = left[ranks.index(max(ranks))].item
+            items.append(best)
+            given[repr(best.answer)] += 1
+            left = [offer for offer in left if offer.item.answer != best.answer]
+        chosen.append(sorted(items, key=lambda item: (item.node, item.call or 0)))
+    return chosen

@@ -1,0 +1,105 @@
+"""The question of how often a function is called."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from traceeval.call_log import NO_PARENT, Column
+from traceeval.corpus.record import Item
+from traceeval.drawing.text import counted
+from traceeval.questions.calls import Calls
+from traceeval.questions.choosing import Offer, spread
+from traceeval.questions.item_kind import ItemKind
+from traceeval.questions.parsing.items import Written
+from traceeval.questions.parsing.names import Names
+
+_ITEMS = 5
+_FEWEST_CALLS = 2
+"""Whether a function is called at all is the graph's question."""
+_MOST_LISTED = 24
+_NUMBER = re.compile(r"(\d{1,3}(?:[,_ ]\d{3}){1,5}|\d{1,18})(?:\.0*)?(?: (?:calls?|times?))?")
+
+
+class Count(ItemKind):
+    """Asks how often each of five functions is called."""
+
+    name = "count"
+    layout = 'one JSON object that maps each question to a whole number, such as {"Q1": 40, "Q2": 7}.'
+
+    def answer(self, calls: Calls, node: str, call: int | None) -> int:
+        return calls.counts.get(node, 0)
+
+    def choose(self, family: Sequence[Calls], library: Collection[str]) -> list[list[Item]]:
+        """Functions whose callers call them unevenly, or whose count is another in another member."""
+        offers = []
+        for calls in family:
+            uneven = _uneven(calls)
+            own = []
+            for node, count in calls.counts.items():
+                if node not in library or count < _FEWEST_CALLS or calls.of(node)[-1] < calls.first_to_ask:
+                    continue
+                in_family = len({member.counts.get(node, 0) for member in family})
+                if node in uneven or in_family > 1:
+                    own.append(
+                        Offer(Item(node, None, count), (in_family > 1, node in uneven, count.bit_length()))
+                    )
+            offers.append(own)
+        return spread(family, offers, _ITEMS, self.name)
+
+    def question(self, item: Item) -> str:
+        return f"How many times is `{item.node}` called?"
+
+    def read(self, written: Written, names: Names) -> int | None:
+        found = _NUMBER.fullmatch(written.strip(" \t`*\"'.,")) if isinstance(written, str) else None
+        return int(re.sub(r"\D", "", found[1])) if found else None
+
+    def explain(self, calls: Calls, item: Item) -> str:
+        lines, subtotals = [f"The calls of {item.node}, by caller:"], []
+        for caller, each in _by_caller(calls, item.node).items():
+            subtotals.append(int(each.sum()))
+            lines.append(f"- {caller} is called {counted(len(each), 'time')}, and {_sum_of(each)}")
+        if rest := item.answer - sum(subtotals):
+            subtotals.append(rest)
+            lines.append(f"- With no node beneath it, it starts {counted(rest, 'time')}.")
+        addition = f"{' + '.join(map(str, subtotals))} = " if subtotals[1:] else ""
+        return "\n".join([*lines, f"In all: {addition}{item.answer}."])
+
+
+def _by_caller(calls: Calls, node: str) -> dict[str, Column]:
+    """For each of a node's callers, how many calls of the node each of its own calls makes."""
+    parents = calls.log.parents[calls.of(node)]
+    makers, made = np.unique(parents[parents != NO_PARENT], return_counts=True)
+    callers = calls.log.nodes[makers]
+    found = {}
+    for number in np.unique(callers):
+        caller = calls.log.names[number]
+        found[caller] = np.zeros(calls.counts[caller], dtype=np.int32)
+        found[caller][calls.of(caller).searchsorted(makers[callers == number])] = made[callers == number]
+    return found
+
+
+def _uneven(calls: Calls) -> set[str]:
+    """The nodes that some caller calls more often at one time than at another, and all that those call.
+
+    Any other count is a product of the lengths of loops.
+    """
+    callers = {node: _by_caller(calls, node) for node in calls.counts}
+    uneven = {node for node in callers if any(each.min() != each.max() for each in callers[node].values())}
+    while more := {node for node in callers.keys() - uneven if not uneven.isdisjoint(callers[node])}:
+        uneven |= more
+    return uneven
+
+
+def _sum_of(each: Column) -> str:
+    total = int(each.sum())
+    if len(each) == 1:
+        return f"calls it {counted(total, 'time')}."
+    if len(each) <= _MOST_LISTED:
+        return f"calls it {' + '.join(map(str, each.tolist()))} = {total} times."
+    groups = sorted(Counter(each.tolist()).items())
+    if len(groups) > _MOST_LISTED:
+        return f"calls it between {groups[0][0]} and {groups[-1][0]} times in each, {total} times together."
+    parts = ", ".join(f"{counted(made, 'time')} in {makers} of them" for made, makers in groups)
+    return f"calls it {parts}: {total} times together."

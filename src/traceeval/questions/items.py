@@ -1,0 +1,31 @@
+"""Makes the items of instances from their call logs."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+import attrs
+
+from traceeval.call_log import CallLog
+from traceeval.corpus.record import Items
+from traceeval.questions.calls import Calls
+from traceeval.questions.registry import item_kinds
+
+
+def items_from_logs(logs: Sequence[CallLog], library: Collection[str]) -> list[Items]:
+    """The items of every kind, for each log. The logs are those of one family, or there is just one.
+
+    Only nodes of the `library` are asked about. The same logs always give the same items.
+    """
+    family = list(map(Calls, logs))
+    chosen = {name: kind.choose(family, frozenset(library)) for name, kind in item_kinds().items()}
+    return [{name: chosen[name][member] for name in chosen} for member in range(len(family))]
+
+
+def renamed_items(items: Items, node_map: Mapping[str, str], log: CallLog) -> Items:
+    """An original's questions about its renamed copy, with the answers that the copy's own log gives."""
+    calls = Calls(log)
+    renamed = {}
+    for name, kind in item_kinds().items():
+        asked = [attrs.evolve(item, node=node_map[item.node]) for item in items.get(name, ())]
+        answered = [attrs.evolve(item, answer=kind.answer_if_made(calls, item)) for item in asked]
+        renamed[name] = [item for item in answered if item.answer is not None]
+    return renamed
