@@ -120,7 +120,8 @@ def assert_same(log, ours):
             ("", table["average"]),
             *((f"{k}_", v) for k, v in table["languages"].items()),
         ]:
-            rates = figures.keys() & {"precision", "recall", "f1", "f1_spread"}
+            rates = figures.keys() & {"precision", "recall", "f1", "f1_spread", "majority"}
+            expected |= {f"{prefix}{group}pass_at_{k}": v for k, v in figures.get("pass_at", {}).items()}
             expected |= {prefix + group + rate: figures[rate] for rate in rates}
     del found["selected"]
     assert found == expected
