@@ -59,6 +59,8 @@ class Evaluation:
         self.selection = select(self._whole, options)
         self.prompter = Prompter.for_options(options, self._whole)
         line = command_in(model)
+        if line is not None and self._kind.has_items:
+            raise InputError(f"A command answers only the graph; ask a model for the {self._kind.name}.")
         self._analyser = None if line is None else Analyser(line, self.selection.corpus, options)
 
     def run(self, output: StrPath | None = None) -> Run:

@@ -18,13 +18,20 @@ from traceeval.corpus.writer import short_hash
 from traceeval.errors import TraceEvalError, UnavailableError
 from traceeval.graph import CallGraph, Edge
 from traceeval.index import ProgramIndex
-from traceeval.sandbox import Outcome, pool
+from traceeval.sandbox import Outcome, Sandbox, pool
 from traceeval.tracing.result import Trace
 from traceeval.tracing.settings import RunSettings
 from traceeval.tracing.witness import witness_in_full
 
 SEEDS = tuple(range(FEWEST_SEEDS))
 _SECOND_ENGINE_PATIENCE = 3
+_MAY_COME_OF_A_LOG = (
+    Outcome.TOO_MANY_CALLS,
+    Outcome.TRACER_ERROR,
+    Outcome.TIMEOUT,
+    Outcome.OUT_OF_MEMORY,
+    Outcome.TOO_MUCH_OUTPUT,
+)
 _OF_THE_GRAPH_ALONE = (
     reasons.TOO_FEW_EDGES,
     reasons.NO_EDGE_FROM_LIBRARY,
@@ -85,6 +92,8 @@ class Confirmed:
     witnesses: tuple[Witness, ...]
     index: ProgramIndex
     baseline: tuple[Edge, ...] | None
+    log_lengths: tuple[int, ...] = ()
+    """The length of each different call log that the traced runs had. Empty unless all kept one."""
 
 
 Passed = TypeVar("Passed", Scouted, Screened, Confirmed)
@@ -169,8 +178,11 @@ def _confirm(task: Task, screened: Screened) -> Confirmed:
     ]
     runs += [(None, SEEDS[0]), *((second, SEEDS[0]) for second in tracer.engines[1:2])]
     index = None
+    logs: dict[str, int] | None = {}
     for engine, seed in runs:
-        trace, seen = _run(task, tracer, engine, seed)
+        trace, seen = _run(task, tracer, engine, seed, tries_log=bool(engine) and logs is not None)
+        if engine and logs is not None:
+            logs = None if trace.calls is None else logs | {trace.calls.digest(): len(trace.calls)}
         index = index or seen.index
         if trace.graph is not None and trace.graph != screened.graph:
             reason = reasons.UNSTABLE if engine == probe else reasons.ENGINES_DISAGREE
@@ -183,7 +195,8 @@ def _confirm(task: Task, screened: Screened) -> Confirmed:
         Witness(engine=engine, seed=seed, runtime=str(trace.runtime), confinement=str(trace.confinement))
         for engine, seed in [(probe, SEEDS[0]), *runs]
     )
-    return Confirmed(witnesses, index, static_guess(task.language, task.candidate.program))
+    baseline = static_guess(task.language, task.candidate.program)
+    return Confirmed(witnesses, index, baseline, tuple((logs or {}).values()))
 
 
 def static_guess(language: str, program: Program) -> tuple[Edge, ...] | None:
@@ -205,7 +218,9 @@ def difference(first: CallGraph, second: CallGraph) -> str:
     return "; ".join((changes or sorted(first.nodes ^ second.nodes))[:10])
 
 
-def _run(task: Task, tracer: Tracer, engine: str | None, seed: int) -> tuple[Trace, Observation]:
+def _run(
+    task: Task, tracer: Tracer, engine: str | None, seed: int, *, tries_log: bool = False
+) -> tuple[Trace, Observation]:
     if task.needs and (lack := shortfall(task.needs)):
         raise TraceEvalError(f"A worker cannot run {task.language}. {lack}")
     limits = task.settings.limits
@@ -224,7 +239,8 @@ def _run(task: Task, tracer: Tracer, engine: str | None, seed: int) -> tuple[Tra
         counts_calls=counts_calls,
     )
     with pool.borrow(limits, confine=task.settings.confine) as sandbox:
-        trace, seen = witness_in_full(tracer, task.candidate.program, options, sandbox)
+        logged = tries_log and _with_log(tracer, task.candidate.program, options, sandbox)
+        trace, seen = logged or witness_in_full(tracer, task.candidate.program, options, sandbox)
         if trace.outcome is Outcome.TRACER_ERROR and trace.exit_code is None:
             # A warm worker was killed from outside, which says nothing about the program.
             trace, seen = witness_in_full(tracer, task.candidate.program, options, sandbox)
@@ -243,6 +259,17 @@ def _run(task: Task, tracer: Tracer, engine: str | None, seed: int) -> tuple[Tra
         raise RejectedError(reasons.SECOND_ENGINE_FAILED, trace.describe(), trace)
     reason = reasons.OF_OUTCOME[trace.outcome] if seed == SEEDS[0] else reasons.UNSTABLE
     raise RejectedError(reason, trace.describe(), trace)
+
+
+def _with_log(
+    tracer: Tracer, program: Program, options: RunOptions, sandbox: Sandbox
+) -> tuple[Trace, Observation] | None:
+    """None if the run may have failed by keeping a call log, which must never cost a program its place."""
+    try:
+        trace, seen = witness_in_full(tracer, program, attrs.evolve(options, logs_calls=True), sandbox)
+    except UnavailableError:
+        return None
+    return None if trace.outcome in _MAY_COME_OF_A_LOG else (trace, seen)
 
 
 def _index(task: Task) -> ProgramIndex:

@@ -17,11 +17,12 @@ _MOST_FOR_SECOND_ENGINE = 20_000
 
 
 def steady_log(
-    language: str, program: Program, settings: RunSettings, environment: str | None
+    language: str, program: Program, settings: RunSettings, environment: str | None, length: int | None
 ) -> CallLog | Rejection:
     """The log, if it is the same under all the seeds that the gate would use.
 
-    The last seed's run is the second engine's, unless the log is too long for that slow one.
+    The last seed's run is the second engine's, unless the log is too long for that slow one. Where the
+    gate has compared the logs already, `length` is what it found, and one run will do.
     """
     engines = installed().tracer(language).engines
 
@@ -33,6 +34,8 @@ def steady_log(
     first, seen = run(engines[0], 0)
     if first.calls is None:
         return _failure(first)
+    if length is not None:
+        return first.calls if len(first.calls) == length else Rejection(NOT_REPEATABLE)
     last = max(seen.seeds, FEWEST_SEEDS) - 1
     second = engines[:2][-1] if len(first.calls) <= _MOST_FOR_SECOND_ENGINE else engines[0]
     for seed in range(1, last + 1):

@@ -9,7 +9,7 @@ import attrs
 
 from traceeval.backend import Program
 from traceeval.building.gate import Rejection
-from traceeval.building.logs import steady_log
+from traceeval.building.logs import NOT_REPEATABLE, steady_log
 from traceeval.building.workers import Workers
 from traceeval.call_log import CallLog
 from traceeval.corpus.instance import Instance
@@ -18,7 +18,7 @@ from traceeval.corpus.writer import Writer
 from traceeval.errors import UnavailableError
 from traceeval.graph import Edge
 from traceeval.progress import progress
-from traceeval.questions.items import items_from_logs, renamed_items
+from traceeval.questions.items import items_from_logs, no_items, renamed_items
 from traceeval.questions.registry import item_kinds
 from traceeval.textfiles import read_stored
 from traceeval.tracing.settings import RunSettings
@@ -47,6 +47,8 @@ class _Run:
     program: Program
     edges: frozenset[Edge]
     environment: str | None
+    call_count: int | None
+    is_unsteady: bool
 
 
 @attrs.frozen
@@ -114,7 +116,13 @@ def _task(members: Sequence[Instance], root: Path, settings: RunSettings) -> _Ta
             members = [first, source]
     environment = settings.environments.get(first.language)
     runs = tuple(
-        _Run(one.program, one.graph.edges, environment if one.record and one.record.requirements else None)
+        _Run(
+            one.program,
+            one.graph.edges,
+            environment if one.record and one.record.requirements else None,
+            one.call_count,
+            one.call_count is None and bool(one.items),
+        )
         for one in members
     )
     return _Task(first.language, runs, frozenset(first.record.library_nodes), settings, original)
@@ -122,10 +130,7 @@ def _task(members: Sequence[Instance], root: Path, settings: RunSettings) -> _Ta
 
 def _make(task: _Task) -> list[_Made | Rejection]:
     try:
-        logs = [
-            _checked(steady_log(task.language, run.program, task.settings, run.environment), run.edges)
-            for run in task.runs
-        ]
+        logs = [_log_of(run, task) for run in task.runs]
     except UnavailableError as error:
         return [Rejection(NO_LOG, str(error))] * len(task.runs)
     steady = [log for log in logs if isinstance(log, CallLog)]
@@ -137,16 +142,17 @@ def _make(task: _Task) -> list[_Made | Rejection]:
     return [_Made(len(log), next(chosen)) if isinstance(log, CallLog) else log for log in logs]
 
 
-def _checked(log: CallLog | Rejection, edges: frozenset[Edge]) -> CallLog | Rejection:
-    if isinstance(log, CallLog) and log.edges() != edges:
+def _log_of(run: _Run, task: _Task) -> CallLog | Rejection:
+    if run.is_unsteady:
+        return Rejection(NOT_REPEATABLE)
+    log = steady_log(task.language, run.program, task.settings, run.environment, run.call_count)
+    if isinstance(log, CallLog) and log.edges() != run.edges:
         return Rejection(OTHER_CALLS, "`traceeval verify` shows which.", "the runtime may be another")
     return log
 
 
 def _store(instance: Instance, result: _Made | Rejection, writer: Writer, outcome: Outcome) -> None:
-    """A run that is not repeatable gets empty lists, so that it is not traced again."""
-    count: int | None = instance.call_count
-    items: Items = dict.fromkeys(item_kinds(), ())
+    count, items = instance.call_count if instance.items else None, no_items()
     if isinstance(result, _Made):
         count, items = result
         outcome.added += 1

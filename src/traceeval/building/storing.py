@@ -22,6 +22,7 @@ from traceeval.corpus.record import (
     instance_json,
 )
 from traceeval.graph import CallGraph
+from traceeval.questions.items import no_items
 from traceeval.textfiles import json_bytes
 
 
@@ -55,6 +56,7 @@ def instance_files(
         variant=provenance.variant,
         family=provenance.family,
         in_place=provenance.in_place,
+        call_count=confirmed.log_lengths[0] if len(confirmed.log_lengths) == 1 else None,
         nodes=tuple(sorted({node.name for node in confirmed.index.nodes})),
         library_nodes=seen.library_nodes,
     )
@@ -62,10 +64,11 @@ def instance_files(
     rules = (
         registry.recorders[language].prompt_rules if record.in_place else registry.prompt_rules.get(language)
     )
+    items = no_items() if len(confirmed.log_lengths) > 1 else None
     return {
         **candidate.program.files,
         "callgraph.json": json_bytes(graph.to_dict()),
-        "instance.json": instance_json(record, confirmed.index, rules, baseline),
+        "instance.json": instance_json(record, confirmed.index, rules, baseline, items),
     }
 
 

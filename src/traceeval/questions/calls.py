@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from traceeval.call_log import CallLog, Column
+from traceeval.call_log import NO_PARENT, CallLog, Column
 
 LONG_RUN = 64
 """A run of more calls is asked about its later half, which cannot be had without following the earlier."""
@@ -43,6 +43,32 @@ class Calls:
     def ordinal(self, call: int) -> int:
         """Which of its node's calls this is, counted from 1."""
         return int(self.of(self.node(call)).searchsorted(np.int32(call))) + 1
+
+    def by_caller(self, node: str) -> dict[str, Column]:
+        """For each of a node's callers, how many calls of the node each of its own calls makes."""
+        parents = self.log.parents[self.of(node)]
+        makers, made = np.unique(parents[parents != NO_PARENT], return_counts=True)
+        callers = self.log.nodes[makers]
+        found = {}
+        for number in np.unique(callers).tolist():
+            caller = self.log.names[number]
+            found[caller] = np.zeros(self.counts[caller], dtype=np.int32)
+            found[caller][self.of(caller).searchsorted(makers[callers == number])] = made[callers == number]
+        return found
+
+    @cached_property
+    def uneven(self) -> set[str]:
+        """The nodes that some caller calls more often at one time than at another, and all that those call.
+
+        How often any other node is called is a product of the lengths of loops.
+        """
+        callers = {node: self.by_caller(node) for node in self.counts}
+        uneven = {
+            node for node in callers if any(each.min() != each.max() for each in callers[node].values())
+        }
+        while more := {node for node in callers.keys() - uneven if not uneven.isdisjoint(callers[node])}:
+            uneven |= more
+        return uneven
 
     def lots(self, purpose: str) -> random.Random:
         """Random numbers that depend only on the log and the purpose."""

@@ -4,9 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-import numpy as np
-
-from traceeval.call_log import NO_PARENT, Column
+from traceeval.call_log import Column
 from traceeval.corpus.record import Item
 from traceeval.drawing.text import counted
 from traceeval.questions.calls import Calls
@@ -35,15 +33,16 @@ class Count(ItemKind):
         """Functions whose callers call them unevenly, or whose count is another in another member."""
         offers = []
         for calls in family:
-            uneven = _uneven(calls)
             own = []
             for node, count in calls.counts.items():
                 if node not in library or count < _FEWEST_CALLS or calls.of(node)[-1] < calls.first_to_ask:
                     continue
                 in_family = len({member.counts.get(node, 0) for member in family})
-                if node in uneven or in_family > 1:
+                if node in calls.uneven or in_family > 1:
                     own.append(
-                        Offer(Item(node, None, count), (in_family > 1, node in uneven, count.bit_length()))
+                        Offer(
+                            Item(node, None, count), (in_family > 1, node in calls.uneven, count.bit_length())
+                        )
                     )
             offers.append(own)
         return spread(family, offers, _ITEMS, self.name)
@@ -57,7 +56,7 @@ class Count(ItemKind):
 
     def explain(self, calls: Calls, item: Item) -> str:
         lines, subtotals = [f"The calls of {item.node}, by caller:"], []
-        for caller, each in _by_caller(calls, item.node).items():
+        for caller, each in calls.by_caller(item.node).items():
             subtotals.append(int(each.sum()))
             lines.append(f"- {caller} is called {counted(len(each), 'time')}, and {_sum_of(each)}")
         if rest := item.answer - sum(subtotals):
@@ -65,31 +64,6 @@ class Count(ItemKind):
             lines.append(f"- With no node beneath it, it starts {counted(rest, 'time')}.")
         addition = f"{' + '.join(map(str, subtotals))} = " if subtotals[1:] else ""
         return "\n".join([*lines, f"In all: {addition}{item.answer}."])
-
-
-def _by_caller(calls: Calls, node: str) -> dict[str, Column]:
-    """For each of a node's callers, how many calls of the node each of its own calls makes."""
-    parents = calls.log.parents[calls.of(node)]
-    makers, made = np.unique(parents[parents != NO_PARENT], return_counts=True)
-    callers = calls.log.nodes[makers]
-    found = {}
-    for number in np.unique(callers):
-        caller = calls.log.names[number]
-        found[caller] = np.zeros(calls.counts[caller], dtype=np.int32)
-        found[caller][calls.of(caller).searchsorted(makers[callers == number])] = made[callers == number]
-    return found
-
-
-def _uneven(calls: Calls) -> set[str]:
-    """The nodes that some caller calls more often at one time than at another, and all that those call.
-
-    Any other count is a product of the lengths of loops.
-    """
-    callers = {node: _by_caller(calls, node) for node in calls.counts}
-    uneven = {node for node in callers if any(each.min() != each.max() for each in callers[node].values())}
-    while more := {node for node in callers.keys() - uneven if not uneven.isdisjoint(callers[node])}:
-        uneven |= more
-    return uneven
 
 
 def _sum_of(each: Column) -> str:

@@ -20,6 +20,11 @@ def items_from_logs(logs: Sequence[CallLog], library: Collection[str]) -> list[I
     return [{name: chosen[name][member] for name in chosen} for member in range(len(family))]
 
 
+def no_items() -> Items:
+    """What is stored for a run that is not repeatable, so that it is not traced again."""
+    return dict.fromkeys(item_kinds(), ())
+
+
 def renamed_items(items: Items, node_map: Mapping[str, str], log: CallLog) -> Items:
     """An original's questions about its renamed copy, with the answers that the copy's own log gives."""
     calls = Calls(log)
