@@ -90,7 +90,9 @@ def main() -> None:
         sample = {"split": given.split, "languages": language, "limit": given.limit, "jobs": given.jobs}
         model = f"command:{shlex.join(map(str, install(home)))}"
         output = folder / "runs" / name
-        run = traceeval.evaluate(corpus, model, output, name=name, readable=home, timeout=given.timeout, **sample)
+        run = traceeval.evaluate(
+            corpus, model, output, name=name, readable=home, timeout=given.timeout, **sample
+        )
         rows += [row(language, run), row(language, traceeval.evaluate(corpus, "baseline:static", **sample))]
     columns = ["Language", "Analyser", "Programs", "Failed", "Recall", "Precision, ran", "F1, ran"]
     columns += ["Precision, all", "F1, all", "Median seconds"]

@@ -52,12 +52,15 @@ def edges(text):
         ("", "m.run>m.ghost m.ghost>m.plain", "unknown_name"),
         ("m.run>m.key", "m>m.key", "wrong_caller"),
         ("m.run>m.key m.run>m.Base.__len__", "", "implicit_call"),
-        ("m.run>m.plain m.run>m.Base.__init__", "", "other"),
+        ("m.run>m.plain m.run>m.Base.__init__", "", "written_call"),
         ("", "m.dead>m.deeper", "idle_caller"),
         ("", "script>m.rare", "branch_not_taken"),
-        ("", "m>m.plain", "other"),
+        ("", "m>m.plain", "skipped_level"),
+        ("", "m>m.dead m.plain>m.rare", "other"),
+        ("", "m.plain>m.Base.__len__", "implicit_not_made"),
         # The branch was taken: it called another override.
-        ("", "m.run>m.Circle.area", "other"),
+        ("", "m.run>m.Circle.area", "wrong_target"),
+        ("m.run>m.Square.area", "m.run>m.Circle.area", "wrong_target"),
     ],
 )
 def test_each_rule(missed, invented, kind):

@@ -15,6 +15,7 @@ from traceeval.errors import InputError
 from traceeval.graph import Edge
 from traceeval.progress import progress
 from traceeval.reporting import figures
+from traceeval.reporting.causes import Cause
 from traceeval.reporting.figures import Difference, Figures
 from traceeval.reporting.kinds import Kind
 from traceeval.reporting.marking import Marker
@@ -50,6 +51,8 @@ class Entry:
     set_aside: int
     kinds: dict[str, dict[str, int]]
     """How many edges of each kind were `missed` and `invented`."""
+    causes: dict[str, int]
+    """How the calls were made that its usable answers missed."""
     breakdowns: dict[str, dict[str, Figures]]
     renamed: Difference | None
     """Originals less their renamed copies."""
@@ -161,6 +164,7 @@ def _entry(
         failed=dict(sorted((failed or {}).items())),
         set_aside=tally.set_aside,
         kinds={str(kind): {"missed": tally.missed[kind], "invented": tally.invented[kind]} for kind in Kind},
+        causes={str(cause): tally.causes[cause] for cause in Cause},
         breakdowns=figures.breakdowns(tally.counts, profile),
         renamed=figures.difference(*tally.renamed, profile),
         twins=figures.averages(tally.twins, profile).macro if tally.twins.programs else None,

@@ -1,11 +1,12 @@
 """Gives each wrong edge a kind, by rule. docs/reports.md lists the rules."""
 
 import enum
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Set
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Set
 
 from traceeval.graph import Edge
 from traceeval.index import CallSite, Node, ProgramIndex
+from traceeval.reporting.causes import Cause, Mechanisms
 
 
 class Kind(enum.StrEnum):
@@ -16,6 +17,11 @@ class Kind(enum.StrEnum):
     WRONG_CALLER = "wrong_caller"
     IMPLICIT_CALL = "implicit_call"
     IDLE_CALLER = "idle_caller"
+    WRONG_TARGET = "wrong_target"
+    SKIPPED_LEVEL = "skipped_level"
+    IMPLICIT_NOT_MADE = "implicit_not_made"
+    CALLBACK_NOT_CALLED = "callback_not_called"
+    WRITTEN_CALL = "written_call"
     OTHER = "other"
     NO_REPLY = "no_reply"
 
@@ -28,6 +34,11 @@ LABELS = {
     Kind.WRONG_CALLER: "Wrong caller",
     Kind.IMPLICIT_CALL: "Implicit call or callback",
     Kind.IDLE_CALLER: "Caller never called",
+    Kind.WRONG_TARGET: "Wrong target",
+    Kind.SKIPPED_LEVEL: "Skipped a level",
+    Kind.IMPLICIT_NOT_MADE: "Implicit call not made",
+    Kind.CALLBACK_NOT_CALLED: "Callback not called",
+    Kind.WRITTEN_CALL: "Written call missed",
     Kind.OTHER: "Other",
     Kind.NO_REPLY: "No usable reply",
 }
@@ -39,6 +50,11 @@ MEANINGS = {
     Kind.WRONG_CALLER: "The function was called, but by another caller than the answer says.",
     Kind.IMPLICIT_CALL: "A missed call that is not written by name: an operator, an accessor, a callback.",
     Kind.IDLE_CALLER: "The answer has a call from a function that never ran.",
+    Kind.WRONG_TARGET: "The caller called another function of that name: another class's, or an overload.",
+    Kind.SKIPPED_LEVEL: "The caller reached that function only by way of others.",
+    Kind.IMPLICIT_NOT_MADE: "An operator, accessor or conversion that this caller did not set off.",
+    Kind.CALLBACK_NOT_CALLED: "The function is handed around as a value, but this caller did not call it.",
+    Kind.WRITTEN_CALL: "A missed call that the caller writes out by name.",
     Kind.OTHER: "No rule explains it.",
     Kind.NO_REPLY: "The request failed, or the reply was empty, unreadable or cut off.",
 }
@@ -65,8 +81,14 @@ class Classifier:
         nodes: Iterable[str],
         index: ProgramIndex | None,
         spelt: Callable[[str], str] = str,
+        texts: Mapping[str, str] | None = None,
     ) -> None:
-        """`spelt` turns a node into its spelling in `gold`, for a profile that rewrites names."""
+        """`spelt` turns a node into its spelling in `gold`, for a profile that rewrites names.
+
+        `texts` are the source files, which show accessors and the functions that are used as values.
+        """
+        self._mechanisms = Mechanisms(index or ProgramIndex(()), texts or {})
+        self._reached: dict[str, set[str]] = {}
         self._nodes = set(map(spelt, nodes))
         self._callees: dict[str, list[str]] = defaultdict(list)
         for caller, callee in gold:
@@ -105,14 +127,54 @@ class Classifier:
             elif callee in missed_callers:
                 kind, replaced = Kind.WRONG_CALLER, [(real, callee) for real in missed_callers[callee]]
                 missed_callers[callee] = []
+            elif self._is_idle(caller):
+                kind = Kind.IDLE_CALLER
+            elif namesakes := self._namesakes_called(caller, callee):
+                kind, replaced = Kind.WRONG_TARGET, [(caller, namesake) for namesake in namesakes]
             else:
-                kind = Kind.IDLE_CALLER if self._is_idle(caller) else Kind.OTHER
+                kind = self._unwritten_kind(caller, callee)
             kinds[edge] = kind
             kinds.update({real: kind for real in replaced if real in missed and real not in kinds})
         for edge in missed - kinds.keys():
-            implicit = edge[1] in self._definitions and not self._written_calls(*edge)
-            kinds[edge] = Kind.IMPLICIT_CALL if implicit else Kind.OTHER
+            if edge[1] not in self._definitions:
+                kinds[edge] = Kind.OTHER
+            else:
+                kinds[edge] = Kind.WRITTEN_CALL if self._written_calls(*edge) else Kind.IMPLICIT_CALL
         return kinds
+
+    def causes(self, missed: Iterable[Edge]) -> Counter[Cause]:
+        """How the calls behind these edges of the gold were made. Without an index, none can be told."""
+        known = self._definitions
+        return Counter(
+            self._mechanisms.cause(known[a], known[b], self._sites[a], bool(self._written_calls(a, b)))
+            for a, b in missed
+            if a in known and b in known
+        )
+
+    def _namesakes_called(self, caller: str, callee: str) -> list[str]:
+        """The functions of the callee's name that the caller did call: in another class, or an overload."""
+        name = (node := self._definitions.get(callee)) and node.called_as
+        called = self._callees.get(caller, ()) if name else ()
+        return [
+            real for real in called if real in self._definitions and self._definitions[real].called_as == name
+        ]
+
+    def _unwritten_kind(self, caller: str, callee: str) -> Kind:
+        """For an invented edge from a caller that ran, if it has no call that names the callee."""
+        node = self._definitions.get(callee)
+        if node is None or self._written_calls(caller, callee):
+            return Kind.OTHER
+        if self._mechanisms.is_implicit(node):
+            return Kind.IMPLICIT_NOT_MADE
+        # Every callback is reached through some call that is written in its caller.
+        if caller != callee and self._sites.get(caller) and self._mechanisms.is_a_value(node):
+            return Kind.CALLBACK_NOT_CALLED
+        return Kind.SKIPPED_LEVEL if callee in self._reached_from(caller) else Kind.OTHER
+
+    def _reached_from(self, caller: str) -> set[str]:
+        if caller not in self._reached:
+            self._reached[caller] = _closure(caller, self._callees)
+        return self._reached[caller]
 
     def _is_idle(self, name: str) -> bool:
         """Top-level code runs without being called, so only an index can tell."""
@@ -120,13 +182,7 @@ class Classifier:
         return node is not None and node.kind != "top_level" and name not in self._ran
 
     def _ancestors(self, name: str) -> set[str]:
-        found: set[str] = set()
-        pending = [name]
-        while pending:
-            bases = set(self._bases.get(pending.pop(), ())) - found
-            found |= bases
-            pending.extend(bases)
-        return found
+        return _closure(name, self._bases)
 
     def _overrides_called(self, caller: str, callee: str) -> list[str]:
         """The callee need not be a node: a method of an interface has no body."""
@@ -188,6 +244,17 @@ class Classifier:
         for _, callee in found:
             found.extend(dormant.pop(callee, ()))
         return set(found)
+
+
+def _closure(start: str, steps: Mapping[str, Iterable[str]]) -> set[str]:
+    """All that one or more steps lead to."""
+    found: set[str] = set()
+    pending = [start]
+    while pending:
+        new = set(steps.get(pending.pop(), ())) - found
+        found |= new
+        pending.extend(new)
+    return found
 
 
 def _arity(parameters: str) -> int:

@@ -1,5 +1,6 @@
 """Marks the answers for one program."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Set
 from functools import cached_property
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from traceeval.corpus.instance import Instance
 from traceeval.corpus.layout import VARIANT_MARK
 from traceeval.drawing.layout import depths
 from traceeval.graph import Edge
+from traceeval.reporting.causes import Cause
 from traceeval.reporting.kinds import Classifier, Kind
 from traceeval.scoring import Score, score
 from traceeval.scoring.profiles import spelling
@@ -60,6 +62,10 @@ class Marker:
             kinds = self._classifier.classify(missed, invented) if missed or invented else {}
         return Mark(result, matched, missed, invented, kinds, edges is not None)
 
+    def causes(self, mark: Mark) -> Counter[Cause]:
+        """How the calls were made that a usable answer missed."""
+        return self._classifier.causes(mark.missed) if mark.answered and mark.missed else Counter()
+
     @cached_property
     def program(self) -> Program:
         answered, instance = self.answered, self.instance
@@ -96,4 +102,5 @@ class Marker:
     def _classifier(self) -> Classifier:
         gold = self.answered.gold
         edges = {(self.spelt(caller), self.spelt(callee)) for caller, callee in gold.edges}
-        return Classifier(edges, gold.nodes, self.instance.index if self.instance else None, self.spelt)
+        index, texts = (self.instance.index, self.instance.texts) if self.instance else (None, None)
+        return Classifier(edges, gold.nodes, index, self.spelt, texts)

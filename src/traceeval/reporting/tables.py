@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from traceeval.reporting.assembly import Report
+from traceeval.reporting.causes import CAUSE_LABELS
 from traceeval.reporting.entries import Entry
 from traceeval.reporting.figures import DEPTH_LABELS, SIZE_LABELS, ContrastDifference, Difference, Figures
 from traceeval.reporting.kinds import LABELS
@@ -45,6 +46,7 @@ def tables(report: Report) -> list[Table]:
         _renamed(entries),
         _twins(entries),
         kinds_table(entries),
+        causes_table(entries),
     ]
     return [table for table in every + breakdown_tables(entries) if table.rows]
 
@@ -210,6 +212,20 @@ def kinds_table(entries: Sequence[Entry]) -> Table:
 
     rows = [[label, *(cell(entry, kind) for entry in entries)] for kind, label in LABELS.items()]
     return Table("Wrong edges by kind", ["Kind", *(entry.name for entry in entries)], rows)
+
+
+def causes_table(entries: Sequence[Entry]) -> Table:
+    """What kinds of call each entry misses, which tells an analyser's author what to work on."""
+    entries = [entry for entry in entries if entry.role != "release" and any(entry.causes.values())]
+
+    def cell(entry: Entry, cause: str) -> str:
+        count = entry.causes[cause]
+        return f"{count:,} ({percent(count / sum(entry.causes.values()))}%)" if count else "0"
+
+    rows = [[label, *(cell(entry, cause) for entry in entries)] for cause, label in CAUSE_LABELS.items()]
+    header = ["Cause", *(entry.name for entry in entries)]
+    note = "How the call was made, by rule. Programs with no usable answer, or with no source, are left out."
+    return Table("Missed edges by cause", header, rows if entries else [], note=note)
 
 
 def breakdown_tables(entries: Sequence[Entry]) -> list[Table]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from traceeval.answering.families import Family
+from traceeval.reporting.causes import Cause
 from traceeval.reporting.kinds import Kind
 from traceeval.reporting.marking import Mark, Marker, Program
 from traceeval.reporting.statistics import COLUMNS, Floats
@@ -69,6 +70,7 @@ class Tally:
         self.counts = Counts()
         self.missed: Counter[Kind] = Counter()
         self.invented: Counter[Kind] = Counter()
+        self.causes: Counter[Cause] = Counter()
         self.set_aside = 0
         self.renamed = (Counts(), Counts())
         """Originals, and their renamed copies."""
@@ -96,6 +98,7 @@ class Tally:
             self._examples.setdefault(mark.score.signature, mark.score)
             self.missed.update(map(mark.kinds.__getitem__, mark.missed))
             self.invented.update(map(mark.kinds.__getitem__, mark.invented))
+            self.causes.update(marker.causes(mark))
             self.set_aside += len(mark.score.set_aside)
 
     def _add_variant(self, kind: str, original_key: str, variant: Marker, marks: Marks) -> None:
