@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from traceeval.backend import Command, Execution, Failure, Outcome, RunOptions, Sandbox, Workspace
+from traceeval.backend import Command, Execution, Failure, Limits, Outcome, RunOptions, Sandbox, Workspace
 from traceeval.backend.conditions import Conditions
 from traceeval_java.agent_jar import agent_jar
 from traceeval_java.jdk import Jdk
@@ -49,12 +49,12 @@ def program_command(
     main_class: str,
     options: RunOptions,
     workspace: Workspace,
-    memory_mib: int,
+    limits: Limits,
 ) -> Command:
     # Relative paths are the same in every run, and have none of the characters that the JVM splits at.
     jar = agent_jar()
     (workspace.root / "agent.jar").symlink_to(jar)
-    heap = max(_LEAST_HEAP_MIB, int((memory_mib - _JVM_OWN_MIB) * _HEAP_SHARE))
+    heap = max(_LEAST_HEAP_MIB, int((limits.memory_mib - _JVM_OWN_MIB) * _HEAP_SHARE))
     argv = [jdk.java, *EVERY_JVM, *_PROGRAM_JVM, _LATER_JIT]
     argv += [f"-Xmx{heap}m", f"-Xms{min(heap, _FIRST_HEAP_MIB)}m"]
     argv += [f"-Djava.io.tmpdir={workspace.tmp}", f"-Duser.home={workspace.tmp}"]
@@ -65,6 +65,8 @@ def program_command(
             argv += [f"-Duser.timezone={conditions.time_zone}", f"-Dtraceeval.clock={conditions.clock}"]
         if options.counts_calls:
             argv.append("-Dtraceeval.counts=true")
+        if options.logs_calls:
+            argv.append(f"-Dtraceeval.mostCalls={limits.calls}")
         # This is -javaagent, less the --add-modules that makes the JVM discard its archived module graph.
         # -Xbootclasspath/a does that too, so the jar's manifest puts it on the boot class path.
         argv.append(f"-agentlib:instrument=../agent.jar={options.seed or 0},{options.engine},..")

@@ -13,6 +13,7 @@ from traceeval.backend import (
     ProgramIndex,
     RunOptions,
     Sandbox,
+    read_call_log,
 )
 from traceeval_java.agent_jar import agent_jar
 from traceeval_java.classpath import class_path
@@ -70,16 +71,19 @@ class JavaTracer:
             Program(compiled.classes(options.engine)).write_to(_made(workspace.root / "classes"))
             (workspace.root / "frames").write_bytes(compiled.frames)
             main_class = find_entry(program).binary_name
-            command = program_command(
-                jdk, libraries, main_class, options, workspace, sandbox.limits.memory_mib
-            )
+            command = program_command(jdk, libraries, main_class, options, workspace, sandbox.limits)
             execution = sandbox.run(command, workspace)
-            report, calls = workspace.read("report"), workspace.read("calls")
-        if failure := limit_passed(execution, sandbox):
-            return Observation(execution=execution, failure=failure)
-        if options.engine is None:
-            return Observation(execution=execution)
-        seen = read_report(report or b"", compiled, execution)
+            if failure := limit_passed(execution, sandbox):
+                return Observation(execution=execution, failure=failure)
+            if options.engine is None:
+                return Observation(execution=execution)
+            seen = read_report(workspace.read("report") or b"", compiled, execution)
+            if options.logs_calls:
+                # A static initializer that calls no node is not in the graph, and so not in the log.
+                in_graph = set(seen.nodes)
+                names = [None, *(name if name in in_graph else None for name in compiled.nodes)]
+                seen = attrs.evolve(seen, call_log=read_call_log(workspace, names, sandbox.limits.calls))
+            calls = workspace.read("calls")
         if options.counts_calls:
             # A JVM that halts writes no count, and then each edge stands for one call.
             seen = attrs.evolve(seen, calls=int(calls) if calls and calls.isdigit() else len(seen.edges))

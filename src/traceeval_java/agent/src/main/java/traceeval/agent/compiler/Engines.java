@@ -30,10 +30,11 @@ final class Engines {
   static void insertWalks(ClassNode compiled, Map<String, Integer> nodes) {
     for (MethodNode method : compiled.methods) {
       Integer node = nodes.get(NodeMatcher.key(method));
-      if (node != null && !method.name.equals("<clinit>")) {
+      if (node != null) {
+        String name = method.name.equals("<clinit>") ? "initialize" : "enter";
         InsnList entry = new InsnList();
         entry.add(new LdcInsnNode(node));
-        entry.add(call(RealStack.class, "enter", "(I)V"));
+        entry.add(call(RealStack.class, name, "(I)V"));
         method.instructions.insert(entry);
       }
     }

@@ -29,8 +29,8 @@ import traceeval.agent.runtime.Report;
  * program's constructors, made-up ones too, by their handlers, and any other from the outset.
  */
 final class ProbeInserter {
-  /** How many variables it adds to a method. */
-  static final int SLOTS = 2;
+  /** How many variables it adds to a method, at the most. */
+  static final int SLOTS = 3;
 
   private static final String PROBE = Type.getInternalName(Probe.class);
   private static final Set<String> NEVER_THROW =
@@ -45,6 +45,10 @@ final class ProbeInserter {
   // After the method's own variables, whose numbers show in the message of a NullPointerException.
   private final int probeSlot;
   private final int beforeSlot;
+  private final int ownSlot;
+
+  /** Whether it keeps the value that it gave the probe, to give it again in a handler. */
+  private final boolean keepsOwn;
 
   /** The node is NO_NODE for a constructor that javac made up. */
   ProbeInserter(String owner, MethodNode method, int node, Set<String> programClasses) {
@@ -55,6 +59,9 @@ final class ProbeInserter {
     this.programClasses = programClasses;
     this.probeSlot = method.maxLocals;
     this.beforeSlot = probeSlot + 1;
+    this.ownSlot = probeSlot + 2;
+    this.keepsOwn =
+        node != Report.NO_NODE && (!method.tryCatchBlocks.isEmpty() || callsForeignSuper());
   }
 
   void insert() {
@@ -92,6 +99,11 @@ final class ProbeInserter {
       entry.add(new MethodInsnNode(Opcodes.INVOKEVIRTUAL, PROBE, name, "(I)I"));
     }
     entry.add(new VarInsnNode(Opcodes.ISTORE, beforeSlot));
+    if (keepsOwn) {
+      entry.add(new VarInsnNode(Opcodes.ALOAD, probeSlot));
+      entry.add(new FieldInsnNode(Opcodes.GETFIELD, PROBE, "node", "I"));
+      entry.add(new VarInsnNode(Opcodes.ISTORE, ownSlot));
+    }
     return entry;
   }
 
@@ -126,13 +138,22 @@ final class ProbeInserter {
     LabelNode back = new LabelNode();
     code.insertBefore(delegation, leaving);
     code.insert(delegation, back);
-    String target = delegation.owner.replace('/', '.');
-    if (!programClasses.contains(target) && !NEVER_THROW.contains(target)) {
+    if (callsForeignSuper()) {
       code.insertBefore(leaving, setNode(unknown()));
       code.insert(back, setNode(own()));
     }
     onThrow(start, leaving, uninitialized, unknown());
     onThrow(back, end, parameters(owner), unknown());
+  }
+
+  /** Whether this constructor calls one that is not the program's, and that may throw. */
+  private boolean callsForeignSuper() {
+    MethodInsnNode delegation = method.name.equals("<init>") ? superOrThisCall() : null;
+    if (delegation == null) {
+      return false;
+    }
+    String target = delegation.owner.replace('/', '.');
+    return !programClasses.contains(target) && !NEVER_THROW.contains(target);
   }
 
   private MethodInsnNode superOrThisCall() {
@@ -187,7 +208,7 @@ final class ProbeInserter {
     List<Object> all = new ArrayList<>(locals);
     all.addAll(Collections.nCopies(probeSlot - slots, Opcodes.TOP));
     all.add(PROBE);
-    all.add(Opcodes.INTEGER);
+    all.addAll(Collections.nCopies(keepsOwn ? 2 : 1, Opcodes.INTEGER));
     return all;
   }
 
@@ -200,7 +221,7 @@ final class ProbeInserter {
   }
 
   private AbstractInsnNode own() {
-    return node == Report.NO_NODE ? before() : new LdcInsnNode(node);
+    return node == Report.NO_NODE ? before() : new VarInsnNode(Opcodes.ILOAD, ownSlot);
   }
 
   private AbstractInsnNode before() {

@@ -32,6 +32,10 @@ public final class Agent {
     if (Boolean.getBoolean("traceeval.counts")) {
       Report.countCalls(new File(folder, "calls"));
     }
+    if (Report.LOGS_CALLS) {
+      CallFiles.open(folder);
+      OpenCalls.ofThisThread();
+    }
     prepare(Integer.parseInt(settings[0]), settings[1]);
   }
 

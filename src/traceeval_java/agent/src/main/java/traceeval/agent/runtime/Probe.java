@@ -9,8 +9,13 @@ public final class Probe {
   private static final Probe MAIN = new Probe();
   private static final ThreadLocal<Probe> OTHERS = new ThreadLocal<>();
 
-  /** Exits and handlers assign this directly, since a call could overflow the stack. */
+  /**
+   * Exits and handlers assign this directly, since a call could overflow the stack. In a run that
+   * logs its calls it holds how many of them are open, which tells the call as well as the node.
+   */
   public int node = Report.NO_NODE;
+
+  private final OpenCalls calls = Report.LOGS_CALLS ? OpenCalls.ofThisThread() : null;
 
   private Probe() {}
 
@@ -20,6 +25,9 @@ public final class Probe {
 
   /** Witnesses the start of a body, and returns the value to restore when it ends. */
   public int enter(int callee) {
+    if (Report.LOGS_CALLS) {
+      return log(callee, true);
+    }
     int before = node;
     Report.edge(before == UNKNOWN ? RealStack.nearestCaller() : before, callee);
     node = callee;
@@ -28,8 +36,22 @@ public final class Probe {
 
   /** As {@link #enter}, for a static initializer, which has no caller. */
   public int initialize(int initializer) {
+    if (Report.LOGS_CALLS) {
+      return log(initializer, false);
+    }
     int before = node;
     node = initializer;
+    return before;
+  }
+
+  private int log(int callee, boolean hasParent) {
+    int before = node;
+    int depth = before == UNKNOWN ? RealStack.depth() : before;
+    if (hasParent) {
+      Report.edge(calls.innermost(depth), callee);
+    }
+    calls.start(depth, callee, hasParent);
+    node = depth + 1;
     return before;
   }
 

@@ -12,7 +12,7 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** The stackwalk engine: finds the caller on the thread's real stack, and keeps no state. */
+/** The stackwalk engine: finds the caller on the thread's real stack. */
 public final class RealStack {
   /** A line for each method that is a node: its class, name, descriptor if overloaded, number. */
   private static byte[] table = {};
@@ -27,11 +27,32 @@ public final class RealStack {
 
   /** Inserted at the start of each body. */
   public static void enter(int callee) {
-    Report.edge(nearestCaller(), callee);
+    long found = search();
+    Report.edge((int) found, callee);
+    if (Report.LOGS_CALLS) {
+      OpenCalls.ofThisThread().start((int) (found >> Integer.SIZE), callee, true);
+    }
+  }
+
+  /** Inserted at the start of each static initializer, which has no caller. */
+  public static void initialize(int initializer) {
+    if (Report.LOGS_CALLS) {
+      OpenCalls.ofThisThread().start(depth(), initializer, false);
+    }
   }
 
   /** The nearest node beneath the method that called into this package. */
   static int nearestCaller() {
+    return (int) search();
+  }
+
+  /** How many nodes are beneath that method. Only for a run that logs its calls. */
+  static int depth() {
+    return (int) (search() >> Integer.SIZE);
+  }
+
+  /** The depth in the upper half, and the nearest node in the lower. */
+  private static long search() {
     try {
       return Search.WALKER.walk(Search.INSTANCE);
     } catch (RuntimeException | LinkageError | InternalError error) {
@@ -46,7 +67,7 @@ public final class RealStack {
   }
 
   /** Apart, so that the probe engine loads it only if it loses track. */
-  private static final class Search implements Function<Stream<StackFrame>, Integer> {
+  private static final class Search implements Function<Stream<StackFrame>, Long> {
     static final StackWalker WALKER =
         StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE);
     static final Search INSTANCE = new Search();
@@ -74,23 +95,25 @@ public final class RealStack {
     }
 
     @Override
-    public Integer apply(Stream<StackFrame> stack) {
+    public Long apply(Stream<StackFrame> stack) {
       Iterator<StackFrame> frames = stack.iterator();
       boolean pastCallee = false;
       boolean isMockedOut = false;
-      while (frames.hasNext()) {
+      long depth = 0;
+      int nearest = Report.NO_NODE;
+      while ((depth == 0 || Report.LOGS_CALLS) && frames.hasNext()) {
         StackFrame frame = frames.next();
         if (!pastCallee) {
           pastCallee = !frame.getClassName().startsWith(OWN_PACKAGE);
         } else {
           Integer node = nodeOf(frame);
-          if (node != null && !isMockedOut) {
-            return node;
+          if (node != null && !isMockedOut && depth++ == 0) {
+            nearest = node;
           }
           isMockedOut = frame.getClassName().startsWith(MOCKING);
         }
       }
-      return Report.NO_NODE;
+      return depth << Integer.SIZE | nearest;
     }
 
     private Integer nodeOf(StackFrame frame) {

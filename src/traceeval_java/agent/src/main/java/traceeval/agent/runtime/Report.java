@@ -18,6 +18,11 @@ public final class Report {
   /** Stands for the caller of a node that has none. */
   public static final int NO_NODE = 0;
 
+  /** The JVM is ended at its first call past this many. Zero unless the run logs its calls. */
+  static final int MOST_CALLS = Integer.getInteger("traceeval.mostCalls", 0);
+
+  static final boolean LOGS_CALLS = MOST_CALLS > 0;
+
   private static final int OPENED = 1;
   private static final int STARTED_PROCESS = 2;
   private static final int FAILED = 3;

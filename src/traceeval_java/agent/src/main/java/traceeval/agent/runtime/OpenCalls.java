@@ -1,0 +1,40 @@
+package traceeval.agent.runtime;
+
+import java.util.Arrays;
+
+/**
+ * One thread's calls that have started and not ended, by depth, in a run that logs its calls. It is
+ * never told that a call has ended: the next call at that depth takes its place.
+ */
+final class OpenCalls {
+  private static final int FIRST_SIZE = 64;
+  private static final ThreadLocal<OpenCalls> OF_THREADS = new ThreadLocal<>();
+
+  private int[] nodes = new int[FIRST_SIZE];
+  private int[] positions = new int[FIRST_SIZE];
+
+  static OpenCalls ofThisThread() {
+    OpenCalls calls = OF_THREADS.get();
+    if (calls == null) {
+      calls = new OpenCalls();
+      OF_THREADS.set(calls);
+    }
+    return calls;
+  }
+
+  /** The node of the innermost of this many open calls. */
+  int innermost(int depth) {
+    return depth == 0 ? Report.NO_NODE : nodes[depth - 1];
+  }
+
+  /** Logs a call that has this many open calls beneath it. A static initializer has no parent. */
+  void start(int depth, int node, boolean hasParent) {
+    if (depth >= positions.length) {
+      nodes = Arrays.copyOf(nodes, 2 * depth);
+      positions = Arrays.copyOf(positions, 2 * depth);
+    }
+    int parent = hasParent && depth > 0 ? positions[depth - 1] : CallFiles.NO_CALL;
+    positions[depth] = CallFiles.append(node, parent);
+    nodes[depth] = node;
+  }
+}
