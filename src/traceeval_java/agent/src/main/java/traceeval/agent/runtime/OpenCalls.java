@@ -13,6 +13,9 @@ final class OpenCalls {
   private int[] nodes = new int[FIRST_SIZE];
   private int[] positions = new int[FIRST_SIZE];
 
+  /** No more calls than this are open. */
+  private int deepest;
+
   static OpenCalls ofThisThread() {
     OpenCalls calls = OF_THREADS.get();
     if (calls == null) {
@@ -27,6 +30,20 @@ final class OpenCalls {
     return depth == 0 ? Report.NO_NODE : nodes[depth - 1];
   }
 
+  /** The depth of a running node's call, or 0 if it may have several, as in a recursion. */
+  int depthOfOnly(int node) {
+    int found = 0;
+    for (int depth = deepest; depth > 0; depth--) {
+      if (nodes[depth - 1] == node) {
+        if (found > 0) {
+          return 0;
+        }
+        found = depth;
+      }
+    }
+    return found;
+  }
+
   /** Logs a call that has this many open calls beneath it. A static initializer has no parent. */
   void start(int depth, int node, boolean hasParent) {
     if (depth >= positions.length) {
@@ -36,5 +53,6 @@ final class OpenCalls {
     int parent = hasParent && depth > 0 ? positions[depth - 1] : CallFiles.NO_CALL;
     positions[depth] = CallFiles.append(node, parent);
     nodes[depth] = node;
+    deepest = depth + 1;
   }
 }

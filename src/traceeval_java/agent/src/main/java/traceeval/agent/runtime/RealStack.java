@@ -101,7 +101,7 @@ public final class RealStack {
       boolean isMockedOut = false;
       long depth = 0;
       int nearest = Report.NO_NODE;
-      while ((depth == 0 || Report.LOGS_CALLS) && frames.hasNext()) {
+      while (frames.hasNext()) {
         StackFrame frame = frames.next();
         if (!pastCallee) {
           pastCallee = !frame.getClassName().startsWith(OWN_PACKAGE);
@@ -109,6 +109,11 @@ public final class RealStack {
           Integer node = nodeOf(frame);
           if (node != null && !isMockedOut && depth++ == 0) {
             nearest = node;
+            // Only a recursion makes it necessary to count the frames.
+            long known = Report.LOGS_CALLS ? OpenCalls.ofThisThread().depthOfOnly(node) : 1;
+            if (known > 0) {
+              return known << Integer.SIZE | nearest;
+            }
           }
           isMockedOut = frame.getClassName().startsWith(MOCKING);
         }
