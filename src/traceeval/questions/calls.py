@@ -1,7 +1,9 @@
 """Looks calls up in a log: those of a node, and those that a call made."""
 
 import random
+from collections.abc import Collection
 from functools import cached_property
+from itertools import starmap
 
 import numpy as np
 
@@ -9,6 +11,8 @@ from traceeval.call_log import NO_PARENT, CallLog, Column
 
 LONG_RUN = 64
 """A run of more calls is asked about its later half, which cannot be had without following the earlier."""
+_LOOP = 4
+"""So many calls of one node by one call are taken for a loop."""
 
 
 class Calls:
@@ -56,19 +60,21 @@ class Calls:
             found[caller][self.of(caller).searchsorted(makers[callers == number])] = made[callers == number]
         return found
 
-    @cached_property
-    def uneven(self) -> set[str]:
-        """The nodes that some caller calls more often at one time than at another, and all that those call.
+    def led_by_input(self, library: Collection[str]) -> set[str]:
+        """The nodes whose calls show signs of depending on the input, and all that those call.
 
-        How often any other node is called is a product of the lengths of loops.
+        One sign is a caller that calls the node more often at one time than at another. The other, for a
+        function of the library that is called only once, is a loop.
         """
+
+        def is_sign(caller: str, each: Column) -> bool:
+            return bool(each.min() != each.max() if len(each) > 1 else caller in library and each[0] >= _LOOP)
+
         callers = {node: self.by_caller(node) for node in self.counts}
-        uneven = {
-            node for node in callers if any(each.min() != each.max() for each in callers[node].values())
-        }
-        while more := {node for node in callers.keys() - uneven if not uneven.isdisjoint(callers[node])}:
-            uneven |= more
-        return uneven
+        found = {node for node in callers if any(starmap(is_sign, callers[node].items()))}
+        while more := {node for node in callers.keys() - found if not found.isdisjoint(callers[node])}:
+            found |= more
+        return found
 
     def lots(self, purpose: str) -> random.Random:
         """Random numbers that depend only on the log and the purpose."""

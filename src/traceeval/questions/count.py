@@ -30,20 +30,16 @@ class Count(ItemKind):
         return calls.counts.get(node, 0)
 
     def choose(self, family: Sequence[Calls], library: Collection[str]) -> list[list[Item]]:
-        """Functions whose callers call them unevenly, or whose count is another in another member."""
+        """Functions whose count differs between members; with no family, those that the input leads to."""
         offers = []
         for calls in family:
-            own = []
+            own, led = [], calls.led_by_input(library)
             for node, count in calls.counts.items():
                 if node not in library or count < _FEWEST_CALLS or calls.of(node)[-1] < calls.first_to_ask:
                     continue
                 in_family = len({member.counts.get(node, 0) for member in family})
-                if node in calls.uneven or in_family > 1:
-                    own.append(
-                        Offer(
-                            Item(node, None, count), (in_family > 1, node in calls.uneven, count.bit_length())
-                        )
-                    )
+                if in_family > 1 or (len(family) == 1 and node in led):
+                    own.append(Offer(Item(node, None, count), (node in led, count.bit_length())))
             offers.append(own)
         return spread(family, offers, _ITEMS, self.name)
 

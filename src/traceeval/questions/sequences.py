@@ -19,6 +19,7 @@ from traceeval.scoring.resolving import resolve_edges
 
 _ITEMS = 3
 _LONGEST = 30
+_FIRST_CHAIN = 4
 _FUNCTIONS_TRIED = 48
 _CALLS_TRIED = 32
 _STRETCHES_TOLD = 8
@@ -31,11 +32,17 @@ class _Sequence(ItemKind):
         'one JSON object that maps each question to a list of nodes, such as {"Q1": ["first", "second"]}. '
         "Spell every name exactly as in the list of nodes."
     )
-    shortest: int
+
+    usual_share: float
+    """An answer that more than this share of a function's calls have is too easy to guess."""
 
     @abstractmethod
     def at(self, calls: Calls, position: int, most: int | None = None) -> list[str]:
         """The answer for the call at a position. With `most`, a longer one may be cut to that length."""
+
+    @abstractmethod
+    def worth_asking(self, items: list[Item], calls: Calls, library: Collection[str]) -> list[Item]:
+        """The items of one run without those that can be read off the source."""
 
     def answer(self, calls: Calls, node: str, call: int | None) -> list[str]:
         assert call is not None
@@ -47,15 +54,18 @@ class _Sequence(ItemKind):
         answers = Counter((item.node, *item.answer) for own in tried for item in own)
         totals = Counter(item.node for own in tried for item in own)
 
-        def offers(own: list[Item]) -> Iterator[Offer]:
-            for item in own:
+        def offers(calls: Calls, own: list[Item]) -> Iterator[Offer]:
+            for item in self.worth_asking(own, calls, library):
                 share = answers[item.node, *item.answer] / totals[item.node]
-                if share <= 0.5 and self.shortest <= len(item.answer) <= _LONGEST:
-                    yield Offer(
-                        item, (self._differs(item, family), -round(share, 1), len(item.answer).bit_length())
-                    )
+                if share > self.usual_share or len(item.answer) > _LONGEST:
+                    continue
+                agreement = self._agreement(item, family)
+                if len(family) == 1 or agreement.count(True) < len(family):
+                    yield Offer(item, (False in agreement, (item.call or 0).bit_length(), -share))
 
-        return spread(family, [list(offers(own)) for own in tried], _ITEMS, self.name)
+        return spread(
+            family, [list(offers(*each)) for each in zip(family, tried, strict=True)], _ITEMS, self.name
+        )
 
     def _tried(self, calls: Calls, library: Collection[str]) -> Iterator[Item]:
         """A sample of the calls that are worth asking about."""
@@ -69,14 +79,14 @@ class _Sequence(ItemKind):
             for number in lots.sample(late, min(len(late), _CALLS_TRIED)):
                 yield Item(node, number + 1, self.at(calls, int(positions[number]), _LONGEST + 1))
 
-    def _differs(self, item: Item, family: Sequence[Calls]) -> bool:
-        """Whether the same question has another answer in some member."""
+    def _agreement(self, item: Item, family: Sequence[Calls]) -> list[bool]:
+        """For each member that makes the item's call, whether it has the same answer."""
         assert item.call is not None
-        return any(
-            self.at(calls, int(calls.of(item.node)[item.call - 1]), _LONGEST + 1) != item.answer
+        return [
+            self.at(calls, int(calls.of(item.node)[item.call - 1]), _LONGEST + 1) == item.answer
             for calls in family
             if calls.counts.get(item.node, 0) >= item.call
-        )
+        ]
 
     def read(self, written: Written, names: Names) -> list[str] | None:
         listed = names.listed(written) if isinstance(written, str) else written
@@ -102,11 +112,14 @@ class Order(_Sequence):
     """Asks for the calls that one call of a function makes directly."""
 
     name = "order"
+    usual_share = 1 / 2
     rules = (
         f"{WHAT_A_CALL_IS}\nA call's direct calls are those that start while it is the nearest node on "
         "the stack. List their nodes in the order in which they start, with every repeat."
     )
-    shortest = 2
+
+    def worth_asking(self, items: list[Item], calls: Calls, library: Collection[str]) -> list[Item]:
+        return [item for item in items if len(item.answer) > 1]
 
     def at(self, calls: Calls, position: int, most: int | None = None) -> list[str]:
         return list(map(calls.node, calls.made_by(position)[:most]))
@@ -132,12 +145,17 @@ class Chain(_Sequence):
     """Asks for the chain of callers at one call of a function."""
 
     name = "chain"
+    usual_share = 1 / 3
     rules = (
         f"{WHAT_A_CALL_IS}\nA call's chain is the chain of the call that made it, and then its own node. "
         "So it begins with a node that nothing called, and ends with the node that is asked about. "
         "List every repeat."
     )
-    shortest = 3
+
+    def worth_asking(self, items: list[Item], calls: Calls, library: Collection[str]) -> list[Item]:
+        """A function's first calls mostly come by the first paths that are written."""
+        led = calls.led_by_input(library)
+        return [item for item in items if item.node in led and (item.call or 0) >= _FIRST_CHAIN]
 
     def at(self, calls: Calls, position: int, most: int | None = None) -> list[str]:
         return list(map(calls.node, _upwards(calls, position, most)))[::-1]
