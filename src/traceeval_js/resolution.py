@@ -68,6 +68,10 @@ class Resolver:
             self._known[key] = self._resolve(importer, specifier, "import" if is_esm else "require")
         return self._known[key]
 
+    def has_stand_in(self, path: str) -> bool:
+        """Whether the program itself holds this file of a third-party package."""
+        return "/" in path and f"node_modules/{path}" in self._layout.files
+
     def requirement(self, package: str) -> str | None:
         """`name==version`, if the user's environment has the package."""
         if self._environment and package not in self._requirements:

@@ -209,6 +209,27 @@ class Shop:
     assert (summary.accepted, "needy" in model.requests[0][0]["content"]) == (1, False)
 
 
+def test_a_class_that_loses_its_constructor_goes_with_its_instances(tmp_path):
+    code = """import absent
+class Tokenizer:
+    def __init__(self, path): self.table = absent.load(path)
+DEFAULT = Tokenizer("words")
+def outer(): return inner()
+def inner(): pass
+"""
+    summary, _ = build_with(ScriptedModel(fenced("import lib\nlib.outer()")), tmp_path, {"lib.py": code})
+    assert summary.accepted == 1
+
+
+def test_an_es_module_finds_the_stand_in_for_a_part_of_a_package(tmp_path):
+    code = "import { pad } from 'text/pad';\nfunction inner() {}\nexport const outer = () => pad(inner);\n"
+    reply = fenced("import { outer } from './index.js';\nouter();", "main.js")
+    reply += fenced("exports.pad = (f) => f();", "node_modules/text/pad.js")
+    source = write(tmp_path / "project", {"package.json": '{"name": "lib"}', "index.js": code})
+    (instance,) = traceeval.build(source, tmp_path / "corpus", model=lambda _: reply, jobs=1)
+    assert instance.graph.edges == {("main", "index.outer"), ("index.outer", "index.inner")}
+
+
 def test_a_stand_in_for_a_node_package(tmp_path):
     code = "const pad = require('pad');\nfunction inner() {}\nexports.outer = () => pad(inner);\n"
     reply = fenced("require('./index.js').outer();", "main.js")

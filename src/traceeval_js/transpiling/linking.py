@@ -32,6 +32,8 @@ class Linker:
 
     def _edits(self, module: Module, found: Import, is_esm: bool) -> Iterator[Edit]:
         target = self._resolver.resolve(module.path, found.specifier, is_esm=found.is_esm)
+        if target.kind == "package" and is_esm and self._resolver.has_stand_in(f"{found.specifier}.js"):
+            yield replacing(found.literal, json.dumps(f"{found.specifier}.js"))
         if target.kind != "file":
             return
         is_transpiled = module.path in self._renamed

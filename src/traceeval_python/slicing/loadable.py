@@ -13,6 +13,9 @@ from traceeval_python.slicing.usage import Function, parameters
 Obstacle = Callable[[str, str | None], SkipError | None]
 """Says why a module, or a name in it, cannot be imported, if it cannot."""
 
+_CONSTRUCTORS = ("__init__", "__new__")
+"""A class can do without any other method. Without these, top-level code that makes an instance fails."""
+
 
 class Loadable:
     """`files` lack each plain import that would fail, and each definition that rests on one."""
@@ -61,7 +64,11 @@ class Loadable:
                 methods = [one for one in node.body if isinstance(one, Function)]
                 pieces = [*node.decorator_list, *node.bases, *node.keywords]
                 pieces += (one for one in node.body if one not in methods)
-                self._dropped.update(one for one in methods if self._needs_lost(module, one, [one]))
+                for method in methods:
+                    if error := self._needs_lost(module, method, [method]):
+                        self._dropped.add(method)
+                        if method.name in _CONSTRUCTORS:
+                            self._lose(module, node, [node.name], error)
             if error := self._needs_lost(module, node, pieces):
                 self._lose(module, node, bound_names([node]), error)
 
