@@ -1,7 +1,10 @@
 """Reads off a project's package.json how it runs its tests."""
 
+import contextlib
+import json
 import posixpath
 import re
+import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Literal
 
@@ -91,7 +94,7 @@ def _invocations(
     open: set[str],
 ) -> Iterator[Invocation]:
     for command in _commands(script):
-        variables, words = _unwrapped(command)
+        variables, words = _unwrapped(command, read)
         if not words or command[0] == "export":
             given += variables
             continue
@@ -118,7 +121,7 @@ def _program(word: str) -> str:
     return re.sub(r"\.[cm]?js$", "", posixpath.basename(unquoted(word)))
 
 
-def _unwrapped(command: Sequence[str]) -> tuple[tuple[str, ...], list[str]]:
+def _unwrapped(command: Sequence[str], read: Callable[[str], str]) -> tuple[tuple[str, ...], list[str]]:
     """A command's assignments, and its words without tools such as nyc that only start another."""
     variables, required, words = [], [], list(command)
     is_wrapped = False
@@ -128,12 +131,27 @@ def _unwrapped(command: Sequence[str]) -> tuple[tuple[str, ...], list[str]]:
             variables.append(words[0])
         elif program in _WRAPPERS:
             is_wrapped = True
+            required += _required_by_nyc(read) if program == "nyc" else []
         elif not is_wrapped or program in (*_PROGRAMS, *_MANAGERS, *_JEST_INSIDE):
             break
         elif words[0] in ("--require", "-i"):
             required += ["--require", *words[1:2]]
         del words[0]
-    return tuple(variables), [*words[:1], *required, *(word for word in words[1:] if word != "--")]
+    # A package manager hands the words after a script's name on to that script.
+    place = len(words) if words and _program(words[0]) in _MANAGERS else 1
+    words[place:place] = required if words else []
+    return tuple(variables), [word for word in words if word != "--"]
+
+
+def _required_by_nyc(read: Callable[[str], str]) -> list[str]:
+    """The flags that load what nyc's settings would have it load first, such as a transpiler."""
+    for path in (".nycrc", ".nycrc.json", "package.json"):
+        with contextlib.suppress(ValueError, LookupError, TypeError):
+            settings = json.loads(read(path))
+            names = (settings["nyc"] if path == "package.json" else settings)["require"]
+            names = [names] if isinstance(names, str) else names
+            return [word for name in names for word in ("--require", shlex.quote(name))]
+    return []
 
 
 def _recognized(words: list[str], variables: tuple[str, ...]) -> Invocation | None:

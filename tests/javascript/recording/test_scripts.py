@@ -36,6 +36,10 @@ from traceeval_js.recording.scripts import Invocation, find_invocation
         ),
         ({"test": "sh run"}, Invocation("node:test", ("node",), ('ALL="a.js b.js"',), ("a.js", "b.js"))),
         ({"test": "node build.js && node test.js"}, Invocation("node", ("node",), patterns=("test.js",))),
+        (
+            {"test": "nyc --require reg npm run inner", "inner": "mocha a"},
+            Invocation("mocha", ("mocha", "a", "--require", "reg")),
+        ),
         ({"test": "npm test"}, None),
         ({"test": "ava", "test:e2e": "jest"}, None),
         ({"test": ["jest"]}, None),
@@ -44,6 +48,14 @@ from traceeval_js.recording.scripts import Invocation, find_invocation
 def test_the_runner_is_found_behind_what_starts_it(scripts, expected):
     files = {"run": '#!/bin/sh\nALL="a.js b.js"\nif true; then\n  node --test $ALL\nfi\n'}
     assert find_invocation(scripts, lambda path: files.get(path, "")) == expected
+
+
+@pytest.mark.parametrize(
+    "files", [{".nycrc": '{"require": "reg"}'}, {"package.json": '{"nyc": {"require": ["reg"]}}'}]
+)
+def test_what_the_settings_of_nyc_load_first_is_loaded_without_it(files):
+    found = find_invocation({"test": "nyc mocha a"}, lambda path: files.get(path, ""))
+    assert found.words == ("mocha", "--require", "reg", "a")
 
 
 def test_watching_coverage_and_workers_are_dropped_and_the_rest_is_kept():
