@@ -57,6 +57,10 @@ class Entry:
     renamed: Difference | None
     """Originals less their renamed copies."""
     twins: Figures | None
+    pass_at: dict[str, float] = attrs.Factory(dict)
+    """With several samples, for each k, the share of programs with an exact graph among k of them."""
+    majority_f1: float | None = None
+    """With several samples, the macro F1 of the edges that more than half of them have."""
     notes: list[str]
     counts: Counts = attrs.field(eq=False, repr=False)
 
@@ -72,9 +76,10 @@ def entries_of(run: Run, name: str, profile: str, baselines: Sequence[str]) -> l
     failed: Counter[str] = Counter()
     census = Census()
     hashes = hashlib.sha256()
-    sourceless = unindexed = unverified = 0
+    sourceless = unindexed = unverified = rungs = 0
     for answered in progress(run, "Scoring", total=len(run)) if len(run) > _LONG_RUN else run:
         census.count(answered)
+        rungs += bool(answered.rung)
         instance = run.instance(answered)
         marker = Marker(answered, instance, profile)
         own.add(marker, [marker.mark(None if each.failure else each.edges) for each in answered.answers])
@@ -111,6 +116,8 @@ def entries_of(run: Run, name: str, profile: str, baselines: Sequence[str]) -> l
             f"{unindexed:,} of {total:,} instances have no instance.json, so they have no library score, "
             "and only the failure kinds that names reveal."
         )
+    if rungs:
+        notes.append(f"Longer runs left out, as only a question such as count has a horizon: {rungs:,}.")
     if own.unpaired_variants:
         notes.append(f"Variants left out, as their original is not in the run: {own.unpaired_variants:,}.")
     labels = "unverified" if unverified else "verified"
@@ -130,7 +137,11 @@ def entries_of(run: Run, name: str, profile: str, baselines: Sequence[str]) -> l
             entries.append(_entry(release, label, "release", profile, f"{asked}|denominator:release"))
     for baseline, tally in beside.items():
         entries.append(_entry(tally, baseline, "baseline", profile, f"{corpus}|denominator:all"))
-    return [_entry(own, name, "run", profile, f"{asked}|denominator:all", failed, notes), *entries]
+    entry = _entry(own, name, "run", profile, f"{asked}|denominator:all", failed, notes)
+    if run.info.samples > 1:
+        average = run.summary(profile).average
+        entry = attrs.evolve(entry, pass_at=average["pass_at"], majority_f1=average["majority"])
+    return [entry, *entries]
 
 
 def _add_baselines(family: Family, run: Run, beside: dict[str, Tally]) -> None:

@@ -39,7 +39,7 @@ class _Pieces:
 
 def exhibits(report: Report, limit: int) -> Exhibits:
     """Of more than `limit` programs, an evenly spaced sample. Of several samples, the first."""
-    chosen, total = _choose(report, limit)
+    chosen, total = _choose(report, limit) if report.entries else (set(), 0)
     programs: dict[tuple[str, str], dict[str, Any]] = {}
     pieces = _Pieces()
     runs = [(run, Census()) for run in report.runs.values() if chosen]

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import attrs
 import numpy as np
@@ -12,7 +12,7 @@ from traceeval.reporting.marking import Program
 from traceeval.reporting.statistics import COUNTED, F1, FN, FP, MEASURES, TP, Estimate, Floats, Measure
 from traceeval.reporting.tally import Counts, FamilyScore
 
-Item = TypeVar("Item", Program, FamilyScore)
+Member = TypeVar("Member")
 
 UNIT = "repositories"
 _SIZE_LIMITS = (50, 100, 200, 400)
@@ -83,7 +83,31 @@ class ContrastDifference:
     repositories: int
 
 
-Paired = TypeVar("Paired", Difference, ContrastDifference)
+@attrs.frozen(kw_only=True)
+class AccuracyDifference:
+    """In macro accuracy, the first side less the second, on the programs whose items both share."""
+
+    instances: int
+    first_accuracy: float
+    second_accuracy: float
+    difference: float
+    interval: tuple[float, float] | None
+    p_value: float | None
+    p_corrected: float | None = None
+    repositories: int
+
+
+AnyDifference = Difference | ContrastDifference | AccuracyDifference
+Paired = TypeVar("Paired", Difference, ContrastDifference, AccuracyDifference)
+
+
+class Asked(Protocol):
+    """What two runs are paired by."""
+
+    @property
+    def key(self) -> str: ...
+    @property
+    def fingerprint(self) -> int: ...
 
 
 def averages(counts: Counts, profile: str) -> Averages:
@@ -91,7 +115,7 @@ def averages(counts: Counts, profile: str) -> Averages:
     table = counts.array()
     languages, sampled = {}, []
     estimates: defaultdict[str, list[Estimate]] = defaultdict(list)
-    for language, rows in _grouped(counts.programs, lambda each: each.language).items():
+    for language, rows in grouped(counts.programs, lambda each: each.language).items():
         part = table[rows]
         sampled.append(statistics.measure_samples(part.sum(axis=0), zero_if_empty=profile == "paper"))
         totals = statistics.by_repository(part, [counts.programs[row].repository for row in rows])
@@ -101,7 +125,7 @@ def averages(counts: Counts, profile: str) -> Averages:
         families = [each for each in counts.families if each.language == language]
         if families:
             totals = _family_totals(families)
-            own["contrast"] = [Estimate.of(totals, _contrast, _family_weights(totals))]
+            own["contrast"] = [Estimate.of(totals, ratio, ratio_weights(totals))]
         languages[language] = _figures(part, sampled[-1], families, own)
         for name, found in own.items():
             estimates[name] += found
@@ -120,24 +144,24 @@ def breakdowns(counts: Counts, profile: str) -> dict[str, dict[str, Figures]]:
         return _figures(table[rows], sampled, families, {})
 
     programs = counts.programs
-    depths = _grouped(programs, lambda each: min(each.depth, _DEEPEST_GROUP))
-    families = _grouped(counts.families, lambda each: each.repository)
+    depths = grouped(programs, lambda each: min(each.depth, _DEEPEST_GROUP))
+    families = grouped(counts.families, lambda each: each.repository)
     varied = {each.language for each in programs if each.dialect}
-    dialects = _grouped(programs, lambda each: (each.language, each.dialect or f"plain {each.language}"))
+    dialects = grouped(programs, lambda each: (each.language, each.dialect or f"plain {each.language}"))
     return {
         "dialect": {name: micro(rows) for (language, name), rows in dialects.items() if language in varied},
-        "size": {SIZE_LABELS[size]: micro(rows) for size, rows in _grouped(programs, _size_group).items()},
+        "size": {SIZE_LABELS[size]: micro(rows) for size, rows in grouped(programs, _size_group).items()},
         "depth": {DEPTH_LABELS[depth]: micro(rows) for depth, rows in depths.items()},
         "repository": {
             name: micro(rows, [counts.families[row] for row in families.get(name, ())])
-            for name, rows in _grouped(programs, lambda each: each.repository).items()
+            for name, rows in grouped(programs, lambda each: each.repository).items()
         },
     }
 
 
 def difference(first: Counts, second: Counts, profile: str) -> Difference | None:
     """The paired difference in F1. None if the two have no program in common."""
-    if not (pairs := _shared(first.programs, second.programs)):
+    if not (pairs := shared(first.programs, second.programs)):
         return None
     tables = first.array()[[row for row, _ in pairs]], second.array()[[row for _, row in pairs]]
     both = tables[0][:, :, COUNTED].any(axis=1) & tables[1][:, :, COUNTED].any(axis=1)
@@ -145,25 +169,25 @@ def difference(first: Counts, second: Counts, profile: str) -> Difference | None
     if not programs:
         return None
     languages = []
-    for rows in _grouped(programs, lambda each: each.language).values():
+    for rows in grouped(programs, lambda each: each.language).values():
         repositories = [programs[row].repository for row in rows]
         one, other = (statistics.by_repository(table[both][rows], repositories) for table in tables)
         languages.append((one, other))
-    first_f1, second_f1, test = _compare(languages, _measure("f1", profile), _edge_weights, 1.0)
+    first_f1, second_f1, test = compare(languages, _measure("f1", profile), _edge_weights, 1.0)
     return Difference(instances=len(programs), first_f1=first_f1, second_f1=second_f1, **test)
 
 
 def contrast_difference(first: Counts, second: Counts) -> ContrastDifference | None:
     """The paired difference in contrast. None if the two have no family in common."""
-    if not (pairs := _shared(first.families, second.families)):
+    if not (pairs := shared(first.families, second.families)):
         return None
     ours = [first.families[row] for row, _ in pairs]
     theirs = [second.families[row]._replace(repository=first.families[own].repository) for own, row in pairs]
     languages = [
         (_family_totals([ours[row] for row in rows]), _family_totals([theirs[row] for row in rows]))
-        for rows in _grouped(ours, lambda each: each.language).values()
+        for rows in grouped(ours, lambda each: each.language).values()
     ]
-    one, other, test = _compare(languages, _contrast, _family_weights, 2.0)
+    one, other, test = compare(languages, ratio, ratio_weights, 2.0)
     return ContrastDifference(families=len(pairs), first_contrast=one, second_contrast=other, **test)
 
 
@@ -177,7 +201,7 @@ def corrected(differences: Iterable[Paired | None]) -> list[Paired | None]:
     ]
 
 
-def _compare(
+def compare(
     languages: Sequence[tuple[Floats, Floats]], measure: Measure, weigh: Measure, most: float
 ) -> tuple[float, float, dict[str, Any]]:
     """Each side's mean, and the fields that all differences have. `most` is the largest there can be."""
@@ -194,7 +218,7 @@ def _compare(
     return statistics.mean(first), statistics.mean(second), test
 
 
-def _shared(first: Sequence[Item], second: Sequence[Item]) -> list[tuple[int, int]]:
+def shared(first: Sequence[Asked], second: Sequence[Asked]) -> list[tuple[int, int]]:
     """The place on each side of what both were asked about."""
     places = {(each.key, each.fingerprint): row for row, each in enumerate(second)}
     found = ((row, places.get((each.key, each.fingerprint))) for row, each in enumerate(first))
@@ -220,12 +244,14 @@ def _family_totals(families: Sequence[FamilyScore]) -> Floats:
     return statistics.by_repository(rows, [each.repository for each in families])
 
 
-def _contrast(sums: Floats) -> Floats:
+def ratio(sums: Floats) -> Floats:
+    """The first column over the second, as a mean over samples: a contrast, or an accuracy."""
     means: Floats = (sums[..., 0] / np.maximum(sums[..., 1], 1)).mean(axis=-1)
     return means
 
 
-def _family_weights(totals: Floats) -> Floats:
+def ratio_weights(totals: Floats) -> Floats:
+    """How much each repository counts in a `ratio`."""
     return totals[:, 0, 1]
 
 
@@ -236,7 +262,7 @@ def _figures(
     sums = table.sum(axis=(0, 1))
     contrasts = [
         np.mean([families[row].by_sample for row in rows])
-        for rows in _grouped(families, lambda each: each.language).values()
+        for rows in grouped(families, lambda each: each.language).values()
     ]
     intervals = {
         name: found
@@ -262,7 +288,8 @@ def _figures(
     )
 
 
-def _grouped(items: Sequence[Item], group: Callable[[Item], Any]) -> dict[Any, list[int]]:
+def grouped(items: Sequence[Member], group: Callable[[Member], Any]) -> dict[Any, list[int]]:
+    """The places of each group's members, with the groups in sorted order."""
     rows = defaultdict(list)
     for row, item in enumerate(items):
         rows[group(item)].append(row)

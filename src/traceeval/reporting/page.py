@@ -10,52 +10,85 @@ from string import Template
 from traceeval.drawing.svg import STYLES, legend
 from traceeval.drawing.text import counted, escaped
 from traceeval.reporting import tables
+from traceeval.reporting.accuracy import tables as accuracy
+from traceeval.reporting.accuracy.curves import charts
+from traceeval.reporting.accuracy.mistakes import mistakes
+from traceeval.reporting.accuracy.section import Section
 from traceeval.reporting.assembly import Comparison, Report
+from traceeval.reporting.cells import NOTHING, Table, limits_of_test, p_text, percent, span
 from traceeval.reporting.entries import Entry
-from traceeval.reporting.exhibits import exhibits
+from traceeval.reporting.exhibits import Exhibits, exhibits
 from traceeval.reporting.figures import ContrastDifference, Difference
 from traceeval.reporting.kinds import LABELS, MEANINGS
-from traceeval.reporting.tables import Table, percent, span
 from traceeval.textfiles import read_text
 
 MOST_PROGRAMS = 3000
 
 _ASSETS = Path(__file__).with_name("assets")
 _SCRIPTS = ("common", "source", "drawing", "family", "page")
+_MEANINGS = {label: MEANINGS[kind] for kind, label in LABELS.items()}
 
 
 def page(report: Report, most_programs: int) -> str:
     shown = exhibits(report, most_programs)
-    script = "\n".join(read_text(_ASSETS / f"{name}.js") for name in _SCRIPTS)
-    meanings = {label: MEANINGS[kind] for kind, label in LABELS.items()}
-    data = {"runs": list(report.runs), "programs": shown.programs, "meanings": meanings}
-    scope = counted(shown.total, "program")
-    count = len({program["key"] for program in shown.programs})
-    sampled = f"An evenly spaced {count:,} of {scope}. " if count < shown.total else ""
-    if any(entry.samples > 1 for entry in report.entries):
-        sampled += "Of several samples, the first is shown."
+    script = "\n".join(read_text(_ASSETS / f"{name}.js") for name in _SCRIPTS) if report.entries else ""
+    data = {"runs": list(report.runs), "programs": shown.programs, "meanings": _MEANINGS}
+    runs = len(report.runs) + sum(len(section.runs) for section in report.questions)
+    asked = {row.key for section in report.questions for entry in section.entries for row in entry.rows}
+    notes = _paragraphs(
+        [tables.CONTRAST_MEANING] * tables.has_contrast(report.entries) + tables.notes(report), "note"
+    )
+    questions = "".join(_question(section, report.profile, most_programs) for section in report.questions)
+    scope = counted(shown.total or len(asked), "program")
     return Template(read_text(_ASSETS / "page.html")).substitute(
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         style=read_text(_ASSETS / "page.css"),
-        subtitle=escaped(f"{counted(len(report.runs), 'run')}, {scope}, profile {report.profile}"),
+        subtitle=escaped(f"{counted(runs, 'run')}, {scope}, profile {report.profile}"),
         warnings=_paragraphs(tables.warnings(report), "warning"),
+        graphs=_graphs(report, shown, notes) if report.entries else notes,
+        questions=questions,
+        signatures=_paragraphs(tables.signatures(report), "signature"),
+        data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
+        pieces="\n".join(shown.pieces),
+    )
+
+
+def _graphs(report: Report, shown: Exhibits, notes: str) -> str:
+    """The part about the runs that asked for the graph."""
+    count = len({program["key"] for program in shown.programs})
+    sampled = (
+        f"An evenly spaced {count:,} of {counted(shown.total, 'program')}. " if count < shown.total else ""
+    )
+    if any(entry.samples > 1 for entry in report.entries):
+        sampled += "Of several samples, the first is shown."
+    return Template(read_text(_ASSETS / "graphs.html")).substitute(
         leaderboard=_leaderboard(report.entries),
         differences=_differences(report.comparisons),
-        notes=_paragraphs(
-            [tables.CONTRAST_MEANING] * tables.has_contrast(report.entries) + tables.notes(report), "note"
-        ),
+        notes=notes,
         meanings="".join(
-            f"<div><dt>{label}.</dt> <dd>{escaped(text)}</dd></div>" for label, text in meanings.items()
+            f"<div><dt>{label}.</dt> <dd>{escaped(text)}</dd></div>" for label, text in _MEANINGS.items()
         ),
         kinds="".join(_kinds_plot(entry) for entry in report.entries if entry.role != "release"),
         legend="".join(f'<span>{legend(kind)} <b id="{kind}"></b> {kind}</span>' for kind in STYLES),
         kind_options="".join(f"<option>{label}</option>" for label in LABELS.values()),
         sampled=sampled,
-        tables="".join(map(_table, tables.tables(report))),
-        signatures=_paragraphs(tables.signatures(report), "signature"),
-        data=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
-        pieces="\n".join(shown.pieces),
+        tables="".join(map(_table, tables.graph_tables(report))),
+    )
+
+
+def _question(section: Section, profile: str, most_programs: int) -> str:
+    """The part about one other kind of question."""
+    scores, *others = (_table(table) if table.rows else "" for table in accuracy.tables(section))
+    wrong = (mistakes(run, name, profile, most_programs) for name, run in section.runs.items())
+    listed = (
+        f'<details class="mistakes"><summary>{escaped(table.title)}</summary>'
+        f"{_table(table._replace(title=''))}</details>"
+        for table in wrong
+        if table.rows
+    )
+    return "".join(
+        [f"<h2>Question: {escaped(section.question)}</h2>", scores, charts(section), *others, *listed]
     )
 
 
@@ -113,8 +146,8 @@ def _differences(comparisons: Sequence[Comparison]) -> str:
 
     def cell(each: Difference | ContrastDifference | None) -> str:
         if each is None:
-            return tables.NOTHING
-        p_value = "" if each.p_corrected is None else f"p {escaped(tables.p_text(each.p_corrected))}"
+            return NOTHING
+        p_value = "" if each.p_corrected is None else f"p {escaped(p_text(each.p_corrected))}"
         interval = span(each.interval) if each.interval else "no interval"
         return f"<b>{100 * each.difference:+z.1f}</b><small>{interval}</small><small>{p_value}</small>"
 
@@ -130,7 +163,7 @@ def _differences(comparisons: Sequence[Comparison]) -> str:
     ]
     rows = "".join(f"<tr>{_row(cells, 1)}</tr>" for cells in zip(names, *shown.values(), strict=True))
     note = "With 95% intervals." + (" p is corrected for the number of pairs." if pairs[1:] else "")
-    note += tables.limits_of_test([each for pair in pairs for each in (pair.contrast, pair.paired) if each])
+    note += limits_of_test([each for pair in pairs for each in (pair.contrast, pair.paired) if each])
     return (
         '<section class="card"><div class="scroll"><table id="differences">'
         f"<thead><tr>{_row(['Paired difference', *shown], 1, 'th')}</tr></thead><tbody>{rows}</tbody>"

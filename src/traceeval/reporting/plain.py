@@ -4,13 +4,19 @@ import csv
 import io
 import unicodedata
 from collections.abc import Iterator
+from itertools import chain
 
 from traceeval.drawing.text import printable
 from traceeval.markup import markdown_table, markdown_text
 from traceeval.reporting import tables
+from traceeval.reporting.accuracy.figures import Accuracy
+from traceeval.reporting.accuracy.section import Section
 from traceeval.reporting.assembly import Report
-from traceeval.reporting.figures import ContrastDifference, Difference, Figures
-from traceeval.reporting.tables import Table
+from traceeval.reporting.cells import Table
+from traceeval.reporting.figures import (
+    AnyDifference,
+    Figures,
+)
 
 _MOST_TERMINAL_ROWS = 40
 _LATEX_SPECIAL = str.maketrans(
@@ -32,6 +38,8 @@ _CSV_COLUMNS = (
     *("f1_spread", "exact_match", "library_f1", "difference", "difference_low", "difference_high", "p_value"),
     *("resampled", "not_comparable", "signature"),
     *("contrast", "contrast_low", "contrast_high", "families", "contested_edges", "p_corrected"),
+    *("question", "items", "accuracy", "accuracy_low", "accuracy_high", "majority", "pass_at_k"),
+    *("calls", "calls_low", "calls_high", "outside", "input_tokens", "output_tokens"),
 )
 
 
@@ -111,7 +119,7 @@ def comma_separated(report: Report) -> str:
     stream = io.StringIO()
     writer = csv.DictWriter(stream, _CSV_COLUMNS, lineterminator="\n")
     writer.writeheader()
-    for row in _csv_rows(report):
+    for row in chain(_csv_rows(report), *map(_accuracy_rows, report.questions)):
         writer.writerow({name: _inert(cell) if isinstance(cell, str) else cell for name, cell in row.items()})
     return stream.getvalue()
 
@@ -137,6 +145,8 @@ def _csv_rows(report: Report) -> Iterator[dict[str, object]]:
         for group, members in groups.items():
             for name, figures in members.items():
                 yield {**about, "group": group, "name": name, **_figure_cells(figures)}
+        for k, share in entry.pass_at.items():
+            yield {**about, "group": "pass_at", "name": k, "pass_at_k": share, "majority": entry.majority_f1}
         for kind, counts in entry.kinds.items():
             yield {**about, "group": "kind", "name": kind, "fp": counts["invented"], "fn": counts["missed"]}
         for cause, count in entry.failed.items():
@@ -150,6 +160,42 @@ def _csv_rows(report: Report) -> Iterator[dict[str, object]]:
                     yield {**about, "group": group, **pair, **_difference_cells(paired)}
 
 
+def _accuracy_rows(section: Section) -> Iterator[dict[str, object]]:
+    def cells(each: Accuracy) -> dict[str, object]:
+        own = {name: getattr(each, name) for name in _CSV_COLUMNS if hasattr(each, name)}
+        return own | _ends("accuracy", each.interval)
+
+    for entry in section.entries:
+        about = {"model": entry.name, "question": section.question, "signature": entry.signature}
+        macro = {"": entry.macro} if entry.macro else {}
+        groups = {
+            "language": entry.languages,
+            "macro": macro,
+            "repository": entry.repositories,
+            "variant": entry.variants,
+        }
+        for group, members in groups.items():
+            yield from (
+                {**about, "group": group, "name": name, **cells(each)} for name, each in members.items()
+            )
+        for k, share in entry.macro.pass_at.items() if entry.macro and entry.samples > 1 else ():
+            yield {**about, "group": "pass_at", "name": k, "pass_at_k": share}
+        for group, lengths in (("size", entry.sizes), ("rung", entry.rungs)):
+            for each in lengths:
+                yield {**about, "group": group, "name": each.near, "calls": each.calls, **cells(each.figures)}
+        for name, found in (entry.horizons | ({"": entry.horizon} if entry.horizon else {})).items():
+            where = {"calls": found.calls, "outside": found.outside, **_ends("calls", found.interval)}
+            yield {**about, "group": "horizon", "name": name, **where}
+        for cause, count in entry.failed.items():
+            yield {**about, "group": "failed", "name": cause, "instances": count}
+        if entry.renamed:
+            yield {**about, "group": "renamed", **_difference_cells(entry.renamed)}
+        for pair in section.comparisons:
+            if pair.first == entry.name and pair.paired:
+                other = {"name": pair.second, "not_comparable": "; ".join(pair.not_comparable)}
+                yield {**about, "group": "versus", **other, **_difference_cells(pair.paired)}
+
+
 def _figure_cells(figures: Figures) -> dict[str, object]:
     cells = {name: getattr(figures, name) for name in _CSV_COLUMNS if hasattr(figures, name)}
     for measure in ("contrast", "f1"):
@@ -157,11 +203,13 @@ def _figure_cells(figures: Figures) -> dict[str, object]:
     return cells
 
 
-def _difference_cells(paired: Difference | ContrastDifference) -> dict[str, object]:
+def _difference_cells(paired: AnyDifference) -> dict[str, object]:
     cells = {name: getattr(paired, name) for name in _CSV_COLUMNS if hasattr(paired, name)}
-    own = {"f1": paired.first_f1} if isinstance(paired, Difference) else {"contrast": paired.first_contrast}
+    own = {
+        name: getattr(paired, f"first_{name}") for name in _CSV_COLUMNS if hasattr(paired, f"first_{name}")
+    }
     return cells | _ends("difference", paired.interval) | own
 
 
-def _ends(measure: str, interval: tuple[float, float] | None) -> dict[str, float]:
+def _ends(measure: str, interval: tuple[float | None, float | None] | None) -> dict[str, float | None]:
     return dict(zip((f"{measure}_low", f"{measure}_high"), interval or (), strict=False))

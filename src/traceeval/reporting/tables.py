@@ -1,17 +1,25 @@
 """A report as tables of plain text, which each format then escapes and lays out."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
 
+from traceeval.answering.summary import SAMPLING_OF_GRAPHS, shown_ks
+from traceeval.reporting.accuracy import tables as accuracy
+from traceeval.reporting.accuracy.entries import AccuracyEntry
 from traceeval.reporting.assembly import Report
 from traceeval.reporting.causes import CAUSE_LABELS
+from traceeval.reporting.cells import (
+    NOTHING,
+    Table,
+    limits_of_test,
+    paired_cells,
+    paired_table,
+    percent,
+    span,
+)
 from traceeval.reporting.entries import Entry
-from traceeval.reporting.figures import DEPTH_LABELS, SIZE_LABELS, ContrastDifference, Difference, Figures
+from traceeval.reporting.figures import DEPTH_LABELS, SIZE_LABELS, Figures
 from traceeval.reporting.kinds import LABELS
 
-NOTHING = "-"
-_FEWEST_FOR_SIGNIFICANCE = 6
-"""With n repositories there are 2^n swaps, and at least two are as far apart as the runs themselves."""
 CONTRAST_MEANING = (
     "Contrast: on the edges that members of a family differ in, 100 for the gold and 0 for any answer that "
     "ignores the input."
@@ -20,28 +28,19 @@ CONTRAST_MEANING = (
 _Column = tuple[str, Callable[[Figures], str]]
 
 
-class Table(NamedTuple):
-    title: str
-    header: list[str]
-    rows: list[list[str]]
-    text_columns: int = 1
-    """The first so many columns hold text, and the rest numbers."""
-    note: str = ""
-
-
-def percent(share: float | None) -> str:
-    return NOTHING if share is None else f"{100 * share:z.1f}"
-
-
-def span(interval: tuple[float, float] | None) -> str:
-    return f"[{percent(interval[0])}, {percent(interval[1])}]" if interval else NOTHING
-
-
 def tables(report: Report) -> list[Table]:
     """Those that have rows."""
-    entries = report.entries
+    others = (table for section in report.questions for table in accuracy.tables(section) if table.rows)
+    return [*graph_tables(report), *others]
+
+
+def graph_tables(report: Report) -> list[Table]:
+    """Those about the graph that have rows."""
+    if not (entries := report.entries):
+        return []
     every = [
         _scores(entries),
+        _sampling(entries),
         *comparison_tables(report),
         _renamed(entries),
         _twins(entries),
@@ -52,28 +51,45 @@ def tables(report: Report) -> list[Table]:
 
 
 def warnings(report: Report) -> list[str]:
+    parts = [
+        ("", report.comparisons),
+        *((f" on {one.question}", one.comparisons) for one in report.questions),
+    ]
     return [
-        f"Not comparable: {each.first} and {each.second}, as {' and '.join(each.not_comparable)}."
-        for each in report.comparisons
+        f"Not comparable{asked}: {each.first} and {each.second}, as {' and '.join(each.not_comparable)}."
+        for asked, comparisons in parts
+        for each in comparisons
         if each.not_comparable
     ]
 
 
 def notes(report: Report) -> list[str]:
     found = list(report.notes)
-    if any(_lacks_interval(entry) for entry in report.entries):
+    others = [entry for section in report.questions for entry in section.entries]
+    intervals = [each.interval for entry in others for each in entry.languages.values()]
+    intervals += (each.figures.interval for entry in others for each in entry.rungs)
+    if any(_lacks_interval(entry) for entry in report.entries) or None in intervals:
         found.append(
             "An interval needs two or more repositories in each language, and scores that differ between "
             "them. Programs of one repository share code, so more of them do not make up for that."
         )
-    for entry in report.entries:
+    for name, entry in _all_entries(report):
         if entry.failed:
             causes = ", ".join(
                 f"{count:,} {cause.replace('_', ' ')}" for cause, count in entry.failed.items()
             )
-            found.append(f"{entry.name}: answers scored as no edges: {causes}.")
-        found += (f"{entry.name}: {note}" for note in entry.notes)
+            found.append(
+                f"{name}: answers scored as {'no edges' if isinstance(entry, Entry) else 'wrong'}: {causes}."
+            )
+        found += (f"{name}: {note}" for note in entry.notes)
     return found
+
+
+def _all_entries(report: Report) -> Iterator[tuple[str, Entry | AccuracyEntry]]:
+    """Each with a name that says what it was asked, unless that is the graph."""
+    yield from ((entry.name, entry) for entry in report.entries)
+    for section in report.questions:
+        yield from ((f"{entry.name} on {section.question}", entry) for entry in section.entries)
 
 
 def _lacks_interval(entry: Entry) -> bool:
@@ -90,7 +106,7 @@ def has_contrast(entries: Sequence[Entry]) -> bool:
 
 def signatures(report: Report) -> list[str]:
     names: dict[str, list[str]] = {}
-    for entry in report.entries:
+    for _, entry in _all_entries(report):
         names.setdefault(entry.signature, []).append(entry.name)
     return [f"{', '.join(sharing)}: {signature}" for signature, sharing in names.items()]
 
@@ -129,58 +145,29 @@ def _scores(entries: Sequence[Entry]) -> Table:
     return Table("Scores (%)", ["Model", "Language", *(title for title, _ in columns)], rows, 2, note)
 
 
-def p_text(value: float | None) -> str:
-    """A p-value as tables show it."""
-    return NOTHING if value is None else "<0.001" if value < 0.001 else f"{value:.3f}"
-
-
-def _paired(each: Difference | ContrastDifference) -> list[str]:
-    if isinstance(each, Difference):
-        count, first, second = each.instances, each.first_f1, each.second_f1
-    else:
-        count, first, second = each.families, each.first_contrast, each.second_contrast
-    scores = map(percent, (first, second, each.difference))
-    return [f"{count:,}", *scores, span(each.interval), p_text(each.p_value)]
-
-
-def limits_of_test(differences: Sequence[Difference | ContrastDifference]) -> str:
-    """Sentences to add to a note, on why these p-values are absent or cannot be small."""
-    said = ""
-    if any(each.p_value is None for each in differences):
-        said += " There is no p where a language has one repository."
-    if any(each.p_value and each.repositories < _FEWEST_FOR_SIGNIFICANCE for each in differences):
-        said += f" With fewer than {_FEWEST_FOR_SIGNIFICANCE} repositories, p cannot fall below 0.05."
-    return said
+def _sampling(entries: Sequence[Entry]) -> Table:
+    ks = shown_ks(max(entry.samples for entry in entries))
+    rows = [
+        [entry.name, *(percent(entry.pass_at.get(str(k))) for k in ks), percent(entry.majority_f1)]
+        for entry in entries
+        if entry.pass_at
+    ]
+    header = ["Model", *(f"pass@{k}" for k in ks), "Majority"]
+    return Table("Several samples (%)", header, rows, note=SAMPLING_OF_GRAPHS)
 
 
 def comparison_tables(report: Report) -> list[Table]:
     """The paired differences between runs, in contrast and in F1."""
-
-    def table(measure: str, unit: str, found: Sequence[Difference | ContrastDifference | None]) -> Table:
-        pairs = [(pair, each) for pair, each in zip(report.comparisons, found, strict=True) if each]
-        several = sum(each.p_value is not None for _, each in pairs) > 1
-        rows = [
-            [pair.first, pair.second, "no" if pair.not_comparable else "yes", *_paired(each)]
-            + ([p_text(each.p_corrected)] if several else [])
-            for pair, each in pairs
-        ]
-        sides = [f"{measure[0].upper()}{measure[1:]} of {side}" for side in "AB"]
-        header = ["A", "B", "Comparable", unit, *sides, "Difference", "95% interval", "p"]
-        note = f"On the {unit.lower()} that both answered; p is from a paired permutation test by repository."
-        if several:
-            header.append("Corrected p")
-            note += " Corrected p allows for the number of pairs, by Holm's method; the intervals do not."
-        note += limits_of_test([each for _, each in pairs])
-        return Table(f"Paired differences in {measure} (%)", header, rows, 3, note)
-
     return [
-        table("contrast", "Families", [each.contrast for each in report.comparisons]),
-        table("F1", "Programs", [each.paired for each in report.comparisons]),
+        paired_table(
+            "contrast", "contrast", "Families", [(each, each.contrast) for each in report.comparisons]
+        ),
+        paired_table("F1", "F1", "Programs", [(each, each.paired) for each in report.comparisons]),
     ]
 
 
 def _renamed(entries: Sequence[Entry]) -> Table:
-    rows = [[entry.name, *_paired(entry.renamed)] for entry in entries if entry.renamed]
+    rows = [[entry.name, *paired_cells(entry.renamed)] for entry in entries if entry.renamed]
     header = ["Model", "Pairs", "F1 original", "F1 renamed", "Drop", "95% interval", "p"]
     note = "A drop points to reliance on names, or to memorization."
     note += limits_of_test([entry.renamed for entry in entries if entry.renamed])
