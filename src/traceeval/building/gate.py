@@ -93,7 +93,7 @@ class Confirmed:
     index: ProgramIndex
     baseline: tuple[Edge, ...] | None
     log_lengths: tuple[int, ...] = ()
-    """The length of each different call log that the traced runs had. Empty unless all kept one."""
+    """The length of each different call log that the probe's runs had. Empty unless all kept one."""
 
 
 Passed = TypeVar("Passed", Scouted, Screened, Confirmed)
@@ -180,8 +180,8 @@ def _confirm(task: Task, screened: Screened) -> Confirmed:
     index = None
     logs: dict[str, int] | None = {}
     for engine, seed in runs:
-        trace, seen = _run(task, tracer, engine, seed, tries_log=bool(engine) and logs is not None)
-        if engine and logs is not None:
+        trace, seen = _run(task, tracer, engine, seed, tries_log=engine == probe and logs is not None)
+        if engine == probe and logs is not None:
             logs = None if trace.calls is None else logs | {trace.calls.digest(): len(trace.calls)}
         index = index or seen.index
         if trace.graph is not None and trace.graph != screened.graph:

@@ -19,10 +19,10 @@ _MOST_FOR_SECOND_ENGINE = 20_000
 def steady_log(
     language: str, program: Program, settings: RunSettings, environment: str | None, length: int | None
 ) -> CallLog | Rejection:
-    """The log, if it is the same under all the seeds that the gate would use.
+    """The log, if it is the same under all the seeds that the gate would use, and under both engines.
 
-    The last seed's run is the second engine's, unless the log is too long for that slow one. Where the
-    gate has compared the logs already, `length` is what it found, and one run will do.
+    The second engine is spared a log that is too long for it. Where the gate has compared the probe's logs
+    already, `length` is what it found, and they are not compared again.
     """
     engines = installed().tracer(language).engines
 
@@ -31,15 +31,15 @@ def steady_log(
         with pool.borrow(settings.limits, confine=settings.confine) as sandbox:
             return witness_in_full(installed().tracer(language), program, options, sandbox)
 
-    first, seen = run(engines[0], 0)
+    first, seen = run(engines[0], 1)
     if first.calls is None:
         return _failure(first)
-    if length is not None:
-        return first.calls if len(first.calls) == length else Rejection(NOT_REPEATABLE)
-    last = max(seen.seeds, FEWEST_SEEDS) - 1
+    if length not in (None, len(first.calls)):
+        return Rejection(NOT_REPEATABLE)
     second = engines[:2][-1] if len(first.calls) <= _MOST_FOR_SECOND_ENGINE else engines[0]
-    for seed in range(1, last + 1):
-        later, _ = run(second if seed == last else engines[0], seed)
+    seeds = range(2, max(seen.seeds, FEWEST_SEEDS)) if length is None else ()
+    for engine, seed in [*((engines[0], seed) for seed in seeds), (second, 0)]:
+        later, _ = run(engine, seed)
         if later.calls is None:
             return _failure(later)
         if later.calls != first.calls:
