@@ -9,13 +9,18 @@ from itertools import product
 
 import numpy as np
 
+from traceeval.answering.item_scores import ItemCounts
+from traceeval.reporting.accuracy import figures as accuracy
+from traceeval.reporting.accuracy.horizon import horizon
 from traceeval.reporting.figures import averages, contrast_difference, difference
 from traceeval.reporting.marking import Program
 from traceeval.reporting.tally import Counts, FamilyScore
 
 SKILLS = ((7, 3), (9, 1))
 """Beta distributions from which each repository's chance of a right edge is drawn. The second is skewed."""
-MEASURES = ("f1", "contrast")
+MEASURES = ("f1", "contrast", "accuracy")
+RUNGS = (2, 3, 4, 5, 6)
+"""As powers of ten."""
 
 
 def add_repository(
@@ -34,16 +39,30 @@ def add_repository(
         counts.families.append(FamilyScore(key, language, name, 0, contested, [contrast]))
 
 
+def item_rows(
+    random: np.random.Generator, language: str, name: str, programs: int, skill: float
+) -> list[accuracy.Row]:
+    """Programs of one to five items. One in three has them all right or all wrong, as one slip can."""
+    rows = []
+    for number in range(programs):
+        items = 5 - number * 2 % 5
+        right = random.binomial(items, skill) if number % 3 < 2 else items * random.binomial(1, skill)
+        rows.append(
+            accuracy.Row(f"{name}/{number}", language, name, 0, ItemCounts(items, [right], [right], right))
+        )
+    return rows
+
+
 def two_equal_models(
     random: np.random.Generator, languages: int, repositories: int, uneven: bool, skill: tuple[int, int]
-) -> tuple[Counts, Counts]:
-    sides = Counts(), Counts()
+) -> list[tuple[Counts, list[accuracy.Row]]]:
+    sides = [(Counts(), []), (Counts(), [])]
     for language, repository in product(range(languages), range(repositories)):
         edges = random.integers(5, 30, int(np.ceil(random.lognormal(1.5, float(uneven)))))
-        for counts in sides:
-            add_repository(
-                counts, random, str(language), f"{language}.{repository}", edges, random.beta(*skill)
-            )
+        for counts, rows in sides:
+            name, chance = f"{language}.{repository}", random.beta(*skill)
+            add_repository(counts, random, str(language), name, edges, chance)
+            rows += item_rows(random, str(language), name, len(edges), chance)
     return sides
 
 
@@ -54,9 +73,13 @@ def simulate(
     random, truth = np.random.default_rng(repositories), skill[0] / sum(skill)
     seen: dict[str, Counter[str]] = {measure: Counter() for measure in MEASURES}
     for _ in range(trials):
-        one, other = two_equal_models(random, languages, repositories, uneven, skill)
-        intervals = averages(one, "resolved").macro.intervals
-        pairs = difference(one, other, "resolved"), contrast_difference(one, other)
+        (one, ours), (other, theirs) = two_equal_models(random, languages, repositories, uneven, skill)
+        intervals = averages(one, "resolved").macro.intervals | {"accuracy": accuracy.macro(ours).interval}
+        pairs = (
+            difference(one, other, "resolved"),
+            contrast_difference(one, other),
+            accuracy.difference(ours, theirs),
+        )
         for (measure, found), paired in zip(seen.items(), pairs, strict=True):
             found["alarms"] += paired.p_value < 0.05
             if interval := intervals.get(measure):
@@ -77,6 +100,27 @@ def simulate(
     }
 
 
+def simulate_horizon(repositories: int, trials: int) -> dict[str, float]:
+    """How often the horizon's interval holds the truth, and how often the rungs bound it at both ends.
+
+    Each repository has five ladders of three items a rung, and a horizon of its own, which lies about
+    a factor of three from the true one. That is anywhere from 1,000 to 100,000 calls.
+    """
+    random, seen = np.random.default_rng(repositories), Counter()
+    for _ in range(trials):
+        truth, rows = random.uniform(3, 5), []
+        for repository, own in enumerate(random.normal(truth, 0.5, repositories)):
+            for ladder, power in product(range(5), RUNGS):
+                right = random.binomial(3, 1 / (1 + np.exp(2 * (power - own))))
+                counts = ItemCounts(3, [right], [right], right)
+                rows.append(accuracy.Row(str(ladder), "", str(repository), 0, counts, "longer", 10**power))
+        low, high = horizon(rows).interval
+        seen.update(
+            coverage=int((low or 0) <= 10**truth <= (high or np.inf)), bounded=int(bool(low and high))
+        )
+    return {name: seen[name] / trials for name in ("coverage", "bounded")}
+
+
 def show(languages: int, repositories: int, trials: int) -> None:
     """Prints a row for each measure: the range over even and uneven sizes, and over `SKILLS`."""
     results = [
@@ -90,8 +134,13 @@ def show(languages: int, repositories: int, trials: int) -> None:
 
 
 if __name__ == "__main__":
+    trials = int(sys.argv[1]) if sys.argv[1:] else 1000
     print(
         "| Languages | Repositories | Measure | Given | Coverage | Width | Paired coverage | False alarms |"
     )
     for shape in ((1, 2), (1, 3), (1, 5), (1, 10), (1, 30), (3, 2), (3, 3), (3, 5)):
-        show(*shape, int(sys.argv[1]) if sys.argv[1:] else 1000)
+        show(*shape, trials)
+    print("\n| Repositories | Horizon's coverage | Bounded at both ends |")
+    for repositories in (2, 3, 5, 10, 30):
+        cells = " | ".join(f"{100 * share:.1f}" for share in simulate_horizon(repositories, trials).values())
+        print(f"| {repositories} | {cells} |", flush=True)

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from benchmarks.intervals import simulate
+from benchmarks.intervals import simulate, simulate_horizon
 from traceeval.reporting.figures import averages, difference
 from traceeval.reporting.marking import Program
 from traceeval.reporting.statistics import holm
@@ -17,6 +17,12 @@ def test_intervals_cover_the_truth_and_equal_models_are_seldom_told_apart(langua
     for found in simulate(repositories, uneven=True, trials=100, languages=languages).values():
         assert min(found["given"], found["coverage"], found["paired coverage"]) >= 0.9
         assert found["false alarms"] <= 0.09
+
+
+def test_the_horizons_interval_covers_the_truth_and_three_repositories_often_bound_it():
+    found = simulate_horizon(3, trials=60)
+    assert found["coverage"] >= 0.9
+    assert found["bounded"] >= 0.3
 
 
 def test_the_interval_of_even_repositories_is_students_on_the_logit_scale():

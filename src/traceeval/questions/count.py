@@ -67,7 +67,7 @@ def _sum_of(each: Column) -> str:
     if len(each) == 1:
         return f"calls it {counted(total, 'time')}."
     if len(each) <= _MOST_LISTED:
-        return f"calls it {' + '.join(map(str, each.tolist()))} = {total} times."
+        return f"calls it {' + '.join(map(str, each.tolist()))} = {counted(total, 'time')}."
     groups = sorted(Counter(each.tolist()).items())
     if len(groups) > _MOST_LISTED:
         return f"calls it between {groups[0][0]} and {groups[-1][0]} times in each, {total} times together."

@@ -9,6 +9,7 @@ from traceeval.reporting.assembly import Report
 from traceeval.reporting.causes import CAUSE_LABELS
 from traceeval.reporting.cells import (
     NOTHING,
+    Pair,
     Table,
     limits_of_test,
     paired_cells,
@@ -51,7 +52,7 @@ def graph_tables(report: Report) -> list[Table]:
 
 
 def warnings(report: Report) -> list[str]:
-    parts = [
+    parts: list[tuple[str, Sequence[Pair]]] = [
         ("", report.comparisons),
         *((f" on {one.question}", one.comparisons) for one in report.questions),
     ]

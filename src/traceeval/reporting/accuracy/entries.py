@@ -137,7 +137,7 @@ def _entry(rows: list[Row], name: str, role: Role, context: str) -> AccuracyEntr
         row._replace(key=row.key.rpartition(VARIANT_MARK)[0], fingerprint=0)
         for row in variants.get("renamed", ())
     ]
-    horizons = {language: horizon(by_rung(own)) for language, own in groups("language", rows).items()}
+    horizons = {language: horizon(own) for language, own in groups("language", rows).items()}
     rungs, samples = by_rung(rows), len(rows[0].counts.right)
     return AccuracyEntry(
         name=name,
@@ -151,7 +151,7 @@ def _entry(rows: list[Row], name: str, role: Role, context: str) -> AccuracyEntr
         variants={kind: figures.macro(own) for kind, own in variants.items()},
         renamed=figures.difference([row._replace(fingerprint=0) for row in originals], copies),
         rungs=rungs,
-        horizon=horizon(rungs),
+        horizon=horizon(rows),
         horizons={language: found for language, found in horizons.items() if found},
         failed={},
         notes=[],

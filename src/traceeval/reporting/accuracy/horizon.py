@@ -2,15 +2,20 @@
 
 import math
 from collections.abc import Callable, Sequence
+from statistics import fmean
 from typing import Literal
 
 import attrs
 import numpy as np
 
+from traceeval.reporting import statistics
 from traceeval.reporting.accuracy.figures import Accuracy, Row, pooled
 from traceeval.reporting.figures import grouped
+from traceeval.reporting.statistics import Estimate
 
 _HALF = 0.5
+_FAR = 100
+"""The logarithm of a length has no bounds, and these are too far off to bend its interval."""
 
 
 @attrs.frozen
@@ -55,15 +60,17 @@ def _lengths(rows: Sequence[Row], near: Callable[[Row], int]) -> list[Length]:
     ]
 
 
-def horizon(rungs: Sequence[Length]) -> Horizon | None:
-    """Where the curve through the rungs crosses a half, and where their intervals' two ends do."""
-    if not rungs:
+def horizon(rows: Sequence[Row]) -> Horizon | None:
+    """The horizon of the ladders among these rows. None if there is none."""
+    if not (rungs := by_rung(rows)):
         return None
     shortest, longest = rungs[0].calls, rungs[-1].calls
     calls = _crossing(rungs, [rung.figures.accuracy for rung in rungs])
-    bounds = zip(*(rung.figures.interval or (0.0, 1.0) for rung in rungs), strict=True)
-    low, high = (_crossing(rungs, ends) for ends in bounds)
-    interval = (min(low, longest) or None, None if high == math.inf else max(high, shortest))
+    low, high = _by_jackknife(rows, rungs, calls) or _by_bands(rungs)
+    interval = (
+        min(low, longest) if low >= shortest else None,
+        max(high, shortest) if high <= longest else None,
+    )
     return Horizon(
         calls=calls if 0 < calls < math.inf else None,
         outside="below" if calls == 0 else "above" if calls == math.inf else None,
@@ -71,6 +78,34 @@ def horizon(rungs: Sequence[Length]) -> Horizon | None:
         longest=longest,
         interval=interval if any(rung.figures.repositories > 1 for rung in rungs) else None,
     )
+
+
+def _by_jackknife(rows: Sequence[Row], rungs: Sequence[Length], calls: float) -> tuple[float, float] | None:
+    """The interval from how far the horizon's logarithm moves when each repository is left out.
+
+    None if it then leaves the rungs, or does not move at all.
+    """
+    climbed = [row for row in rows if row.rung]
+    places = {rung.near: place for place, rung in enumerate(rungs)}
+    table = np.zeros((len(climbed), len(rungs), 2))
+    for cells, row in zip(table, climbed, strict=True):
+        cells[places[row.rung or 0]] = fmean(row.counts.right), row.counts.items
+    totals = statistics.by_repository(table, [row.repository for row in climbed])
+    rests = totals.sum(axis=0) - totals
+    if not rests[:, :, 1].all():
+        return None
+    without = [_crossing(rungs, (rest[:, 0] / rest[:, 1]).tolist()) for rest in rests]
+    if not all(0 < each < math.inf for each in (calls, *without)) or np.allclose(without, calls):
+        return None
+    estimate = Estimate(math.log10(calls), np.log10(without) - math.log10(calls), totals[:, :, 1].sum(axis=1))
+    ends = statistics.interval([estimate], -_FAR, _FAR)
+    return ends and (10 ** ends[0], 10 ** ends[1])
+
+
+def _by_bands(rungs: Sequence[Length]) -> tuple[float, float]:
+    """Where the curves through the two ends of the rungs' own intervals cross a half. This is wider."""
+    lows, highs = zip(*(rung.figures.interval or (0.0, 1.0) for rung in rungs), strict=True)
+    return _crossing(rungs, lows), _crossing(rungs, highs)
 
 
 def _crossing(rungs: Sequence[Length], shares: Sequence[float]) -> float:
