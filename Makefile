@@ -5,6 +5,7 @@ BACKENDS := -e src/traceeval_python -e src/traceeval_js -e src/traceeval_java
 PROJECT_FILES := pyproject.toml $(wildcard src/traceeval_*/pyproject.toml)
 TEST_EXTRAS := dev,cluster,openai,anthropic,pandas,parquet,inspect
 HEAVY_EXTRAS := hf,train,dev-browser
+FRAMEWORKS := $(VENV)/frameworks
 
 .PHONY: demo test test-all test-install dist lint lint-python lint-js lint-java
 
@@ -15,8 +16,9 @@ test: lint
 	$(BIN)/pytest -n auto -m "not heavy"
 	@echo "Left out: the tests that need torch or a browser. make test-all runs them."
 
-test-all: test $(VENV)/.installed-all
+test-all: test $(VENV)/.installed-all $(FRAMEWORKS)/.installed
 	$(BIN)/pytest -m heavy
+	$(FRAMEWORKS)/bin/pytest tests/frameworks
 
 test-install: dist $(VENV)/.installed-test
 	$(BIN)/pytest tests/install
@@ -85,4 +87,15 @@ $(VENV)/.installed-all: $(VENV)/.installed-test
 	$(BIN)/python -c 'import importlib.metadata as m; [print("torch==" + d.version) for d in m.distributions(name="torch")]' \
 		| head -n 1 > $(VENV)/keep-torch.txt
 	$(BIN)/python -m pip install --quiet --constraint $(VENV)/keep-torch.txt -e ".[$(TEST_EXTRAS),$(HEAVY_EXTRAS)]"
+	touch $@
+
+# The frameworks that we have adapters for pin other versions than we do, so they get an environment of their
+# own. It borrows torch and traceeval from the first. What depends on torch is installed without its dependencies.
+SITE := -c 'import sysconfig; print(sysconfig.get_path("purelib"))'
+
+$(FRAMEWORKS)/.installed: tests/frameworks/requirements.txt $(VENV)/.installed-all
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(FRAMEWORKS)
+	$(BIN)/uv pip install --quiet --python $(FRAMEWORKS) -r $<
+	$(BIN)/uv pip install --quiet --python $(FRAMEWORKS) --no-deps verl==0.9.1 tensordict==0.10.0
+	echo "import site; site.addsitedir('$$($(BIN)/python $(SITE))')" > "$$($(FRAMEWORKS)/bin/python $(SITE))/borrowed.pth"
 	touch $@

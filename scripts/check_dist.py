@@ -24,6 +24,7 @@ _JAVA_PRODUCTS = (
     *("built/*/jdk-api.zip", "built/*/central.txt"),
 )
 _JS_PRODUCTS = ("built/*/typescript.cjs", "built/*/LICENSE.txt", "built/*/ThirdPartyNoticeText.txt")
+_TASKSET = "traceeval_verifiers.py"
 _COMPILED_PROBE = "runner/compiled_mark.*.so"
 _RELATIVE_LINK = re.compile(r"\]\((?!https?://|#)([^)]*)\)")
 
@@ -56,7 +57,7 @@ def _content_faults(wheel: zipfile.ZipFile, package: str, stem: str) -> Iterator
         if not any(wheel.getinfo(name).file_size for name in matches):
             yield f"lacks {product}; see why its build hook left that out"
         held -= matches
-    sources = _sources(package)
+    sources = _sources(package) | ({_TASKSET} if package == CORE else set())
     optional = {f"{package}/{name}" for name in _NOT_INSTALLED}
     for name in sorted((sources | {f"{package}/py.typed"}) - optional - held):
         yield f"lacks {name}; include it in pyproject.toml"

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from traceeval.corpus.corpus import Corpus, load
     from traceeval.corpus.instance import Instance
     from traceeval.corpus.parquet import from_parquet
+    from traceeval.questions.parsing import parse_reply
     from traceeval.recording.record import record
     from traceeval.recording.recording import Recording
     from traceeval.sandbox import Limits
@@ -41,6 +42,7 @@ __all__ = [
     "evaluate",
     "from_parquet",
     "load",
+    "parse_reply",
     "record",
     "score",
     "trace",
@@ -62,6 +64,7 @@ _HOMES = {
     "evaluate": "answering.evaluate",
     "from_parquet": "corpus.parquet",
     "load": "corpus.corpus",
+    "parse_reply": "questions.parsing",
     "record": "recording.record",
     "score": "scoring",
     "trace": "tracing.api",

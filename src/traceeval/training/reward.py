@@ -91,6 +91,7 @@ class StoredGold:
     asked_about: tuple[str, ...]
     question: str = DEFAULT_KIND.name
     items: tuple[Item, ...] = ()
+    contested: tuple[tuple[str, str, float], ...] = ()
 
     @property
     def call_graph(self) -> CallGraph:

@@ -17,7 +17,7 @@ _GAP = re.compile(r"[\s,]*+")
 _LOOK_BACK = 8
 
 
-def parse_reply(reply: str, nodes: Sequence[str]) -> tuple[Edge, ...] | None:
+def parse_reply(reply: str, nodes: Sequence[str] = ()) -> tuple[Edge, ...] | None:
     """The predicted edges, or None if the reply holds no answer. `nodes` are in the order asked."""
     names = Names(nodes)
     parts = final_parts(reply)

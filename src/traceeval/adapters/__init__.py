@@ -1,0 +1,1 @@
+"""Thin adapters for training and evaluation frameworks."""
