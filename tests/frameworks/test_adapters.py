@@ -22,7 +22,11 @@ def streamed(body):
     delta = {"role": "assistant", "content": always_g(body["messages"])}
     about = {"id": "reply", "object": "chat.completion.chunk", "created": 0, "model": "scripted"}
     chunk = about | {"choices": [{"index": 0, "delta": delta, "finish_reason": "stop"}]}
-    return 200, f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n".encode(), {"Content-Type": "text/event-stream"}
+    return (
+        200,
+        f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n".encode(),
+        {"Content-Type": "text/event-stream"},
+    )
 
 
 def test_verifiers_asks_without_tools_and_pays_the_contrast(corpus):

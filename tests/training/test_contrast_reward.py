@@ -39,14 +39,15 @@ def test_only_following_the_input_pays(corpus):
     assert graph_reward([json.dumps(calling("g"))], [rows[0]["gold"]]) == [1]
 
 
-def test_an_edge_that_most_members_have_weighs_less(tmp_path):
-    golds = [calling("g", "h"), calling("g", "f"), calling("g"), calling("f")]
+def test_the_edge_that_most_members_have_earns_the_family_nothing(tmp_path):
+    golds = [calling("g", "h"), calling("g", "f"), calling("g"), calling("f", "h")]
     for number, gold in enumerate(golds):
         add_instance(tmp_path, f"a_{number}", gold=gold, family="a")
     write_splits(tmp_path, train=[f"a_{number}" for number in range(4)], test=[])
-    first = next(contrast_rows(tmp_path))["gold"]
-    replies = [json.dumps(calling(name)) for name in "ghf"]
-    assert contrast_reward(replies, [first] * 3) == [0.25, 0.75, -1]
+    column = [row["gold"] for row in contrast_rows(tmp_path)]
+    assert contrast_reward(list(map(json.dumps, golds)), column) == [1] * 4
+    # With equal weights, g would earn 0.5 + 0.5 + 1 - 1.
+    assert sum(contrast_reward([json.dumps(calling("g"))] * 4, column)) == pytest.approx(0, abs=0.05)
 
 
 def test_rows_that_cannot_be_scored_are_refused(corpus, tmp_path):

@@ -10,12 +10,14 @@ import attrs
 
 from traceeval.backend import Candidate, Skipped
 from traceeval.backend.reasons import TOO_LONG
+from traceeval.backend.registry import installed
 from traceeval.building import reasons
 from traceeval.building.alone.harvest import Harvest
 from traceeval.building.checker import Checker
 from traceeval.building.gate import Rejection, Screened, library_signature
 from traceeval.building.shelf import Describe, Shelf
 from traceeval.building.storing import functions_reached
+from traceeval.errors import UnavailableError
 from traceeval.program import count_lines
 
 _BATCH = 256
@@ -103,6 +105,8 @@ class Admission:
                 screened += 1
                 if isinstance(seen, Rejection):
                     hear(candidate, seen)
+                elif not self._runs_new_code(candidate, seen):
+                    hear(candidate, Rejection(reasons.NOTHING_NEW))
                 else:
                     contenders.append(_Contender.of(candidate, seen))
             while contenders := self._without_duplicates(contenders, hear):
@@ -123,6 +127,18 @@ class Admission:
                 hear(one, Rejection(TOO_LONG, f"it needs {lines:,} lines"))
             elif not self.shelf.holds(one):
                 yield one
+
+    def _runs_new_code(self, candidate: Candidate, seen: Screened) -> bool:
+        if self.shelf.changes is None:
+            return True
+        if (indexer := installed().indexers.get(self._rules.language)) is None:
+            raise UnavailableError(f"The {self._rules.language} backend has no indexer; leave out --since.")
+        nodes = (
+            node for node in indexer.index(candidate.program).nodes if node.file in candidate.library_files
+        )
+        return bool(
+            self.shelf.changes.functions(candidate.program.files, nodes) & functions_reached(seen.graph)
+        )
 
     def _is_source(self, path: str) -> bool:
         return path.endswith(self._rules.suffixes) or path.rpartition("/")[2] in self._rules.support_files

@@ -5,8 +5,10 @@ import os
 import threading
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
+from datetime import date
 from pathlib import Path
 
+from traceeval.backend.registry import installed
 from traceeval.building.options import BUILD_LIMITS, DEFAULT_REPAIRS, BuildOptions
 from traceeval.building.side_by_side import WaitForNamesakes, side_by_side
 from traceeval.building.source_build import SourceBuild
@@ -21,6 +23,7 @@ from traceeval.progress import note
 from traceeval.recording.running import SUITE_LIMITS
 from traceeval.recording.selection import tests_pattern
 from traceeval.sandbox import Limits, confinement
+from traceeval.source.history import with_changes
 from traceeval.source.opening import open_source
 from traceeval.textfiles import StrPath
 from traceeval.tracing.settings import RunSettings
@@ -37,6 +40,7 @@ def build(
     max_lines: int | None = None,
     min_edges: int | None = None,
     min_calls: int | None = None,
+    since: date | str | None = None,
     languages: str | Iterable[str] = (),
     repository: str | None = None,
     model: ModelLike | None = None,
@@ -67,6 +71,7 @@ def build(
         max_lines=max_lines,
         min_edges=min_edges,
         min_calls=min_calls,
+        since=since,
         languages=(languages,) if isinstance(languages, str) else tuple(languages),
         repository=repository,
         settings=RunSettings.of(
@@ -117,6 +122,11 @@ class _Site:
         with contextlib.ExitStack() as fetched:
             try:
                 source = fetched.enter_context(open_source(spec))
+                if since := self._options.since:
+                    suffixes = tuple(
+                        each for tracer in installed().tracers.values() for each in tracer.suffixes
+                    )
+                    source = with_changes(source, str(spec), since, suffixes)
             except TraceEvalError as error:
                 return BuildSummary(failures=[error])
             wait_for_namesakes(source.origin.name)

@@ -1,9 +1,11 @@
 """What the user chose for a build."""
 
+from datetime import date
 from pathlib import Path
 
 import attrs
 
+from traceeval.dates import as_date
 from traceeval.errors import InputError
 from traceeval.models import Budget, Model
 from traceeval.sandbox import Limits
@@ -14,12 +16,17 @@ BUILD_LIMITS = Limits(timeout=10.0)
 DEFAULT_REPAIRS = 2
 
 
+def _day(given: date | str | None) -> date | None:
+    return None if given is None else as_date(given, "--since")
+
+
 @attrs.frozen(kw_only=True)
 class BuildOptions:
     limit: int | None = None
     max_lines: int | None = None
     min_edges: int | None = None
     min_calls: int | None = None
+    since: date | None = attrs.field(default=None, converter=_day)
     languages: tuple[str, ...] = ()
     repository: str | None = None
     settings: RunSettings = attrs.Factory(lambda: RunSettings(BUILD_LIMITS))

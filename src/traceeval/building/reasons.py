@@ -18,6 +18,7 @@ NEAR_COPY = "nearly the same library edges as an accepted instance"
 CUT_DIFFERS = "fails or gives another graph once the library is cut"
 UNDER_MIN_EDGES = "fewer edges than --min-edges"
 UNDER_MIN_CALLS = "fewer calls than --min-calls"
+NOTHING_NEW = "runs no library function that changed since --since"
 BACKEND_ERROR = "error in the backend (please report it)"
 
 OF_OUTCOME = {

@@ -47,6 +47,7 @@ class Shelf:
         self._journal, self._fingerprint = journal, fingerprint
         origin = source.origin
         self.source_name = origin.name
+        self.changes = source.changes
         self._repository = (
             (repository and (repository_name(repository) or repository))
             or repository_name(origin.upstream or "")
@@ -140,6 +141,9 @@ class Shelf:
             repository=self._repository,
             file=candidate.file,
             test=candidate.test,
+            commit=origin.commit,
+            committed=origin.committed,
+            since=self.changes.since.isoformat() if self.changes else None,
         )
 
     @cached_property

@@ -40,6 +40,9 @@ def build_options(function: Callable[..., Any]) -> Callable[..., Any]:
     @click.option(
         "--min-calls", type=click.IntRange(min=1), metavar="N", help="Only those that make N calls or more."
     )
+    @click.option(
+        "--since", metavar="DATE", help="Only runs of functions that git shows as changed since then."
+    )
     @click.option("--language", "languages", multiple=True, metavar="L", help="Only these languages.")
     @click.option(
         "--repository", metavar="NAME", help="The repository that `split` counts the sources under."
@@ -59,6 +62,7 @@ def build_options(function: Callable[..., Any]) -> Callable[..., Any]:
             "max_lines",
             "min_edges",
             "min_calls",
+            "since",
             "languages",
             "repository",
             "log",

@@ -1,5 +1,6 @@
 """One program of a corpus with its label. Each part is read when it is first asked for."""
 
+from datetime import date
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -15,6 +16,7 @@ from traceeval.corpus.record import (
     content_hash,
     differs_in_line_ends,
 )
+from traceeval.dates import as_date
 from traceeval.errors import InputError
 from traceeval.graph import CallGraph, Edge
 from traceeval.index import ProgramIndex
@@ -163,6 +165,17 @@ class Instance:
     def in_place(self) -> bool:
         """Whether it is an excerpt of a project with one of its tests, and so does not run as it stands."""
         return bool(self.record and self.record.in_place)
+
+    @property
+    def commit(self) -> str | None:
+        """The git commit that it was built from. None for a package, or a folder that is no checkout."""
+        return self.record.origin.commit if self.record else None
+
+    @property
+    def commit_date(self) -> date | None:
+        """The day of that commit, in UTC."""
+        committed = self.record and self.record.origin.committed
+        return as_date(committed, f"The commit's date in {self._record_path}") if committed else None
 
     @property
     def licence(self) -> str | None:

@@ -32,6 +32,11 @@ class InstanceOrigin:
     """What `split` keeps on one side."""
     file: str
     test: str
+    commit: str | None = None
+    committed: str | None = None
+    """The commit's date in UTC."""
+    since: str | None = None
+    """The date since which a function that it runs has changed, if the build asked for that."""
 
     @property
     def identity(self) -> tuple[str, str, str | None]:

@@ -11,7 +11,7 @@ from traceeval.backend.registry import installed
 from traceeval.errors import InputError
 from traceeval.languages import KNOWN_BACKENDS
 from traceeval.source.folder import existing_folder, list_source
-from traceeval.source.git import commit_of, fetch_git, is_git_url, remote_of
+from traceeval.source.git import commit_of, date_of, fetch_git, is_git_url, remote_of
 from traceeval.source.records import Origin, Source
 from traceeval.textfiles import StrPath
 
@@ -27,7 +27,9 @@ def open_source(spec: StrPath) -> Iterator[Source]:
     scheme = re.match(r"([A-Za-z][\w+-]+):(.*)", text, re.DOTALL)
     if not isinstance(spec, str) or os.path.exists(spec) or not (scheme or is_git_url(text)):
         folder = existing_folder(spec)
-        origin = Origin("folder", folder.resolve().name, commit_of(folder), upstream=remote_of(folder))
+        name, commit = folder.resolve().name, commit_of(folder)
+        committed = commit and date_of(folder.resolve() / ".git", commit)
+        origin = Origin("folder", name, commit, remote_of(folder), commit=commit, committed=committed)
         yield Source(folder, list_source(folder), origin)
         return
     with tempfile.TemporaryDirectory(prefix="traceeval-source-") as scratch:

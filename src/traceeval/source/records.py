@@ -4,6 +4,8 @@ from pathlib import Path
 
 import attrs
 
+from traceeval.source.changes import Changes
+
 
 @attrs.frozen
 class Origin:
@@ -19,6 +21,10 @@ class Origin:
     """`sha256:` and the digest of what was downloaded."""
     declared_licence: str | None = None
     """The licence as the package's metadata words it."""
+    commit: str | None = attrs.field(default=None, eq=False)
+    """The git commit that the files are from, where that is known."""
+    committed: str | None = attrs.field(default=None, eq=False)
+    """That commit's date in UTC, as `2025-01-31`."""
 
     @property
     def identity(self) -> tuple[str, str, str | None]:
@@ -37,6 +43,8 @@ class Source:
     paths: tuple[str, ...] = attrs.field(repr=False)
     """Its files, relative and sorted, without links that leave it, environments or caches."""
     origin: Origin
+    changes: Changes | None = attrs.field(default=None, repr=False)
+    """What is new in it, if a build asks for only the runs of new code."""
 
     def read(self, path: str) -> bytes:
         return (self.root / path).read_bytes()

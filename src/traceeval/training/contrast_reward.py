@@ -1,21 +1,25 @@
 """A reward that pays only for the edges that depend on the input."""
 
+import itertools
 import json
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from traceeval.answering.prompts import Prompter
 from traceeval.corpus.corpus import Corpus
 from traceeval.corpus.instance import Instance
 from traceeval.errors import InputError
-from traceeval.graph import Edge
 from traceeval.progress import note
 from traceeval.scoring import score
 from traceeval.scoring.contrast import contested_edges
 from traceeval.textfiles import StrPath
 from traceeval.training.examples import ExampleSet
 from traceeval.training.reward import StoredGold, is_cut_off, paired_with_gold, reward_rows
+
+_BALANCING_ROUNDS = 50
 
 Contested = list[tuple[str, str, float]]
 """Callers and callees, each with what listing that edge earns: less than 0 if the run lacks it."""
@@ -58,21 +62,38 @@ def contrast_reward(
 
 
 def _weighed(members: Sequence[Instance]) -> Iterator[tuple[str, Contested]]:
-    """An edge weighs less the more members are on the same side, or a family's usual graph would pay."""
+    """The members of a family that both have and lack an edge that is contested among them, with weights."""
     library = frozenset().union(*(member.library_nodes or () for member in members))
-    present: defaultdict[int, dict[Edge, float]] = defaultdict(dict)
-    absent: defaultdict[int, dict[Edge, float]] = defaultdict(dict)
-    for edge, sides in contested_edges([member.graph.edges for member in members], library).items():
-        for weights, side in zip((present, absent), sides, strict=True):
-            for position in side:
-                weights[position][edge] = 1 / len(side)
-    for position in present.keys() & absent.keys():
-        yield members[position].key, _scaled(present[position], 1) + _scaled(absent[position], -1)
+    contested = contested_edges([member.graph.edges for member in members], library)
+    signs = np.zeros((len(members), len(contested)))
+    for column, (yes, no) in enumerate(contested.values()):
+        signs[list(yes), column], signs[list(no), column] = 1, -1
+    has_both = (signs > 0).any(axis=1) & (signs < 0).any(axis=1)
+    if not has_both.any():
+        return
+    if not has_both.all():
+        yield from _weighed(list(itertools.compress(members, has_both)))
+        return
+    for member, weights in zip(members, _balanced(signs), strict=True):
+        yield (
+            member.key,
+            [(*edge, float(each)) for edge, each in zip(contested, weights, strict=True) if each],
+        )
 
 
-def _scaled(weights: dict[Edge, float], total: float) -> Contested:
-    factor = total / sum(weights.values())
-    return [(caller, callee, weight * factor) for (caller, callee), weight in weights.items()]
+def _balanced(signs: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Weights, for members by edges, under which a member's present edges add up to 1 and its absent to -1.
+
+    As nearly as that allows, each edge costs its no members as much as it earns its yes members. Otherwise
+    a family's usual graph would pay, though it ignores the input. Scaling by turns finds such weights.
+    """
+    present, absent = np.maximum(signs, 0), np.maximum(-signs, 0)
+    for _ in range(_BALANCING_ROUNDS):
+        excess = np.sqrt(present.sum(axis=0) / absent.sum(axis=0))
+        present, absent = (
+            side / side.sum(axis=1, keepdims=True) for side in (present / excess, absent * excess)
+        )
+    return present - absent
 
 
 def _reward(text: str, stored: StoredGold) -> float:

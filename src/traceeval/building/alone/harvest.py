@@ -69,7 +69,7 @@ class Harvest:
         return self._open(tuple(sorted(files.items())))
 
     def _read_library(self, files: tuple[tuple[str, bytes], ...]) -> Library:
-        return Library(self._language, Program(dict(files)), self._checker, self._budget)
+        return Library(self._language, Program(dict(files)), self._checker, self._budget, self._shelf.changes)
 
     def _is_held(self, driver: Driver) -> bool:
         """Whether an earlier build has made an instance of this test, with the same graph."""
@@ -154,6 +154,8 @@ class _Batch:
             reason = too_little(driver.likeness.edges, self._library.names)
             if len(driver.calls.driven) < self._checker.least.edges:
                 reason = reason or reasons.UNDER_MIN_EDGES
+            if self._library.changed is not None and self._library.changed.isdisjoint(driver.ran):
+                reason = reason or reasons.NOTHING_NEW
             yield Rejection(reason) if reason else driver
 
     def _siblings(self, runs: Sequence[Run]) -> list[_Member]:

@@ -16,6 +16,7 @@ from traceeval.cutting.cut import TooLongError
 from traceeval.cutting.runnable import Breadth, DriverRun, ProgramScissors, WholeLibrary
 from traceeval.cutting.runs import Run
 from traceeval.errors import UnavailableError
+from traceeval.source.changes import Changes
 
 _MOST_HINTS = 3
 """How often a failure's message may suggest what to show next, before much more is shown."""
@@ -40,13 +41,17 @@ Cut = tuple[Candidate, Screened]
 class Library:
     """Holds what all the candidates with the same library files share."""
 
-    def __init__(self, language: str, files: Program, checker: Checker, budget: int) -> None:
+    def __init__(
+        self, language: str, files: Program, checker: Checker, budget: int, changes: Changes | None
+    ) -> None:
         cutter, indexer = installed().cutters.get(language), installed().indexers.get(language)
         if not isinstance(cutter, ProgramCutter) or indexer is None:
             raise UnavailableError(f"The {language} backend offers whole libraries and cannot cut them.")
         nodes = (index := indexer.index(files)).nodes
         self._branching = {site.caller for site in index.call_sites if site.conditional}
         self.budget = budget
+        self.changed = changes and changes.functions(files.files, nodes)
+        """The functions of which a driver must run one, or None if any will do."""
         self._checker = checker
         self._outline = cutter.outline_library(files)
         self._whole = WholeLibrary(files, nodes, cutter, self._outline)

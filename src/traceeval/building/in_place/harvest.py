@@ -17,6 +17,7 @@ from traceeval.cutting.runs import Run
 from traceeval.graph import Edge
 from traceeval.recording.log import SuiteLog
 from traceeval.recording.running import Isolated, by_file
+from traceeval.source.changes import Changes
 
 Confirm = Callable[[Sequence[SuiteTest], Screen], dict[SuiteTest, Isolated | Rejection]]
 
@@ -30,11 +31,14 @@ class Harvest:
         log: SuiteLog,
         confirm: Confirm,
         reject: Callable[[SuiteTest, Rejection], None],
+        changes: Changes | None = None,
     ) -> None:
         self._maker, self._log, self._confirm, self._reject = maker, log, confirm, reject
         self._codebase = maker.scissors.codebase
         paths, code = maker.suite.source_paths, maker.suite.code.files
         self._library_files = {paths.get(path, path) for path in code.keys() - self._codebase.driver_files}
+        library = (node for node in maker.suite.nodes if node.name in self._codebase.library)
+        self._changed = changes and changes.functions(code, library)
         self._tests = {test.id: test for test in log.tests}
         self._novelty = Novelty()
         self._left_over: deque[Run] = deque()
@@ -80,6 +84,9 @@ class Harvest:
         if witnessed.test.file in self._library_files:
             return Rejection(IN_LIBRARY)
         reason = too_little(witnessed.edges or (), self._codebase.library)
+        ran = (name for edge in witnessed.edges or () for name in edge)
+        if self._changed is not None and self._changed.isdisjoint(ran):
+            reason = reason or reasons.NOTHING_NEW
         return Rejection(reason) if reason else None
 
     def _loading_of(self, file: str) -> frozenset[Edge]:

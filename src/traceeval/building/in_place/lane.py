@@ -169,7 +169,7 @@ class InPlaceLane:
             options.max_lines or DEFAULT_MAX_LINES,
             had,
         )
-        return Harvest(maker, log, partial(self._confirm, suite, name), self._reject)
+        return Harvest(maker, log, partial(self._confirm, suite, name), self._reject, self._source.changes)
 
     def _confirm(
         self, suite: Suite, conditions: str, tests: Sequence[SuiteTest], screen: Screen
