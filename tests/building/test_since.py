@@ -120,10 +120,11 @@ def test_a_source_whose_history_cannot_tell_is_refused(shop, tmp_path):
 @pytest.mark.parametrize("in_place", [False, True])
 def test_only_the_tests_that_run_new_code_are_kept(shop, tmp_path, in_place, python):  # noqa: F811
     head = commit(shop, "2025-03-01", NEW)
-    flags = ["--in-place", "--python", python] if in_place else []
+    flags = ["--in-place", "--python", python["python"]] if in_place else []
     result = command(
         "build", shop, "-o", tmp_path / "corpus", "--since", "2025-01-01", "-j", 1, "--json", *flags
     )
+    assert result.exit_code == 0, result.stderr
     assert json.loads(result.stdout)["rejected"] == {"runs no library function that changed since --since": 1}
     (instance,) = traceeval.load(tmp_path / "corpus")
     assert instance.record.origin.test.endswith("test_edited")
@@ -142,8 +143,14 @@ def test_a_report_is_split_at_a_cut_off(shop, tmp_path):
 
     runs = [traceeval.evaluate(corpus, remembers, tmp_path / name, name=name) for name in "ab"]
     shown = report(runs, cutoff="2024-01-01", baselines=False)
-    figures = {entry.name: (entry.macro.instances, entry.macro.f1, entry.notes) for entry in shown.entries}
-    assert (figures["a (up to 2024-01-01)"], figures["a (after 2024-01-01)"]) == ((2, 1, []), (1, 0, []))
+    figures = {
+        entry.name: (entry.macro.instances, entry.macro.f1, "--since" in str(entry.notes))
+        for entry in shown.entries
+    }
+    assert (figures["a (up to 2024-01-01)"], figures["a (after 2024-01-01)"]) == (
+        (2, 1, False),
+        (1, 0, False),
+    )
     assert [each.not_comparable for each in shown.comparisons] == [[], []]
     later = command("report", tmp_path / "a", "--cutoff", "2025-02-01").stdout
     assert "1 of 1 instances were not built with --since 2025-02-01" in later

@@ -24,6 +24,7 @@ from traceeval.scoring import PROFILES
 @click.option("--format", type=click.Choice(reporting.FORMATS), default="text", help="What to print.")
 @click.option("--profile", type=click.Choice(PROFILES), help="Score under it, not under the runs' own.")
 @click.option("--corpus", metavar="CORPUS", help="Where the corpus is, if it has moved or the run has none.")
+@click.option("--cutoff", metavar="DATE", help="Score apart the instances whose commit is after this day.")
 @click.option("--no-baselines", is_flag=True, help="Leave out the baselines.")
 @click.option(
     "--programs",
@@ -39,6 +40,7 @@ def command(
     format: str,
     profile: str | None,
     corpus: str | None,
+    cutoff: str | None,
     no_baselines: bool,
     programs: int,
     as_json: bool,
@@ -51,7 +53,7 @@ def command(
     for output in outputs:
         reporting.format_of(output)
         _refuse_to_overwrite(Path(output).resolve(), [Path(run).resolve() for run in runs])
-    report = reporting.report(runs, profile=profile, corpus=corpus, baselines=not no_baselines)
+    report = reporting.report(runs, profile=profile, corpus=corpus, baselines=not no_baselines, cutoff=cutoff)
     click.echo(reporting.render(report, "json" if as_json else format, programs=programs), nl=False)
     for output in outputs:
         reporting.save(report, output, programs=programs)

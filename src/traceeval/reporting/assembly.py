@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from datetime import date
 from itertools import combinations
 from typing import Any
 
@@ -13,6 +14,7 @@ from traceeval.corpus.corpus import Corpus
 from traceeval.errors import InputError
 from traceeval.reporting.accuracy.section import Section, section
 from traceeval.reporting.comparing import by_name, differences_in_asking, differences_in_scope, with_baselines
+from traceeval.reporting.cutoff import on_one_side, split_at
 from traceeval.reporting.entries import Entry, entries_of
 from traceeval.reporting.figures import (
     ContrastDifference,
@@ -74,16 +76,19 @@ def report(
     profile: str | None = None,
     corpus: Corpus | StrPath | None = None,
     baselines: bool = True,
+    cutoff: date | str | None = None,
 ) -> Report:
     """Scores the stored answers again, under `profile` or else the one that the runs were made with.
 
     A path is a run's folder, or a results file of the paper's release, or a folder of those.
+    With a `cutoff`, each run is reported in parts: the instances whose commit is up to that day, and later.
     """
     given = [runs] if isinstance(runs, Run | str | os.PathLike) else list(runs)
     opened = [each for each in given if isinstance(each, Run)]
     opened += load_runs([each for each in given if not isinstance(each, Run)], corpus=corpus)
     if not opened:
         raise InputError("There is no run to report; give the folder of one.")
+    opened = opened if cutoff is None else split_at(opened, cutoff)
     notes = []
     profiles = {run.info.profile for run in opened}
     if profile is None and len(profiles) > 1:
@@ -99,7 +104,7 @@ def report(
         for asked in dict.fromkeys(run.info.question for run in opened if run.kind.has_items)
     ]
 
-    pairs = list(combinations(_ranked(own), 2))
+    pairs = [(a, b) for a, b in combinations(_ranked(own), 2) if on_one_side(named[a.name], named[b.name])]
     in_f1 = corrected(difference(first.counts, second.counts, profile) for first, second in pairs)
     in_contrast = corrected(contrast_difference(first.counts, second.counts) for first, second in pairs)
     comparisons = [

@@ -40,16 +40,17 @@ class Changes:
         in_file = defaultdict(list)
         for node in nodes:
             if node.kind != "top_level":
-                in_file[node.file] += [(span, node.name) for span in node.spans]
+                in_file[node.file] += [(span, node) for span in node.spans]
         found = set()
-        for path, spans in in_file.items():
+        for path, definitions in in_file.items():
+            definitions.sort(key=lambda each: (each[0].last - each[0].first, each[1].kind != "lambda"))
             for first, last in self._changed_lines(path, code[path]):
-                around = [(span, name) for span, name in spans if span.first <= first <= last <= span.last]
-                # A function's first and last lines also belong to the function that it is written in.
-                start = max(
-                    (span.first for span, _ in around if span.first < first and last < span.last), default=0
-                )
-                found |= {name for span, name in around if span.first >= start}
+                for span, node in definitions:
+                    if span.first <= first <= last <= span.last:
+                        found.add(node.name)
+                        # A lambda shares its first and last lines with the function that it is written in.
+                        if node.kind != "lambda" or span.first < first <= last < span.last:
+                            break
         return frozenset(found)
 
     def _changed_lines(self, path: str, content: bytes) -> list[tuple[int, int]]:

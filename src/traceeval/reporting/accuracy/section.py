@@ -9,6 +9,7 @@ from traceeval.answering.run import Run
 from traceeval.reporting.accuracy import figures
 from traceeval.reporting.accuracy.entries import AccuracyEntry, entries_of
 from traceeval.reporting.comparing import differences_in_asking, differences_in_scope, with_baselines
+from traceeval.reporting.cutoff import on_one_side
 from traceeval.reporting.figures import AccuracyDifference, corrected
 
 
@@ -49,7 +50,9 @@ def section(question: str, named: dict[str, Run], profile: str, baselines: bool)
         named, baselines, lambda run, name, wanted: entries_of(run, name, profile, wanted)
     )
     pairs = [
-        (first, second) for first, second in combinations(_ranked(own), 2) if first.macro and second.macro
+        (first, second)
+        for first, second in combinations(_ranked(own), 2)
+        if first.macro and second.macro and on_one_side(named[first.name], named[second.name])
     ]
     originals = {entry.name: [row for row in entry.rows if not row.variant] for entry in own}
     found = corrected(
