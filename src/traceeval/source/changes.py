@@ -9,7 +9,7 @@ from datetime import date
 
 import attrs
 
-from traceeval.index import Node
+from traceeval.index import Node, Span
 
 
 @attrs.frozen
@@ -37,7 +37,7 @@ class Changes:
 
         `code` has the nodes' files, whose paths may lack a leading folder such as `src`.
         """
-        in_file = defaultdict(list)
+        in_file: defaultdict[str, list[tuple[Span, Node]]] = defaultdict(list)
         for node in nodes:
             if node.kind != "top_level":
                 in_file[node.file] += [(span, node) for span in node.spans]

@@ -1,6 +1,5 @@
 """A reward that pays only for the edges that depend on the input."""
 
-import itertools
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -72,7 +71,7 @@ def _weighed(members: Sequence[Instance]) -> Iterator[tuple[str, Contested]]:
     if not has_both.any():
         return
     if not has_both.all():
-        yield from _weighed(list(itertools.compress(members, has_both)))
+        yield from _weighed([members[at] for at in np.flatnonzero(has_both)])
         return
     for member, weights in zip(members, _balanced(signs), strict=True):
         yield (

@@ -50,7 +50,7 @@ class Library:
         nodes = (index := indexer.index(files)).nodes
         self._branching = {site.caller for site in index.call_sites if site.conditional}
         self.budget = budget
-        self.changed = changes and changes.functions(files.files, nodes)
+        self.changed = changes.functions(files.files, nodes) if changes else None
         """The functions of which a driver must run one, or None if any will do."""
         self._checker = checker
         self._outline = cutter.outline_library(files)

@@ -38,7 +38,7 @@ class Harvest:
         paths, code = maker.suite.source_paths, maker.suite.code.files
         self._library_files = {paths.get(path, path) for path in code.keys() - self._codebase.driver_files}
         library = (node for node in maker.suite.nodes if node.name in self._codebase.library)
-        self._changed = changes and changes.functions(code, library)
+        self._changed = changes.functions(code, library) if changes else None
         self._tests = {test.id: test for test in log.tests}
         self._novelty = Novelty()
         self._left_over: deque[Run] = deque()
