@@ -4,6 +4,7 @@ from traceeval.backend.call_files import read_call_log
 from traceeval.backend.conditions import Conditions
 from traceeval.backend.hookspecs import hookimpl
 from traceeval.backend.inputs import Input, InputLister, Inputs
+from traceeval.backend.loops import LoopWriter
 from traceeval.backend.outline import Cutter, LibraryOutline, Part, ProgramCutter, Stub
 from traceeval.backend.protocols import (
     HarnessGenerator,
@@ -85,6 +86,7 @@ __all__ = [
     "Library",
     "LibraryOutline",
     "Limits",
+    "LoopWriter",
     "Node",
     "NodeKind",
     "NotFoundError",

@@ -1,35 +1,46 @@
-"""`vary`: renamed copies, to expose memorization, and twins, to expose guessing from structure."""
+"""`vary`: renamed copies expose memorization, twins guessing from structure, and ladders a model's limit."""
 
+import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import islice
 
 import attrs
 
-from traceeval.backend import Candidate, Rewriter
+from traceeval.backend import Candidate, LoopWriter, Rewriter
 from traceeval.backend.registry import installed
 from traceeval.building import gate, reasons
 from traceeval.building.gate import Rejection, Screened, Task
 from traceeval.building.journal import Journal
+from traceeval.building.ladders.asking import from_reply, ladder_request
+from traceeval.building.ladders.climbing import Climb, from_own_driver, rungs_within
+from traceeval.building.questions import add_items
 from traceeval.building.storing import Provenance, instance_files
 from traceeval.building.workers import Workers
-from traceeval.corpus.corpus import Corpus
+from traceeval.corpus.corpus import Corpus, load
 from traceeval.corpus.instance import Instance
-from traceeval.corpus.layout import VARIANT_MARK, VARIANTS
-from traceeval.corpus.record import InstanceRecord, Variant, VariantKind
-from traceeval.corpus.writer import short_hash, writing
+from traceeval.corpus.layout import STATE, VARIANTS, variant_id
+from traceeval.corpus.record import FORMAT, InstanceRecord, Variant, VariantKind
+from traceeval.corpus.writer import Writer, short_hash, writing
 from traceeval.errors import InputError, TraceEvalError, UnavailableError
 from traceeval.graph import CallGraph
 from traceeval.index import ProgramIndex
+from traceeval.models import Asker, Budget, Model, Reply, ReplyStore
 from traceeval.program import Program
 from traceeval.progress import progress
+from traceeval.textfiles import read_stored
 from traceeval.tracing.settings import RunSettings
 
 MADE = "made"
 GRAPH_CHANGED = "renaming changes the graph"
 GRAPH_UNCHANGED = "no other input changes the library's edges"
 NOTHING_TO_VARY = "nothing could be rewritten"
+OTHER_RUNGS = "it has lower rungs that were made in another way (delete them)"
 _MOST_TRIES = 8
+
+
+_Folders = dict[str, dict[str, bytes]]
+"""The files of new instances, by their folder in the corpus."""
 
 
 @attrs.frozen
@@ -41,23 +52,46 @@ class _Job:
     graph: CallGraph
     index: ProgramIndex
     settings: RunSettings
+    reply: Reply | None = None
+    """For a ladder whose driver a model was asked for."""
+    model: str = ""
+
+    def folder(self, rung: int | None = None) -> str:
+        return f"{VARIANTS}/{self.record.language}/{variant_id(self.id, self.kind, rung)}"
 
     @property
-    def folder(self) -> str:
-        return f"{VARIANTS}/{self.record.language}/{self.id}{VARIANT_MARK}{self.kind}"
+    def last_folder(self) -> str:
+        """The one that is written last, and so says that the job is done."""
+        return self.folder(rungs_within(self.settings.limits)[-1] if self.kind == "longer" else None)
+
+    @property
+    def climb(self) -> Climb:
+        return Climb(self.id, self.record, self.program, self.graph.edges, self.settings)
 
 
 def add_variants(
-    corpus: Corpus, kinds: Iterable[VariantKind], settings: RunSettings, workers: Workers
+    corpus: Corpus,
+    kinds: Iterable[VariantKind],
+    settings: RunSettings,
+    workers: Workers,
+    model: Model | None = None,
+    budget: Budget | None = None,
 ) -> dict[VariantKind, Counter[str]]:
-    """For each kind, how many instances have one, under `MADE`, and why the others do not."""
-    for language in corpus.languages:
-        installed().tracer(language).runtime(settings.environments.get(language))
-        if language not in installed().rewriters or language not in installed().indexers:
-            raise UnavailableError(f"The {language} backend makes no variants; leave it out with --language.")
+    """For each kind, how many instances have one, under `MADE`, and why the others do not.
+
+    A `model` is asked for the driver of each ladder that the instance's own driver does not give.
+    """
     counts: dict[VariantKind, Counter[str]] = {kind: Counter() for kind in kinds}
+    _check_backends(corpus, counts, settings, has_model=model is not None)
     with writing(corpus.layout.root) as writer:
         journal = Journal(writer.work / "variants.jsonl")
+        for_the_model: list[tuple[str, str]] = []
+
+        def reject(job: _Job, reason: str) -> None:
+            if model and job.kind == "longer" and job.reply is None:
+                for_the_model.append((job.record.language, job.id))
+            else:
+                counts[job.kind][reason] += 1
 
         def unmade() -> Iterator[_Job]:
             for instance in progress(corpus, "vary"):
@@ -66,23 +100,54 @@ def add_variants(
                         counts[kind]["an excerpt does not run alone, so a copy cannot be checked"] += 1
                     continue
                 for job in (_job(instance, kind, settings) for kind in counts):
-                    if (writer.root / job.folder).exists():
+                    if (writer.root / job.last_folder).exists():
                         counts[job.kind][MADE] += 1
-                    elif reason := journal.recall(short_hash(job.folder, settings)):
-                        counts[job.kind][reason] += 1
+                    elif reason := journal.recall(short_hash(job.last_folder, settings)):
+                        reject(job, reason)
                     else:
                         yield job
 
-        for kind, folder, result in workers.map(_vary, unmade()):
-            if isinstance(result, Rejection):
-                if not result.doubt:
-                    journal.note(short_hash(folder, settings), result.reason)
-                counts[kind][result.reason] += 1
-            else:
-                writer.add_folder(folder, result)
-                counts[kind][MADE] += 1
+        def work_through(jobs: Iterable[_Job]) -> None:
+            for job, result in workers.map(_vary, jobs):
+                if not (rejection := result if isinstance(result, Rejection) else _store(result, writer)):
+                    counts[job.kind][MADE] += 1
+                    continue
+                if not rejection.doubt and job.reply is None:
+                    journal.note(short_hash(job.last_folder, settings), rejection.reason)
+                reject(job, rejection.reason)
+
+        work_through(unmade())
+        if model and for_the_model:
+            with ReplyStore(writer.root / STATE / "replies.jsonl") as store:
+                jobs = (
+                    _job(corpus[f"{language}/{id}"], "longer", settings) for language, id in for_the_model
+                )
+                requests = ((job, ladder_request(job.climb)) for job in jobs)
+                replies = Asker(model, store, budget=budget).ask_all(requests)
+                work_through(attrs.evolve(job, reply=reply, model=model.name) for job, reply in replies)
+        if copies := [kind for kind in counts if kind != "longer"]:
+            # Read afresh, since a corpus remembers which variants it has.
+            keys = {instance.key for instance in corpus}
+            everything = load(writer.root).filter(lambda one: one.key in keys).select(variants=copies)
+            add_items((one for one in everything if one.variant), writer, settings, workers)
         journal.discard()
     return counts
+
+
+def _check_backends(
+    corpus: Corpus, kinds: Collection[VariantKind], settings: RunSettings, *, has_model: bool
+) -> None:
+    if "longer" in kinds:
+        rungs_within(settings.limits)
+    elif has_model:
+        raise InputError("A model writes only the drivers of ladders; add --kind longer.")
+    registry = installed()
+    for language in corpus.languages:
+        registry.tracer(language).runtime(settings.environments.get(language))
+        if language not in registry.rewriters or language not in registry.indexers:
+            raise UnavailableError(f"The {language} backend makes no variants; leave it out with --language.")
+        if "longer" in kinds and not has_model and not isinstance(registry.rewriters[language], LoopWriter):
+            raise UnavailableError(f"The {language} backend writes no loops; give a --model to write them.")
 
 
 def _job(instance: Instance, kind: VariantKind, settings: RunSettings) -> _Job:
@@ -93,24 +158,41 @@ def _job(instance: Instance, kind: VariantKind, settings: RunSettings) -> _Job:
     )
 
 
-def _vary(job: _Job) -> tuple[VariantKind, str, dict[str, bytes] | Rejection]:
-    result: dict[str, bytes] | Rejection = Rejection(NOTHING_TO_VARY)
+def _store(folders: _Folders, writer: Writer) -> Rejection | None:
+    """A ladder's lower rungs may be there from an interrupted run, or one with a lower limit on calls."""
+    present = [folder for folder in folders if (writer.root / folder).exists()]
+    for folder in present:
+        stored = read_stored(writer.root / folder / "instance.json", FORMAT)
+        if stored.get("content_hash") != json.loads(folders[folder]["instance.json"])["content_hash"]:
+            return Rejection(OTHER_RUNGS)
+    for folder, files in folders.items():
+        if folder not in present:
+            writer.add_folder(folder, files)
+    return None
+
+
+def _vary(job: _Job) -> tuple[_Job, _Folders | Rejection]:
     try:
-        for program, paths in islice(_copies(job, installed().rewriters[job.record.language]), _MOST_TRIES):
-            attempt = _try(job, program, paths)
-            if (
-                not isinstance(result, Rejection)
-                or result.reason != GRAPH_UNCHANGED
-                or isinstance(attempt, dict)
-            ):
-                result = attempt
-            if isinstance(result, dict):
-                break
+        return job, _ladder(job) if job.kind == "longer" else _copy(job)
     except (TraceEvalError, OSError, MemoryError):
         raise
     except Exception as error:
-        result = Rejection(reasons.BACKEND_ERROR, repr(error))
-    return job.kind, job.folder, result
+        return job, Rejection(reasons.BACKEND_ERROR, repr(error))
+
+
+def _ladder(job: _Job) -> _Folders | Rejection:
+    rungs = from_reply(job.climb, job.reply, job.model) if job.reply else from_own_driver(job.climb)
+    return rungs if isinstance(rungs, Rejection) else {job.folder(rung): rungs[rung] for rung in rungs}
+
+
+def _copy(job: _Job) -> _Folders | Rejection:
+    rejection = Rejection(NOTHING_TO_VARY)
+    for program, paths in islice(_copies(job, installed().rewriters[job.record.language]), _MOST_TRIES):
+        if not isinstance(attempt := _try(job, program, paths), Rejection):
+            return {job.folder(): attempt}
+        if rejection.reason != GRAPH_UNCHANGED:
+            rejection = attempt
+    return rejection
 
 
 def _copies(job: _Job, rewriter: Rewriter) -> Iterator[tuple[Program, Mapping[str, str]]]:

@@ -77,6 +77,23 @@ def build_options(function: Callable[..., Any]) -> Callable[..., Any]:
     return with_options
 
 
+def writer_options(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The flags for a model that writes drivers, which `build` and `vary` share."""
+    options = (
+        click.option("--base-url", metavar="URL", help="Of a compatible server."),
+        click.option("--temperature", default=0.0, show_default=True, metavar="T", help="Of sampling."),
+        click.option(
+            "--max-tokens", default=DEFAULT_MAX_TOKENS, show_default=True, metavar="N", help="Of one reply."
+        ),
+        click.option("--reasoning-effort", metavar="E", help="Such as low or high."),
+        click.option("--request-budget", type=int, metavar="N", help="Stop asking after N requests."),
+        click.option("--token-budget", type=int, metavar="N", help="Stop asking after N tokens."),
+    )
+    for add in reversed(options):
+        function = add(function)
+    return function
+
+
 def _for_suites(limits: Limits) -> Limits:
     """A whole test suite has higher limits than a program, but for those that the user set."""
     source_of = click.get_current_context().get_parameter_source
@@ -92,15 +109,8 @@ def _for_suites(limits: Limits) -> Limits:
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
 @click.option("--output", "-o", required=True, metavar="CORPUS", help="The corpus to make or add to.")
 @click.option("--model", "-m", metavar="M", help="Writes drivers for the functions that tests do not reach.")
-@click.option("--base-url", metavar="URL", help="Of a compatible server.")
-@click.option("--temperature", default=0.0, show_default=True, metavar="T", help="Of sampling.")
-@click.option(
-    "--max-tokens", default=DEFAULT_MAX_TOKENS, show_default=True, metavar="N", help="Of one reply."
-)
-@click.option("--reasoning-effort", metavar="E", help="Such as low or high.")
+@writer_options
 @click.option("--repairs", default=DEFAULT_REPAIRS, show_default=True, metavar="N", help="Of each driver.")
-@click.option("--request-budget", type=int, metavar="N", help="Stop asking after N requests.")
-@click.option("--token-budget", type=int, metavar="N", help="Stop asking after N tokens.")
 @click.option("--requests", type=click.IntRange(min=1), metavar="N", help="Requests at once.  [default: 8]")
 @jobs_option
 @scheduler_option

@@ -22,7 +22,7 @@ from traceeval.backend.reasons import TOO_LONG, SkipError
 from traceeval.backend.registry import installed
 from traceeval.harness.agenda import Agenda
 from traceeval.harness.prompts import Complaint, first_request, repair_request
-from traceeval.harness.replies import DECLINED, drivers_in
+from traceeval.harness.replies import DECLINED, drivers_in, require_whole
 from traceeval.models import Asker, Ending, Message, Reply, Request
 from traceeval.models.reasoning import after_reasoning
 
@@ -164,14 +164,10 @@ class ModelHarnessGenerator:
 
     def _read_reply(self, attempt: Attempt, reply: Reply, source: Source, library: Library) -> None:
         attempt.is_final = reply.ending in (Ending.TOO_LONG, Ending.ERROR)
-        if reply.ending is Ending.TOO_LONG:
-            raise SkipError("the prompt is too long for the model (lower --max-lines)")
         if reply.ending is Ending.ERROR:
             self.errors.append(reply.detail)
-            raise SkipError("the request failed (run it again)", reply.detail)
         attempt.reply = after_reasoning(reply.text)
-        if reply.ending is Ending.TRUNCATED:
-            raise SkipError("the reply was cut off at the token limit (raise --max-tokens)")
+        require_whole(reply)
         entry, lead = self._tracer.default_entry, attempt.targets[0]
         offers = {}
         for number, written in drivers_in(attempt.reply, entry, self._tracer.suffixes).items():

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 import attrs
 
 from traceeval.backend import Slice, Target
+from traceeval.backend.loops import MODULUS, MULTIPLIER, TURNS
 from traceeval.harness.replies import PLACEHOLDER
 from traceeval.markup import code_fence
 from traceeval.models import Message
@@ -46,6 +47,36 @@ Answer with a line `File: {entry}` and the driver in a code fence. Then give eac
 its own, under a line `Input 1:`, `Input 2:` and so on. If no driver can meet the rules, answer only with \
 `Decline:` and the reason."""
 
+_LADDER = """\
+Write a short driver program that calls the library below again and again, in a loop of `{turns}` turns. It \
+is run with several numbers in that word's place, for runs of a hundred calls up to a million.
+
+- Keep a whole number `state`, and begin each turn with `state = state * {multiplier} % {modulus}`. Compute \
+every input from it, and use no other source of data.
+- Let the inputs decide which of the library's functions are called and how often, so that turns differ and \
+no count is a fixed multiple of the number of turns. It is best if a turn also depends on what earlier turns \
+left behind, as in a cache or a collection of bounded size.
+- A turn makes 5 to 50 calls, however many turns came before.
+- It ends by itself with exit status 0, prints nothing, and makes the same calls every time: they must not \
+depend on the clock, randomness, hash order, standard input, the network or another process.
+- Check no result. If an input is meant to make the library fail, catch that error and no other.
+- The library has been cut down. Call only what is shown with its body, on inputs that need nothing else. \
+Its files stay as they are.
+- Use no test framework, and no package that is not shown or in the standard library.
+
+{driver_rules}
+
+The library:
+
+{library}
+
+This driver runs with it. Yours takes its place:
+
+{driver}
+
+Answer with a line `File: {entry}` and the driver in a code fence. If no driver can meet the rules, answer \
+only with `Decline:` and the reason."""
+
 _LEFT_OUT = """\
 - What is marked `left out` is only hidden here. It is there, with its real body, when the driver runs. Do \
 not implement an interface or abstract class that has such a mark.
@@ -76,10 +107,7 @@ def first_request(
     targets: Sequence[Target], shown: Slice, entry: str, driver_rules: str, least: str = ""
 ) -> list[Message]:
     """Asks for one driver of these targets. `least` is a further rule of the gate, as a clause."""
-    files = "\n\n".join(
-        f"File: {path}\n{_fenced(content.decode(errors='replace'))}"
-        for path, content in sorted(shown.files.items())
-    )
+    files = _listed(shown.files)
     first, *others = (f"`{target.node}`" for target in targets)
     task = _TASK.format(
         count=INPUTS_ASKED_FOR,
@@ -90,6 +118,22 @@ def first_request(
         notes=_notes(shown, files),
         driver_rules=driver_rules.strip(),
         files=files,
+        entry=entry,
+    )
+    return [{"role": "user", "content": task}]
+
+
+def loop_request(
+    library: Mapping[str, bytes], driver: Mapping[str, bytes], entry: str, driver_rules: str
+) -> list[Message]:
+    """Asks for the driver of a ladder, in the place of one that runs with this library."""
+    task = _LADDER.format(
+        turns=TURNS,
+        multiplier=MULTIPLIER,
+        modulus=MODULUS,
+        driver_rules=driver_rules.strip(),
+        library=_listed(library),
+        driver=_listed(driver),
         entry=entry,
     )
     return [{"role": "user", "content": task}]
@@ -123,6 +167,13 @@ def _notes(shown: Slice, text: str) -> str:
     if unseen:
         notes += _UNSEEN_IMPORTS.format(imports=", ".join(unseen[:_MOST_UNSEEN_IMPORTS]))
     return notes
+
+
+def _listed(files: Mapping[str, bytes]) -> str:
+    return "\n\n".join(
+        f"File: {path}\n{_fenced(content.decode(errors='replace'))}"
+        for path, content in sorted(files.items())
+    )
 
 
 def _fenced(text: str) -> str:

@@ -4,18 +4,31 @@ import re
 from collections.abc import Iterator
 
 from traceeval.backend.reasons import SkipError
+from traceeval.models import Ending, Reply
 from traceeval.program import is_inside
 
 PLACEHOLDER = "__INPUT__"
 """Where a driver takes its input. It is an identifier in any language."""
 DECLINED = "the model declined"
 
+_UNFINISHED = {
+    Ending.TOO_LONG: "the prompt is too long for the model (lower --max-lines)",
+    Ending.ERROR: "the request failed (run it again)",
+    Ending.TRUNCATED: "the reply was cut off at the token limit (raise --max-tokens)",
+    Ending.NOT_ASKED: "the budget was spent before the model was asked",
+}
 _MOST_INPUTS = 8
 _INPUT_HEADING = re.compile(r"[\W_]*input(\s*#?\d+\b|\W*$)", re.IGNORECASE)
 _DECLINE = re.compile(r"^[\W_]*declined?[*_`]*(?:[:.]|$)[*_`]*(.*)", re.IGNORECASE | re.MULTILINE)
 _FENCE = re.compile(r"( *)(`{3,}|~{3,})([^`]*)")
 _LONGEST_PART = 200
 _NOT_CODE = frozenset({"bash", "sh", "shell", "console", "text", "output", "plaintext"})
+
+
+def require_whole(reply: Reply) -> None:
+    """Raises `SkipError` unless the model got to the end of its answer."""
+    if reply.ending in _UNFINISHED:
+        raise SkipError(_UNFINISHED[reply.ending], reply.detail)
 
 
 def drivers_in(reply: str, entry: str, suffixes: tuple[str, ...]) -> dict[int, dict[str, bytes]]:

@@ -13,6 +13,7 @@ from traceeval_java.entry import find_entry
 from traceeval_java.rewriting.twins import STRING_UNIT, checks_and_inputs
 from traceeval_java.sources import java_sources
 
+GUARD_START, GUARD_END = " try {", "} catch (Throwable ignored) { } "
 _ESCAPES = {"b": "\b", "t": "\t", "n": "\n", "f": "\f", "r": "\r", "s": " "}
 _COMPARES = frozenset({"equals", "deepEquals"})
 
@@ -20,7 +21,7 @@ _COMPARES = frozenset({"equals", "deepEquals"})
 def inputs_of(driver: Program) -> Inputs:
     entry = find_entry(driver).path
     files = {path: _unchecked(source, path == entry) for path, source in java_sources(driver).items()}
-    literals = [one for path, source in files.items() for one in _literals(path, syntax.parse(source))]
+    literals = [one for path, source in files.items() for one in literals_of(path, syntax.parse(source))]
     return Inputs(Program({**driver.files, **files}), literals, _spell)
 
 
@@ -33,12 +34,13 @@ def _unchecked(source: bytes, is_entry: bool) -> bytes:
     for node in syntax.walk(root) if is_entry else ():
         body = node.child_by_field_name("body")
         if body and node.type == "method_declaration" and syntax.name(node) == "main":
-            edits.append((body.start_byte + 1, body.start_byte + 1, " try {"))
-            edits.append((body.end_byte - 1, body.end_byte - 1, "} catch (Throwable ignored) { } "))
+            edits.append((body.start_byte + 1, body.start_byte + 1, GUARD_START))
+            edits.append((body.end_byte - 1, body.end_byte - 1, GUARD_END))
     return edited(source, edits)
 
 
-def _literals(path: str, root: Node) -> list[Input]:
+def literals_of(path: str, root: Node) -> list[Input]:
+    """Those that one file passes or stores."""
     found = []
     for node in checks_and_inputs(root):
         if node.type != "throw_statement" and not _is_compared(node):

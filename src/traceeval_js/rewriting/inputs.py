@@ -15,7 +15,7 @@ from traceeval_js.rewriting.twins import literals_in, without_checks
 from traceeval_js.syntax import parts
 
 # A built-in handles the error, so that the driver gets no new node.
-_GUARD = "process.on('uncaughtException', Boolean);\n"
+GUARD = "process.on('uncaughtException', Boolean);\n"
 
 
 def inputs_of(driver: Program) -> Inputs:
@@ -23,10 +23,14 @@ def inputs_of(driver: Program) -> Inputs:
     files, entry = dict(driver.files), find_entry(driver)
     for module in outline(driver).modules:
         if not module.root.has_error:
-            guard = [(start := _after_imports(module), start, _GUARD)] if module.path == entry else []
+            guard = [(start := _after_imports(module), start, GUARD)] if module.path == entry else []
             files[module.path] = edited(module.source, [*without_checks(module), *guard])
-    literals = literals_in(read_module(entry, files[entry]))
-    return Inputs(Program(files), [one for node in literals for one in _as_input(entry, node)], _spell)
+    return Inputs(Program(files), literals_of(read_module(entry, files[entry])), _spell)
+
+
+def literals_of(entry: Module) -> list[Input]:
+    """Those that it passes or stores."""
+    return [one for node in literals_in(entry) for one in _as_input(entry.path, node)]
 
 
 def _after_imports(module: Module) -> int:

@@ -116,14 +116,14 @@ def literals_in(module: Module) -> Iterator[Node]:
 def _may_hold_input(child: Node, holder: Node) -> bool:
     if child.type == "string" and (holder.type == "expression_statement" or is_specifier(child)):
         return False
-    if child.type in syntax.TYPES or _is_machinery(child):
+    if child.type in syntax.TYPES or is_machinery(child):
         return False
     is_name = child in (holder.child_by_field_name("key"), holder.child_by_field_name("name"))
     is_target = holder.type == "assignment_expression" and child == field(holder, "left")
     return not is_name and not is_target and child.type != "import_statement"
 
 
-def _is_machinery(node: Node) -> bool:
+def is_machinery(node: Node) -> bool:
     """Whether it is a part of what stands in for the test's runner."""
     return node.type in ("expression_statement", "lexical_declaration") and bool(_MACHINERY.match(text(node)))
 

@@ -9,7 +9,7 @@ from traceeval.backend.inputs import Scalar
 from traceeval_python.parsing import ENTRY, parse, parse_strictly
 from traceeval_python.rewriting.twins import Unchecked, literals_in
 
-_GUARD = "try: pass\nexcept Exception: pass"
+GUARD = "try: pass\nexcept Exception: pass"
 _DECLARATIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
@@ -20,7 +20,7 @@ def inputs_of(driver: Program) -> Inputs:
         if tree := parse(content):
             tree = _WithoutChecks().visit(tree)
             files[path] = f"{ast.unparse(_guarded(tree) if path == ENTRY else tree)}\n".encode()
-    return Inputs(Program(files), list(_literals(files.get(ENTRY, b""))), _spell)
+    return Inputs(Program(files), list(literals_of(files.get(ENTRY, b""))), _spell)
 
 
 class _WithoutChecks(Unchecked):
@@ -35,13 +35,14 @@ def _guarded(tree: ast.Module) -> ast.Module:
     """Puts what follows the last definition or import in a `try`, since an input may make it raise."""
     start = max((n + 1 for n, node in enumerate(tree.body) if isinstance(node, _DECLARATIONS)), default=0)
     if tree.body[start:]:
-        guard = parse_strictly(_GUARD).body[0]
+        guard = parse_strictly(GUARD).body[0]
         assert isinstance(guard, ast.Try)
         guard.body, tree.body[start:] = tree.body[start:], [guard]
     return tree
 
 
-def _literals(source: bytes) -> Iterator[Input]:
+def literals_of(source: bytes) -> Iterator[Input]:
+    """Those of the entry, given its text."""
     starts = [0, *itertools.accumulate(map(len, source.splitlines(keepends=True)))]
 
     def place(node: ast.expr) -> tuple[int, int]:

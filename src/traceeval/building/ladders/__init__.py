@@ -1,0 +1,1 @@
+"""`vary --kind longer`: runs of one program that differ only in how often its driver repeats its calls."""
