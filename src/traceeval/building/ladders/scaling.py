@@ -24,9 +24,9 @@ class Run:
 
 def repeats_itself(log: CallLog) -> bool:
     """Whether the last quarter of a run's calls also comes earlier, as it does if all turns are alike."""
-    calls = log.nodes.tobytes()
-    quarter = len(log) // 4 * log.nodes.itemsize
-    return calls.find(calls[len(calls) - quarter :], 0, len(calls) - 1) >= 0
+    # As text, with a character for each call, since Python searches that in linear time.
+    calls = log.nodes.astype("<i4").tobytes().decode("utf-32-le", "surrogatepass")
+    return calls[len(calls) - len(calls) // 4 :] in calls[:-1]
 
 
 def unscalable(run: Run, shorter: Sequence[Run]) -> set[str]:
