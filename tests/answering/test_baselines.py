@@ -3,8 +3,10 @@ import pytest
 import traceeval
 from tests.answering.helpers import make_corpus
 from traceeval.answering.baselines import guess_blind
+from traceeval.answering.reachable import follow_names
 from traceeval.backend import hookimpl
 from traceeval.backend.registry import Registry
+from traceeval.index import CallSite, Node, ProgramIndex
 
 
 def edges_of(run):
@@ -69,3 +71,22 @@ def test_without_its_backend_static_gives_the_stored_answer_or_says_what_is_miss
     (tmp_path / "toy/a_0/instance.json").unlink()
     with pytest.raises(traceeval.UnavailableError, match="No backend for toy"):
         traceeval.evaluate(tmp_path, "baseline:static")
+
+
+def test_reachable_follows_names_from_the_start_with_one_target_and_the_lambdas():
+    def node(name, kind="function"):
+        return Node(name, kind, "a", (), name.rpartition(".")[2] if kind == "function" else None)
+
+    functions = map(node, ("lib.B.get", "lib.A.run", "lib.A.get", "lib.idle", "lib.helper"))
+    lambdas = (node(f"{parent}.<lambda1>", "lambda") for parent in ("lib", "lib.A.run", "lib.idle"))
+    sites = [("main", "run"), ("lib.A.run", "get"), ("lib.idle", "helper"), ("lib.A.run.<lambda1>", "helper")]
+    index = ProgramIndex(
+        (node("main", "top_level"), node("lib", "top_level"), *functions, *lambdas),
+        tuple(CallSite(*site, 1) for site in sites),
+    )
+    assert follow_names(index, ["main", "lib"], {"lib"}) == {
+        ("main", "lib.A.run"),
+        ("lib.A.run", "lib.A.get"),
+        ("lib.A.run", "lib.A.run.<lambda1>"),
+        ("lib.A.run.<lambda1>", "lib.helper"),
+    }

@@ -65,10 +65,13 @@ def test_a_loop_that_does_the_same_every_time_is_not_asked_about():
 
 def test_members_are_asked_what_they_differ_in():
     same = ["setup", ["step", "x", "y"], ["step", "y", "x"], ["step", "x"]]
-    members = [log_of(["main", same, ["f", *calls]]) for calls in (["g", "h", "g"], ["h", "g", "g", "g"])]
+    members = [log_of(["main", same, ["f", *calls]]) for calls in ("gghgg", "hggggg")]
     first, second = items_from_logs(members, {"setup", "step", *"xyfgh"})
-    assert (first["count"], second["count"]) == ([Item("g", None, 2)], [Item("g", None, 3)])
-    assert (first["order"], second["order"]) == ([Item("f", 1, list("ghg"))], [Item("f", 1, list("hggg"))])
+    assert (first["count"], second["count"]) == ([Item("g", None, 4)], [Item("g", None, 5)])
+    assert (first["order"], second["order"]) == (
+        [Item("f", 1, list("gghgg"))],
+        [Item("f", 1, list("hggggg"))],
+    )
 
 
 @pytest.mark.parametrize(
@@ -171,3 +174,11 @@ def test_reading_the_source_makes_each_written_call_once():
     index = ProgramIndex(nodes, tuple(CallSite(*site) for site in sites))
     edges = {("main", "f"), ("main", "g"), ("f", "g"), ("f", "f"), ("f", "hidden")}
     assert imagined_run(index, edges, ()) == log_of(["main", ["f", "g", "f", "hidden"], "g"])
+
+
+def test_what_can_be_read_off_the_source_is_not_asked():
+    log = log_of(["main", ["f", *"gggg"]])
+    nodes = tuple(Node(name, "function", "a", (), name) for name in ("main", "f", "g"))
+    written_out, in_a_loop = (ProgramIndex(nodes, (CallSite("f", "g", 1),) * sites) for sites in (4, 1))
+    assert items_from_logs([log], {"f", "g"}, [written_out])[0]["count"] == []
+    assert items_from_logs([log], {"f", "g"}, [in_a_loop])[0]["count"] == [Item("g", None, 4)]

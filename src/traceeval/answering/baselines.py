@@ -110,7 +110,7 @@ def reachable_answer(instance: Instance) -> set[Edge]:
         or _ENTRY.fullmatch(node.name)
         or (instance.in_place and node.name not in library)
     )
-    return follow_names(index, starts)
+    return follow_names(index, starts, library)
 
 
 def _index(instance: Instance) -> ProgramIndex:

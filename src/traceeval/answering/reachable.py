@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import takewhile
 
 from traceeval.graph import Edge
@@ -11,23 +11,32 @@ from traceeval.index import Node, ProgramIndex
 _SEGMENT_END = re.compile(r"[.:]")
 
 
-def follow_names(index: ProgramIndex, starts: Iterable[str]) -> set[Edge]:
-    """The edges that can be reached from `starts`. A call has one target, and a lambda's parent calls it."""
+def follow_names(index: ProgramIndex, starts: Iterable[str], library: Collection[str]) -> set[Edge]:
+    """The edges of what can be reached from `starts`. A call has one target, and a parent calls its lambdas.
+
+    A function can be reached through any call of its name, and with the function that it is written in. A
+    library's top-level code is not taken to call its lambdas, since it mostly keeps them in tables.
+    """
     bearers: defaultdict[str, list[Node]] = defaultdict(list)
     callees: defaultdict[str, set[str]] = defaultdict(set)
+    leads_to: defaultdict[str, set[str]] = defaultdict(set)
     nodes = {node.name: node for node in index.nodes}
     for node in index.nodes:
         if node.called_as:
             bearers[node.called_as].append(node)
-        elif node.kind == "lambda" and (parent := _parent(node.name, nodes)):
-            callees[parent].add(node.name)
+        parent = _parent(node.name, nodes)
+        is_unnamed = node.kind == "lambda" and not node.called_as
+        if parent and (nodes[parent].kind != "top_level" or (is_unnamed and parent not in library)):
+            leads_to[parent].add(node.name)
+            callees[parent].update([node.name] * is_unnamed)
     for site in index.call_sites:
         if site.called_as in bearers and site.caller in nodes:
             callees[site.caller].add(_nearest(nodes[site.caller], bearers[site.called_as]))
+            leads_to[site.caller].update(node.name for node in bearers[site.called_as])
     reached = set(starts)
     waiting = list(reached)
     while waiting:
-        new = callees[waiting.pop()] - reached
+        new = leads_to[waiting.pop()] - reached
         reached |= new
         waiting += new
     return {(caller, callee) for caller in reached for callee in callees[caller]}

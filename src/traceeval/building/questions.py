@@ -17,6 +17,7 @@ from traceeval.corpus.record import FORMAT, Items, with_items
 from traceeval.corpus.writer import Writer
 from traceeval.errors import UnavailableError
 from traceeval.graph import Edge
+from traceeval.index import ProgramIndex
 from traceeval.progress import progress
 from traceeval.questions.items import items_from_logs, no_items, renamed_items
 from traceeval.questions.registry import item_kinds
@@ -46,6 +47,7 @@ class _Run:
 
     program: Program
     edges: frozenset[Edge]
+    index: ProgramIndex
     environment: str | None
     call_count: int | None
     is_unsteady: bool
@@ -119,6 +121,7 @@ def _task(members: Sequence[Instance], root: Path, settings: RunSettings) -> _Ta
         _Run(
             one.program,
             one.graph.edges,
+            one.index or ProgramIndex(()),
             environment if one.record and one.record.requirements else None,
             one.call_count,
             one.call_count is None and bool(one.items),
@@ -134,10 +137,11 @@ def _make(task: _Task) -> list[_Made | Rejection]:
     except UnavailableError as error:
         return [Rejection(NO_LOG, str(error))] * len(task.runs)
     steady = [log for log in logs if isinstance(log, CallLog)]
+    indexes = [run.index for run, log in zip(task.runs, logs, strict=True) if isinstance(log, CallLog)]
     chosen: Iterator[Items] = iter(
         [renamed_items(*task.original, log) for log in steady]
         if task.original
-        else items_from_logs(steady, task.library)
+        else items_from_logs(steady, task.library, indexes)
     )
     return [_Made(len(log), next(chosen)) if isinstance(log, CallLog) else log for log in logs]
 

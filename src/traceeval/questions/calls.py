@@ -18,8 +18,10 @@ _LOOP = 4
 class Calls:
     """One run's call log, with the look-ups that questions need. A call is its position in `log`."""
 
-    def __init__(self, log: CallLog) -> None:
+    def __init__(self, log: CallLog, as_written: "Calls | None" = None) -> None:
         self.log = log
+        self.as_written = as_written
+        """The run with the same graph in which each written call is made once, if the source is at hand."""
         self._numbers = {name: number for number, name in enumerate(log.names)}
 
     @cached_property

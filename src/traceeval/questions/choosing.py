@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from traceeval.corpus.record import Item
 from traceeval.questions.calls import Calls
+from traceeval.questions.item_kind import ItemKind
 
 
 class Offer(NamedTuple):
@@ -17,7 +18,7 @@ class Offer(NamedTuple):
 
 
 def spread(
-    family: Sequence[Calls], offers: Sequence[Sequence[Offer]], most: int, seed: str
+    kind: ItemKind, family: Sequence[Calls], offers: Sequence[Sequence[Offer]], most: int
 ) -> list[list[Item]]:
     """For each member, at most so many of its offers, no two of which have the same answer.
 
@@ -26,8 +27,9 @@ def spread(
     """
     given: Counter[str] = Counter()
     chosen = []
-    for calls, own in zip(family, offers, strict=True):
-        left, items = calls.lots(seed).sample(own, len(own)), list[Item]()
+    for calls, offered in zip(family, offers, strict=True):
+        own = [offer for offer in offered if not kind.is_as_written(calls, offer.item)]
+        left, items = calls.lots(kind.name).sample(own, len(own)), list[Item]()
         while left and len(items) < most:
             asked = [item.node for item in items]
             ranks = [(-asked.count(item.node), -given[repr(item.answer)], merit) for item, merit in left]

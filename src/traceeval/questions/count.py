@@ -41,7 +41,9 @@ class Count(ItemKind):
                 if in_family > 1 or (len(family) == 1 and node in led):
                     own.append(Offer(Item(node, None, count), (node in led, count.bit_length())))
             offers.append(own)
-        return spread(family, offers, _ITEMS, self.name)
+        chosen = spread(self, family, offers, _ITEMS)
+        # Small counts are common, so they are asked only among others: 2 with two more, and 3 with one.
+        return [[item for item in items if item.answer + len(items) >= _ITEMS] for items in chosen]
 
     def question(self, item: Item) -> str:
         return f"How many times is `{item.node}` called?"

@@ -96,15 +96,18 @@ class ItemKind(QuestionKind):
         return self.answer(calls, item.node, item.call) if is_made else None
 
     def read_source(self, instance: Instance, edges: Collection[Edge]) -> Parsed:
-        """Where the imagined run has too few calls of a node, they are taken to repeat."""
         assert instance.index is not None
-        calls = Calls(imagined_run(instance.index, edges, instance.library_nodes or ()))
-        return tuple(
-            self.answer(calls, item.node, item.call and (item.call - 1) % made + 1)
-            if (made := calls.counts.get(item.node))
-            else None
-            for item in self.items_of(instance)
-        )
+        imagined = Calls(imagined_run(instance.index, edges, instance.library_nodes or ()))
+        return tuple(self._imagined_answer(imagined, item) for item in self.items_of(instance))
+
+    def is_as_written(self, calls: Calls, item: Item) -> bool:
+        """Whether one who knew the graph could read the answer off the source, without the input."""
+        return calls.as_written is not None and self._imagined_answer(calls.as_written, item) == item.answer
+
+    def _imagined_answer(self, imagined: Calls, item: Item) -> Any:
+        """Where the imagined run has too few calls of a node, they are taken to repeat."""
+        made = imagined.counts.get(item.node)
+        return self.answer(imagined, item.node, item.call and (item.call - 1) % made + 1) if made else None
 
     def commonest(self, instances: Iterable[Instance]) -> Callable[[Instance], Parsed]:
         """It is found for each language and rung apart, so no constant answer scores more on these."""

@@ -1,21 +1,30 @@
 """Makes the items of instances from their call logs."""
 
 from collections.abc import Collection, Mapping, Sequence
+from itertools import zip_longest
 
 import attrs
 
 from traceeval.call_log import CallLog
 from traceeval.corpus.record import Items
+from traceeval.index import ProgramIndex
 from traceeval.questions.calls import Calls
+from traceeval.questions.reading import imagined_run
 from traceeval.questions.registry import item_kinds
 
 
-def items_from_logs(logs: Sequence[CallLog], library: Collection[str]) -> list[Items]:
+def items_from_logs(
+    logs: Sequence[CallLog], library: Collection[str], indexes: Sequence[ProgramIndex] = ()
+) -> list[Items]:
     """The items of every kind, for each log. The logs are those of one family, or there is just one.
 
-    Only nodes of the `library` are asked about. The same logs always give the same items.
+    Only nodes of the `library` are asked about. The same logs always give the same items. With an index
+    for each log, nothing is asked that could be read off the source, as much of a short run can.
     """
-    family = list(map(Calls, logs))
+    family = [
+        Calls(log, index and Calls(imagined_run(index, log.edges(), library)))
+        for log, index in zip_longest(logs, indexes)
+    ]
     chosen = {name: kind.choose(family, frozenset(library)) for name, kind in item_kinds().items()}
     return [{name: chosen[name][member] for name in chosen} for member in range(len(family))]
 

@@ -63,9 +63,7 @@ class _Sequence(ItemKind):
                 if len(family) == 1 or agreement.count(True) < len(family):
                     yield Offer(item, (False in agreement, (item.call or 0).bit_length(), -share))
 
-        return spread(
-            family, [list(offers(*each)) for each in zip(family, tried, strict=True)], _ITEMS, self.name
-        )
+        return spread(self, family, [list(offers(*each)) for each in zip(family, tried, strict=True)], _ITEMS)
 
     def _tried(self, calls: Calls, library: Collection[str]) -> Iterator[Item]:
         """A sample of the calls that are worth asking about."""
