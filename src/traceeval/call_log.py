@@ -63,7 +63,7 @@ class CallLog(Sequence[Call]):
             if nodes[block].min() < 0 or nodes[block].max() >= len(names):
                 raise InputError("A call's node must be one of the names.")
             was_called[nodes[block]] = True
-        called = {names[number] for number in np.flatnonzero(was_called)}
+        called = {names[number] for number in np.flatnonzero(was_called).tolist()}
         if None in called:
             nodes, parents = _without(np.array([name is None for name in names]), nodes, parents)
         self.names = tuple(sorted(name for name in called if name is not None))
@@ -117,7 +117,7 @@ class CallLog(Sequence[Call]):
             differs = self.nodes[block] != as_ours[other.nodes[block]]
             differs |= self.parents[block] != other.parents[block]
             if differs.any():
-                return block.start + int(differs.argmax())
+                return int(block.start + differs.argmax())
         return None if len(self) == len(other) else shared
 
     def digest(self) -> str:

@@ -139,7 +139,8 @@ def _second_engine(tracer: Tracer, cases: Sequence[Instance], sandbox: Sandbox) 
 def _call_logs(tracer: Tracer, cases: Sequence[Instance], sandbox: Sandbox) -> Iterator[str]:
     """Nothing for a tracer that keeps no log. `witness` compares each log with its run's graph."""
     probe, *second = (RunOptions(engine=engine, logs_calls=True) for engine in tracer.engines[:2])
-    lengths, disputed = {}, []
+    lengths: dict[str, int] = {}
+    disputed = []
     for case in cases:
         try:
             traced = witness(tracer, case.program, probe, sandbox)

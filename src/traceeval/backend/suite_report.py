@@ -5,16 +5,20 @@ import os
 import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import attrs
 
+from traceeval.backend.call_files import read_call_log
 from traceeval.backend.records import Skipped
 from traceeval.backend.suites import DataRead, SuiteTest, Verdict, WitnessedTest
 from traceeval.errors import TraceEvalError
 from traceeval.graph import Edge
 from traceeval.index import Node
 from traceeval.sandbox import Command, Execution, Outcome, Sandbox, Workspace
+
+if TYPE_CHECKING:
+    from traceeval.call_log import CallLog
 
 NOT_LOADED = "its file could not be loaded"
 
@@ -38,6 +42,8 @@ class SuiteReport:
         """How many tests the runner is going to run, if it says."""
         self.cut_short: str | None = None
         """What happened, if a runner ended before it had said that it was done."""
+        self.call_logs: dict[SuiteTest, CallLog] = {}
+        """Of the tests whose log was asked for, is within the limit, and has exactly the test's edges."""
         self.add = on_test
         """Takes one test. `follow` calls it, and so may a backend that works a result out afterwards."""
         self._nodes = nodes
@@ -45,6 +51,7 @@ class SuiteReport:
         self._loading: str | None = None
         self._edges_by_numbers: dict[tuple[int, int], Edge] = {}
         self._last_event = 0.0
+        self._log_files: dict[WitnessedTest, str] = {}
         self._is_done = False
         self._unread = b""
 
@@ -69,9 +76,20 @@ class SuiteReport:
             limits = attrs.evolve(sandbox.limits, timeout=_NO_TIMEOUT)
             execution = sandbox.run(command, workspace, limits=limits, watch=is_late)
             self._read(stream)
+        self._read_call_logs(workspace, sandbox.limits.calls)
         if self._running or not self._is_done:
             self._blame(execution, workspace, timeout)
         return execution
+
+    def _read_call_logs(self, workspace: Workspace, most: int) -> None:
+        for witnessed, prefix in self._log_files.items():
+            # Top-level code that calls no node is not in the test's graph, and so not in its log.
+            ran = {*witnessed.entered, *(node for edge in witnessed.edges or () for node in edge)}
+            names = [node.name if node.name in ran else None for node in self._nodes]
+            log = read_call_log(workspace, names, most, prefix)
+            if 0 < len(log) <= most and log.edges() == set(witnessed.edges or ()):
+                self.call_logs[witnessed.test] = log
+        self._log_files.clear()
 
     def _blame(self, execution: Execution, workspace: Workspace, timeout: float) -> None:
         said = workspace.scrub(f"{execution.stdout}\n{execution.stderr}").strip()[-_DETAIL_CHARACTERS:]
@@ -116,7 +134,10 @@ class SuiteReport:
             case "end":
                 test = SuiteTest(event["test"], event["file"])
                 self._running.pop(test, None)
-                return self._witnessed(test, event)
+                witnessed = self._witnessed(test, event)
+                if "calls" in event:
+                    self._log_files[witnessed] = f"calls{int(event['calls'])}"
+                return witnessed
             case "loaded":
                 self.loading_edges.update(self._edges(event.get("edges", ())))
                 self.loading_reads.update(DataRead(*read) for read in event.get("reads", ()))

@@ -85,6 +85,8 @@ class SuiteRequest:
 
     A backend may stop after any of them, and is then asked for the rest.
     """
+    logs_calls: bool = False
+    """With `alone`, asks for each test's call log. A backend that keeps none ignores it."""
 
 
 @attrs.frozen(kw_only=True)

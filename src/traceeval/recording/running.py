@@ -5,6 +5,7 @@ import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import attrs
 
@@ -27,6 +28,9 @@ from traceeval.progress import progress
 from traceeval.recording.log import SuiteLog
 from traceeval.sandbox import Limits, pool
 from traceeval.tracing.settings import RunSettings
+
+if TYPE_CHECKING:
+    from traceeval.call_log import CallLog
 
 SUITE_LIMITS = Limits(timeout=60.0, memory_mib=4096, processes=256, file_mib=1024)
 """The timeout is one test's. The others hold for the runner with all that it starts."""
@@ -127,6 +131,26 @@ def run_alone(
         loading = tuple(report.loading_edges), tuple(report.loading_reads)
         results |= {test: Isolated(witnessed, *loading) for test, witnessed in seen.items()}
     return results
+
+
+def log_alone(
+    suite: Suite, tests: Sequence[SuiteTest], settings: RunSettings, *, engine: str, seed: int = 0
+) -> "dict[SuiteTest, CallLog]":
+    """The call log of each of these tests, which are of one file, when it is the only one run.
+
+    A test has none if it did not pass, if it passed the limit on calls, or if its backend keeps no logs.
+    """
+    logs: dict[SuiteTest, CallLog] = {}
+    left = tuple(tests)
+    while left:
+        seen: list[WitnessedTest] = []
+        report = SuiteReport(suite.nodes, seen.append)
+        _run(suite, SuiteRequest(engine=engine, seed=seed, alone=left, logs_calls=True), settings, report)
+        passed = {one.test for one in seen if one.verdict == "passed"}
+        logs |= {test: log for test, log in report.call_logs.items() if test in passed}
+        done = {one.test for one in seen}.intersection(left) or set(left)
+        left = tuple(test for test in left if test not in done)
+    return logs
 
 
 def by_file(tests: Iterable[SuiteTest]) -> list[list[SuiteTest]]:

@@ -106,6 +106,8 @@ class PytestSuite:
             if self._environment.generated:
                 shutil.copytree(self._environment.generated, root, dirs_exist_ok=True)
             plan = self._plan(request, root) | {"home": str(home), "events": str(events)}
+            plan["most_calls"] = sandbox.limits.calls if request.logs_calls else None
+            plan["calls"] = str(workspace.root / "calls")
             (workspace.root / "plan.json").write_text(json.dumps(plan))
             env = {
                 **self._project.variables,

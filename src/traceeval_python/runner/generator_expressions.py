@@ -4,7 +4,7 @@ Its calls belong to the call that made it, whoever advances it, and nothing on t
 """
 
 import ast
-from types import AsyncGeneratorType, FrameType
+from types import FrameType
 from typing import Any
 
 from .probe import place_of, placeholder_of, quoted_annotations
@@ -37,5 +37,5 @@ def method_call(placeholder: bytes, name: str, arguments: list[ast.expr], at: di
 
 def frame_of(generator: Any) -> FrameType:
     """It stays the same object for as long as the generator can run."""
-    frame: FrameType = generator.ag_frame if type(generator) is AsyncGeneratorType else generator.gi_frame
+    frame: FrameType = getattr(generator, "gi_frame", None) or generator.ag_frame
     return frame

@@ -6,7 +6,7 @@ from traceeval.backend.reasons import SkipError
 from traceeval.backend.registry import installed
 from traceeval.building.gate import Rejection
 from traceeval.building.ladders.climbing import Climb, Rungs, from_draft
-from traceeval.corpus.record import Harness
+from traceeval.corpus.record import Harness, Role
 from traceeval.harness.generator import ModelHarnessGenerator
 from traceeval.harness.prompts import loop_request
 from traceeval.harness.replies import drivers_in, require_whole
@@ -41,7 +41,9 @@ def from_reply(climb: Climb, reply: Reply, model: str) -> Rungs | Rejection:
     driver = {path: text for path, text in written.items() if path not in kept}
     if not any(TURNS.encode() in text for text in driver.values()):
         return Rejection(NO_LOOP)
-    roles = {path: climb.record.files[path] for path in kept} | dict.fromkeys(driver, "driver")
+    roles: dict[str, Role] = {
+        path: climb.record.files[path] if path in kept else "driver" for path in kept | driver
+    }
     earlier = (path for path in climb.record.harness.model_written if path in kept)
     harness = Harness(ModelHarnessGenerator.name, model, (*driver, *earlier))
     return from_draft(climb, Program(kept | driver), harness, roles)

@@ -129,8 +129,10 @@ class Plugin:
         if self._surroundings:
             self._surroundings.start_test()
         self._tracing.take()
+        log = self._tracing.start_log(self._plan["alone"].index(test["test"])) if self._surroundings else {}
         outcome = yield
-        seen = self._tracing.take()
+        self._tracing.end_log()
+        seen = self._tracing.take() | log
         if self._surroundings:
             touched = self._surroundings.end_test()
             shown |= touched | {"influences": touched["influences"] + shown["influences"]}

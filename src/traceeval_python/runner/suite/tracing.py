@@ -12,7 +12,10 @@ from os.path import realpath
 from types import CodeType, SimpleNamespace
 from typing import Any
 
+from ..call_writer import CallWriter
 from ..collector import collector_paused
+from ..logging_probe import LoggingProbe
+from ..logging_trace import LoggingTrace
 from ..naming import Definition, Namer
 from ..native import IS_COMPILED, Mark
 from ..probe import Probe
@@ -35,7 +38,16 @@ class Tracing:
         self._edges: list[tuple[int, int]] = []
         self._entered: list[int] = []
         self._lost = ""
-        self._engine = Probe({}, self) if plan["engine"] == "probe" else SetTrace({}, self)
+        self._calls: CallWriter | None = None
+        self._calls_prefix: str = plan["calls"]
+        self._engine: Probe | LoggingProbe | SetTrace
+        if plan["most_calls"] is None:
+            self._engine = (Probe if plan["engine"] == "probe" else SetTrace)({}, self)
+        else:
+            self._calls = CallWriter(self, plan["most_calls"], on_too_many=self.end_log)
+            self._engine = (LoggingProbe if plan["engine"] == "probe" else LoggingTrace)(
+                {}, self, self._calls
+            )
 
     def edge(self, caller: int, callee: int) -> None:
         self._edges.append((caller, callee))
@@ -57,6 +69,17 @@ class Tracing:
         edges, entered, self._edges, self._entered = self._edges, self._entered, [], []
         self._engine.forget({*entered, *(callee for _, callee in edges)})
         return {"edges": edges, "entered": entered}
+
+    def start_log(self, number: int) -> dict[str, int]:
+        """Starts a test's call log, if logs were asked for. Returns the fields that name it in an event."""
+        if self._calls is None:
+            return {}
+        self._calls.open(f"{self._calls_prefix}{number}")
+        return {"calls": number}
+
+    def end_log(self) -> None:
+        if self._calls is not None:
+            self._calls.close()
 
     def doubt(self) -> str:
         """Why calls may have been missed, if they may."""
