@@ -1,3 +1,5 @@
+"""Lets `python -m traceeval` start the command line."""
+
 from traceeval.cli import main
 
 if __name__ == "__main__":

@@ -2,18 +2,18 @@
 
 
 class TraceEvalError(Exception):
-    """The work failed."""
+    """The base of the errors that are meant for users. Raised by itself, it means that the work failed."""
 
     exit_status = 1
 
 
 class InputError(TraceEvalError, ValueError):
-    """Wrong usage, or input that cannot be read."""
+    """Reports wrong usage, or input that cannot be read."""
 
     exit_status = 2
 
 
 class UnavailableError(TraceEvalError):
-    """A backend, runtime, extra or confinement that the work needs is missing."""
+    """Reports that a backend, runtime, extra or confinement which the work needs is missing."""
 
     exit_status = 2

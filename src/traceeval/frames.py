@@ -1,4 +1,4 @@
-"""Tables for pandas, which is an extra."""
+"""Makes pandas tables. pandas is an extra, so it is imported only when one is asked for."""
 
 from collections.abc import Iterable, Mapping
 from importlib import import_module
@@ -19,6 +19,7 @@ _CORPUS_COLUMNS = (
 
 
 def data_frame(rows: Iterable[Mapping[str, Any]], columns: Iterable[str] | None = None) -> Any:
+    """Makes a `DataFrame` of some rows. Without pandas, it raises an error that says how to add it."""
     try:
         pandas = import_module("pandas")
     except ImportError:
@@ -27,6 +28,7 @@ def data_frame(rows: Iterable[Mapping[str, Any]], columns: Iterable[str] | None 
 
 
 def corpus_frame(corpus: "Corpus") -> Any:
+    """Makes a `DataFrame` with one row for each instance of a corpus."""
     rows = (_row(instance, corpus.split_of(instance)) for instance in corpus)
     return data_frame(rows, _CORPUS_COLUMNS).astype({"hardness": float})
 

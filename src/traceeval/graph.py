@@ -17,7 +17,10 @@ Edge = tuple[str, str]
 
 @attrs.frozen(init=False, repr=False)
 class CallGraph:
-    """Who calls whom. Two graphs are equal when their nodes and edges are."""
+    """The functions of a program, and which of them call which.
+
+    Two graphs are equal when their nodes and edges are.
+    """
 
     nodes: frozenset[str]
     edges: frozenset[Edge]

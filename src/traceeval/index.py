@@ -1,4 +1,4 @@
-"""What can be read off a program's source, in any language, without running it."""
+"""Describes what can be read off a program's source, in any language, without running it."""
 
 from typing import Literal
 
@@ -17,6 +17,8 @@ class Span:
 
 @attrs.frozen
 class Node:
+    """A node of the call graph as the source defines it: its name, its kind and where it is written."""
+
     name: str
     kind: NodeKind
     file: str
@@ -43,6 +45,8 @@ class CallSite:
 
 @attrs.frozen
 class Class:
+    """A class or interface that the program defines."""
+
     name: str
     """Spelt as in its members' names."""
     bases: tuple[str, ...] = ()
@@ -51,6 +55,8 @@ class Class:
 
 @attrs.frozen
 class ProgramIndex:
+    """The nodes, call sites and classes of a program, as a backend's `Indexer` reads them from the source."""
+
     nodes: tuple[Node, ...]
     """Every node in the source, whether or not a run would list it."""
     call_sites: tuple[CallSite, ...] = ()

@@ -1,4 +1,4 @@
-"""The command that adds an extra or a backend from wherever the core came from.
+"""Writes the command that adds an extra or a backend from wherever the core was installed from.
 
 No command may look one of our names up on an index before they are ours there.
 """
@@ -22,10 +22,12 @@ _UNKNOWN_FOLDER = "FOLDER"
 
 
 def how_to_add_extra(extra: str) -> str:
+    """Returns the clause for an error message that tells the user how to install an extra."""
     return f"add traceeval[{extra}] with `{install_command(_origin(), extra=extra)}`"
 
 
 def how_to_add_backend(package: str) -> str:
+    """Returns the clause for an error message that tells the user how to install a backend."""
     command = install_command(_origin(), backend=package)
     is_open = _UNKNOWN_FOLDER in shlex.split(command)
     legend = f", where {_UNKNOWN_FOLDER} holds the wheels from `make dist`" if is_open else ""

@@ -1,4 +1,4 @@
-"""How people spell languages, and which package adds each. Data only: any other name is a language too."""
+"""Lists how people spell languages, and which package adds each. Any other name can be a language too."""
 
 from typing import NamedTuple
 
@@ -14,6 +14,8 @@ _SHORT_FORMS = {
 
 
 class KnownBackend(NamedTuple):
+    """A backend that the core can recommend, with the source scheme and file suffixes that call for it."""
+
     language: str
     package: str
     scheme: str
@@ -34,5 +36,6 @@ KNOWN_BACKENDS = (
 
 
 def canonical_language(name: str) -> str:
+    """Turns a language's name as a user typed it, perhaps short or in capitals, into the one we use."""
     folded = name.strip().lower()
     return _SHORT_FORMS.get(folded, folded)

@@ -17,7 +17,7 @@ _MOST_PRINTED = 4000
 
 
 class CellError(TraceEvalError):
-    """Stops the notebook with the cause alone. The traceback would be ours, and say nothing of the cell."""
+    """Stops the notebook and shows only the cause, since our traceback would say nothing about the cell."""
 
     def _render_traceback_(self) -> list[str]:
         return [str(self)]

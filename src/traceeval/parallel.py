@@ -16,6 +16,7 @@ _QUEUED_PER_JOB = 8
 
 
 def job_count(jobs: int | None) -> int:
+    """Returns the number of jobs that the user asked for, or else the number of cores we may use."""
     if jobs is None:
         return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     if jobs < 1:
@@ -30,7 +31,10 @@ def ordered_map(
     executor: Executor | None = None,
     at_least_queued: int = 0,
 ) -> Generator[Result, None, None]:
-    """Like `map`, reading only a little ahead. Closing it cancels what has not started."""
+    """Works on tasks in parallel and yields the results in order, like `map`.
+
+    It reads only a little ahead. Closing it cancels what has not started.
+    """
     jobs = job_count(jobs)
     if executor is None and jobs == 1:
         yield from map(work, tasks)

@@ -26,6 +26,8 @@ def _checked(files: Mapping[str, bytes]) -> Mapping[str, bytes]:
 
 @attrs.frozen
 class Program:
+    """The files of one program, in memory. It is what tracers run and what a model is shown."""
+
     files: Mapping[str, bytes] = attrs.field(converter=_checked, repr=lambda files: repr(list(files)))
     """Relative path to content, sorted by path."""
     empty_folders: tuple[str, ...] = ()

@@ -36,7 +36,9 @@ class _MisfitError(ValueError):
 def structured(
     data: object, kind: type[Part], place: str, fix: str = "restore it, or build it again"
 ) -> Part:
-    """The data as a `kind`. If it has another shape, an `InputError` names the `place`, field and `fix`."""
+    """Converts parsed JSON to a `kind`. If it does not fit, an `InputError` names `place`, the field and
+    `fix`.
+    """
     try:
         return _converter.structure(data, kind)
     except (cattrs.BaseValidationError, LookupError, TypeError, ValueError, AttributeError) as error:

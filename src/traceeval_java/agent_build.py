@@ -27,7 +27,7 @@ _OUTPUT_LINES = 8
 
 
 class BuildError(Exception):
-    """Its message names the cause and the fix, to follow a colon."""
+    """Reports that the agent could not be built. The message is a clause with the cause and the fix."""
 
 
 def _source_files() -> list[Path]:
@@ -36,7 +36,7 @@ def _source_files() -> list[Path]:
 
 @functools.cache
 def fingerprint() -> str:
-    """Names the folder of a build, so that changed sources never meet an old jar."""
+    """Hashes the agent's sources to name a build's folder, so that changed sources never meet an old jar."""
     digest = hashlib.sha256()
     for path in _source_files():
         digest.update(path.relative_to(SOURCES).as_posix().encode() + b"\0" + path.read_bytes() + b"\0")
@@ -44,11 +44,12 @@ def fingerprint() -> str:
 
 
 def is_built(folder: Path) -> bool:
+    """Says whether a folder holds a finished build: the agent jar and the list of the JDK's signatures."""
     return (folder / JAR).is_file() and (folder / JDK_API).is_file()
 
 
 def build(folder: Path, java_home: Path | None = None) -> None:
-    """Fills `folder`, whole or not at all. Any number of processes may try at once."""
+    """Builds the agent into `folder`, whole or not at all. Any number of processes may try at once."""
     folder.parent.mkdir(parents=True, exist_ok=True)
     with _lock(folder.parent):
         if is_built(folder):
@@ -92,7 +93,7 @@ def _build_in(scratch: Path, java_home: Path | None) -> Path:
 
 @functools.cache
 def default_repository() -> str | None:
-    """The address that the installed Maven has built in. None without Maven."""
+    """Returns the repository's address that the installed Maven has built in, or None without Maven."""
     for home in _maven_homes():
         for jar in sorted(home.glob("lib/maven-model-builder*.jar")):
             with contextlib.suppress(OSError, KeyError, zipfile.BadZipFile), zipfile.ZipFile(jar) as archive:

@@ -10,25 +10,27 @@ from traceeval_java.jdk import find_jdk
 
 
 def agent_jar() -> Path:
+    """Returns the path of the agent jar, building it first if there is none."""
     return _products() / agent_build.JAR
 
 
 def runner_jar() -> Path:
-    """Runs a project's tests under the agent, which it expects beside itself."""
+    """Returns the jar that runs a project's tests under the agent, which it expects beside itself."""
     return _products() / agent_build.RUNNER_JAR
 
 
 def maven_extension_jar() -> Path:
-    """Prepares a Maven build from inside, and describes its modules."""
+    """Returns the jar that prepares a Maven build from inside, and describes its modules."""
     return _products() / agent_build.MAVEN_JAR
 
 
 def jdk_api_zip() -> Path:
+    """Returns the archive of the JDK's signatures, which is made along with the agent."""
     return _products() / agent_build.JDK_API
 
 
 def default_repository() -> str | None:
-    """That of the user's Maven, or else that of the Maven that built the wheel."""
+    """Returns the default repository of the user's Maven, or else of the Maven that built the wheel."""
     noted = agent_build.BUILT / agent_build.fingerprint() / agent_build.CENTRAL
     return agent_build.default_repository() or (noted.read_text() if noted.is_file() else None)
 

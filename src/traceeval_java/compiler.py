@@ -34,6 +34,8 @@ _MOST_MENDINGS = 12
 
 @attrs.frozen(slots=False)
 class Compiled:
+    """What the compiler made of a program: its classes for each engine and its nodes, or its errors."""
+
     _paths: tuple[str, ...]
     _files: Mapping[str, bytes]
 
@@ -102,7 +104,10 @@ class Compiled:
 def compile_library(
     library: Program, jdk: Jdk, class_path: tuple[Path, ...], sandbox: Sandbox
 ) -> Compiled | Failure:
-    """Compiles a library once for all the drivers that run against it in a row, less what javac refuses."""
+    """Compiles a library, without the members that javac refuses, for drivers to run against.
+
+    The latest result is kept, so drivers that use one library in a row compile it once.
+    """
     last: tuple[object, Compiled] | None = sandbox.cache.get("java library")
     if last is not None and last[0] == (library, class_path):
         return last[1]
@@ -125,6 +130,10 @@ def compile_program(
     sandbox: Sandbox,
     library: Compiled | None = None,
 ) -> Compiled | Failure:
+    """Compiles and instruments a program in the warm compiler, or reuses a recent result.
+
+    A `Failure` means that the compiler did not finish. For errors in the code, ask `Compiled.failure`.
+    """
     jar = agent_jar()
     # A warm compiler keeps its jars open, so one that has changed needs another compiler.
     stamp = f"-Dtraceeval.classpath={hash(tuple(path.stat().st_mtime_ns for path in class_path))}"

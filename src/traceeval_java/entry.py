@@ -18,6 +18,8 @@ _LOOKS_LIKE_MAIN = re.compile(rb"\bstatic\b[\w\s]*\bvoid\s+main\s*\(")
 
 @attrs.frozen
 class Entry:
+    """The class whose `main` starts a program, and the file that holds it."""
+
     path: str
     package: str
     nesting: tuple[str, ...]
@@ -36,6 +38,10 @@ class Entry:
 
 
 def find_entry(program: Program) -> Entry:
+    """Finds the only class with a `main` method, or of several the one named `Main`.
+
+    Raises `InputError` if that does not settle it.
+    """
     entries = [
         entry
         for path, source in java_sources(program).items()

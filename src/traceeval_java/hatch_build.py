@@ -9,6 +9,8 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 
 class AgentHook(BuildHookInterface):
+    """The Hatch hook that builds the agent when the package is built."""
+
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         agent = runpy.run_path(str(Path(self.root, "agent_build.py")))
         folder = agent["BUILT"] / agent["fingerprint"]()

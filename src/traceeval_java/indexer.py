@@ -26,6 +26,8 @@ _EXITS = frozenset({"return_statement", "throw_statement"})
 
 
 class JavaIndexer:
+    """Reads the nodes, call sites and classes of a Java program without compiling it."""
+
     language = "java"
 
     def index(self, program: Program) -> ProgramIndex:
@@ -35,7 +37,7 @@ class JavaIndexer:
 def index_program(
     program: Program, hints: Iterable[str] = (), hints_by_file: Mapping[str, Sequence[str]] = {}
 ) -> ProgramIndex:
-    """`hints` are the full names of classes from outside both the program and Java 17."""
+    """Indexes a program. `hints` are the full names of classes from outside both it and Java 17."""
     encodings = {path: encoding_of(content) for path, content in program.sources(syntax.SUFFIXES).items()}
     with jdk_api.LOCK:
         outline = Outline(program, hints, hints_by_file)

@@ -25,6 +25,8 @@ _INSTALL = f"install a JDK, {OLDEST} or later (`apt install default-jdk-headless
 
 @attrs.frozen
 class Jdk:
+    """One installed JDK, with the paths that a confined JVM must be able to read."""
+
     home: Path
     version: str
     readable: tuple[Path, ...]
@@ -41,12 +43,12 @@ class Jdk:
 
 
 def find_jdk() -> Jdk:
-    """The one that `JAVA_HOME` names, else the one on the `PATH`."""
+    """Returns the JDK that `JAVA_HOME` names, or else the one on the `PATH`."""
     return _find(os.environ.get("JAVA_HOME", ""), os.environ.get("PATH", os.defpath))
 
 
 def installed_jdks() -> list[Jdk]:
-    """The default one, and then from old to new the others that can run a project's tests."""
+    """Lists the default JDK, and then from old to new the others that can run a project's tests."""
     default = find_jdk()
     named = [Path(value) for name, value in os.environ.items() if name.startswith("JAVA_HOME_")]
     found = [Path(home) for pattern in _PLACES for home in glob.glob(os.path.expanduser(pattern))]

@@ -1,4 +1,4 @@
-"""How a JVM is started, and how it says that it met a limit."""
+"""Builds the command that starts a JVM, and recognizes when a JVM has run into a limit."""
 
 import os
 import re
@@ -51,6 +51,7 @@ def program_command(
     workspace: Workspace,
     limits: Limits,
 ) -> Command:
+    """Builds the command that runs a compiled program, with the agent if the options name an engine."""
     # Relative paths are the same in every run, and have none of the characters that the JVM splits at.
     jar = agent_jar()
     (workspace.root / "agent.jar").symlink_to(jar)
@@ -77,7 +78,7 @@ def program_command(
 
 
 def limit_passed(execution: Execution, sandbox: Sandbox) -> Failure | None:
-    """The JVM turns the sandbox's limits into errors of its own."""
+    """Returns the limit that a failed run met, if any. The JVM reports those as errors of its own."""
     if execution.outcome is Outcome.OK:
         return None
     limits = sandbox.limits

@@ -15,7 +15,10 @@ _HOLDS_MEMBERS = frozenset({"program", "class_body", "interface_body", "enum_bod
 
 
 def without_errors(source: bytes, places: Iterable[int]) -> bytes:
-    """`places` are javac's, in UTF-16 units. A method with an error loses its body, or else goes whole."""
+    """Removes the code at javac's errors: a method loses its body, or else the member goes whole.
+
+    `places` are offsets as javac gives them, in UTF-16 units.
+    """
     root, units = syntax.parse(source), source.decode().encode("utf-16-le")
     offsets = (len(units[: 2 * place].decode("utf-16-le", "replace").encode()) for place in places)
     members = {_member_at(root, offset) for offset in offsets}

@@ -34,11 +34,13 @@ _SUFFIXED = {("int", "l"): "long", ("double", "f"): "float"}
 
 
 def of_literal(literal: Node) -> str:
+    """Names the type of a literal, taking account of a suffix such as `L` or `f`."""
     plain = LITERALS[literal.type]
     return _SUFFIXED.get((plain, syntax.text(literal)[-1:].lower()), plain)
 
 
 def widens(source: str, target: str) -> bool:
+    """Says whether one primitive type converts to another without a cast."""
     if source == target:
         return True
     source = "int" if source == "char" else source
@@ -46,7 +48,9 @@ def widens(source: str, target: str) -> bool:
 
 
 def promoted(*operands: str | None) -> str | None:
-    """The result of an operator. None stands for a type that is not primitive, or not known."""
+    """Names the type that an operator gives for these operands. None is a type that is not primitive or
+    known.
+    """
     if None in operands:
         return None
     if "boolean" in operands:

@@ -1,4 +1,4 @@
-"""What a prompt must say about Java."""
+"""Holds what a prompt must say about Java."""
 
 from traceeval.backend import PromptRules
 

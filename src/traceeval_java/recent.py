@@ -7,7 +7,7 @@ _Value = TypeVar("_Value")
 
 
 class Recent(Generic[_Value]):
-    """Forgets the oldest first, but always keeps the newest."""
+    """A cache of limited size in bytes. It forgets the oldest entry first, but always keeps the newest."""
 
     def __init__(self, most_bytes: int) -> None:
         self._room = most_bytes

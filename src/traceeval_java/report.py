@@ -14,6 +14,7 @@ _AGENT_FAILED = re.compile(r"^traceeval agent failed: (.*)", re.M)
 
 
 def read_report(report: bytes, compiled: Compiled, execution: Execution) -> Observation:
+    """Turns the agent's numbered calls into named edges. A damaged report gives a failed observation."""
     names = dict(enumerate(compiled.nodes, 1))
     pairs = [] if len(report) % _PAIR.size else list(_PAIR.iter_unpack(report))
     calls = [pair for pair in pairs if pair not in (_OPENED, _STARTED_PROCESS, _READ_CLOCK)]

@@ -1,4 +1,4 @@
-"""A program's Java files, as the compiler and the analyses all read them."""
+"""Decodes a program's Java files, so that the compiler and the analyses all read the same text."""
 
 import codecs
 
@@ -7,6 +7,7 @@ from traceeval_java.syntax import SUFFIXES
 
 
 def encoding_of(content: bytes) -> str:
+    """Guesses a file's codec: UTF-16 if it has that mark, UTF-8 if it decodes so, and else Latin-1."""
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "utf-16"
     try:
@@ -17,12 +18,15 @@ def encoding_of(content: bytes) -> str:
 
 
 def decoded(content: bytes) -> str:
-    """Without the byte-order mark, which javac does not take."""
+    """Returns a file's text without the byte-order mark, which javac does not accept."""
     return content.decode(encoding_of(content), "replace").removeprefix("\ufeff")
 
 
 def java_sources(program: Program) -> dict[str, bytes]:
-    """In UTF-8, with plain newlines and no byte-order mark. No program is run as a module."""
+    """Returns a program's Java files in UTF-8, with plain newlines and no byte-order mark.
+
+    `module-info.java` is left out, since no program is run as a module.
+    """
     return {
         path: _plain(content)
         for path, content in program.sources(SUFFIXES).items()

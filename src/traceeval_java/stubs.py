@@ -30,7 +30,7 @@ def delegation_in(method: Node) -> Node | None:
 
 
 def stub_for(method: Node, *, hides_error: bool = True) -> str | None:
-    """Its signature without annotations, and that body, on one line. None if it can have no stub.
+    """Writes a method's stub on one line, without annotations. Returns None if it can have no stub.
 
     `hides_error` says that the simple name `Error` may mean another class there.
     """

@@ -37,6 +37,7 @@ def parse(source: bytes) -> Node:
 
 
 def text(node: Node | None) -> str:
+    """Returns a node's source text, or an empty string for None."""
     return "" if node is None else (node.text or b"").decode(errors="replace")
 
 
@@ -46,11 +47,12 @@ def name(node: Node) -> str:
 
 
 def first_line(node: Node) -> int:
-    """Counted from 1."""
+    """Returns the line on which a node starts, counted from 1."""
     return node.start_point[0] + 1
 
 
 def last_line(node: Node) -> int:
+    """Returns the line on which a node ends, counted from 1."""
     return node.end_point[0] + 1
 
 
@@ -60,6 +62,7 @@ def parts(node: Node | None) -> list[Node]:
 
 
 def child_of_type(node: Node, *types: str) -> Node | None:
+    """Returns the first direct child of any of these types, keywords included, or None."""
     return next((child for child in node.children if child.type in types), None)
 
 
@@ -91,6 +94,7 @@ def modifiers(declaration: Node) -> frozenset[str]:
 
 
 def annotations(declaration: Node) -> list[Node]:
+    """Returns the annotations among a declaration's modifiers."""
     return [child for child in parts(child_of_type(declaration, "modifiers")) if child.type in ANNOTATIONS]
 
 
@@ -116,6 +120,6 @@ def dotted(node: Node) -> list[str]:
 
 
 def package(root: Node) -> str:
-    """Empty for the unnamed package."""
+    """Returns the package that a file declares, or an empty string for the unnamed package."""
     declaration = child_of_type(root, "package_declaration")
     return ".".join(dotted(declaration)) if declaration else ""

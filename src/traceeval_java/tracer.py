@@ -28,6 +28,8 @@ _PARAMETER = re.compile(r"[(,]([^,)\[]+)")
 
 
 class JavaTracer:
+    """Compiles and runs a Java program, and reports the calls that it made. It implements `Tracer`."""
+
     language = "java"
     suffixes: tuple[str, ...] = SUFFIXES
     default_entry = "Main.java"

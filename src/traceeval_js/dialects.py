@@ -9,6 +9,7 @@ _JSX = frozenset({"jsx_element", "jsx_self_closing_element"})
 
 
 def has_jsx(module: Module) -> bool:
+    """Says whether a module contains JSX. In a `.ts` file it never does."""
     may_have = b"</" in module.source or b"/>" in module.source
     return (
         may_have
@@ -18,6 +19,7 @@ def has_jsx(module: Module) -> bool:
 
 
 def needs_transpiling(module: Module) -> bool:
+    """Says whether Node cannot run a module as it is, because of its suffix or its JSX."""
     return not module.path.endswith(syntax.JAVASCRIPT_SUFFIXES) or has_jsx(module)
 
 

@@ -24,6 +24,8 @@ _HOSTS = {"github": "github.com", "gitlab": "gitlab.com", "bitbucket": "bitbucke
 
 
 class NpmFetcher:
+    """Downloads and unpacks a package, for sources written `npm:name@version`."""
+
     scheme = "npm"
 
     def fetch(self, requirement: str, folder: Path) -> Origin:

@@ -8,6 +8,8 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 
 class CompilerHook(BuildHookInterface):
+    """The Hatch hook that downloads TypeScript's compiler when the package is built."""
+
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         compiler = runpy.run_path(str(Path(self.root, "transpiling", "compiler_download.py")))
         folder = compiler["BUILT"] / compiler["FOLDER_NAME"]

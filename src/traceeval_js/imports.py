@@ -43,7 +43,7 @@ class Import:
 
 
 def imports_in(root: Node, path: str) -> list[Import]:
-    """In source order."""
+    """Lists the imports, re-exports and `require` calls of a file that name a module, in source order."""
     found = []
     for holder in syntax.find_all(root, _HOLDERS, path):
         literal, is_esm = holder.child_by_field_name("source"), holder.type != "import_require_clause"
@@ -58,7 +58,7 @@ def imports_in(root: Node, path: str) -> list[Import]:
 
 
 def runtime_imports(module: Module) -> list[Import]:
-    """Those that remain when the file runs. TypeScript drops an import of which no value is used."""
+    """Lists the imports that remain when a file runs. TypeScript drops one of which no value is used."""
     found = imports_in(module.root, module.path)
     if not syntax.is_typescript(module.path):
         return found

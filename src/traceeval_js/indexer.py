@@ -29,6 +29,8 @@ _EXITS = frozenset({"return_statement", "throw_statement"})
 
 
 class JavaScriptIndexer:
+    """Reads the nodes, call sites and classes of a JavaScript or TypeScript program without running it."""
+
     language = "javascript"
 
     def index(self, program: Program) -> ProgramIndex:

@@ -17,11 +17,12 @@ _DOTTED = re.compile(r"[\w$.#]+")
 
 
 def module_name(path: str) -> str:
+    """Returns a module's name as a node: its path without the suffix, and with dots for slashes."""
     return path.rpartition(".")[0].replace("/", ".")
 
 
 def key_segment(key: Node) -> str:
-    """For the key of a member, or the name of a variable."""
+    """Returns the segment for the key of a member, or for the name of a variable."""
     if key.type == "computed_property_name":
         return _computed_segment(parts(key)[0])
     value = string_value(key)

@@ -81,6 +81,8 @@ class Definition:
 
 @attrs.define(eq=False)
 class Module:
+    """One parsed file, with the functions and classes that it defines."""
+
     path: str
     name: str
     source: bytes
@@ -139,6 +141,8 @@ class Module:
 
 @attrs.frozen
 class Outline:
+    """All the modules of a program, with their definitions named."""
+
     modules: tuple[Module, ...]
 
     @property

@@ -1,4 +1,4 @@
-"""What a project's package.json and tsconfig.json files say about its code."""
+"""Reads what a project's package.json and tsconfig.json files say about its code."""
 
 import json
 import posixpath

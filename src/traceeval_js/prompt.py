@@ -1,4 +1,4 @@
-"""What a prompt must say about JavaScript."""
+"""Holds what a prompt must say about JavaScript."""
 
 import attrs
 

@@ -24,6 +24,8 @@ _COMPILED_FROM = {".js": (".ts", ".tsx", ".jsx"), ".jsx": (".tsx",), ".mjs": (".
 
 @attrs.frozen
 class Resolved:
+    """What an import's specifier turned out to name: a built-in, a package, a file or nothing."""
+
     kind: Literal["built_in", "package", "file", "missing"]
     name: str = ""
     """The path of a file, or the name of a package."""
@@ -32,19 +34,23 @@ class Resolved:
 
 
 def is_relative(specifier: str) -> bool:
+    """Says whether a specifier is a path from the importing file, such as `./a` or `..`."""
     return specifier in (".", "..") or specifier.startswith(("./", "../"))
 
 
 def joined(importer: str, specifier: str) -> str:
+    """Returns the path from the root that a relative specifier spells, without adding any ending."""
     return inside(posixpath.dirname(importer), specifier)
 
 
 def relative_specifier(importer: str, path: str) -> str:
+    """Writes the specifier by which one file imports another. It starts with `./` or `../`."""
     relative = posixpath.relpath("/" + path, "/" + posixpath.dirname(importer))
     return relative if relative.startswith("../") else f"./{relative}"
 
 
 def package_name(specifier: str) -> str:
+    """Returns the package in a specifier: `a` for `a/b`, and `@scope/a` for `@scope/a/b`."""
     return "/".join(specifier.split("/")[: 2 if specifier.startswith("@") else 1])
 
 

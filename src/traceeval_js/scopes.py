@@ -53,6 +53,7 @@ def pattern_parts(patterns: list[Node]) -> Iterator[Node]:
 
 
 def bound_names(patterns: list[Node]) -> Iterator[str]:
+    """Yields the names of the variables that some binding patterns declare."""
     return (name_of(node) for node in pattern_parts(patterns) if node.type in REFERENCES)
 
 
@@ -71,11 +72,12 @@ def declared_by(declaration: Node) -> list[Node]:
 
 
 def name_of(identifier: Node) -> str:
+    """Returns an identifier's name, with its escapes resolved."""
     return syntax.unescape(syntax.text(identifier))
 
 
 def resolve(root: Node) -> dict[int, Variable]:
-    """From the offset of each identifier, declaring or not, to its variable. Globals are left out.
+    """Maps the offset of each identifier, declaring or not, to its variable. Globals are left out.
 
     A function declared in a block is taken to be visible in the whole function, as in sloppy code.
     """

@@ -30,12 +30,16 @@ COMPUTED = "[]"
 
 
 def arguments(call: Node) -> list[Node]:
+    """Returns the arguments of a call or a `new`. A tagged template has none."""
     listed = call.child_by_field_name("arguments")
     return parts(listed) if listed is not None and listed.type == "arguments" else []
 
 
 def parameters(function: Node) -> list[Node]:
-    """Without their types, except where one has a default value."""
+    """Returns a function's parameters without TypeScript's `this`.
+
+    Only those with a default keep their type.
+    """
     if (single := function.child_by_field_name("parameter")) is not None:
         return [single]
     written = parts(field(function, "parameters"))
@@ -71,6 +75,7 @@ def required(node: Node) -> str | None:
 
 
 def key_name(key: Node) -> str:
+    """Returns the name that a property's key spells, or `COMPUTED` if it is in brackets."""
     if key.type == "computed_property_name":
         return COMPUTED
     return string_value(key) or text(key)
@@ -152,6 +157,7 @@ def hoisted_names(statement: Node) -> Iterator[str]:
 
 
 def has_module_syntax(root: Node) -> bool:
+    """Says whether a file has an `import` or `export` statement at its top level."""
     return any(part.type in ("import_statement", "export_statement") for part in root.named_children)
 
 

@@ -52,6 +52,7 @@ def is_code(path: str) -> bool:
 
 
 def is_typescript(path: str) -> bool:
+    """Says whether a path has one of TypeScript's suffixes."""
     return path.endswith(TYPESCRIPT_SUFFIXES)
 
 
@@ -91,6 +92,7 @@ def first_error(root: Node) -> Node | None:
 
 
 def text(node: Node) -> str:
+    """Returns a node's source text. Bytes that are not UTF-8 are replaced."""
     return (node.text or b"").decode(errors="replace")
 
 
@@ -100,6 +102,7 @@ def line(node: Node) -> int:
 
 
 def last_line(node: Node) -> int:
+    """Returns the line on which a node ends, counted from 1."""
     return node.end_point[0] + 1
 
 
@@ -152,7 +155,7 @@ def is_parameter_property(parameter: Node) -> bool:
 
 
 def decorators_of(definition: Node) -> list[Node]:
-    """Those of a class or a member. The grammars put some of them before it, and not inside."""
+    """Returns the decorators of a class or a member. The grammars put some before it, and not inside."""
     found, earlier = definition.children_by_field_name("decorator"), definition.prev_named_sibling
     while earlier is not None and earlier.type in COMMENTS | {"decorator"}:
         found[:0] = [earlier] if earlier.type == "decorator" else []

@@ -11,7 +11,10 @@ _MOST_BYTES = 128 << 20
 
 
 class CompiledFiles:
-    """The bytes are read only inside the sandbox, and only by runs that give no label."""
+    """Caches the bytecode of library files between runs.
+
+    The bytes are read only inside the sandbox, and only by runs that give no label.
+    """
 
     def __init__(self) -> None:
         self._kept: dict[tuple[Hashable, str, bytes], bytes] = {}
@@ -19,7 +22,7 @@ class CompiledFiles:
         self._lock = threading.Lock()
 
     def recall(self, interpreter: Hashable, sources: Mapping[str, bytes]) -> dict[str, bytes]:
-        """By path, for those of these files that an earlier run has compiled."""
+        """Returns the bytecode, by path, of those of these files that an earlier run has compiled."""
         found = {path: self._kept.get((interpreter, path, source)) for path, source in sources.items()}
         return {path: compiled for path, compiled in found.items() if compiled}
 

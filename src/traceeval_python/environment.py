@@ -26,6 +26,8 @@ print(json.dumps({"implementation": platform.python_implementation(), "version":
 
 @attrs.frozen
 class Interpreter:
+    """A Python that can run programs, with the paths that it must be able to read when confined."""
+
     executable: str
     runtime: str
     """Its name and version."""
@@ -35,7 +37,7 @@ class Interpreter:
 
 
 def interpreter_for(environment: str | None) -> Interpreter:
-    """The user's environment, or without one the standard library of the Python that runs traceeval."""
+    """Returns the Python of the user's environment, or else our own with only its standard library."""
     return _own() if environment is None else _users(_executable_of(environment))
 
 

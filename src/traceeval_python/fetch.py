@@ -56,6 +56,8 @@ class _Settings:
 
 
 class PyPIFetcher:
+    """Downloads and unpacks a release, for sources written `pypi:name==version`."""
+
     scheme = "pypi"
 
     def fetch(self, requirement: str, folder: Path) -> Origin:
@@ -84,6 +86,7 @@ def _parse(requirement: str) -> Requirement:
 
 
 def _pip_settings() -> _Settings:
+    """Asks pip, in a process of its own, which indexes and connection settings it would use."""
     asked = subprocess.run(
         [sys.executable, "-P", "-c", _ASK_PIP], capture_output=True, text=True, check=False
     )

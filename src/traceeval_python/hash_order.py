@@ -11,7 +11,7 @@ _VIEWS = frozenset({"keys", "items"})
 
 @functools.lru_cache(maxsize=256)
 def may_rest_on_hash_order(source: bytes) -> bool:
-    """True if it makes a set, other than one that is only asked what it holds, or takes a hash."""
+    """Says whether code takes a hash, or makes a set that is used for more than testing membership."""
     harmless: set[ast.AST] = set()
     for node in ast.walk(parse(source) or ast.Module([], [])):
         match node:

@@ -12,6 +12,8 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 
 class CompiledProbeHook(BuildHookInterface):
+    """The Hatch hook that compiles the probe's C part, unless `TRACEEVAL_PURE_PROBE` is 1."""
+
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if os.environ.get("TRACEEVAL_PURE_PROBE") == "1":
             return

@@ -1,4 +1,4 @@
-"""Which classes of a program extend which, following imports and aliases."""
+"""Works out which classes of a program extend which, following imports and aliases."""
 
 import ast
 from collections.abc import Iterator

@@ -29,6 +29,8 @@ _ONLY_FIRST_IS_SURE = frozenset({"generators", "comparators"})
 
 
 class PythonIndexer:
+    """Reads the nodes, call sites and classes of a Python program without running it."""
+
     language = "python"
 
     def index(self, program: Program) -> ProgramIndex:
@@ -43,7 +45,7 @@ class PythonIndexer:
 
 
 def nodes_of(modules: list[Module]) -> tuple[Node, ...]:
-    """Definitions that share a name are one node."""
+    """Lists the nodes of some modules. Definitions that share a name are one node."""
     nodes: dict[str, Node] = {}
     for node in (node for module in modules for node in _nodes(module)):
         first = nodes.setdefault(node.name, node)

@@ -23,6 +23,8 @@ _PARSING = threading.Lock()
 
 @attrs.frozen(eq=False)
 class Module:
+    """One parsed file of a program, with its definitions named."""
+
     name: str
     path: str
     source: bytes
@@ -47,18 +49,23 @@ class Module:
 
 
 def parse_strictly(source: str | bytes, path: str = "<unknown>") -> ast.Module:
-    """Use this and never `ast.parse`, which is not safe beside another thread's."""
+    """Parses source without warnings, and raises if it is not Python.
+
+    Use this in place of `ast.parse`, which is not safe in two threads at once.
+    """
     with _PARSING, warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         warnings.simplefilter("ignore", SyntaxWarning)
         return ast.parse(source, path)
 
 
 def parse_expression(source: str) -> ast.Expression:
+    """Parses one expression, under the same lock as `parse_strictly`."""
     with _PARSING:
         return ast.parse(source, mode="eval")
 
 
 def parse(source: str | bytes) -> ast.Module | None:
+    """Parses source, or returns None. Newer syntax is read too, if `newer_syntax` has learnt that source."""
     try:
         return parse_strictly(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
@@ -67,6 +74,7 @@ def parse(source: str | bytes) -> ast.Module | None:
 
 @collector_paused()
 def parse_program(program: Program) -> list[Module]:
+    """Parses every Python file of a program into new trees, which the caller may change."""
     namer, modules = Namer(), []
     for path, source in program.sources(SUFFIXES).items():
         parsed = parse(source)
@@ -77,7 +85,9 @@ def parse_program(program: Program) -> list[Module]:
 
 
 def parse_shared(program: Program, python: str | None = None) -> list[Module]:
-    """For those who change no tree. The gate indexes a program, and then asks for its baseline.
+    """Parses a program into cached trees, which the caller must not change.
+
+    The cache saves work when the gate indexes a program and then asks for its baseline.
 
     `python` is an interpreter to ask about the files that this one cannot read.
     """

@@ -1,4 +1,4 @@
-"""What a prompt must say about Python."""
+"""Holds what a prompt must say about Python."""
 
 import attrs
 

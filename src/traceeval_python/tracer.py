@@ -43,6 +43,8 @@ _compiled = CompiledFiles()
 
 
 class PythonTracer:
+    """Runs a Python program, and reports the calls that it made. It implements `Tracer`."""
+
     language = "python"
     suffixes: tuple[str, ...] = SUFFIXES
     default_entry = ENTRY

@@ -1,1 +1,1 @@
-"""What is done to a corpus once it is built: splitting it and describing it. Needs no backend."""
+"""Splits a built corpus and describes it. It needs no backend."""

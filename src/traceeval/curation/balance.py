@@ -15,7 +15,7 @@ _GAIN = 1e-12
 
 
 def balance(groups: Counts, settled: Counts, shares: Counts, seed: int) -> Sides:
-    """A side for each group. No side with a share stays empty while another can spare a group.
+    """Chooses a side for each group. No side with a share stays empty while another can spare a group.
 
     `groups` is groups by languages; `settled`, sides by languages, counts what is already placed.
     """

@@ -67,7 +67,10 @@ def _count_families(corpus: Corpus) -> dict[str, dict[str, int]]:
 
 
 def describe(corpus: Corpus) -> dict[str, Any]:
-    """Every instance is read, so every content hash is checked."""
+    """Counts the figures of a corpus's datasheet.
+
+    Every instance is read, so every content hash is checked.
+    """
     counts = _Counts()
     for instance in progress(corpus, "datasheet"):
         counts.add(instance, corpus.split_of(instance))

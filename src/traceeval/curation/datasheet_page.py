@@ -1,4 +1,4 @@
-"""A datasheet as Markdown."""
+"""Writes a datasheet as Markdown."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -17,6 +17,7 @@ Single files may bear other terms."""
 
 
 def as_markdown(sheet: dict[str, Any]) -> str:
+    """Lays out the figures that `describe` counted as a Markdown page."""
     languages = sheet["languages"]
     splits = sorted({split for counts in languages.values() for split in counts["splits"]})
     composition = (

@@ -33,7 +33,10 @@ Sketches = NDArray[np.uint32]
 
 
 def sketch(texts: Iterable[str]) -> Sketches:
-    """Blind to names, comments, docstrings, layout and the order of files."""
+    """Computes the MinHash sketch of a program's files.
+
+    It ignores names, comments, docstrings, layout and the order of files.
+    """
     runs = np.unique(np.concatenate([np.zeros(1, np.uint64), *map(_hashed_runs, texts)]))
     if len(runs) > 1:
         runs = runs[1:]

@@ -1,4 +1,4 @@
-"""`split`: whole repositories to `train`, `test` and `val`."""
+"""Assigns whole repositories to `train`, `test` and `val`, for the `split` command."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -31,6 +31,8 @@ class EmptySideError(InputError):
 
 @attrs.frozen(kw_only=True)
 class SplitSettings:
+    """What the user chose for a split: the shares, the seed, and corrections to repositories' names."""
+
     test: float = 0.2
     val: float = 0.0
     seed: int = 0
@@ -50,6 +52,8 @@ class SplitSettings:
 
 @attrs.frozen
 class SplitSummary:
+    """The result of a split: how many instances each side got, and which were left out."""
+
     counts: dict[str, dict[str, int]]
     """Split to language to instances."""
     left_out: dict[str, str]
@@ -78,7 +82,10 @@ class SplitSummary:
 
 
 def split_corpus(path: StrPath, chosen: Mapping[str, Any], *, reset: bool = False) -> SplitSummary:
-    """`chosen` holds the `SplitSettings` that the user gave; the rest stay as they were last time."""
+    """Splits a corpus by repository, and stores the result in it.
+
+    `chosen` holds the `SplitSettings` that the user gave; the rest stay as they were last time.
+    """
     corpus = load(path)
     if not corpus:
         raise InputError(f"{path} has no instances to split; add some with `build`.")
@@ -125,6 +132,7 @@ def split_corpus(path: StrPath, chosen: Mapping[str, Any], *, reset: bool = Fals
 
 
 def left_out_of(corpus: Corpus) -> dict[str, str]:
+    """Maps each instance that the last split left out to the near-duplicate that caused that."""
     stored = _read_state(corpus.layout.root)
     return stored.left_out if stored else {}
 

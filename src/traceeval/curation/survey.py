@@ -1,4 +1,4 @@
-"""One pass over a corpus, for what `split` needs: whose each instance is, and what it looks like."""
+"""Reads a corpus once to find what `split` needs: each instance's repository, family and near-duplicates."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -17,6 +17,8 @@ from traceeval.progress import progress
 
 @attrs.frozen
 class Survey:
+    """What ties the instances of a corpus together, in lists that follow the corpus's order."""
+
     keys: list[Key]
     repositories: list[str]
     """Of each instance. Those that share a package, a URL or a family have one name."""
@@ -36,7 +38,10 @@ class Survey:
 
 
 def survey(corpus: Corpus, overrides: Mapping[str, str]) -> Survey:
-    """`overrides` gives the repository of a package, or another name for a repository."""
+    """Finds each instance's repository and family, and the clusters of near-duplicates.
+
+    `overrides` gives the repository of a package, or another name for a repository.
+    """
     keys, names, families = [], [], []
     known: set[str] = set()
     same: UnionFind[str | tuple[str, str]] = UnionFind()

@@ -1,1 +1,3 @@
-"""Groups runs into families, and cuts the code down to what a family needs. The policy of every language."""
+"""Groups runs into families, and cuts code down to what a family needs, in the same way for
+every language.
+"""

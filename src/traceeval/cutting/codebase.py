@@ -1,4 +1,4 @@
-"""A project's parts, with the tables that say what leads to each."""
+"""Indexes the parts of a project's code, so that cutting can find them by line, node and symbol."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Cuts one excerpt of the library for a whole family, and each member's own part of the drivers."""
+"""Cuts one excerpt of the library for a whole family, and adds each member's own driver code."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence

@@ -21,7 +21,7 @@ def choose_decoys(
     called_elsewhere: Mapping[str, set[str]],
     room: int,
 ) -> list[Needs]:
-    """`needs`, and then the same with one more decoy each time, while they fit in `room` more lines.
+    """Returns `needs`, and then the same with one more decoy each time, while they fit in `room` more lines.
 
     `called_elsewhere` has each node's callees in any run of the project. Those come first, since they
     are known to be possible. Length plays no part in the order, or the short functions would be the decoys.

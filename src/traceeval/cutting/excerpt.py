@@ -16,7 +16,7 @@ _NUMBERED = re.compile(r"<[a-z]+\d+>")
 
 @attrs.frozen
 class Excerpt:
-    """Files whose every line is the project's own, or a mark."""
+    """Cut-down files in which every line is either the project's own or a mark for something left out."""
 
     files: dict[str, bytes]
     origins: dict[str, list[int | None]]
@@ -50,7 +50,10 @@ class Excerpt:
 
 
 def write_excerpt(codebase: Codebase, parts: Collection[Part], *, with_prose: bool) -> Excerpt:
-    """A driver's prose always stays: it may be data, such as a command's help or a doctest."""
+    """Writes the chosen parts as files, with or without the library's comments and docstrings.
+
+    Those of a driver always stay, because they may be data, such as a command's help or a doctest.
+    """
     files, origins = {}, {}
     used = {symbol for part in parts if codebase.is_library(part) for symbol in part.uses}
     for path in sorted({codebase.file[part] for part in parts}):
@@ -62,7 +65,7 @@ def write_excerpt(codebase: Codebase, parts: Collection[Part], *, with_prose: bo
 
 
 class Page:
-    """Writes one file."""
+    """Writes one file of an excerpt, and remembers which line of the source each line came from."""
 
     def __init__(
         self, codebase: Codebase, path: str, shown: Collection[Part], used: set[str], with_prose: bool

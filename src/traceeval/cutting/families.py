@@ -24,7 +24,7 @@ _MANY_CONTESTED = 3
 
 
 class Kinship(enum.IntEnum):
-    """What a family's members share, the closest first. The more it is, the more the input alone decides."""
+    """How much a family's members share, the closest first. The closer, the more the input alone decides."""
 
     SAME_OBJECTS = 0
     """They call the same library functions themselves, and construct objects of the same classes."""
@@ -34,7 +34,7 @@ class Kinship(enum.IntEnum):
 
 @attrs.frozen
 class Draft:
-    """Runs that should make a good family. Any first few of them do too."""
+    """A proposed family: runs that should contrast well. Its first few members alone would do too."""
 
     members: tuple[Run, ...]
     contested: int
@@ -44,7 +44,7 @@ class Draft:
 def draft_families(
     groups: Iterable[Sequence[Run]], scissors: Scissors, budget: int, most: int = MOST_MEMBERS
 ) -> list[Draft]:
-    """Every run in one draft, in the order to try them: families before lone runs.
+    """Puts every run into one proposed family, and orders these for trying, with lone runs last.
 
     A family is drawn from one group, such as a test file. Those that differ only by input come first, then
     those with many contested edges. The groups take turns, so that the first few are spread over the project.
@@ -61,7 +61,7 @@ def draft_families(
 def family_around(
     first: Run, others: Sequence[Run], scissors: Scissors, budget: int, most: int
 ) -> tuple[Run, ...]:
-    """`first`, and those of its variations that contest the most edges and fit."""
+    """Picks a family for `first`: those of `others` that contest the most edges and fit in the budget."""
     return _Group([first, *others], scissors, budget).grow(first, list(others), most)[0]
 
 

@@ -27,7 +27,7 @@ class Loading:
 
 
 class Needs:
-    """A set of parts that is closed: it has all the top-level code that its parts use."""
+    """The parts that must be shown. It always includes all the top-level code that its parts use."""
 
     def __init__(self, codebase: Codebase, loading: Loading) -> None:
         self.parts: set[Part] = set()

@@ -1,4 +1,4 @@
-"""What one test or driver did, which is all that cutting goes by."""
+"""Describes what one test or driver did, which is all that cutting goes by."""
 
 from collections.abc import Collection
 from functools import cached_property

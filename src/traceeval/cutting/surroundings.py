@@ -17,7 +17,7 @@ def surroundings(
     targets: Sequence[Sequence[Part]],
     budget: int,
 ) -> Iterator[Needs]:
-    """`needs` with more each time: the targets, what they could call, nearest first, and then signatures."""
+    """Yields ever larger selections: the targets, what they could call (nearest first), then signatures."""
 
     def grown(groups: Iterable[Sequence[Part]], ceiling: float) -> Iterator[Needs]:
         nonlocal needs

@@ -1,4 +1,4 @@
-"""A corpus and an instance, as a notebook shows them."""
+"""Displays a corpus or an instance in a notebook."""
 
 from collections import Counter
 from itertools import islice
@@ -17,7 +17,7 @@ _MOST_FILES = 20
 
 
 def corpus_html(corpus: "Corpus") -> str:
-    """From the names and the splits alone: no instance is read."""
+    """Summarizes a corpus as HTML. It uses only names and splits, so no instance is read."""
     heading = f"Corpus {corpus.path}: {counted(len(corpus), 'instance')}"
     if not corpus:
         return card(heading)
@@ -42,6 +42,7 @@ def corpus_html(corpus: "Corpus") -> str:
 
 
 def instance_html(instance: "Instance") -> str:
+    """Shows an instance as HTML: its facts, its graph and its first files, with the driver on top."""
     try:
         texts, graph, facts = instance.texts, instance.graph, _facts(instance)
     except InputError as error:

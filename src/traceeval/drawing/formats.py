@@ -1,4 +1,4 @@
-"""A call graph as DOT, Mermaid and GraphML. Every node is included, and everything is sorted."""
+"""Writes a call graph as DOT, Mermaid or GraphML. Every node is included, and everything is sorted."""
 
 import re
 
@@ -9,6 +9,8 @@ _MERMAID_SPECIAL = re.compile(r"[^\w.]|_(?![^\W_])|(?<![^\W_])_")
 
 
 def to_dot(graph: CallGraph) -> str:
+    """Writes a graph in Graphviz's DOT language, with callers to the left."""
+
     def quoted(name: str) -> str:
         return '"' + printable(name).replace("\\", "\\\\").replace('"', '\\"') + '"'
 
@@ -19,7 +21,10 @@ def to_dot(graph: CallGraph) -> str:
 
 
 def to_mermaid(graph: CallGraph) -> str:
-    """Labels are read as HTML and Markdown, so their punctuation is written as entity codes."""
+    """Writes a graph as a Mermaid flowchart.
+
+    Mermaid reads labels as HTML and Markdown, so their punctuation is written as entity codes.
+    """
     ids = {node: f"n{number}" for number, node in enumerate(sorted(graph.nodes))}
     lines = ["flowchart LR"]
     for node, id in ids.items():
@@ -30,6 +35,7 @@ def to_mermaid(graph: CallGraph) -> str:
 
 
 def to_graphml(graph: CallGraph) -> str:
+    """Writes a graph as directed GraphML, with the nodes' names as their ids."""
     lines = [
         '<?xml version="1.0" encoding="UTF-8"?>',
         '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">',

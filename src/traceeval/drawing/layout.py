@@ -20,12 +20,16 @@ _Slot = str | tuple[Edge, int]
 
 
 class Box(NamedTuple):
+    """The place of a node or of a stretch of an edge: its left and right ends, and its vertical middle."""
+
     left: int
     right: int
     middle: int
 
 
 class Layout(NamedTuple):
+    """The size of a picture, and the places of its nodes and edges."""
+
     width: int
     height: int
     boxes: dict[str, Box]
@@ -55,7 +59,7 @@ def depths(edges: Iterable[Edge]) -> dict[str, int]:
 
 
 def lay_out(edges: Sequence[Edge], widths: Mapping[str, int]) -> Layout:
-    """`widths` has every node that is to be drawn."""
+    """Arranges a graph in columns and routes its edges. `widths` has every node that is to be drawn."""
     forward = _without_cycles(edges)
     before: dict[str, list[str]] = {node: [] for node in widths}
     for left, right in forward.values():

@@ -1,4 +1,4 @@
-"""HTML fragments for notebooks."""
+"""Builds the HTML fragments that notebooks display."""
 
 from collections.abc import Iterable, Mapping, Sequence, Set
 
@@ -14,6 +14,7 @@ _CELL = "padding:2px 10px"
 
 
 def graph_html(graph: CallGraph) -> str:
+    """Draws a graph under a line that counts its nodes and edges."""
     summary = f"{counted(len(graph.nodes), 'node')}, {counted(len(graph.edges), 'edge')}."
     if idle := len(graph.nodes) - len(set().union(*graph.edges)):
         summary += f" Not drawn: {counted(idle, 'node')} with no edge."
@@ -21,13 +22,17 @@ def graph_html(graph: CallGraph) -> str:
 
 
 def comparison_html(matched: Set[Edge], missed: Set[Edge], invented: Set[Edge]) -> str:
+    """Draws a prediction over its gold graph, with a key to the matched, missed and invented edges."""
     kinds = {"matched": matched, "missed": missed, "invented": invented}
     key = " &nbsp; ".join(f"{legend(kind)} {len(edges):,} {kind}" for kind, edges in kinds.items())
     return _figure(key, draw_comparison(matched, missed, invented))
 
 
 def card(heading: str, body: str = "", *, texts: Mapping[str, str] | None = None, footer: str = "") -> str:
-    """`body` is HTML, and all else is text. Each of `texts` folds away, but a short first one is open."""
+    """Builds a box with a heading, a body and texts that fold away.
+
+    `body` is HTML, and all else is text. Each of `texts` folds away, but a short first one is open.
+    """
     given = [(name, _ending(text)) for name, text in (texts or {}).items() if text]
     folded = "".join(
         _folded(name, text, is_open=number == 0 and text.count("\n") <= _MOST_OPEN_LINES)
@@ -39,7 +44,9 @@ def card(heading: str, body: str = "", *, texts: Mapping[str, str] | None = None
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """Names in the first column and figures in the rest. Colours are left to the notebook's theme."""
+    """Builds a table with names in the first column and figures in the rest, in the notebook's
+    own colours.
+    """
 
     def row(tag: str, cells: Sequence[str]) -> str:
         return "".join(
@@ -53,11 +60,12 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def lines(sentences: Iterable[str]) -> str:
+    """Puts each sentence that is not empty on a line of its own, escaped."""
     return "".join(f"<div>{escaped(sentence)}</div>" for sentence in sentences if sentence)
 
 
 def listing(name: str, source: str) -> str:
-    """A source file, folded away. Of a long one, the start."""
+    """Shows a source file, folded away. A long one is cut short."""
     left_out = len(source) - _MOST_SOURCE_CHARACTERS
     ending = f"\n\u2026 and {counted(left_out, 'more character')}" if left_out > 0 else ""
     return _folded(name, source[:_MOST_SOURCE_CHARACTERS] + ending)

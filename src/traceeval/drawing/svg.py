@@ -28,6 +28,8 @@ WITH_ZOOM = Room(300, 500, 120)
 
 
 class Style(NamedTuple):
+    """The colour and dash pattern of one kind of edge."""
+
     colour: str
     dashes: str = "none"
 
@@ -42,6 +44,8 @@ _QUALIFIER = re.compile(r"[\w$]+\.(?=[\w$])")
 
 
 class Picture(NamedTuple):
+    """A drawn graph, with how many of its edges are shown."""
+
     svg: str
     shown: int
     total: int
@@ -52,14 +56,14 @@ class Picture(NamedTuple):
 
 
 def draw_graph(edges: Set[Edge]) -> Picture:
-    """Of a large graph, the part nearest to where it starts."""
+    """Draws a graph. Of a large one, it shows the part nearest to where the graph starts."""
     return draw_comparison(edges, frozenset(), frozenset())
 
 
 def draw_comparison(
     matched: Set[Edge], missed: Set[Edge], invented: Set[Edge], room: Room = AT_A_GLANCE
 ) -> Picture:
-    """Of a large graph, the wrong edges first."""
+    """Draws matched, missed and invented edges together. If not all fit, the wrong ones come first."""
     kinds = (
         dict.fromkeys(matched, "matched")
         | dict.fromkeys(invented, "invented")
@@ -83,6 +87,7 @@ def draw_comparison(
 
 
 def legend(kind: str) -> str:
+    """Draws a short sample of the line for one kind of edge, for use in a key."""
     colour, dashes = STYLES[kind]
     return (
         f'<svg width="26" height="8" aria-hidden="true"><path d="M0 4H24" stroke="{colour}" '

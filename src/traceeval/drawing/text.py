@@ -4,7 +4,7 @@ import html
 
 
 def printable(text: str) -> str:
-    """With line breaks, control characters and lone surrogates spelt out."""
+    """Returns text with its line breaks, control characters and lone surrogates spelt out as escapes."""
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
@@ -17,9 +17,10 @@ def printable_lines(text: str) -> str:
 
 
 def escaped(text: str) -> str:
-    """For HTML and XML, in an element or an attribute."""
+    """Makes text safe to put in an element or attribute of HTML or XML."""
     return html.escape(printable(text))
 
 
 def counted(number: int, noun: str) -> str:
+    """Writes a number with its noun, such as `1 edge` or `1,200 edges`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

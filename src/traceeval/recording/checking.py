@@ -15,7 +15,7 @@ from traceeval.tracing.settings import RunSettings
 
 
 def check_recorder(language: str, source: Source, settings: RunSettings) -> Iterator[str]:
-    """What is wrong with the way that a project's suites are recorded and outlined."""
+    """Records and outlines a project's suites, and yields a sentence for each fault that it finds."""
     digest, count = source_digest(source), 0
     with suites_of(source, language, settings) as suites:
         for suite in suites:

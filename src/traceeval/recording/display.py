@@ -1,4 +1,4 @@
-"""A recording as a terminal and a notebook show it."""
+"""Displays a recording in a terminal or a notebook."""
 
 from collections import Counter
 
@@ -10,10 +10,12 @@ _MOST_LISTED = 10
 
 
 def recording_text(recording: Recording) -> str:
+    """Summarizes a recording for a terminal: its main figures, and whatever went wrong."""
     return "\n".join([_heading(recording), *_facts(recording), *_troubles(recording)])
 
 
 def recording_html(recording: Recording) -> str:
+    """Summarizes a recording for a notebook: its figures, its largest test files and its graph."""
     tests = Counter(test.file for test in recording.tests.values())
     passed = Counter(test.file for test in recording.tests.values() if test.passed)
     rows = [[file, f"{count:,}", f"{passed[file]:,}"] for file, count in tests.most_common(_MOST_LISTED)]

@@ -74,4 +74,5 @@ def as_event(witnessed: WitnessedTest, numbers: Mapping[str, int]) -> dict[str, 
 
 
 def numbered(edges: Iterable[Edge], numbers: Mapping[str, int]) -> list[tuple[int, int]]:
+    """Turns edges into sorted pairs of node numbers, which is how files store them."""
     return sorted((numbers[caller], numbers[callee]) for caller, callee in edges)

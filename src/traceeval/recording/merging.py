@@ -10,7 +10,10 @@ from traceeval.recording.recording import RecordedSuite, RecordedTest, Recording
 
 
 class Merger:
-    """Where two suites give one name to nodes of different files, the later has its suite's name in front."""
+    """Gathers the results of several suites, and makes one `Recording` of them.
+
+    If two suites give one name to nodes of different files, the later one's gets its suite's name in front.
+    """
 
     def __init__(self) -> None:
         self.problems: list[Skipped] = []

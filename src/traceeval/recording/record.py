@@ -74,6 +74,7 @@ def record(
 
 
 def record_source(spec: StrPath, output: StrPath | None, options: RecordOptions) -> Recording:
+    """Does the work of `record` once its options are gathered: runs each suite, and merges the results."""
     with open_source(spec) as source, _folder(output) as folder:
         source = _without(source, folder)
         merger, digest = Merger(), source_digest(source)
@@ -101,12 +102,12 @@ def record_source(spec: StrPath, output: StrPath | None, options: RecordOptions)
 
 
 def languages_to_record(chosen: Iterable[str], settings: RunSettings) -> list[str]:
-    """The user's choice, else those that the user gave an environment for, else all that can be."""
+    """Picks the languages that the user chose, else those with a given environment, else all possible."""
     return sorted(set(map(canonical_language, chosen)) or settings.environments or installed().recorders)
 
 
 def log_name(suite: Suite, digest: str, settings: RunSettings, *choices: object) -> str:
-    """A file name that changes with anything that could change a suite's results."""
+    """Names the file of a suite's results. The name changes with anything that could change them."""
     return f"{short_hash(__version__, digest, suite.facts, settings, len(suite.nodes), choices)}.jsonl"
 
 

@@ -39,7 +39,7 @@ RUNNER_FAILED = "the test runner failed"
 
 @attrs.frozen
 class Isolated:
-    """What a test did as the only one run, and what loading its files did before."""
+    """The result of running one test alone, and what the loading of its files did beforehand."""
 
     witnessed: WitnessedTest
     loading_edges: tuple[Edge, ...] = ()

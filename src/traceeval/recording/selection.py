@@ -9,7 +9,9 @@ _SPECIAL = re.compile(r"[\\^$.|?+()\[\]{}]")
 
 
 def tests_pattern(patterns: str | Iterable[str] | None) -> str | None:
-    """A pattern selects the tests whose id contains it, and `*` in it stands for any text.
+    """Joins the user's patterns into one regular expression, or returns None if there are none.
+
+    A pattern selects the tests whose id contains it, and `*` in it stands for any text.
 
     One with `::` names a test or class, and so does not select those whose names merely begin like it.
     """

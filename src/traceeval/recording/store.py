@@ -1,4 +1,4 @@
-"""A recording on disk. docs/formats.md describes its files."""
+"""Writes a recording to a folder and reads it back. docs/formats.md describes the files."""
 
 import json
 from pathlib import Path
@@ -46,7 +46,7 @@ class _Line:
 
 
 def write_recording(recording: Recording, folder: Path) -> None:
-    """The head goes last, so that a folder which has one is whole."""
+    """Stores a recording in a folder. The head file goes last, so a folder that has one is complete."""
     numbers = {name: number for number, name in enumerate(recording.nodes)}
     (folder / HEAD).unlink(missing_ok=True)
     write_whole(folder / "callgraph.json", json_bytes(recording.to_dict()))
@@ -72,6 +72,7 @@ def write_recording(recording: Recording, folder: Path) -> None:
 
 
 def read_recording(folder: Path) -> Recording:
+    """Reads a stored recording. Raises `InputError` if the folder is not one, or is unfinished or damaged."""
     if not (folder / HEAD).exists():
         if (folder / UNFINISHED).is_dir():
             raise InputError(f"{folder} is unfinished; run the same `traceeval record` again to continue.")

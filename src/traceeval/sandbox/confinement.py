@@ -1,4 +1,4 @@
-"""Which confinement this machine offers."""
+"""Finds out which confinement this machine supports, and what a confined job may read."""
 
 import functools
 import glob
@@ -47,6 +47,7 @@ def system_files(access: Access) -> list[str]:
 
 
 def refusal(reason: str) -> UnavailableError:
+    """Makes the error that says why programs cannot be confined here, and what the user can do."""
     return UnavailableError(
         f"Programs cannot be confined here ({reason}); use Linux 5.13 or later with Landlock enabled, or, "
         "if you trust the code, run it with your own rights: --unconfined, or confine=False in Python."
@@ -55,7 +56,7 @@ def refusal(reason: str) -> UnavailableError:
 
 @functools.cache
 def available() -> str:
-    """Raises `UnavailableError` where there is none."""
+    """Names the confinement that this machine supports. Raises `UnavailableError` if there is none."""
     if sys.platform == "darwin" and os.path.exists(_SANDBOX_EXEC):
         return MACOS
     if sys.platform != "linux":
@@ -74,7 +75,7 @@ def available() -> str:
 def under_sandbox_exec(
     argv: Iterable[str], readable: Iterable[str], writable: Iterable[str], access: Access = Access.PROGRAM
 ) -> list[str]:
-    """The command line for macOS. Paths travel as parameters, so none can alter the profile."""
+    """Wraps a command in macOS's `sandbox-exec`. Paths go as parameters, so none can alter the profile."""
     paths = {f"READ{number}": os.path.realpath(path) for number, path in enumerate(readable)}
     reads = [f'(subpath "{path}")' for path in _MACOS_READABLE]
     reads += [f'(subpath (param "{name}"))' for name in paths]

@@ -1,4 +1,4 @@
-"""traceeval's end of one warden process."""
+"""Starts a warden, the process that supervises programs, and exchanges messages with it."""
 
 import contextlib
 import os
@@ -20,10 +20,12 @@ _WATCH_MILLISECONDS = 100
 
 
 class WardenDiedError(Exception):
-    pass
+    """Reports that a warden process ended without replying."""
 
 
 class WardenHandle:
+    """Owns one warden process: starts it, sends it jobs, receives its replies and ends it."""
+
     def __init__(
         self, python: str, module: Path | None, env: Mapping[str, str], root: Path, line: int | None = None
     ) -> None:

@@ -13,6 +13,7 @@ _idle: dict[bool, list[Sandbox]] = {True: [], False: []}
 
 @contextlib.contextmanager
 def borrow(limits: Limits, *, confine: bool) -> Iterator[Sandbox]:
+    """Lends an idle sandbox, or a new one, for a `with` block. If the block raises, the sandbox is closed."""
     try:
         sandbox = _idle[confine].pop()
     except IndexError:
@@ -27,6 +28,7 @@ def borrow(limits: Limits, *, confine: bool) -> Iterator[Sandbox]:
 
 
 def close_idle(keep: int = 0) -> None:
+    """Closes the idle sandboxes, except for the `keep` latest of each kind, confined and not."""
     for sandboxes in _idle.values():
         with contextlib.suppress(IndexError):
             while len(sandboxes) > keep:
@@ -35,6 +37,7 @@ def close_idle(keep: int = 0) -> None:
 
 
 def tidy_idle() -> None:
+    """Removes the workspaces that the idle sandboxes have left from their last runs."""
     for sandbox in (*_idle[True], *_idle[False]):
         sandbox.tidy()
 

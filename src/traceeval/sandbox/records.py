@@ -57,6 +57,8 @@ class Access(enum.StrEnum):
 
 
 class Outcome(enum.StrEnum):
+    """How a run ended: well, with a fault of the program, at a limit, or with a fault of the tracer."""
+
     OK = "ok"
     INVALID_PROGRAM = "invalid_program"
     SYNTAX_ERROR = "syntax_error"

@@ -26,7 +26,7 @@ _SERVICE_LIMITS = Limits(memory_mib=4096)
 
 
 class Sandbox:
-    """Runs one thing at a time, and keeps interpreters and compilers warm between runs."""
+    """Runs untrusted jobs under limits, one at a time, and keeps interpreters and compilers warm."""
 
     def __init__(self, limits: Limits | None = None, *, confine: bool = True) -> None:
         if os.name != "posix":

@@ -1,4 +1,4 @@
-"""A warm, confined helper process, such as a compiler."""
+"""Talks to a confined helper process, such as a compiler, that stays warm between requests."""
 
 import socket
 from collections.abc import Callable
@@ -17,7 +17,7 @@ class ServiceError(Exception):
 
 
 class Service:
-    """Answers each line on its standard input with one line on its standard output."""
+    """A running helper that answers each line on its standard input with one line on its standard output."""
 
     def __init__(self, start: Callable[[int], "WardenHandle"]) -> None:
         self._line, theirs = socket.socketpair()
@@ -27,7 +27,7 @@ class Service:
         self._replies = self._line.makefile("rb")
 
     def ask(self, request: bytes, timeout: float) -> bytes | None:
-        """None if the helper has ended."""
+        """Sends one request and returns the reply, or None if the helper has ended."""
         self._line.settimeout(timeout)
         try:
             self._line.sendall(request + b"\n")

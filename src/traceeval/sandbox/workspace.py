@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 class Workspace:
-    """The only place where the program may write. Paths have no links in them."""
+    """The private folders of one run, which are where the program may write. Paths contain no links."""
 
     def __init__(self, root: Path) -> None:
         self.root = root

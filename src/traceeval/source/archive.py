@@ -22,7 +22,9 @@ _CLASH = (IsADirectoryError, NotADirectoryError, FileExistsError)
 
 
 def unpack(archive: Path, folder: Path, *, name: str, strip_top: bool = False) -> None:
-    """Links and devices are skipped; a path that leaves the folder refuses the whole archive.
+    """Unpacks the plain files of an archive into a folder.
+
+    Links and devices are skipped, and a path that leaves the folder refuses the whole archive.
 
     `name` stands for the archive in errors. `strip_top` drops the first folder of every path.
     """

@@ -18,7 +18,7 @@ def copy_source(source: Source, folder: Path) -> None:
 
 
 def source_digest(source: Source) -> str:
-    """Changes when any of its files does."""
+    """Hashes the paths and contents of all a source's files, so that any change to them shows."""
     digest = hashlib.sha256()
     for path in source.paths:
         digest.update(f"{path!a}".encode() + hashlib.sha256(source.read(path)).digest())

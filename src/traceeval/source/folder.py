@@ -16,11 +16,12 @@ _CLUTTER = frozenset(
 
 
 def is_clutter(name: str) -> bool:
-    """What tools and file managers leave behind."""
+    """Says whether a file or folder is of the kind that tools and file managers leave behind."""
     return name in _CLUTTER or name.startswith("._")
 
 
 def existing_folder(path: StrPath) -> Path:
+    """Returns the path with `~` expanded. Raises `InputError` unless it is a folder."""
     folder = Path(path).expanduser()
     if not os.path.isdir(folder):
         cause = "is a file; give its folder" if os.path.exists(folder) else "does not exist; check the path"

@@ -21,15 +21,20 @@ _COMMITTED = re.compile(r"^committer .* (\d{1,11}) [+-]\d+$", re.MULTILINE)
 
 
 def is_git_url(spec: str) -> bool:
+    """Says whether what the user typed as a source is the address of a git repository."""
     return _HOST.match(spec) is not None
 
 
 def without_credentials(text: str) -> str:
+    """Removes the user name and password from every URL in a text."""
     return re.sub(r"(?<=://)[^/\s]*@", "", text)
 
 
 def fetch_git(spec: str, folder: Path) -> Origin:
-    """`spec` is a URL, then perhaps `@` or `#` and a branch, tag or commit."""
+    """Puts the files of one revision in `folder`, and returns their origin.
+
+    `spec` is a URL, perhaps followed by `@` or `#` and a branch, tag or commit.
+    """
     host, path, revision = split_url(spec)
     url, shown = host + path, without_credentials(host + path)
     if revision and not re.fullmatch(r"\w[\w./+@-]*", revision):

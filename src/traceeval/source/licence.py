@@ -61,6 +61,7 @@ _SAYS_NOTHING = re.compile(
 
 
 def notice_files(source: Source) -> dict[str, bytes]:
+    """Returns the contents of a source's licence and notice files, by path."""
     paths = (path for path in source.paths if _NOTICE.fullmatch(path) and not path.endswith(_CODE))
     return {path: source.read(path) for path in paths}
 

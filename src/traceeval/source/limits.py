@@ -36,5 +36,6 @@ def too_large(what: str, limit: str) -> InputError:
 
 
 def check_archive_size(what: str, size: int) -> None:
+    """Refuses an archive that is over the size limit. `what` names it in the error."""
     if size > MAX_ARCHIVE_BYTES:
         raise too_large(what, f"the archive size limit of {MAX_ARCHIVE_BYTES // MIB} MiB")

@@ -18,7 +18,10 @@ from traceeval.textfiles import StrPath
 
 @contextlib.contextmanager
 def open_source(spec: StrPath) -> Iterator[Source]:
-    """A folder is read where it is. Anything else is fetched into a temporary one."""
+    """Opens a folder, git URL or package as a `Source`, for the length of a `with` block.
+
+    A folder is read where it is. Anything else is fetched into a temporary one.
+    """
     text = str(spec).strip()
     if not text:
         raise InputError(

@@ -9,6 +9,8 @@ from traceeval.source.changes import Changes
 
 @attrs.frozen
 class Origin:
+    """Where a source came from, as it is recorded in every instance that is built from it."""
+
     kind: str
     """`folder`, `git`, or a fetcher's scheme such as `pypi`."""
     name: str
@@ -39,6 +41,8 @@ def source_identity(kind: str, name: str, version: str | None) -> tuple[str, str
 
 @attrs.frozen
 class Source:
+    """A library's files on disk, with their origin."""
+
     root: Path
     paths: tuple[str, ...] = attrs.field(repr=False)
     """Its files, relative and sorted, without links that leave it, environments or caches."""

@@ -1,4 +1,4 @@
-"""One name for a repository, however its URL is spelt."""
+"""Gives a repository one name, however its URL is spelt."""
 
 import re
 
@@ -12,7 +12,7 @@ _OWNER_AND_NAME_HOSTS = ("github.com", "bitbucket.org", "codeberg.org")
 
 
 def repository_name(url: str) -> str | None:
-    """`host/owner/name` in lower case and without credentials. None for what is no remote URL."""
+    """Returns `host/owner/name` in lower case and without credentials, or None if the URL is not remote."""
     found = _URL.match(url.strip())
     if not found or url.strip().startswith(("file:", "git+file:")):
         return None

@@ -1,4 +1,4 @@
-"""Reads a whole program, class by class, into bodies."""
+"""Reads a whole program, class by class, into the bodies that the flow analysis works on."""
 
 import contextlib
 import functools
@@ -19,7 +19,10 @@ from traceeval_java.signatures import CONSTRUCTOR, arguments_of, delegates_to_th
 
 
 def read_program(outline: Outline) -> Reading:
-    """The methods are left for `Body.read`, since most of a slice is never reached."""
+    """Reads a program's classes, and makes a body for each of their methods.
+
+    The methods' code is left for `Body.read`, since most of a slice is never reached.
+    """
     reading = Reading(outline)
     for cls in outline.classes:
         if cls.parent is None:
@@ -28,6 +31,7 @@ def read_program(outline: Outline) -> Reading:
 
 
 def read_every_method(reading: Reading) -> None:
+    """Reads the code of all the methods that are still unread, reached or not."""
     # Reading a method adds those of the classes that are written in it.
     while unread := [body for body in reading.bodies.values() if body.unread]:
         for body in unread:

@@ -21,7 +21,7 @@ _MAY_BE_VOID = frozenset(
 
 
 def call_named(name: str, receiver: Value, at: Place) -> Value:
-    """A call with no arguments that the language makes by itself."""
+    """Reads a call without arguments that the language makes implicitly, and returns its value."""
     return call(name, _members(receiver.type, name), receiver, [], at)[0]
 
 
@@ -35,6 +35,10 @@ def call(
     *,
     is_virtual: bool = True,
 ) -> tuple[Value, Method | None]:
+    """Reads a call: chooses among the overloads, infers type variables and notes the call as a fact.
+
+    Returns the call's value and the chosen method, which is None if no candidate fits.
+    """
     possible = [method for method in candidates if method.takes(len(written))]
     read = [
         _plain_argument(each, _expected_at(position, possible, receiver), at)
@@ -163,7 +167,7 @@ def _creation(node: Node, at: Place, expected: Type) -> Value:
 def create(
     type_: Type, node: Node | None, arguments: Sequence[Node | Value], at: Place, expected: Type
 ) -> Value:
-    """`node` may have the body of an anonymous subclass."""
+    """Reads the creation of an object. `node` may hold the body of an anonymous subclass."""
     anonymous = at.reading.outline.scopes.get(node) if node else None
     cls: Class | None = anonymous if isinstance(anonymous, SourceClass) else type_.cls
     if cls is None or not cls.is_in_program:

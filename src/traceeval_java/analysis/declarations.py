@@ -1,4 +1,4 @@
-"""The program's classes, methods and lambdas, and their names as nodes."""
+"""Represents the program's classes, methods and lambdas, and gives them their names as nodes."""
 
 from __future__ import annotations
 
@@ -30,7 +30,10 @@ _NEVER_CONSTANT = frozenset(
 
 
 class SourceClass(Scope, Class):
-    """Its node is its declaration, or the `new` or the enum constant that has it as a body."""
+    """A class that the program declares.
+
+    Its `node` is its declaration, or the `new` or the enum constant that has it as a body.
+    """
 
     is_in_program = True
 
@@ -174,6 +177,8 @@ class SourceClass(Scope, Class):
 
 
 class SourceMethod(Scope):
+    """A method or constructor that the program declares."""
+
     def __init__(self, node: Node, owner: SourceClass) -> None:
         super().__init__(owner.file, node, owner)
         self.owner = owner
@@ -220,11 +225,13 @@ class SourceMethod(Scope):
 
 
 class Lambda(Scope):
+    """A lambda expression of the program, with its name as a node."""
+
     name: str
 
 
 def class_around(scope: Scope) -> SourceClass:
-    """The scope itself if it is a class."""
+    """Returns the nearest class around a scope, or the scope itself if it is a class."""
     while not isinstance(scope, SourceClass):
         assert scope.parent is not None
         scope = scope.parent

@@ -158,6 +158,7 @@ def _ternary(node: Node, at: Place, expected: Type) -> Value:
 
 
 def either(values: list[Value]) -> Value:
+    """Merges the values of several branches. The type is the one of theirs that fits all, or else unknown."""
     types = [value.type for value in values if value.type is not NULL]
     common = next((wide for wide in types if all(is_subtype(narrow, wide) for narrow in types)), UNKNOWN)
     return Value(common, tuple(cell for value in values for cell in value.cells))
@@ -174,7 +175,7 @@ def _instance_test(node: Node, at: Place, expected: Type) -> Value:
 
 
 def bind_pattern(pattern: Node, tested: Value, at: Place) -> None:
-    """A pattern's variable is taken to last until the end of the block."""
+    """Declares the variables of a pattern. Each is taken to last until the end of the block."""
     parts = [part for part in syntax.parts(pattern) if part.type != "modifiers"]
     if len(parts) == 1:
         bind_pattern(parts[0], tested, at)

@@ -1,4 +1,4 @@
-"""What a body does with objects, in any order: the input of the flow analysis."""
+"""Describes what a body does with objects, as unordered facts. They are the input of the flow analysis."""
 
 from __future__ import annotations
 
@@ -31,7 +31,9 @@ Object = Class | Function | LibraryObject
 
 @attrs.define(eq=False)
 class Cell:
-    """A variable, field, parameter or result. An array is taken for its elements."""
+    """Holds the objects that a variable, field, parameter or result can have. An array counts as its
+    elements.
+    """
 
     objects: dict[Object, None] = attrs.Factory(dict)
     """A set that keeps its order."""
@@ -55,12 +57,16 @@ class Value:
 
 @attrs.frozen(eq=False)
 class Flow:
+    """The fact that a value's objects can end up in a cell, as by an assignment."""
+
     source: Value
     target: Cell
 
 
 @attrs.frozen(eq=False)
 class Call:
+    """The fact that a method is called, with the values that go in and the cell of the result."""
+
     name: str
     method: Method | None
     """None where the static types do not tell."""
@@ -74,7 +80,7 @@ class Call:
 
 @attrs.frozen(eq=False)
 class RunInitializers:
-    """Those of an instance's fields, and its blocks."""
+    """The fact that an instance's field initializers and initializer blocks run."""
 
     cls: Class
     instance: Value
@@ -82,11 +88,15 @@ class RunInitializers:
 
 @attrs.frozen(eq=False)
 class Initialize:
+    """The fact that a class is initialized, which runs its static initializers."""
+
     cls: Class
 
 
 @attrs.frozen(eq=False)
 class Catch:
+    """The fact that exceptions of a type are caught, so that code which throws them can have run."""
+
     type: Type
 
 
@@ -98,6 +108,8 @@ NEVER_THROWN = Type("never")
 
 @attrs.define(eq=False)
 class Body:
+    """The facts of one method, lambda or initializer, with the cells of its parameters and result."""
+
     node: str | None = None
     """None for code that is see-through."""
     parameters: list[Cell] = attrs.Factory(list)

@@ -24,6 +24,8 @@ _TOKEN = re.compile(r"[\w.$?]+|\[\]|[<>,]")
 
 
 class JdkClass(Class):
+    """A class of the JDK, whose members are parsed from its paragraph of the list when they are needed."""
+
     def __init__(self, paragraph: str) -> None:
         super().__init__()
         header, _, self._members = paragraph.partition("\n")
@@ -66,17 +68,19 @@ class JdkClass(Class):
 
 
 def has_package(package: str) -> bool:
+    """Says whether the list of the JDK's classes has this package."""
     return package in _packages()
 
 
 def visible_class(name: str) -> Class | None:
+    """Returns the JDK's class of this full name, or None if there is none that a program can name."""
     found = _class(name)
     return found if found and found.is_visible else None
 
 
 @functools.cache
 def jdk_type(name: str) -> Type:
-    """A class that is known to be there."""
+    """Returns the type of a JDK class that is known to exist."""
     return Type(name, _class(name))
 
 

@@ -1,4 +1,4 @@
-"""Types, classes and members, whether the program or the JDK declares them."""
+"""Represents types, classes and members, whether the program or the JDK declares them."""
 
 from __future__ import annotations
 
@@ -19,7 +19,10 @@ Bindings = Mapping[str, "Type"]
 
 @attrs.frozen
 class Type:
-    """A wildcard is taken for its bound. A type variable has the name and class of its erasure."""
+    """A static type, with its type arguments and array dimensions.
+
+    A wildcard is taken for its bound. A type variable has the name and class of its erasure.
+    """
 
     name: str
     cls: Class | None = None
@@ -75,6 +78,8 @@ NULL = Type("null")
 
 @attrs.define(eq=False)
 class Field:
+    """A field of a class, with its declared type."""
+
     name: str
     owner: Class
     type: Type
@@ -86,6 +91,8 @@ class Field:
 
 @attrs.define(eq=False, kw_only=True)
 class Method:
+    """The signature of a method or constructor."""
+
     name: str
     owner: Class
     parameters: tuple[Type, ...] = ()
@@ -116,6 +123,8 @@ class Method:
 
 
 class Class:
+    """The base of the program's classes and the JDK's, which looks members up through inheritance."""
+
     name: str
     is_interface: bool
     is_in_program = False

@@ -16,6 +16,8 @@ _CALLS = frozenset({"method_invocation", "object_creation_expression", "explicit
 
 
 class Outline:
+    """The parsed files of a program, with a named scope for each class, method and lambda in them."""
+
     def __init__(
         self, program: Program, hints: Iterable[str] = (), hints_by_file: Mapping[str, Sequence[str]] = {}
     ) -> None:

@@ -23,10 +23,15 @@ Argument = Type | FunctionShape
 
 
 def boxed(type_: Type) -> Type:
+    """Returns the wrapper class of a primitive type, and any other type unchanged."""
     return jdk_type(f"java.lang.{BOXES[type_.name]}") if type_.is_primitive else type_
 
 
 def choose(candidates: Sequence[Method], arguments: Sequence[Argument]) -> Method | None:
+    """Picks the overload that a call means, in javac's phases: exact, with boxing, then with varargs.
+
+    If none fits the types, it gives the first that takes this many arguments, or None.
+    """
     possible = [method for method in candidates if method.takes(len(arguments))]
     if len(possible) > 1:
         for boxing, spreading in ((False, False), (True, False), (True, True)):
@@ -95,7 +100,10 @@ def _accepts(parameter: Type, argument: Argument, boxing: bool) -> bool:
 
 
 def is_subtype(narrow: Type, wide: Type) -> bool:
-    """Of erased types, with the widening of primitives. True where a third party's class may make it so."""
+    """Says whether one erased type can be used as another, counting the widening of primitives.
+
+    It says yes wherever a third party's class could make it so.
+    """
     if narrow is UNKNOWN or narrow.erased == wide.erased:
         return True
     if narrow.is_primitive or wide.is_primitive:

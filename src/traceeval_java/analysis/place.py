@@ -1,4 +1,4 @@
-"""Where in the source a reading stands, and what all readings of one program gather."""
+"""Holds the context in which code is read, and what the reading of a whole program gathers."""
 
 from __future__ import annotations
 
@@ -24,6 +24,8 @@ NOTHING = Value()
 
 
 def reads(*kinds: str) -> Callable[[_AnyReader], _AnyReader]:
+    """Registers the decorated function as the reader of syntax nodes of these kinds."""
+
     def register(reader: _AnyReader) -> _AnyReader:
         _READERS.update(dict.fromkeys(kinds, reader))
         return reader
@@ -32,6 +34,8 @@ def reads(*kinds: str) -> Callable[[_AnyReader], _AnyReader]:
 
 
 class Reading:
+    """The result of reading a program: its outline, and the bodies of its methods and initializers."""
+
     def __init__(self, outline: Outline) -> None:
         self.outline = outline
         self.bodies: dict[Method, Body] = {}
@@ -45,6 +49,8 @@ class Reading:
 
 
 class Place:
+    """A point in the code that is being read: the variables in scope, and the body that facts go to."""
+
     def __init__(
         self, reading: Reading, cls: SourceClass, outer: Place | None, scope: Scope, body: Body
     ) -> None:

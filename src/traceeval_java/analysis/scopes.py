@@ -1,4 +1,4 @@
-"""What the name of a type means where it is written."""
+"""Resolves the name of a type at the place where it is written."""
 
 from __future__ import annotations
 
@@ -45,6 +45,8 @@ def _member(outer: Class | None, names: Sequence[str]) -> Class | None:
 
 @attrs.frozen
 class Import:
+    """One import declaration, with its dotted name split into parts."""
+
     names: tuple[str, ...]
     is_static: bool
     is_wildcard: bool
@@ -57,6 +59,8 @@ def _parsed(path: str, source: bytes) -> Node:
 
 
 class File:
+    """One source file, which resolves names through its package and its imports."""
+
     def __init__(self, path: str, source: bytes, universe: Universe) -> None:
         self.path = path
         self.source = source
@@ -117,11 +121,12 @@ class File:
 
 
 def raw(cls: Class) -> Type:
+    """Returns a class's type without type arguments."""
     return Type(cls.name, cls)
 
 
 class Scope:
-    """A class, method or lambda."""
+    """A class, method or lambda, as a place in which the names of types are resolved."""
 
     def __init__(self, file: File, node: Node, parent: Scope | None) -> None:
         self.file = file

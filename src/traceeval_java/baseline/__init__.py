@@ -12,6 +12,8 @@ from traceeval_java.entry import find_entry
 
 
 class JavaBaseline:
+    """Predicts a Java program's call graph from its source alone, for `baseline:static`."""
+
     language = "java"
 
     def predict(self, program: Program) -> CallGraph:

@@ -1,4 +1,4 @@
-"""What the JDK does with the program's objects: keeps them, hands them back, and calls their methods."""
+"""Models what the JDK does with the program's objects: keeps them, returns them and calls their methods."""
 
 from __future__ import annotations
 
@@ -65,6 +65,8 @@ def _is_untyped(type_: Type) -> bool:
 
 
 class Library:
+    """Stands in for the JDK's code whenever the analysis meets a call into it."""
+
     def __init__(self, solver: Solver) -> None:
         self._solver = solver
         self._kept = Cell()

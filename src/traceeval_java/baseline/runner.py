@@ -18,7 +18,7 @@ _INJECTED = frozenset({"Autowired", "Inject", "InjectMocks", "Spy", "SpyBean", "
 
 
 def start_at_test(statement: str, reading: Reading, solver: Solver) -> None:
-    """`statement` is the text of the excerpt's file that names the test."""
+    """Marks a test and its set-up as reached. `statement` is the text of the file that names the test."""
     stated = _STATED.search(statement)
     name, test = (stated[1].replace("$", "."), stated[2]) if stated else ("", "")
     # A test may expect an exception, so code that ends in one can have run.

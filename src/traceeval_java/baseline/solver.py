@@ -28,6 +28,8 @@ _STEP_BUDGET = 3_000_000
 
 
 class Solver:
+    """Finds the calls that a program can make, by following its objects from the methods where it starts."""
+
     def __init__(self, reading: Reading) -> None:
         self._reading = reading
         self._library = Library(self)

@@ -12,7 +12,7 @@ from traceeval_java.syntax import SUFFIXES
 
 
 class JavaCutter:
-    """The `ProgramCutter` for Java."""
+    """Tells the core into which parts Java files and libraries can be cut. It implements `ProgramCutter`."""
 
     language = "java"
 

@@ -28,7 +28,7 @@ _CLASS_NAME = re.compile(r'"((?:\w+\.)+[A-Z][\w$]*)"')
 
 
 class JavaOutline:
-    """The `LibraryOutline` for Java."""
+    """A Java library's parts, with the means to link a driver to them. It implements `LibraryOutline`."""
 
     def __init__(self, library: Program) -> None:
         self._named: defaultdict[str, list[SourceClass]] = defaultdict(list)
@@ -44,7 +44,7 @@ class JavaOutline:
         self._packages = {file.package.encode() for file in outline.files}
 
     def used_by(self, driver: Program) -> frozenset[str]:
-        """Goes by names alone, so that the library need not be read again."""
+        """Returns the symbols that a driver may use. It goes by names, so the library is not read again."""
         names: set[str] = set()
         made: set[str] = set()
         for source in java_sources(driver).values():

@@ -18,7 +18,7 @@ _SUPPLIES_PARAMETERS = frozenset({"Parameters", "DataPoint", "DataPoints", "Fact
 
 
 class Outliner:
-    """`providers` are the symbols of the methods that supply some test's parameters."""
+    """Divides one file into parts. `providers` are the symbols of methods that supply tests' parameters."""
 
     def __init__(self, file: File, outline: Outline, providers: frozenset[str]) -> None:
         self._file, self._scopes, self._providers = file, outline.scopes, providers

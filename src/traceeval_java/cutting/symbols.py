@@ -27,7 +27,7 @@ _NAMES_A_PROVIDER = frozenset({"MethodSource", "FieldSource", "Test", "Parameter
 
 
 def instance_of(cls: Class) -> set[str]:
-    """What an object of the class is made of."""
+    """Returns the symbols of what an object of the class is made of, inherited fields included."""
     return {f"{each.name}#this" for each in cls.ancestors if each.is_in_program}
 
 
@@ -42,7 +42,10 @@ def providers(outline: Outline) -> frozenset[str]:
 
 
 def providers_of(test: SourceMethod) -> Iterator[str]:
-    """Each name may be of its class, of one that it extends or is in, or of one that extends it."""
+    """Yields the symbols that a test's annotations may mean as the source of its parameters.
+
+    A name may belong to the test's class, to one that it extends or is in, or to one that extends it.
+    """
     for annotation in syntax.annotations(test.node):
         kind = syntax.name(annotation).rpartition(".")[2]
         if kind in _NAMES_A_PROVIDER:

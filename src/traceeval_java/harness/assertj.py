@@ -1,4 +1,4 @@
-"""AssertJ's chains as plain statements, one check for each link."""
+"""Translates AssertJ's chains into plain statements, with one check for each link."""
 
 import re
 from collections.abc import Callable
@@ -102,7 +102,10 @@ _WITH_VALUE: dict[str, Callable[[Value, Value], Condition]] = {
 
 
 def rewrite(chain: list[Node], out: Statements) -> None:
-    """`chain` is the calls from `assertThat...` outwards."""
+    """Adds the statements for one AssertJ assertion.
+
+    `chain` holds its calls, from `assertThat...` outwards.
+    """
     first, *links = chain
     links = [link for link in links if syntax.name(link) not in _DESCRIPTIONS]
     name, arguments = syntax.name(first), arguments_of(first)

@@ -25,12 +25,15 @@ _Edit = tuple[int, int, str]
 
 @attrs.frozen
 class Cleaned:
+    """A test file with its framework taken out, as far as that was possible."""
+
     file: File
     obstacles: dict[Part, SkipError]
     """The members that could not be cleaned, and so cost every test that needs them."""
 
 
 def clean(file: File, catalog: Catalog) -> Cleaned:
+    """Rewrites a test file without its framework, and notes the members for which that failed."""
     if file.problem:
         stub = File(file.path, file.source, catalog)
         stub.problem = file.problem

@@ -29,6 +29,8 @@ _PASSIVE_RULES = ("ExpectedException", "TemporaryFolder", "TestName")
 
 @attrs.frozen
 class Test:
+    """One test method, as one class defines or inherits it."""
+
     classes: tuple[Type, ...]
     """The class to instantiate, after those that a `@Nested` one needs an instance of."""
     method: Member
@@ -47,6 +49,7 @@ class Test:
 
 
 def tests_in(file: File) -> Iterator[Test]:
+    """Yields the tests of a file's classes, inherited and nested ones included."""
     for declared in file.types:
         yield from _tests_of((declared,))
 
@@ -67,7 +70,7 @@ def _tests_of(classes: tuple[Type, ...]) -> Iterator[Test]:
 
 @remembered
 def methods_of(declared: Type) -> list[Member]:
-    """Its own and then those that it inherits and does not override."""
+    """Returns a type's own methods, and then those that it inherits and does not override."""
     found: dict[object, Member] = {}
     for ancestor in lineage(declared):
         for member in ancestor.members:
@@ -77,6 +80,7 @@ def methods_of(declared: Type) -> list[Member]:
 
 
 def is_junit3(declared: Type) -> bool:
+    """Says whether a class descends from JUnit 3's `TestCase`."""
     return frameworks.inherited_base(declared).endswith(".TestCase")
 
 
@@ -143,5 +147,6 @@ def _composed_annotations(declaration: Declaration) -> list[Type]:
 
 
 def runner(declaration: Declaration) -> str:
+    """Returns the simple name of the class in a `@RunWith` annotation, or an empty string."""
     annotation = marks(declaration).get("RunWith")
     return syntax.dotted(frameworks.settings(annotation)["value"][0])[-1] if annotation else ""

@@ -16,7 +16,7 @@ _TEMPORARY_FOLDER = 'java.nio.file.Files.createTempDirectory("test")'
 
 
 def cases_of(test: Test) -> list[Case]:
-    """One for a plain test."""
+    """Lists the sets of arguments that a test runs with. A plain test has one case."""
     declared = test.classes[-1]
     if "ParameterizedTest" in marks(test.method):
         found = list(Cases(declared, parameter_types(test.method)).of_method(test.method))
@@ -51,6 +51,7 @@ def _injected_fields(declared: Type) -> list[Member]:
 
 
 def write_main(test: Test, case: Case, class_name: str) -> bytes:
+    """Returns the source of the class whose `main` sets up, runs and tears down one case of a test."""
     return _Main(test, case).text(class_name).encode()
 
 

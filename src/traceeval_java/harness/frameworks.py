@@ -27,11 +27,14 @@ _ASSERTING = ("assert", "assume", "fail")
 
 
 class UnsupportedError(reasons.SkipError):
+    """Skips a test because it uses a feature of its framework that has no translation."""
+
     def __init__(self, feature: str) -> None:
         super().__init__(reasons.UNSUPPORTED, feature)
 
 
 def is_framework(qualified: str) -> bool:
+    """Says whether a qualified name lies in the packages of a known test framework."""
     return qualified.startswith(_PREFIXES)
 
 
@@ -65,6 +68,7 @@ def marks(declaration: Declaration) -> dict[str, Node]:
 
 
 def marks_on(node: Node, scope: Declaration) -> dict[str, Node]:
+    """Returns the test framework's annotations on any node within `scope`, by simple name."""
     return {name.rpartition(".")[2]: mark for name, mark in annotations(scope, node) if is_framework(name)}
 
 
@@ -89,6 +93,7 @@ def framework_base(declared: Type) -> str:
 
 @remembered
 def inherited_base(declared: Type) -> str:
+    """Names the framework's class that a type extends, directly or not, or returns an empty string."""
     return next(filter(None, map(framework_base, typenames.lineage(declared))), "")
 
 

@@ -23,6 +23,8 @@ TOO_INTRICATE = "has code that the slicer cannot follow"
 
 
 class JUnitGenerator:
+    """The harness generator `tests` for Java, which converts a source's JUnit tests into programs."""
+
     language = "java"
     name = "tests"
     default_max_lines = 1500

@@ -1,4 +1,4 @@
-"""`assertThat(actual, matcher)` as a plain condition."""
+"""Translates Hamcrest's `assertThat(actual, matcher)` into a plain condition."""
 
 from collections.abc import Callable
 
@@ -64,6 +64,7 @@ _KNOWN = frozenset({*_PLAIN, *_WITH_VALUE, *_ABOUT_PART, *_OF_ELEMENTS, *_OTHERS
 
 
 def rewrite(call: Node, out: Statements) -> None:
+    """Adds the check for one `assertThat` call. Raises `UnsupportedError` for an unknown matcher."""
     *reason, subject, matcher = arguments_of(call)
     if not reason and out.type_of(matcher).unboxed == "boolean":
         out.check(truth(out.value(matcher)), out.message(subject))

@@ -1,4 +1,4 @@
-"""JUnit's assertions and assumptions as plain statements. An assumption that does not hold fails."""
+"""Translates JUnit's assertions and assumptions into plain statements. A false assumption fails too."""
 
 from collections.abc import Callable
 
@@ -36,7 +36,7 @@ _GIVES_VALUE = ("assertThrows", "assertThrowsExactly", "assertInstanceOf")
 
 
 def rewrite(call: Node, owner: str, out: Statements) -> str | None:
-    """Adds the statements. Returns the expression for the assertion's own value, where it has one."""
+    """Adds the statements for one JUnit assertion, and returns the expression for its value if it has one."""
     name, arguments = syntax.name(call), arguments_of(call)
     message_last = owner.startswith(JUNIT5)
     if name in _OF_ONE:

@@ -1,4 +1,4 @@
-"""The arguments of parameterized tests, as Java that `main` can hold."""
+"""Writes the arguments of parameterized tests as Java code that `main` can hold."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -22,13 +22,15 @@ _ITERABLES = ("Iterable", "Collection", "List", "Set", "SortedSet", "EnumSet", "
 
 @attrs.frozen
 class Case:
+    """The arguments for one run of a test, as Java expressions."""
+
     arguments: Sequence[str] = ()
     loop: str = ""
     """The header of a `for` that the arguments come from, where only a run can list them."""
 
 
 def spelled(static_type: StaticType, package: str) -> str:
-    """As code in `package` can write it, with no import."""
+    """Writes a type's name so that code in `package` can use it without an import."""
     name = "Object" if static_type.name == "?" else static_type.qualified or static_type.name
     if static_type.declared and static_type.declared.file.package == package:
         name = static_type.declared.nested_name
@@ -37,7 +39,7 @@ def spelled(static_type: StaticType, package: str) -> str:
 
 @attrs.frozen
 class Cases:
-    """Of one test class, for parameters of the given types."""
+    """Reads the sources of arguments in one test class, for parameters of the given types."""
 
     test_class: Type
     types: Sequence[StaticType]

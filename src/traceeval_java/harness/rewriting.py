@@ -30,6 +30,8 @@ ROW_TYPE = "java.util.List<Object>"
 
 
 class Rewriter:
+    """Gives the text of any node in one member, with its assertions replaced by plain Java."""
+
     def __init__(self, member: Member) -> None:
         self.expressions = expressions_in(member)
         self._member = member

@@ -40,6 +40,8 @@ class Rewriting(Protocol):
 
 @attrs.define
 class Statements:
+    """Builds up the lines of Java that replace one assertion."""
+
     rewriting: Rewriting
     lines: list[str] = attrs.Factory(list)
 
@@ -104,13 +106,14 @@ class Statements:
 
 
 def returns(node: Node) -> bool:
-    """Whether it has a return statement of its own, which would leave the test once inlined."""
+    """Says whether code has a `return` of its own, which would leave the test if the code were inlined."""
     if node.type in ("lambda_expression", "class_body"):
         return False
     return node.type == "return_statement" or any(map(returns, node.named_children))
 
 
 def cast(value: Value, class_value: Value) -> str:
+    """Writes the expression that casts a value to a class, given as a literal or as a `Class` object."""
     if class_value.text.endswith(".class") and class_value.is_primary:
         return f"(({class_value.text.removesuffix('.class')}) {value})"
     return f"{class_value}.cast({value.text})"

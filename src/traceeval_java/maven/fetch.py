@@ -40,6 +40,8 @@ class _Artifact:
 
 
 class MavenFetcher:
+    """Downloads a release's sources into a folder, for sources written `maven:GROUP:ARTIFACT:VERSION`."""
+
     scheme = "maven"
 
     def fetch(self, requirement: str, folder: Path) -> Origin:

@@ -26,6 +26,8 @@ _SHARED_WITH_BUILDS = (
 
 @attrs.frozen
 class Repository:
+    """A Maven repository and how to reach it. Its `repr` leaves out whatever may hold a password."""
+
     id: str
     url: str = attrs.field(repr=False)
     headers: Mapping[str, str] = attrs.field(factory=dict, repr=False)
@@ -33,7 +35,7 @@ class Repository:
 
 
 def parse_xml(data: bytes) -> Element:
-    """The document without namespaces. Raises `ValueError`."""
+    """Parses an XML document and drops its namespaces. Raises `ValueError` if it is malformed."""
     try:
         root = ElementTree.fromstring(data.lstrip())
     except (ElementTree.ParseError, LookupError) as error:

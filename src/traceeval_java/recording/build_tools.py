@@ -42,7 +42,7 @@ _MOST_CHARACTERS = 900
 
 @attrs.frozen
 class Attempt:
-    """What a tool's command line is made from."""
+    """The folders, JDKs and settings for one run of a build tool, from which its command line is made."""
 
     folder: Path
     jdks: Sequence[Jdk]

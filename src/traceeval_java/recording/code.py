@@ -30,7 +30,7 @@ class Compiled:
 
 
 class Code:
-    """The project's own code in the reach of one module's tests."""
+    """The project's own code that one module's tests can reach."""
 
     def __init__(self, project: Project, module: Module, outputs: Iterable[Output]) -> None:
         self.files = _compiled_files(project, module, list(outputs))

@@ -22,7 +22,7 @@ _NEEDS_ANDROID = (
 
 
 def build_with_gradle(folder: Path, project: Project, sandbox: Sandbox) -> list[Module | Unbuilt]:
-    """Every Java project of the build in `folder`. One that fails stops only those that need it."""
+    """Compiles every Java project of the build in `folder`. One that fails stops only those that need it."""
     launcher, wrapper = launcher_of("gradle", folder / "gradlew"), ("/bin/sh", str(folder / "gradlew"))
     if _is_for_android(folder.glob("*.gradle*")):
         return [Unbuilt(folder, _NEEDS_ANDROID)]

@@ -26,7 +26,7 @@ _Row = tuple[object, ...]
 
 
 def instrument(project: Project, code: Code, folder: Path, sandbox: Sandbox) -> None:
-    """Fills `folder` as BuiltClasses.java describes."""
+    """Has the agent instrument a module's classes, and fills `folder` as BuiltClasses.java describes."""
     jdk, jar = find_jdk(), agent_jar()
     with jdk_api.LOCK:
         table = "".join("\t".join(map(str, row)) + "\n" for row in _table(project, code))

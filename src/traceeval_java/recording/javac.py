@@ -18,7 +18,7 @@ _ERROR_LINES = 12
 
 
 def build_with_javac(project: Project, libraries: tuple[Path, ...], sandbox: Sandbox) -> Module | Unbuilt:
-    """All the Java files as one module. Each folder of sources brings its `resources` beside it."""
+    """Compiles all the Java files as one module. Each folder of sources brings its `resources` along."""
     jdk, classes = find_jdk(), project.root / "traceeval-classes"
     files = [path for path in project.java_files if not _FOR_DEVICES.search(path)]
     roots = dict.fromkeys(_root_of(path, project) for path in files)

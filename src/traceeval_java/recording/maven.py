@@ -20,7 +20,7 @@ _MOST_LEFT_OUT = 3
 
 
 def build_with_maven(folder: Path, project: Project, sandbox: Sandbox) -> list[Module | Unbuilt]:
-    """Every module under the POM in `folder`. One that fails stops only those that need it."""
+    """Compiles every module under the POM in `folder`. One that fails stops only those that need it."""
     launcher = launcher_of("mvn", folder / "mvnw")
     if launcher is None:
         return [Unbuilt(folder, _NO_MAVEN)]

@@ -26,7 +26,7 @@ _BUILD_FILES = ("pom.xml", "settings.gradle", "settings.gradle.kts", "build.grad
 
 
 class JavaRecorder:
-    """The `Recorder` for JUnit and TestNG, in projects that Maven or Gradle builds."""
+    """Builds a source with Maven, Gradle or javac, and sets up its JUnit and TestNG suites."""
 
     language = "java"
     prompt_rules = RULES_IN_PLACE

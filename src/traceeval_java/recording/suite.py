@@ -35,7 +35,7 @@ _FOR_ONE_TEST = ("-XX:TieredStopAtLevel=1", "-XX:-BytecodeVerificationRemote", "
 
 
 class JavaSuite:
-    """The `Suite` of a module. Making one instruments its classes."""
+    """The tests of one module, ready to run. It implements `Suite`. Making one instruments its classes."""
 
     engines = ("probe", "stackwalk")
     source_paths: Mapping[str, str] = {}

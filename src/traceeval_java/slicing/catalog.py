@@ -14,7 +14,7 @@ _Result = TypeVar("_Result")
 
 
 def remembered(function: Callable[[_Part], _Result]) -> Callable[[_Part], _Result]:
-    """Caches on the part, so that nothing outlives its library."""
+    """Caches a function's result on the part that it is given, so that nothing outlives its library."""
 
     @functools.wraps(function)
     def once(part: _Part) -> _Result:
@@ -28,7 +28,7 @@ def remembered(function: Callable[[_Part], _Result]) -> Callable[[_Part], _Resul
 
 
 class Catalog:
-    """One layer of code: the library, or the tests or a driver that lie over it."""
+    """Finds the types of one layer of code: the library, or the tests or a driver that lie over it."""
 
     def __init__(self, classpath: Classpath, below: Catalog | None = None) -> None:
         self.classpath = classpath

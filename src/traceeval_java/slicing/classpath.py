@@ -1,4 +1,4 @@
-"""Which of the user's jars and class folders holds a class. Only their listings are read."""
+"""Finds which of the user's jars and class folders holds a class. Only their listings are read."""
 
 import re
 import zipfile
@@ -8,6 +8,8 @@ from traceeval_java.classpath import class_path
 
 
 class Classpath:
+    """An index of the classes and packages on the user's class path."""
+
     def __init__(self, environment: str | None) -> None:
         self._providers: dict[str, str] = {}
         """Each top-level class, and each package with `.*`, to its `name==version`."""

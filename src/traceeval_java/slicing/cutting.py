@@ -1,4 +1,4 @@
-"""From a driver's files to the text of its slice."""
+"""Writes the library code that a driver needs, and finds the third-party classes that this code needs."""
 
 from collections.abc import Iterable, Iterator, Mapping
 
@@ -14,7 +14,7 @@ from traceeval_java.slicing.uses import uses_of
 
 
 def every_part(files: Iterable[File]) -> Iterator[Part]:
-    """Of files that are kept whole, with what their static imports name, used or not."""
+    """Yields the parts of files that are kept whole, and what their static imports name, used or not."""
     for file in files:
         for line in file.imports:
             yield line
@@ -29,7 +29,10 @@ def every_part(files: Iterable[File]) -> Iterator[Part]:
 
 
 def cut(reach: Reach, catalog: Catalog) -> Slice:
-    """The kept parts of every file that is not whole. `catalog` is the driver's, stand-ins included."""
+    """Writes the kept parts of every file that is not kept whole.
+
+    `catalog` is the driver's, with stand-ins.
+    """
     requirements, missing = third_party(reach.foreign, catalog)
     files = {file.program_path: render(file, reach.kept) for file in reach.files if not file.whole}
     return Slice(files=dict(sorted(files.items())), requirements=requirements, missing_imports=missing)

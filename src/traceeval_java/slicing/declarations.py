@@ -1,4 +1,4 @@
-"""A Java file as the parts that a slice keeps or drops whole: imports, types and members."""
+"""Represents a Java file as the parts that a slice keeps or drops whole: imports, types and members."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ _MAY_DECLARE_TYPE = re.compile(rb"\b(?:class|record|enum|interface)\s")
 
 
 class File:
-    """Its `problem` says why no program can hold it. A `whole` file is never cut."""
+    """One parsed source file. Its `problem` says why no program can hold it. A `whole` file is never cut."""
 
     def __init__(self, path: str, source: bytes, catalog: Catalog, *, whole: bool = False) -> None:
         self.path = path
@@ -61,6 +61,8 @@ class File:
 
 
 class Part:
+    """A piece of a file that a slice keeps or drops: an import or a declaration."""
+
     def __init__(self, file: File, node: Node, parent: Declaration | None) -> None:
         self.file = file
         self.node = node
@@ -72,6 +74,8 @@ class Part:
 
 
 class Import(Part):
+    """One import declaration."""
+
     def __init__(self, file: File, node: Node) -> None:
         super().__init__(file, node, None)
         self.names = syntax.dotted(syntax.parts(node)[0])
@@ -86,6 +90,8 @@ class Import(Part):
 
 
 class Declaration(Part):
+    """A type or a member, which is also a scope in which names are resolved."""
+
     name: str
 
     @cached_property

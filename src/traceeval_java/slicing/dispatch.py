@@ -1,4 +1,4 @@
-"""The members that a type needs although no code names them."""
+"""Finds the members that a type needs although no code names them."""
 
 from collections.abc import Iterator, Sequence
 
@@ -34,7 +34,7 @@ def _is_object_method(method: Member) -> bool:
 
 @remembered
 def object_methods(declared: Type) -> list[Member]:
-    """What the JDK may call on any instance. `clone` is not among them."""
+    """Returns a type's `equals`, `hashCode` and `toString`, which the JDK may call on any instance."""
     return [
         method
         for name in ("equals", "hashCode", "toString")
@@ -44,7 +44,7 @@ def object_methods(declared: Type) -> list[Member]:
 
 
 def implied_members(declared: Type) -> Iterator[Part]:
-    """What the type does not compile or behave without."""
+    """Yields the members without which a type would not compile, or would behave differently."""
     yield from _outside_overrides(declared)
     abstract = [member for member in declared.members if member.is_abstract and not _is_object_method(member)]
     if declared.kind == "annotation_type" or (declared.kind == "interface" and len(abstract) == 1):
@@ -81,6 +81,7 @@ def _says_override(method: Member) -> bool:
 
 @remembered
 def cheapest_constructor(declared: Type) -> Member:
+    """Returns a type's constructor with the shortest text, for when one of them must be kept."""
     return min(declared.constructors, key=lambda member: member.node.end_byte - member.start)
 
 

@@ -25,21 +25,23 @@ _FIXED = {
 
 
 def methods_named(owner: Type, name: str) -> list[Member]:
-    """Declared or inherited, the most derived first."""
+    """Returns a type's methods of one name, declared or inherited, the most derived first."""
     return [method for known in lineage(owner) for method in known.callables.get(name, ())]
 
 
 def field_named(owner: Type, name: str) -> Member | None:
+    """Returns the member that declares a type's field of this name, which may be inherited, or None."""
     return next((known.fields[name] for known in lineage(owner) if name in known.fields), None)
 
 
 @remembered
 def expressions_in(scope: Declaration) -> "Expressions":
+    """Returns the `Expressions` of a member or type."""
     return Expressions(scope)
 
 
 class Expressions:
-    """Those written directly in one member, or in one type's header."""
+    """Works out the types and meanings of the expressions in one member, or in one type's header."""
 
     def __init__(self, scope: Declaration) -> None:
         self.scope = scope

@@ -21,6 +21,7 @@ _PACKAGES = tuple(
 
 
 def provides(qualified: str) -> bool:
+    """Says whether a qualified name lies in one of the JDK's packages."""
     return f"{qualified}.".startswith(_PACKAGES)
 
 

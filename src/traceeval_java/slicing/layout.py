@@ -22,6 +22,8 @@ _PACKAGE = re.compile(rb"(?m)^\s*package\s+[\w.]+\s*;")
 
 @attrs.frozen
 class Layout:
+    """A source's parsed Java files, divided into the library and its tests."""
+
     catalog: Catalog
     """Of the library alone."""
     library: list[File]
@@ -30,6 +32,7 @@ class Layout:
 
 
 def read_layout(source: Source, environment: str | None) -> Layout:
+    """Parses a source's Java files and sorts them. `environment` is the user's class path."""
     layout = Layout(Catalog(Classpath(environment)), [], [])
     test_layer = layout.catalog.layer()
     for path in source.paths:
@@ -44,7 +47,7 @@ def read_layout(source: Source, environment: str | None) -> Layout:
 
 
 def as_utf8(data: bytes) -> bytes:
-    """Programs are compiled as UTF-8."""
+    """Converts a source file to UTF-8, in which programs are compiled, and lone returns to newlines."""
     return re.sub(r"\r(?!\n)", "\n", decoded(data)).encode()  # The parser ends no comment at a lone return.
 
 

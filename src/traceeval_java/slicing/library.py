@@ -1,4 +1,4 @@
-"""The library for drivers that are written elsewhere, such as by a model."""
+"""Supplies the library code for drivers that are written elsewhere, such as by a model."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
@@ -21,6 +21,8 @@ from traceeval_java.slicing.uses import uses_of
 
 
 class JavaSlicer:
+    """Reads a Java library for the drivers that a model writes, and gives the rules for them."""
+
     language = "java"
     driver_rules = (
         "The driver is `public class Main` with `public static void main(String[] args) throws Throwable`, "
@@ -35,6 +37,8 @@ class JavaSlicer:
 
 
 class JavaLibrary:
+    """A source's Java library, which lists its targets and turns a driver into a program."""
+
     def __init__(self, layout: Layout) -> None:
         self._catalog = layout.catalog
         self._files = [file for file in layout.library if not file.problem]

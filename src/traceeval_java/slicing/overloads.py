@@ -24,6 +24,7 @@ class _Fit(IntEnum):
 def choose(
     candidates: Sequence[Member], arguments: Sequence[StaticType], caller: Declaration
 ) -> list[Member]:
+    """Returns the overloads that fit a call's arguments, less those that another is sure to beat."""
     fits = {member: fit for member in candidates if (fit := _call_fit(member, arguments))}
     certain = [member for member, fit in fits.items() if fit is _Fit.SURE and _is_visible(member, caller)]
     return [

@@ -21,7 +21,7 @@ LOMBOK = "needs the members that Lombok generates (use --in-place)"
 
 @attrs.frozen
 class Pruned:
-    """The library that every driver runs against. As a rule it lacks nothing."""
+    """The library that every driver runs against, less what cannot compile. Usually nothing is missing."""
 
     whole: Slice
     obstacles: dict[Part, SkipError]
@@ -29,7 +29,9 @@ class Pruned:
 
 
 def prune(layout: Layout) -> Pruned:
-    """Of several modules' classes with one name, the first stays."""
+    """Leaves out of a library what cannot compile. Of several modules' classes with one name, the first
+    stays.
+    """
     catalog = layout.catalog
     files = [
         file

@@ -13,7 +13,10 @@ from traceeval_java.slicing.uses import LooseName, uses_of
 
 @attrs.define
 class Reach:
-    """Dictionaries stand for sets, so that nothing depends on the order of hashes."""
+    """A growing set of parts that includes everything its parts need.
+
+    Dictionaries stand for sets, so that nothing depends on the order of hashes.
+    """
 
     library: Catalog | None = None
     """It is there whole, so its parts are only noted, and not followed."""

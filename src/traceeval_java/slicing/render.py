@@ -7,6 +7,7 @@ from traceeval_java.slicing.declarations import File, Member, Part, Type
 
 
 def render(file: File, kept: Container[Part]) -> bytes:
+    """Returns the text of a file with only its kept imports, types and members."""
     lines = [_package(file), b""] if file.package else []
     lines += [_text(line) for line in file.imports if line in kept]
     for declared in file.types:

@@ -1,4 +1,4 @@
-"""What the name of a type means where it is written, and how types descend from each other."""
+"""Resolves the name of a type where it is written, and says how types descend from each other."""
 
 from collections.abc import Iterator, Sequence
 
@@ -61,10 +61,14 @@ class Meaning:
 
 
 def is_class_name(name: str) -> bool:
+    """Guesses from its spelling whether a name is a class's: it starts with a capital, but is not all
+    capitals.
+    """
     return name[:1].isupper() and not name.isupper()
 
 
 def written_type(node: Node | None, scope: Declaration) -> StaticType:
+    """Resolves a type as it is written in the source to its erased type, which may be unknown."""
     if node is None:
         return UNKNOWN
     if node.type == "array_type":
@@ -77,25 +81,30 @@ def written_type(node: Node | None, scope: Declaration) -> StaticType:
 
 
 def parameter_type(parameter: Node, scope: Declaration) -> StaticType:
+    """Returns a parameter's erased type, counting brackets after its name and varargs as dimensions."""
     written, more = declared_type(parameter)
     return written_type(written, scope).array(more)
 
 
 @remembered
 def parameter_types(member: Member) -> tuple[StaticType, ...]:
+    """Returns the erased types of a method's or constructor's parameters."""
     return tuple(parameter_type(parameter, member) for parameter in member.parameters)
 
 
 @remembered
 def result_type(member: Member) -> StaticType:
-    """Of a method; or of a field, without the brackets after its name."""
+    """Returns a method's result type, or a field's type without the brackets after its name."""
     if member.is_constant:
         return StaticType.of(member.owner)
     return written_type(member.node.child_by_field_name("type"), member).array(dimensions(member.node))
 
 
 def resolve(names: Sequence[str], scope: Declaration, *, in_header: bool = False) -> Meaning:
-    """A type's name. `in_header` leaves out the members of `scope`, as `extends` does."""
+    """Resolves a type's dotted name in a scope.
+
+    `in_header` ignores the scope's members, as `extends` does.
+    """
     first = simple_type(names[0], scope, in_header=in_header)
     if first is None and len(names) > 1 and not names[0][0].isupper():
         return qualified_type(names, scope.file)
@@ -103,6 +112,7 @@ def resolve(names: Sequence[str], scope: Declaration, *, in_header: bool = False
 
 
 def qualified_type(names: Sequence[str], file: File) -> Meaning:
+    """Resolves a name that starts with its package, to a type of the source or one from outside."""
     if found := file.catalog.find(names):
         return _select(Meaning(StaticType.of(found[0]), (found[0],)), found[1])
     qualified = ".".join(names)
@@ -122,7 +132,7 @@ def _select(meaning: Meaning, names: Sequence[str]) -> Meaning:
 
 
 def simple_type(name: str, scope: Declaration, *, in_header: bool = False) -> Meaning | None:
-    """None where neither the source nor an import of that very name declares it."""
+    """Resolves a type's simple name. Returns None if neither the source nor an import of that name has it."""
     for around in scope.scopes:
         if name in around.type_parameters:
             return Meaning()
@@ -177,7 +187,7 @@ def suspects(name: str, file: File, *, static: bool) -> tuple[Import, ...]:
 
 
 def imports_named(name: str, file: File) -> Sequence[Import]:
-    """`*` gives the wildcard imports."""
+    """Returns the imports of a file that end in this name. `*` gives the wildcard imports."""
     return _imports_by_name(file.imports[0]).get(name, ()) if file.imports else ()
 
 
@@ -202,6 +212,7 @@ def imported_type(line: Import) -> Type | None:
 
 
 def member_type(owner: Type, name: str) -> Type | None:
+    """Returns the type of this name that is nested in `owner` or inherited by it, or None."""
     if found := owner.nested.get(name):
         return found
     inherited = (ancestor.nested.get(name) for ancestor in lineage(owner))
@@ -228,6 +239,7 @@ def _supertypes(declared: Type) -> Iterator[StaticType]:
 
 
 def superclass(declared: Type) -> StaticType | None:
+    """Returns the class that a type extends, or None if it names none."""
     written = declared.superclass_node or declared.node.type == "enum_constant"
     return supertypes(declared)[0] if written and supertypes(declared) else None
 

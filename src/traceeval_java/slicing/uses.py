@@ -1,4 +1,4 @@
-"""What one part of a file needs from the others."""
+"""Finds what one part of a file needs from the others."""
 
 import re
 
@@ -23,6 +23,10 @@ That type is named somewhere in the slice, so the name is looked up in every typ
 
 @attrs.define
 class Uses:
+    """What one part refers to: other parts, the types that it creates, unresolved names and
+    outside classes.
+    """
+
     parts: dict[Part, None] = attrs.Factory(dict)
     created: dict[Type, None] = attrs.Factory(dict)
     loose: dict[LooseName, None] = attrs.Factory(dict)
@@ -32,6 +36,10 @@ class Uses:
 
 @remembered
 def uses_of(part: Part) -> Uses:
+    """Reads what an import or declaration needs.
+
+    Local classes are left out, since they go with their member.
+    """
     uses = Uses()
     if isinstance(part, Import):
         _add_import(part, uses)

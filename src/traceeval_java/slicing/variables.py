@@ -13,6 +13,8 @@ from traceeval_java.slicing.declarations import Member
 
 @attrs.frozen
 class Variable:
+    """A parameter or local variable, with the range of bytes in which it is in scope."""
+
     name: str
     start: int
     end: int
@@ -24,6 +26,7 @@ class Variable:
 
 
 def variable_at(member: Member, name: str, position: int) -> Variable | None:
+    """Returns the parameter or local variable that a name means at a byte position of a member, or None."""
     declared = _variables(member).get(name, [])
     return next((found for found in reversed(declared) if found.start <= position < found.end), None)
 

@@ -28,6 +28,8 @@ _COLLECTING = "<collecting>"
 
 
 class JavaScriptBaseline:
+    """Predicts a JavaScript program's call graph from its source alone, for `baseline:static`."""
+
     language = "javascript"
 
     def predict(self, program: Program) -> CallGraph:
@@ -54,7 +56,10 @@ def _reached(edges: set[Edge], starts: set[str]) -> set[Edge]:
 
 
 class Analysis:
-    """The calls that a program can make. With `runs_tests`, a runner starts the tests that it is given."""
+    """Finds the calls that a program can make.
+
+    With `runs_tests`, the tests that it registers count as run.
+    """
 
     def __init__(self, parsed: Outline, resolver: Resolver, *, runs_tests: bool) -> None:
         self._resolver, self._runs_tests = resolver, runs_tests
@@ -88,7 +93,9 @@ class Analysis:
         return is_new
 
     def load(self, specifier: Value, importer: str) -> Cell:
-        """What importing gives. A specifier of which only the start is known names every file that fits."""
+        """Returns what an import gives. A specifier of which only the start is known names every file that
+        fits.
+        """
         start = specifier.prefix if isinstance(specifier, Opaque) else specifier
         if not isinstance(start, str) or not start:
             return self.heap.cell(ANY)

@@ -1,4 +1,4 @@
-"""Which tests can come out true. Each answer is a cell that stays empty if the test cannot."""
+"""Decides which conditions can be true. Each answer is a cell, which stays empty if its condition cannot."""
 
 from tree_sitter import Node
 
@@ -7,6 +7,7 @@ from traceeval_js.baseline.values import STRING, TRUE, Cell, Object, Opaque, Val
 
 
 def type_names(heap: Heap, operand: Cell) -> Cell:
+    """Returns the strings that `typeof` can give for an operand."""
     found = heap.cell("undefined")
     heap.each(operand, lambda value: heap.add(found, _type_name(value)))
     return found
@@ -21,7 +22,10 @@ def _type_name(value: Value) -> Value:
 
 
 def may_equal(heap: Heap, left: tuple[Cell, Node], right: tuple[Cell, Node]) -> Cell:
-    """Only a comparison with a string literal is ever ruled out."""
+    """Decides whether two operands can be equal.
+
+    Only a comparison with a string literal is ever ruled out.
+    """
     (other, _), (literal, node) = (right, left) if left[1].type == "string" else (left, right)
     if node.type != "string":
         return heap.cell(TRUE)
@@ -39,6 +43,7 @@ def may_equal(heap: Heap, left: tuple[Cell, Node], right: tuple[Cell, Node]) -> 
 
 
 def may_be_instance(heap: Heap, operand: Cell) -> Cell:
+    """Decides whether `instanceof` can hold, which it can for any object or unknown value."""
     answer = Cell()
     heap.once(
         operand, lambda: heap.add(answer, TRUE), lambda value: isinstance(value, Object) or is_unknown(value)

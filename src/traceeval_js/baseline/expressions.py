@@ -42,6 +42,8 @@ _COMPARES_ONLY = frozenset({"!==", "!="})
 
 
 class Expressions:
+    """Evaluates the expressions of one function, class or module to cells of possible values."""
+
     def __init__(self, analysis: "Analysis", frame: Frame) -> None:
         self.analysis, self.frame = analysis, frame
         self.heap, self.caller = analysis.heap, frame.caller
@@ -69,13 +71,13 @@ class Expressions:
         return made
 
     def value_if(self, condition: Cell, node: Node) -> Cell:
-        """Code behind a condition that is never truthy does not run."""
+        """Evaluates an expression only once a condition can be truthy, since it does not run otherwise."""
         result = Cell()
         self.heap.once(condition, lambda: self.heap.flow(self.value(node), result))
         return result
 
     def key(self, node: Node) -> Cell:
-        """Of a member that is defined or picked."""
+        """Evaluates the key of a member that is defined or destructured."""
         if node.type == "computed_property_name":
             return self.value(parts(node)[0])
         return self.heap.cell(names.key_segment(node)[1:])

@@ -1,4 +1,4 @@
-"""The operations of the language on objects: properties, accessors, iteration and conversion."""
+"""Models the language's operations on objects: properties, accessors, iteration and conversion."""
 
 from collections.abc import Callable
 from functools import partial
@@ -22,7 +22,10 @@ _OF_EVERY_FUNCTION = _OF_EVERY_OBJECT | {"call", "apply", "bind", "name", "lengt
 
 
 class Heap(Solver):
-    """`caller` is always the node whose code sets the operation off."""
+    """Reads, writes, calls and iterates over the objects of the analysis.
+
+    In every method, `caller` is the node whose code sets the operation off.
+    """
 
     def __init__(
         self, call: Callable[[Value, Call], None], start: Callable[[Object, str | None], None]
@@ -266,10 +269,12 @@ class Heap(Solver):
 
 
 def is_unknown(value: Value) -> bool:
+    """Says whether the analysis cannot see inside a value: it is anything at all, or is native."""
     return value == ANY or isinstance(value, Native)
 
 
 def key_of(value: Value) -> str:
+    """Returns the property key that a value stands for. Indexes and unknown keys all share `ELEMENT`."""
     if isinstance(value, Native) and value.path.startswith("Symbol."):
         return value.path
     return value if isinstance(value, str) and not value.isdigit() else ELEMENT

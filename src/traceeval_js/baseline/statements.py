@@ -18,6 +18,8 @@ _LEAVES = frozenset({"return_statement", "throw_statement", "break_statement", "
 
 
 class Statements(Expressions):
+    """Analyses the statements of one function, class or module."""
+
     def parameters(self, function: Definition) -> None:
         for parameter, cell in zip(function.parameters, self.frame.parameters, strict=True):
             pattern = syntax.with_default(parameter)[0]

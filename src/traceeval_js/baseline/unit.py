@@ -12,7 +12,7 @@ from traceeval_js.outline import Definition, Module
 
 
 class Unit:
-    """A module that is loaded."""
+    """Holds the analysis's state for one loaded module, such as the cells of its variables."""
 
     def __init__(self, module: Module, heap: Heap) -> None:
         self.module = module
@@ -23,14 +23,14 @@ class Unit:
         self._cells: dict[scopes.Variable, Cell] = defaultdict(Cell)
 
     def variable(self, identifier: Node) -> Cell | None:
-        """None for a global."""
+        """Returns the cell of the variable that an identifier names, or None for a global."""
         variable = self._variables.get(identifier.start_byte)
         return None if variable is None else self._cells[variable]
 
 
 @attrs.define(eq=False)
 class Frame:
-    """All the runs of one function, class or module together."""
+    """Holds the analysis's state for one function, class or module. All its runs share one frame."""
 
     unit: Unit
     caller: str | None

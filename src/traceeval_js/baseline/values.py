@@ -35,7 +35,10 @@ class Native(NamedTuple):
 
 @attrs.define(eq=False)
 class Cell:
-    """A set of values that only grows. It is empty for an expression that is never truthy."""
+    """Holds the possible values of an expression.
+
+    It only grows, and is empty if the value is never truthy.
+    """
 
     values: dict["Value", None] = attrs.Factory(dict)
     watchers: list[Callable[["Value"], object]] = attrs.Factory(list)
@@ -65,6 +68,8 @@ ANY, NUMBER, TRUE, STRING = Opaque("any"), Opaque("number"), Opaque("boolean"), 
 
 @attrs.frozen(eq=False)
 class Call:
+    """One call as the analysis sees it: who makes it, and the cells of its receiver, arguments and result."""
+
     caller: str | None
     """None where the event loop calls."""
     this: Cell
@@ -84,6 +89,8 @@ class Call:
 
 
 class Solver:
+    """Moves values between cells, and calls their watchers back, until nothing changes."""
+
     def __init__(self) -> None:
         self._ready: deque[tuple[Callable[[Any], object], Any]] = deque()
         self._late: deque[Callable[[], object]] = deque()

@@ -1,4 +1,4 @@
-"""The `Cutter` for JavaScript and TypeScript."""
+"""Outlines JavaScript and TypeScript files, so that the core can cut excerpts from them."""
 
 from collections.abc import Iterator, Mapping, Sequence
 

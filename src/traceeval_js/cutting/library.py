@@ -24,14 +24,17 @@ _CODE = syntax.FUNCTIONS | syntax.CLASSES | {"call_expression", "new_expression"
 
 
 class JavaScriptProgramCutter(JavaScriptCutter):
-    """The `ProgramCutter` for JavaScript and TypeScript."""
+    """Outlines a JavaScript or TypeScript library so that programs can be cut from it."""
 
     def outline_library(self, library: Program) -> "JavaScriptOutline":
         return JavaScriptOutline(library, f"{self.mark('left out')}\n".encode())
 
 
 class JavaScriptOutline:
-    """The `LibraryOutline` for JavaScript. `emptied` is the content of a file of which nothing is shown."""
+    """A library's parts, with the means to link a driver to them and to complete the cut programs.
+
+    It implements `LibraryOutline`. `emptied` is the content of a file of which nothing is shown.
+    """
 
     def __init__(self, library: Program, emptied: bytes) -> None:
         self._library, self._emptied = library, emptied

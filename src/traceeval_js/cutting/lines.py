@@ -22,7 +22,7 @@ _PRAGMA = re.compile(rb"@jsx|@(?:jest|vitest)-environment")
 
 @attrs.define
 class Group:
-    """Neighbours in a list that share their lines, with the comments above them."""
+    """Statements or members that share lines, and so stay or go together, with the comments above them."""
 
     items: list[Node]
     first: int
@@ -54,7 +54,7 @@ def _with_comments(listing: Node, comments: list[Node]) -> Iterator[Node]:
 
 
 def groups_in(listing: Node, lines: list[bytes], comments: list[Node]) -> list[Group]:
-    """The groups of a file, block, class body or comma list. Any of them can be left out."""
+    """Divides a file, block, class body or comma list into groups, any of which can be left out."""
     groups: list[Group] = []
     lacks_semicolon = False
     for item in _with_comments(listing, comments):

@@ -25,7 +25,7 @@ _LINKING = frozenset({"import_statement", "export_statement", "variable_declarat
 
 
 class Links:
-    """Which symbols each symbol leads on to, in a whole project."""
+    """Records, for a whole project, which symbols each symbol leads to through imports and exports."""
 
     def __init__(self, modules: Iterable[Module], resolver: Resolver) -> None:
         self.resolver = resolver

@@ -28,7 +28,10 @@ _JSX_FACTORIES = ("React", "h", "Fragment")
 
 @attrs.define
 class Mentions:
-    """What some code says, outside the parts in it. Loading is whatever runs outside its functions."""
+    """The symbols that some code defines, uses and changes, not counting the parts nested in it.
+
+    "On loading" means outside its functions, in code that runs when the file is loaded.
+    """
 
     defines: set[str] = attrs.Factory(set)
     uses: set[str] = attrs.Factory(set)
@@ -43,7 +46,7 @@ class Mentions:
 
 
 def read_mentions(items: Iterable[Node], leaving_out: Container[int], file: FileLinks) -> Mentions:
-    """`leaving_out` holds the ids of the nodes that belong to inner parts."""
+    """Collects the symbols that some nodes mention. `leaving_out` holds the ids of the inner parts' nodes."""
     reader = _Reader(file)
     pending = [(item, True) for item in reversed(list(items))]
     while pending:

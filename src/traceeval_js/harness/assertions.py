@@ -25,7 +25,10 @@ _NODE_ASSERTIONS = frozenset(
 
 
 class Assertions:
-    """Each method returns the replacement, which may have no steps, or None to leave the node be."""
+    """Translates the uses of a test framework in one file into plain code.
+
+    Each method returns the replacement, which may have no steps, or None to leave the node as it is.
+    """
 
     def __init__(self, file: ParsedFile, render: Callable[[Node], str]) -> None:
         self._file = file

@@ -31,7 +31,10 @@ TEMPORARIES = ("actual", "expected", "further")
 
 @attrs.frozen
 class Check:
-    """Code in which `$0` is the subject, `$1` and `$2` are arguments, and `assert` is `node:assert`."""
+    """The template of one check, and of its negation if it has one.
+
+    In it `$0` is the subject, `$1` and `$2` are arguments, and `assert` is `node:assert`.
+    """
 
     positive: str
     negative: str | None = None
@@ -42,12 +45,13 @@ class Check:
 
 
 def holds(condition: str, given: str = "") -> Check:
-    """`given` must be true whether or not the check is negated."""
+    """Makes the check that a condition is true. `given` must be true whether or not the check is negated."""
     guard = f"{given} && " if given else ""
     return Check(f"assert.ok({guard}{condition})", f"assert.ok({guard}!({condition}))")
 
 
 def equals(left: str, right: str) -> Check:
+    """Makes the check that two expressions are strictly equal."""
     return Check(f"assert.strictEqual({left}, {right})", f"assert.notStrictEqual({left}, {right})")
 
 
@@ -78,7 +82,7 @@ CONSTANTS = {name: equals("$0", name) for name in ("true", "false", "null", "und
 
 
 def of_type(name: str) -> Check:
-    """By the names that chai and should.js give to types."""
+    """Makes the check that the subject has a type, named as chai and should.js name it."""
     name = name.lower()
     if name in ("string", "number", "boolean", "function", "symbol", "bigint", "undefined"):
         return equals("typeof $0", f"'{name}'")
@@ -86,6 +90,7 @@ def of_type(name: str) -> Check:
 
 
 def unsupported(what: str) -> SkipError:
+    """Makes the error that skips a test because one of its features has no translation."""
     return SkipError(reasons.UNSUPPORTED, what)
 
 
@@ -97,6 +102,8 @@ def _is_plain_data(node: Node | None) -> bool:
 
 @attrs.frozen
 class Operand:
+    """The code of one value in a check, with the syntax node that it came from."""
+
     code: str
     node: Node | None = None
     """None for a variable of ours, or a property of one."""

@@ -25,6 +25,8 @@ _STRAIGHT = frozenset(
 
 @attrs.frozen(kw_only=True)
 class ContextUse:
+    """How a test uses its `t`. `is_counted` says that it needs a record of counts in its place."""
+
     is_counted: bool
     assertions: int
     subtests: int
@@ -35,7 +37,10 @@ class ContextUse:
 def study(
     registration: Registration | None, body: Node, references: list[Node], frameworks: Frameworks
 ) -> ContextUse:
-    """Without a registration, the context is tap's root, and the body is the file."""
+    """Works out from the references to a test's `t` whether its assertions must be counted.
+
+    Without a registration, the context is tap's root, and the body is the file.
+    """
     assertions: list[Node] = []
     subtests: list[Node] = []
     ends: list[Node] = []

@@ -11,7 +11,10 @@ from traceeval_js.syntax import parts, text
 
 
 def with_whole_contexts(file: ParsedFile, depth: int = 0) -> ParsedFile:
-    """Subtests come to light only once their parent is rewritten, so each round names one depth."""
+    """Returns the file with each destructured test context replaced by a named parameter.
+
+    Subtests come to light only once their parent is rewritten, so each round handles one depth.
+    """
     name = file.name("t" * (depth + 1))
     edits = [edit for registration in file.callbacks.values() for edit in _edits(file, registration, name)]
     if not edits:

@@ -21,6 +21,8 @@ _STRICT = ("'use strict';", '"use strict";')
 
 
 class Drivers:
+    """Writes a script for each test of one file."""
+
     def __init__(self, file: ParsedFile, rewriter: Rewriter, global_providers: Mapping[str, str]) -> None:
         """`global_providers` tells which set-up file defines each global variable."""
         self._file = file
@@ -34,7 +36,7 @@ class Drivers:
                 )
 
     def write(self, case: Case) -> str:
-        """Raises `SkipError`."""
+        """Returns the script for one test. Raises `SkipError` if it cannot be written."""
         called = _in_order(case)
         for obstacle in [level.obstacle for level in case.levels] + [one.obstacle for _, one in called]:
             if obstacle:

@@ -1,4 +1,4 @@
-"""Checks that a function throws or a promise is rejected, and what with."""
+"""Writes the checks that a function throws or a promise is rejected, and with what error."""
 
 import re
 from collections.abc import Sequence
@@ -36,7 +36,10 @@ def throws(
     wants_error: bool = False,
     same_error: bool = False,
 ) -> None:
-    """`same_error` says that an expected error must be the very one that was thrown."""
+    """Writes the check that a function throws, or a promise is rejected, with the expected error.
+
+    `same_error` says that an expected error must be the very one that was thrown.
+    """
     call = "assert.rejects" if is_async else "assert.throws"
     expectations = [node for node in expectations if node.type not in ("null", "undefined")]
     simple = _validator(writer, expectations[0], strings) if len(expectations) == 1 else None
@@ -60,6 +63,7 @@ def throws(
 
 
 def does_not_throw(writer: Writer, subject: Operand, *, is_async: bool = False) -> None:
+    """Writes the check that a function does not throw, or that a promise is not rejected."""
     writer.steps.append(
         writer.fill("assert.doesNotReject($0)" if is_async else "assert.doesNotThrow($0)", [subject])
     )

@@ -53,6 +53,8 @@ class Link:
 
 @attrs.frozen
 class Chain:
+    """An expression that starts at a test framework, such as `expect(a).to.equal(b)`, as a list of steps."""
+
     framework: str
     links: tuple[Link, ...] = ()
     context: Node | None = None
@@ -99,6 +101,7 @@ def unchain(node: Node) -> tuple[Node, list[Link]]:
 
 
 def package_chain(specifier: str | None) -> Chain | None:
+    """Returns the chain that importing a package starts, or None if it is no known test framework."""
     if specifier not in _PACKAGES:
         return None
     framework, word = _PACKAGES[specifier]
@@ -106,6 +109,8 @@ def package_chain(specifier: str | None) -> Chain | None:
 
 
 class Frameworks:
+    """Recognizes the expressions of one file that lead to a test framework."""
+
     def __init__(self, scopes: Scopes, global_runner: str) -> None:
         self._scopes = scopes
         self._global_runner = global_runner

@@ -31,6 +31,8 @@ _GLOBAL = re.compile(rb"\bglobal(?:This)?\.([A-Za-z_$][\w$]*)\s*=(?!=)")
 
 
 class TestsGenerator:
+    """The harness generator `tests` for JavaScript, which converts a source's own tests into programs."""
+
     __test__ = False
     language = "javascript"
     name = "tests"

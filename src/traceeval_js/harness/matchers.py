@@ -1,4 +1,4 @@
-"""The `expect(x).toBe(y)` assertions of jest, vitest and jasmine."""
+"""Translates the `expect(x).toBe(y)` assertions of jest, vitest and jasmine."""
 
 from collections.abc import Sequence
 
@@ -37,7 +37,7 @@ _THROWS = ("toThrow", "toThrowError")
 
 
 def write_matcher(writer: Writer, subject_node: Node, links: Sequence[Link]) -> None:
-    """`links` are some modifiers and one called matcher."""
+    """Writes the check for one `expect`. `links` are any modifiers, and then one called matcher."""
     words = [link.word for link in links]
     name, args, negated = words[-1], links[-1].args or [], words.count("not") % 2 == 1
     subject = writer.operand(subject_node)

@@ -1,4 +1,4 @@
-"""Assertions that are one call each: those of tape, tap and ava, and chai's `assert`."""
+"""Translates the assertions that are one call each: those of tape, tap and ava, and chai's `assert`."""
 
 from tree_sitter import Node
 
@@ -116,11 +116,15 @@ _SPECIAL = _THROWS | _DOES_NOT_THROW | ASYNCHRONOUS | _PARTIAL | {"pass", "skip"
 
 
 def is_assertion(framework: str, method: str) -> bool:
+    """Says whether a framework's method is an assertion that this module knows."""
     return framework in _TABLES and (method in _TABLES[framework] or method in _SPECIAL)
 
 
 def write_method(writer: Writer, framework: str, method: str, args: list[Node], *, is_used: bool) -> None:
-    """`is_used` says that the code goes on with the assertion's value. Messages are left out."""
+    """Writes the check for one call of an assertion method, without its message.
+
+    `is_used` says that the code goes on with the assertion's value.
+    """
     if "napshot" in method or method in ("mock", "capture", "intercept", "mockRequire"):
         raise SkipError(MOCKS, method)
     if not is_assertion(framework, method):

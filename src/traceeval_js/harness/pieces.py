@@ -1,4 +1,4 @@
-"""The statements that a driver is put together from, and which of them one test needs."""
+"""Divides a test file's set-up into pieces, and picks those that one test's driver needs."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -27,6 +27,8 @@ _CHECK = re.compile(r"\b(nodeA|a)ssert\b|\bexpect\(|\.should\b")
 
 @attrs.frozen(eq=False)
 class Piece:
+    """A bit of a driver's code, with the variables that it uses and those that make it necessary."""
+
     code: str
     uses: frozenset[str]
     wanted_for: frozenset[str] | None = None
@@ -39,7 +41,7 @@ class Piece:
 
 
 def piece(code: str, *declares: str, frame: tuple[str, str] | None = None) -> Piece:
-    """Of code that is needed always or, if it declares variables, once one is used."""
+    """Makes a piece that is always needed or, if it declares variables, is needed once one is used."""
     whole = code.join(frame) if frame else code
     uses = _variables_in(whole.encode())
     return Piece(code, uses, frozenset(declares) or None, frozenset(declares), frame=frame)
@@ -57,7 +59,10 @@ def _variables_in(code: bytes) -> frozenset[str]:
 
 
 def needed(pieces: Iterable[Piece], *, every_call: bool = False) -> set[Piece]:
-    """Raises the obstacle of the first needed piece that has one."""
+    """Picks the pieces that are always needed, and those that they need in turn.
+
+    Raises the obstacle of the first needed piece that has one.
+    """
     waiting: dict[str, list[Piece]] = {}
     pending = []
     for one in pieces:
@@ -78,6 +83,7 @@ def needed(pieces: Iterable[Piece], *, every_call: bool = False) -> set[Piece]:
 
 
 def written(pieces: Sequence[Piece]) -> Iterator[str]:
+    """Yields the code of the pieces. Neighbours with the same frame are joined into one statement."""
     position = 0
     while position < len(pieces):
         first, end = pieces[position], position + 1
@@ -89,7 +95,7 @@ def written(pieces: Sequence[Piece]) -> Iterator[str]:
 
 
 def dedented(code: str, node: Node, content: bytes) -> str:
-    """Without the indentation of the line that the node starts on, unless that could be inside a string."""
+    """Removes the indentation of the node's first line from its code, unless that could change a string."""
     before = content[node.start_byte - node.start_point[1] : node.start_byte]
     indentation = before[: len(before) - len(before.lstrip(b" \t"))].decode()
     if "\\\n" in code or any("\n" in part for part in re.findall(r"`[^`]*`", code)):

@@ -26,6 +26,7 @@ process.on('exit', () => {{
 
 
 def prelude(file: ParsedFile) -> list[Piece]:
+    """Returns the pieces that declare the modules and variables which rewritten assertions use."""
     name = file.name
     loading = "import {} from 'node:{}';" if file.is_esm else "const {} = require('node:{}');"
     return [

@@ -31,6 +31,8 @@ _NOT_CALLBACKS = frozenset({"string", "template_string", "number", "object", "bi
 
 @attrs.frozen(kw_only=True)
 class Registration:
+    """One call that registers a test, a suite or a hook, such as `it("adds", () => ...)`."""
+
     role: str
     """One of the values of `ROLES`."""
     framework: str
@@ -57,6 +59,7 @@ class Registration:
 
 
 def read_registration(chain: Chain, scopes: Scopes) -> Registration | None:
+    """Reads a framework's call as a registration, or returns None if it registers nothing."""
     words = chain.words
     calls = [link for link in chain.links if link.args is not None and link.word not in TIMING]
     if not calls or (chain.links[-1].args is None) or (chain.context and words[0] == "context"):

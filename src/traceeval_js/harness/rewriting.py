@@ -25,6 +25,8 @@ _ALIASES = {"power-assert": "node:assert"}
 
 
 class Rewriter:
+    """Gives the code of any node in a test file, with its assertions and imports rewritten."""
+
     def __init__(self, file: ParsedFile) -> None:
         self._file = file
         self._assertions = Assertions(file, self._render)
@@ -34,7 +36,7 @@ class Rewriter:
         self._replaced: Mapping[int, str] = {}
 
     def code(self, node: Node, replaced: Mapping[Node, str] | None = None) -> str:
-        """Raises `SkipError` if anything of a framework would be left."""
+        """Returns a node's rewritten code. Raises `SkipError` if anything of a framework would be left."""
         self._replaced = {old.id: new for old, new in (replaced or {}).items()}
         marks = self._marks
         if replaced:
@@ -137,6 +139,7 @@ class Rewriter:
 
 
 def quoted(specifier: str) -> str:
+    """Writes an import specifier as a string literal in single quotes."""
     return "'" + specifier.replace("\\", "\\\\").replace("'", "\\'") + "'"
 
 

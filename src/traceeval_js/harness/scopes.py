@@ -10,6 +10,8 @@ Variable = tuple[int, str]
 
 
 class Scopes:
+    """Resolves the identifiers of one test file to the variables that they name."""
+
     def __init__(self, root: Node) -> None:
         top = {name for part in root.named_children for name in declared_names(part)}
         for part in root.named_children:
@@ -67,6 +69,7 @@ class Scopes:
 
 
 def enclosing_function(node: Node, *, through_arrows: bool = False) -> Node | None:
+    """Returns the nearest function around a node. `through_arrows` skips arrow functions, as `this` does."""
     scope = node.parent
     while scope is not None:
         if scope.type in FUNCTIONS and not (through_arrows and scope.type == "arrow_function"):

@@ -1,4 +1,4 @@
-"""Assertions that read as sentences: chai's `expect` and `should`, should.js and expect.js."""
+"""Translates assertions that read as sentences: chai's `expect` and `should`, should.js and expect.js."""
 
 import re
 from collections.abc import Sequence
@@ -73,6 +73,8 @@ OPENERS = FILLERS | _FLAGS | _THROWS | {*_PROPERTIES, *_METHODS, "match"}
 
 
 class Sentence:
+    """Writes the checks for one chain of words about a subject, such as `.to.have.length(2)`."""
+
     def __init__(self, writer: Writer, subject: Operand, library: str) -> None:
         self._writer = writer
         self._subject = subject

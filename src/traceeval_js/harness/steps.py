@@ -1,4 +1,4 @@
-"""The code that calls one test and its hooks in order, and waits for each as its framework would."""
+"""Writes the code that calls one test and its hooks in order, and waits as its framework would."""
 
 import attrs
 from tree_sitter import Node
@@ -22,6 +22,7 @@ _WITH_DONE = """\
 
 
 def context_use(file: ParsedFile, registration: Registration) -> ContextUse | None:
+    """Returns how a test or hook uses its `t`, or None if it takes none."""
     function, context = registration.function, registration.context
     return file.context_use((function.id, text(context))) if function and context else None
 
@@ -35,6 +36,8 @@ def may_return_promise(function: Node) -> bool:
 
 @attrs.define
 class Steps:
+    """Collects the lines of a driver that call the hooks and the test, one after another."""
+
     file: ParsedFile
     lines: list[str] = attrs.Factory(list)
     is_async: bool = False
@@ -92,6 +95,7 @@ class Steps:
 
 
 def indented(code: str) -> str:
+    """Indents code by one level. Only the first line moves if the others could be inside a string."""
     if "`" in code or "\\\n" in code:  # Its lines may be inside a string.
         return "  " + code
     return "\n".join("  " + line if line else line for line in code.split("\n"))

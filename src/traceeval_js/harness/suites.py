@@ -41,6 +41,8 @@ class Level:
 
 @attrs.frozen
 class Case:
+    """One test, or one row of a test's table, with the blocks that it is nested in."""
+
     levels: tuple[Level, ...]
     test: Registration | None
     """None where the checks are the last level's own statements."""
@@ -55,6 +57,8 @@ class Case:
 
 
 class Suites:
+    """Walks the nested suites of one file to list its cases."""
+
     def __init__(self, file: ParsedFile, rewriter: Rewriter) -> None:
         self._file = file
         self._rewriter = rewriter

@@ -1,4 +1,4 @@
-"""One test file, with what is known of its frameworks, tests and variables."""
+"""Parses one test file, and gathers what is known of its frameworks, tests and variables."""
 
 import posixpath
 import re
@@ -28,6 +28,8 @@ NODE_ASSERT = ("assert", "node:assert")
 
 
 class ParsedFile:
+    """A test file or a helper of tests, with its scopes, frameworks and registrations worked out."""
+
     def __init__(
         self, path: str, modules: Modules, *, is_helper: bool = False, edited: bytes | None = None
     ) -> None:

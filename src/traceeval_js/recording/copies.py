@@ -25,7 +25,7 @@ _BUILD_LIMITS = attrs.evolve(INSTALL_LIMITS, timeout=600)
 
 
 class Copies:
-    """The code under one root, which the suites of a workspace share."""
+    """Makes fresh copies of the code under one root. The suites of a workspace share it."""
 
     def __init__(
         self, repository: Repository, root: str, environment: Environment, tools: Tools, scratch: Path

@@ -1,4 +1,4 @@
-"""A project's installed packages: kept in a cache, and linked into each private copy."""
+"""Keeps a project's installed packages in a cache, and links them into each private copy."""
 
 import hashlib
 import json
@@ -89,7 +89,7 @@ def _entries(packages: Path) -> Iterator[Path]:
 
 
 def given_environment(repository: Repository, root: str, given: str) -> Environment:
-    """The user's own node_modules, with those that lie beside the packages of its workspace."""
+    """Describes the user's own node_modules, and those beside the packages of its workspace."""
     base = find_packages(given).parent
     return Environment(base=base, folders=_with_packages(repository, root, base))
 

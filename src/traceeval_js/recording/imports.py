@@ -1,4 +1,4 @@
-"""What the imports of a project's code lead to, besides code: data files and built output."""
+"""Finds what a project's imports lead to besides its code: data files, packages and built output."""
 
 import posixpath
 import re

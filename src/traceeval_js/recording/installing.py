@@ -191,7 +191,7 @@ class Installer:
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
-    """Empty if the folder has no package.json that holds an object."""
+    """Reads a folder's package.json. Returns an empty table if it is missing or holds no object."""
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
     except (OSError, ValueError):

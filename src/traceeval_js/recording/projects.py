@@ -53,7 +53,7 @@ class Repository:
         self.is_test_code = self._layout.is_test_code
 
     def text(self, path: str) -> str:
-        """Empty if the source has no such file."""
+        """Returns a file's text, or an empty string if the source has no such file."""
         return self._layout.peek(path).decode("utf-8-sig", "replace") if path in self.packages.files else ""
 
     def setting(self, folder: str, key: str) -> dict[str, Any]:

@@ -22,7 +22,7 @@ _COMPILERS = ("typescript",)
 
 
 class JavaScriptRecorder:
-    """The `Recorder` for jest, vitest, mocha, tape and node:test, and for a command that the user gives."""
+    """Sets up a suite for each project that uses jest, vitest, mocha, tape, node:test or a given command."""
 
     language = "javascript"
     prompt_rules = RULES_IN_PLACE

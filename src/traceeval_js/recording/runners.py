@@ -1,4 +1,4 @@
-"""The command lines that start each runner: the project's own, made to run one test at a time."""
+"""Builds the command line that starts a project's own test runner, made to run one test at a time."""
 
 import re
 import shlex
@@ -32,7 +32,7 @@ def own_line(invocation: Invocation) -> str:
 
 
 def command_line(invocation: Invocation, extra: Sequence[str] = ()) -> str:
-    """The line for a shell. The shim's path is added to any NODE_OPTIONS that the project sets."""
+    """Builds the shell line that starts a runner. The shim is added to any NODE_OPTIONS of the project's."""
     line = own_line(invocation)
     if invocation.runner == "command" and "{file}" in line:
         line, extra = line.replace("{file}", shlex.join(extra)), ()

@@ -1,4 +1,4 @@
-"""The `Suite` of one JavaScript project."""
+"""Runs the tests of one JavaScript project, and reports what each one called."""
 
 import json
 import re
@@ -41,7 +41,7 @@ _WITH_OWN_FILES = ("jest", "vitest", "mocha")
 
 
 class JavaScriptSuite:
-    """The tests of one package, under its own runner."""
+    """The tests of one package, ready to run under its own runner. It implements `Suite`."""
 
     engines = ("probe", "v8-counts")
     source_paths: Mapping[str, str] = {}

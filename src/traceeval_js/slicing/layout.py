@@ -36,7 +36,10 @@ def is_generated(path: str, content: bytes) -> bool:
 
 
 class Layout(Packages):
-    """All paths here are those of a program, where `main` is taken by the driver."""
+    """Sorts a source's files into tests, bundles and library code, and reads them.
+
+    All paths here are those of a program, in which the name `main` is taken by the driver.
+    """
 
     def __init__(self, source: Source) -> None:
         self._source = source

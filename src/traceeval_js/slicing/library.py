@@ -1,4 +1,4 @@
-"""One source, parsed once, from which each driver gets the files that it may load."""
+"""Parses a source once, and gives each driver the files that it may load."""
 
 from collections.abc import Callable, Mapping, Sequence
 
@@ -40,7 +40,10 @@ class Files:
 
 
 class JavaScriptLibrary:
-    """The `Library` for JavaScript. `rewrite_helper` gives a test's helper without its framework."""
+    """A source's JavaScript library, which turns a driver into a program. It implements `Library`.
+
+    `rewrite_helper` gives a test's helper without its framework.
+    """
 
     def __init__(
         self, source: Source, options: HarnessOptions, rewrite_helper: Callable[[str], bytes] | None = None
@@ -116,6 +119,8 @@ def _as_slice(files: Files) -> Slice:
 
 
 class JavaScriptSlicer:
+    """Reads a JavaScript library for the drivers that a model writes, and gives the rules for them."""
+
     language = "javascript"
     driver_rules = _DRIVER_RULES
     support_files = SUPPORT_FILES

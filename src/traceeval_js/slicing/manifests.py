@@ -1,4 +1,4 @@
-"""Writes the least package.json and tsconfig.json files with which unchanged library code runs."""
+"""Writes the smallest package.json and tsconfig.json files with which unchanged library code runs."""
 
 import json
 import posixpath

@@ -29,7 +29,7 @@ class Modules:
         self._imports: dict[Module, list[Import]] = {}
 
     def get(self, path: str) -> Module:
-        """Raises `SkipError`."""
+        """Returns a parsed file. Raises `SkipError` if it cannot be used."""
         if path not in self._loaded:
             # Rewriting a helper looks at what it imports, which may import the helper.
             self._loaded[path] = SkipError(reasons.UNSUPPORTED, f"{path} imports itself")

@@ -1,4 +1,4 @@
-"""Why a test gives no program, beyond the reasons that all languages share."""
+"""Names the reasons for skipping a test that only JavaScript has."""
 
 GENERATED = "needs a minified or bundled file"
 MISSING_FILE = "imports a file that the source lacks (build it, or use its repository)"

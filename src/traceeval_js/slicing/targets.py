@@ -1,4 +1,4 @@
-"""The functions of a module that a driver can get hold of."""
+"""Finds the functions of a module that a driver can get hold of."""
 
 from collections.abc import Iterator
 
@@ -16,7 +16,7 @@ _NAMES = frozenset({"identifier", "shorthand_property_identifier"})
 
 
 def callable_functions(module: Module) -> Iterator[str]:
-    """The node names of its members, and of the functions that it exports or stores."""
+    """Yields the node names of a module's members, and of the functions that it exports or stores."""
     handed_on = {
         text(node)
         for node in syntax.find_all(module.root, _NAMES, module.path)

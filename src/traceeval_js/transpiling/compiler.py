@@ -44,7 +44,7 @@ class Compiled:
 
 
 def compile_files(jobs: Sequence[Job], node: NodeRuntime, sandbox: Sandbox) -> list[Compiled]:
-    """Raises `ServiceError` if the compiler dies or hangs."""
+    """Compiles each file to JavaScript on its own. Raises `ServiceError` if the compiler dies or hangs."""
     folder = _compiler_folder()
     helper = Command(
         (str(node.executable), str(SHIM / "transpile.cjs"), str(folder / COMPILER)),

@@ -20,11 +20,11 @@ _TIMEOUT_SECONDS = 600
 
 
 class DownloadError(Exception):
-    """Its message names the cause and the fix, to follow a comma."""
+    """Reports that the compiler could not be fetched. The message is a clause with the cause and the fix."""
 
 
 def download(folder: Path) -> None:
-    """Fills `folder`, whole or not at all. Any number of processes may try at once."""
+    """Puts the compiler in `folder`, whole or not at all. Any number of processes may try at once."""
     npm = shutil.which("npm")
     if npm is None:
         raise DownloadError("npm was not found; install Node.js 20 or later, which comes with it")

@@ -17,7 +17,9 @@ _TYPE_DECLARATIONS = ("interface_declaration", "type_alias_declaration")
 
 
 class Linker:
-    """`renamed` has the path under which each transpiled file will run."""
+    """Rewrites the imports of a program's modules. `renamed` has the path that each transpiled file runs
+    under.
+    """
 
     def __init__(self, modules: Mapping[str, Module], renamed: Mapping[str, str], resolver: Resolver) -> None:
         self._modules, self._renamed, self._resolver = modules, renamed, resolver

@@ -47,7 +47,10 @@ class _UntraceableError(Exception):
 def make_runnable(
     program: Program, written: Outline, node: NodeRuntime, sandbox: Sandbox
 ) -> Runnable | Failure:
-    """Plain JavaScript stays as it is, but for imports that lack their ending or name a transpiled file."""
+    """Transpiles a program's TypeScript and JSX, and points its imports at the results.
+
+    Plain JavaScript stays as it is, except for imports that lack their ending or name a transpiled file.
+    """
     packages = Packages.of(program)
     settings = Settings(written.modules, packages)
     transpiled = list(filter(dialects.needs_transpiling, written.modules))

@@ -10,6 +10,8 @@ from traceeval_python.parsing import parse_shared
 
 
 class PythonBaseline:
+    """Predicts a Python program's call graph from its source alone, for `baseline:static`."""
+
     language = "python"
 
     def predict(self, program: Program) -> CallGraph:

@@ -15,6 +15,10 @@ from traceeval_python.baseline.world import Frame
 
 
 def invoke(caller: Frame, function: Closure, arguments: Arguments, receiver: Value | None) -> Values:
+    """Analyses a call of one of the program's functions, and returns what it can return.
+
+    A generator or coroutine is only made here. Its body is analysed by `advance`.
+    """
     world = caller.world
     frame = world.context(caller, function, receiver)
     bound = _bind(caller, frame, function, arguments)
@@ -29,7 +33,11 @@ def invoke(caller: Frame, function: Closure, arguments: Arguments, receiver: Val
 
 
 def advance(caller: Frame, suspended: Suspended) -> Frame:
-    """Only the first to advance a generator calls it. The analysis meets them in the program's order."""
+    """Starts or resumes a generator or coroutine, and returns its frame.
+
+    Only the first function to advance it counts as its caller. The analysis meets them in the program's
+    order.
+    """
     frame = suspended.frame
     if frame.module is None:
         frame.node = frame.node if frame.has_started else caller.node

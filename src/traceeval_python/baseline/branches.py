@@ -1,4 +1,4 @@
-"""Tests, and what each of their outcomes says about the variables."""
+"""Analyses conditions, and what each of their outcomes says about the variables."""
 
 import ast
 from typing import Any
@@ -19,7 +19,10 @@ _TYPE_TESTS = ("isinstance", "callable", "hasattr")
 
 
 def branch(frame: Frame, test: ast.expr) -> tuple[Locals | None, Locals | None]:
-    """The variables where a test has passed, and where it has failed. None where it cannot."""
+    """Returns the variables as they are if a condition holds, and as they are if it fails.
+
+    Either is None if that outcome is impossible.
+    """
     if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not) and frame.world.step():
         passed, failed = branch(frame, test.operand)
         return failed, passed
@@ -74,6 +77,7 @@ def _subject_of(test: ast.expr) -> str | None:
 
 
 def conditional(frame: Frame, node: ast.IfExp) -> Values:
+    """Evaluates `a if test else b`, leaving out a side that cannot be taken."""
     before, results = frame.locals, []
     for state, result in zip(branch(frame, node.test), (node.body, node.orelse), strict=True):
         if state is not None:
@@ -85,6 +89,7 @@ def conditional(frame: Frame, node: ast.IfExp) -> Values:
 
 
 def boolean(frame: Frame, node: ast.BoolOp) -> Values:
+    """Evaluates `and` or `or`, stopping at an operand that is sure to decide the result."""
     stops_on, results = isinstance(node.op, ast.Or), []
     for operand in node.values[:-1]:
         values = evaluate(frame, operand)

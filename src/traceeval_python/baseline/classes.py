@@ -1,4 +1,4 @@
-"""What a `class` statement does."""
+"""Analyses `class` statements."""
 
 import ast
 from collections.abc import Callable
@@ -15,6 +15,9 @@ from traceeval_python.baseline.world import Frame
 def define_class(
     frame: Frame, node: ast.ClassDef, run_body: Callable[[Frame, list[ast.stmt]], object]
 ) -> Values:
+    """Makes the class of a `class` statement, and calls hooks such as `__set_name__` and
+    `__init_subclass__`.
+    """
     world = frame.world
     header = arguments_of(frame, node.bases, node.keywords)
     if (frame, node) not in world.memory:
@@ -41,6 +44,7 @@ def define_class(
 
 
 def fill_class(body: Frame, run_body: Callable[[Frame, list[ast.stmt]], object]) -> None:
+    """Analyses a class body, and stores the names that it binds as attributes or enum members."""
     cls, node = body.owner, body.syntax
     assert cls is not None
     assert isinstance(node, ast.ClassDef)

@@ -1,4 +1,4 @@
-"""Tuples, lists, sets, dictionaries and comprehensions."""
+"""Evaluates tuples, lists, sets, dictionaries and comprehensions."""
 
 import ast
 
@@ -23,7 +23,10 @@ _LONGEST_TUPLE = 16
 
 
 def spread(frame: Frame, listed: list[ast.expr]) -> tuple[list[Values], Values]:
-    """The values whose position is known, and the others."""
+    """Evaluates a list of expressions, some perhaps starred.
+
+    Returns the values whose position is known, and then all the others together.
+    """
     positional: list[Values] = []
     more: Values = ()
     for node in listed:
@@ -47,6 +50,7 @@ def spread(frame: Frame, listed: list[ast.expr]) -> tuple[list[Values], Values]:
 
 
 def sequence(frame: Frame, node: ast.Tuple | ast.List | ast.Set) -> Values:
+    """Evaluates a tuple, list or set that is written out. Only a short tuple keeps its length."""
     positional, more = spread(frame, node.elts)
     is_fixed = isinstance(node, ast.Tuple) and not more and len(positional) <= _LONGEST_TUPLE
     made = frame.world.allocate(
@@ -66,6 +70,7 @@ def _hash(frame: Frame, site: ast.AST, keys: Values) -> None:
 
 
 def dictionary(frame: Frame, node: ast.Dict) -> Values:
+    """Evaluates a dictionary that is written out, including its `**` entries and the hashing of its keys."""
     made = frame.world.allocate(frame, "dict", tag=node)
     for key, value in zip(node.keys, node.values, strict=True):
         if key is not None:
@@ -79,6 +84,7 @@ def dictionary(frame: Frame, node: ast.Dict) -> Values:
 
 
 def comprehension(frame: Frame, node: ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp) -> Values:
+    """Evaluates a comprehension or generator expression to a container of what it can produce."""
     kinds = {ast.ListComp: "list", ast.SetComp: "set", ast.DictComp: "dict", ast.GeneratorExp: "_Iterator"}
     made = frame.world.allocate(frame, kinds[type(node)], tag=node)
     before, frame.locals = frame.locals, dict(frame.locals)
@@ -105,6 +111,7 @@ def _enters(frame: Frame, loop: ast.comprehension) -> bool:
 
 
 def items_of(frame: Frame, node: ast.expr, is_async: bool) -> Values:
+    """Evaluates the iterable of a `for` or `async for`, and returns the items that it can give."""
     iterables = evaluate(frame, node) or UNKNOWN
     frame.site = (node, "items")
     return (protocols.iterate_async if is_async else protocols.iterate)(frame, iterables)

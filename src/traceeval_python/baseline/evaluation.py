@@ -24,6 +24,10 @@ RULES: dict[type, Callable[[Frame, Any], Values]] = {}
 
 
 def evaluate(frame: Frame, node: ast.expr) -> Values:
+    """Returns the values that an expression can have, and records the calls that it makes.
+
+    The result is unknown if there is no rule for the expression, or if the analysis is nested too deeply.
+    """
     world = frame.world
     if not world.step() or (rule := RULES.get(type(node))) is None:
         return UNKNOWN
@@ -34,6 +38,7 @@ def evaluate(frame: Frame, node: ast.expr) -> Values:
 
 
 def variable(frame: Frame, node: ast.Name) -> Values:
+    """Looks a name up in the local scope, then in the enclosing ones, then among the built-ins."""
     name, world = node.id, frame.world
     if name in frame.locals and (name not in world.rebound or isinstance(frame.syntax, ast.ClassDef)):
         return frame.locals[name]
@@ -49,11 +54,13 @@ def variable(frame: Frame, node: ast.Name) -> Values:
 
 
 def set_variable(frame: Frame, name: str, values: Values) -> None:
+    """Binds a name from here on, and adds the values to what other scopes can see of it."""
     frame.locals[name] = values
     frame.declared.get(name, frame).variables[name].add(values)
 
 
 def assign(frame: Frame, target: ast.expr, values: Values) -> None:
+    """Assigns to a name, attribute, subscript or tuple of targets, calling any setter on the way."""
     if isinstance(target, ast.Name):
         set_variable(frame, target.id, values)
     elif isinstance(target, ast.Attribute):
@@ -81,12 +88,14 @@ def _unpack(frame: Frame, target: ast.Tuple | ast.List, values: Values) -> None:
 
 
 def container(frame: Frame, site: ast.AST, kind: str, items: Values) -> Values:
+    """Returns the built-in container of this kind that is made at `site`, with `items` added to it."""
     made = frame.world.allocate(frame, kind, tag=site)
     made.put(NUMBER, items)
     return (made,)
 
 
 def joined(first: Locals, second: Locals) -> Locals:
+    """Merges the variables of two paths of control where they meet."""
     merged = first | second
     for name, values in first.items():
         if merged[name] is not values:

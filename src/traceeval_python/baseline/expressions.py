@@ -1,4 +1,4 @@
-"""The rule for each kind of expression."""
+"""Holds the rule that evaluates each kind of expression."""
 
 import ast
 
@@ -46,6 +46,7 @@ def _call(frame: Frame, node: ast.Call) -> Values:
 
 
 def arguments_of(frame: Frame, listed: list[ast.expr], named: list[ast.keyword]) -> Arguments:
+    """Evaluates the arguments of a call, unpacking `*` and `**` as far as their contents are known."""
     positional, more = spread(frame, listed)
     keywords: list[tuple[str, Values]] = []
     maybe: list[tuple[str | None, Values]] = []
@@ -157,6 +158,7 @@ def _formatted(frame: Frame, node: ast.FormattedValue) -> Values:
 
 
 def closure(frame: Frame, node: Function) -> Values:
+    """Makes the value of a `def` or `lambda`, and evaluates its default arguments."""
     signature = node.args
     ordered = signature.posonlyargs + signature.args
     pairs = [*zip(reversed(ordered), reversed(signature.defaults), strict=False)]

@@ -1,4 +1,4 @@
-"""Python's object model: calling, attribute lookup and instantiation."""
+"""Models Python's objects for the analysis: calling, attribute lookup and instantiation."""
 
 import builtins
 
@@ -35,6 +35,7 @@ _NO_ARGUMENTS = Arguments()
 
 
 def call(frame: Frame, callees: Values, arguments: Arguments = _NO_ARGUMENTS) -> Values:
+    """Calls each possible callee, and returns everything that they can return."""
     return union(*[_call(frame, callee, arguments, None) for callee in callees])
 
 
@@ -71,6 +72,7 @@ def _call_outside(frame: Frame, arguments: Arguments) -> Values:
 
 
 def instantiate(frame: Frame, cls: Class, arguments: Arguments) -> Values:
+    """Makes an instance through `__new__` and `__init__`, and also analyses its finalizer."""
     makers = bind(frame, lookup(frame, cls.ancestors, "__new__"), None, cls)
     made = call(frame, makers, arguments.after((cls,))) or (frame.world.allocate(frame, cls),)
     for instance in made:
@@ -85,6 +87,7 @@ def instantiate(frame: Frame, cls: Class, arguments: Arguments) -> Values:
 def call_under(
     node: str | None, frame: Frame, callees: Values, arguments: Arguments = _NO_ARGUMENTS
 ) -> Values:
+    """Calls like `call`, but with `node` as the caller in the graph."""
     own, frame.node = frame.node, node
     result = call(frame, callees, arguments)
     frame.node = own
@@ -92,6 +95,7 @@ def call_under(
 
 
 def class_of(frame: Frame, value: Value) -> Class | None:
+    """Returns a value's class, or None if the analysis keeps none for it."""
     if type(value) is Instance:
         return value.of
     if type(value) is Scalar:
@@ -104,6 +108,7 @@ def class_of(frame: Frame, value: Value) -> Class | None:
 
 
 def lookup(frame: Frame, ancestors: list[Class], name: str) -> Values:
+    """Returns an attribute from the first of these classes that has it, without binding it."""
     for ancestor in ancestors:
         if found := ancestor.attributes[name].read(frame):
             return found
@@ -111,7 +116,7 @@ def lookup(frame: Frame, ancestors: list[Class], name: str) -> Values:
 
 
 def special(frame: Frame, value: Value, name: str) -> Values:
-    """A method as the interpreter finds it: on the class alone."""
+    """Finds a special method as the interpreter does, on the value's class alone, and binds it."""
     cls = class_of(frame, value)
     if cls is None or (type(value) is Class and name == "__call__" and not _defines(cls, name)):
         return ()
@@ -139,6 +144,7 @@ def bind(frame: Frame, found: Values, receiver: Value | None, cls: Class) -> Val
 
 
 def attribute(frame: Frame, owners: Values, name: str) -> Values:
+    """Returns what reading `owner.name` can give, for all the possible owners."""
     return union(*[_attribute(frame, owner, name) for owner in owners])
 
 
@@ -175,7 +181,7 @@ def _attribute(frame: Frame, owner: Value, name: str) -> Values:
 
 
 def plain_attribute(frame: Frame, owner: Instance, name: str) -> Values:
-    """What `object.__getattribute__` finds."""
+    """Reads an instance's attribute as `object.__getattribute__` does."""
     on_class = lookup(frame, owner.of.ancestors, name)
     if any(type(value) is Instance and lookup(frame, value.of.ancestors, "__set__") for value in on_class):
         return bind(frame, on_class, owner, owner.of)
@@ -247,6 +253,7 @@ def attributes_of(frame: Frame, owner: Value) -> Cells:
 
 
 def set_attribute(frame: Frame, owners: Values, name: str, values: Values) -> None:
+    """Assigns to an attribute of each owner, through its own `__setattr__` if it has one."""
     for owner in owners:
         if type(owner) is Instance and not owner.of.is_model and _defines_own(frame, owner.of, "__setattr__"):
             call(frame, special(frame, owner, "__setattr__"), given(constant(name), values))
@@ -255,6 +262,7 @@ def set_attribute(frame: Frame, owners: Values, name: str, values: Values) -> No
 
 
 def set_plain_attribute(frame: Frame, owner: Value, name: str, values: Values) -> None:
+    """Assigns to an attribute as `object.__setattr__` does: through a descriptor, or else directly."""
     if setters := descriptor_methods(frame, owner, name, "__set__"):
         call(frame, setters, given((owner,), values))
     elif type(owner) is not Class or not owner.is_model:
@@ -262,6 +270,7 @@ def set_plain_attribute(frame: Frame, owner: Value, name: str, values: Values) -
 
 
 def descriptor_methods(frame: Frame, owner: Value, name: str, method: str) -> Values:
+    """Returns a bound method, such as `__set__`, of the descriptors behind an instance's attribute."""
     if type(owner) is not Instance:
         return ()
     found = lookup(frame, owner.of.ancestors, name)

@@ -1,4 +1,4 @@
-"""The built-ins that the model of the standard library cannot express, and those it is written with."""
+"""Implements the built-ins that the Python model of the standard library relies on or cannot express."""
 
 import ast
 from collections.abc import Callable

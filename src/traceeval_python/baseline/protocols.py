@@ -1,4 +1,4 @@
-"""The calls that syntax makes without spelling them: iteration, truth, operators and text."""
+"""Analyses the calls that syntax makes implicitly: iteration, truth tests, operators and formatting."""
 
 import ast
 import builtins
@@ -72,6 +72,7 @@ def send(frame: Frame, receivers: Values, name: str, *arguments: Values) -> Valu
 
 
 def iterate(frame: Frame, iterables: Values) -> Values:
+    """Returns the items that a `for` loop over these values can get."""
     return union(*[_items(frame, iterable) for iterable in iterables])
 
 
@@ -89,6 +90,7 @@ def _items(frame: Frame, iterable: Value) -> Values:
 
 
 def next_of(frame: Frame, iterators: Values) -> Values:
+    """Advances each iterator or generator, and returns what it can yield."""
     results = [
         advance(frame, iterator).yields.read(frame)
         if type(iterator) is Suspended
@@ -99,6 +101,7 @@ def next_of(frame: Frame, iterators: Values) -> Values:
 
 
 def iterate_async(frame: Frame, iterables: Values) -> Values:
+    """Returns the items that an `async for` loop over these values can get."""
     generators = tuple(value for value in iterables if type(value) is Suspended)
     iterators = union(
         generators, send(frame, tuple(v for v in iterables if v not in generators), "__aiter__")
@@ -113,6 +116,7 @@ def iterate_async(frame: Frame, iterables: Values) -> Values:
 
 
 def wait_for(frame: Frame, awaitables: Values) -> Values:
+    """Analyses an `await`, and returns what it can give."""
     results = []
     for awaitable in awaitables:
         for value in (awaitable,) if type(awaitable) is Suspended else send(frame, (awaitable,), "__await__"):
@@ -121,7 +125,7 @@ def wait_for(frame: Frame, awaitables: Values) -> Values:
 
 
 def truth(frame: Frame, value: Value) -> bool | None:
-    """None if it can go either way."""
+    """Says whether a value is true. Returns None if it can go either way."""
     if type(value) is Scalar:
         return None if value.content is ANY else value is _NOT_IMPLEMENTED or bool(value.content)
     if type(value) is External:
@@ -137,7 +141,7 @@ def truth(frame: Frame, value: Value) -> bool | None:
 
 
 def outcomes(frame: Frame, values: Values) -> tuple[bool, bool]:
-    """Whether a test can pass, and whether it can fail."""
+    """Says whether a condition with these values can hold, and whether it can fail."""
     answers = {truth(frame, value) for value in values} or {None}
     return answers != {False}, answers != {True}
 
@@ -162,6 +166,7 @@ def _is_own(value: Value) -> bool:
 
 
 def arithmetic(frame: Frame, name: str, left: Values, right: Values, *, in_place: bool = False) -> Values:
+    """Applies a binary operator, such as `add`, through its in-place, plain and reflected methods."""
     if name == "add" and (joined := concatenate(left, right)):
         return joined
     results = []
@@ -180,7 +185,10 @@ def arithmetic(frame: Frame, name: str, left: Values, right: Values, *, in_place
 
 
 def concatenate(left: Values, right: Values) -> Values:
-    """Empty unless both are known text. Names of methods are often built so."""
+    """Joins known strings, since the names of methods are often built that way.
+
+    Returns no values unless both sides are known and have few alternatives.
+    """
     heads, tails = strings(left), strings(right)
     if not heads or not tails or len(heads) * len(tails) > _MOST_PAIRS:
         return ()
@@ -190,6 +198,7 @@ def concatenate(left: Values, right: Values) -> Values:
 
 
 def compare(frame: Frame, how: ast.cmpop, left: Values, right: Values) -> Values:
+    """Evaluates a comparison to its possible results, and calls the special methods behind it."""
     if isinstance(how, ast.Is | ast.IsNot):
         answers = [_same(a, b) for a in left for b in right]
         return booleans(answer if answer is None else answer == isinstance(how, ast.Is) for answer in answers)
@@ -236,7 +245,7 @@ def _same(left: Value, right: Value) -> bool | None:
 
 
 def to_text(frame: Frame, values: Values, conversion: str) -> Values:
-    """`conversion` is `str`, `repr` or `format`."""
+    """Converts values to text through their special methods. `conversion` is `str`, `repr` or `format`."""
     for value in values:
         if type(value) is Instance:
             send(frame, (value,), f"__{conversion}__", *([TEXT] if conversion == "format" else []))
@@ -244,7 +253,10 @@ def to_text(frame: Frame, values: Values, conversion: str) -> Values:
 
 
 def is_instance(frame: Frame, value: Value, classes: Values) -> bool | None:
-    """Against a class, or against any in a tuple. `classes` are the alternatives for that argument."""
+    """Decides `isinstance`, or returns None if it can go either way.
+
+    `classes` holds the possible values of the second argument, each a class or a tuple of classes.
+    """
     answers = {_is_instance(frame, value, cls, 0) for cls in classes}
     return answers.pop() if len(answers) == 1 else None
 

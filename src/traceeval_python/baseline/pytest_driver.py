@@ -17,7 +17,7 @@ DRIVER = "<pytest>"
 
 
 def with_driver(excerpt: Program) -> list[Module]:
-    """The excerpt's modules without pytest's decorators, and then the driver."""
+    """Returns an excerpt's modules without pytest's decorators, and last a module that calls the test."""
     lines = excerpt.files[STATEMENT].decode(errors="replace").splitlines()
     fields = dict(line.partition(": ")[::2] for line in lines)
     modules = parse_program(excerpt)

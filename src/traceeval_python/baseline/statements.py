@@ -35,6 +35,7 @@ from traceeval_python.hierarchy import imported_module
 
 
 def execute(frame: Frame) -> None:
+    """Analyses the body of a module, class or function once, from its parameters' present values."""
     syntax = frame.syntax
     if isinstance(syntax, ast.ClassDef):
         fill_class(frame, _block)

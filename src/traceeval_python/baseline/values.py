@@ -1,4 +1,4 @@
-"""What the analysis believes that an expression can be.
+"""Represents the values that the analysis believes an expression can have.
 
 Sets of values are tuples without repeats, so that nothing depends on the order of a hash table.
 """
@@ -22,6 +22,8 @@ ANY = object()
 
 
 class Scalar(NamedTuple):
+    """A simple value such as a number or a string: its type's name, and its content if that is known."""
+
     kind: str
     content: Hashable = ANY
 
@@ -33,16 +35,22 @@ class External(NamedTuple):
 
 
 class Closure(NamedTuple):
+    """A function, together with the frame in which it was defined."""
+
     syntax: Function
     outer: Frame
 
 
 class Method(NamedTuple):
+    """A function that is bound to its receiver."""
+
     function: Value
     receiver: Value
 
 
 class Super(NamedTuple):
+    """The result of `super()`: it looks attributes up in the receiver's classes that come after `after`."""
+
     after: Class
     receiver: Value
 
@@ -54,17 +62,22 @@ class Namespace(NamedTuple):
 
 
 class Suspended(NamedTuple):
-    """A generator or coroutine."""
+    """A generator or coroutine object, whose body runs when it is advanced or awaited."""
 
     frame: Frame
 
 
 class Primitive(NamedTuple):
+    """A built-in function whose effect the analysis implements itself."""
+
     apply: Callable[[Frame, Arguments], Values]
 
 
 class Cell:
-    """A set that only grows. Whoever has read it is analysed again when it does."""
+    """Holds the possible values of one variable, attribute or result.
+
+    The set only grows. Every frame that has read it is analysed again when it does.
+    """
 
     __slots__ = ("readers", "values")
 
@@ -85,6 +98,8 @@ class Cell:
 
 
 class Cells(dict[Hashable, Cell]):
+    """A table of cells that makes an empty one for each new key."""
+
     def __missing__(self, key: Hashable) -> Cell:
         cell = self[key] = Cell()
         return cell
@@ -92,6 +107,8 @@ class Cells(dict[Hashable, Cell]):
 
 @attrs.define(eq=False)
 class Class:
+    """A class of the program, or of the model of the standard library."""
+
     name: str
     is_model: bool
     """Whether it stands for a class of the standard library."""
@@ -134,6 +151,8 @@ Values = tuple[Value, ...]
 
 
 class Arguments(NamedTuple):
+    """The possible values of each argument of one call."""
+
     positional: tuple[Values, ...] = ()
     keywords: tuple[tuple[str, Values], ...] = ()
     more: Values = ()
@@ -152,10 +171,12 @@ class Arguments(NamedTuple):
 
 
 def given(*positional: Values) -> Arguments:
+    """Packs positional arguments for a call."""
     return Arguments(positional)
 
 
 def constant(content: Hashable) -> Values:
+    """Returns the set that holds just this known value."""
     return (Scalar(type(content).__name__, content),)
 
 
@@ -165,17 +186,18 @@ def is_exact(value: Value) -> bool:
 
 
 def strings(values: Values) -> list[str] | None:
-    """None unless all are known."""
+    """Returns the values as strings, or None unless every one is a known string."""
     found = [value.content for value in values if type(value) is Scalar and type(value.content) is str]
     return found if len(found) == len(values) else None
 
 
 def names_among(values: Values) -> Sequence[str | None]:
-    """Just None unless all are known."""
+    """Returns the names that the values spell, or a single None unless all of them are known."""
     return strings(values) or (None,)
 
 
 def union(*sets: Values) -> Values:
+    """Merges sets of values in order. A set that grows too large has its constants widened to their types."""
     merged: Values = ()
     for values in sets:
         if not merged:
@@ -201,11 +223,12 @@ def _widened(values: Values) -> Values:
 
 
 def booleans(answers: Iterable[bool | None]) -> Values:
-    """None is an answer that could go either way."""
+    """Turns answers into a set of boolean values. An answer of None could go either way."""
     return union(*[EITHER if answer is None else constant(answer) for answer in answers])
 
 
 def is_generator(syntax: Function) -> bool:
+    """Says whether a function yields, not counting the functions nested in it."""
     pending: list[ast.AST] = [syntax.body] if isinstance(syntax, ast.Lambda) else [*syntax.body]
     for node in pending:
         if isinstance(node, ast.Yield | ast.YieldFrom):

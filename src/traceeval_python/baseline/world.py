@@ -1,4 +1,4 @@
-"""The state of one analysis: modules, calling contexts, and what is left to analyse again."""
+"""Keeps the state of one analysis: modules, calling contexts, and what is left to analyse again."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ _MOST_REPEATS = 1
 
 
 class OutOfStepsError(Exception):
-    pass
+    """Stops an analysis that has used up its budget of steps."""
 
 
 class Frame:
@@ -87,6 +87,8 @@ _model_suspends = functools.cache(is_generator)
 
 
 class World:
+    """Runs the analysis of one program, and holds its frames, its objects and the calls found so far."""
+
     def __init__(
         self, modules: list[Module], execute: Callable[[Frame], None], primitives: Mapping[str, Values]
     ) -> None:
@@ -135,7 +137,7 @@ class World:
             pass  # What was found so far is the answer.
 
     def step(self) -> bool:
-        """False where the analysis is nested too deeply to go on."""
+        """Counts one step against the budget. Returns False if the analysis is nested too deeply to go on."""
         self._steps += 1
         if self._steps > _MOST_STEPS:
             raise OutOfStepsError

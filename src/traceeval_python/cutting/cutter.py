@@ -18,7 +18,7 @@ _READ_BY_PYTEST = frozenset({"pytestmark", "pytest_plugins"})
 
 
 class PythonCutter:
-    """The `Cutter` for Python."""
+    """Tells the core into which parts a Python file can be cut. It implements `Cutter`."""
 
     language = "python"
 

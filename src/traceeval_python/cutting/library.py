@@ -26,14 +26,14 @@ _ABSTRACT_IN_PYTHON = frozenset(
 
 
 class PythonProgramCutter(PythonCutter):
-    """The `ProgramCutter` for Python."""
+    """Outlines a Python library so that programs can be cut from it. It implements `ProgramCutter`."""
 
     def outline_library(self, library: Program) -> "PythonOutline":
         return PythonOutline(library)
 
 
 class PythonOutline:
-    """The `LibraryOutline` for Python."""
+    """A library's parts, with the means to link a driver to them and to mend the cut programs' imports."""
 
     def __init__(self, library: Program) -> None:
         modules = parse_program(library)

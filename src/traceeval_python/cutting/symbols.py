@@ -17,7 +17,7 @@ _BUILT_IN = frozenset(vars(builtins))
 
 
 class Symbols:
-    """The top-level names of all modules, and where each imported one comes from."""
+    """Resolves names to symbols, from the top-level names of all modules and the origins of their imports."""
 
     def __init__(self, modules: Sequence[Module]) -> None:
         self._modules = {module.name: module for module in modules}
@@ -123,7 +123,9 @@ class Symbols:
 
 
 def imported(module: Module, node: ast.AST) -> Iterator[tuple[str, str, str | None]]:
-    """Each name that an import binds, its module, and its name there unless it is the module itself."""
+    """Lists what an import binds: the local name, the module, and the name there (None for the module
+    itself).
+    """
     if isinstance(node, ast.Import):
         for alias in node.names:
             top = alias.name.partition(".")[0]

@@ -27,7 +27,7 @@ _SHELL_OPERATORS = ("&&", "||", ";", "|", ">")
 
 
 def pytest_arguments(folder: Folder, task: Task) -> list[str]:
-    """Arguments for one run of pytest from the project's folder that covers all of the task's commands."""
+    """Returns the arguments for one run of pytest, in the project's folder, that covers the whole task."""
     runs = [run for command in task.commands if (run := _run_of(folder, task.folder, command)) is not None]
     if len(runs) > 1:
         # Each command runs a part of the suite, so only what they have in common holds for the whole.

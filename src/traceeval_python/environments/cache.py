@@ -17,6 +17,7 @@ _FORMAT = 1
 
 
 def cache_root() -> Path:
+    """Returns the Python backend's cache folder, and makes it if it is missing."""
     root = user_cache("python")
     try:
         root.mkdir(parents=True, exist_ok=True)
@@ -28,6 +29,7 @@ def cache_root() -> Path:
 
 
 def folder_for(kind: str, key: object) -> Path:
+    """Returns the cache folder for a key, which must be JSON data. The folder may not exist yet."""
     return cache_root() / kind / hashlib.sha256(json.dumps([_FORMAT, key]).encode()).hexdigest()[:20]
 
 
@@ -37,7 +39,7 @@ def cached(
     make: Callable[[Path], dict[str, Any]],
     is_current: Callable[[dict[str, Any]], bool] = lambda _: True,
 ) -> tuple[Path, dict[str, Any]]:
-    """The folder that `make` filled for this key, and the facts that it returned.
+    """Returns the cache folder for a key and the facts that `make` gave, calling `make` to fill it if needed.
 
     The facts are written last, so a folder that a kill left half made is made again. A second process waits.
     """

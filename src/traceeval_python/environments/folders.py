@@ -12,7 +12,7 @@ from traceeval.textfiles import encoding_of
 
 
 class Folder:
-    """One folder of a source. Only the source's own files can be read through it."""
+    """Reads the files in and below one folder of a source. Only the source's own files can be read."""
 
     def __init__(self, source: Source, path: str) -> None:
         self.source = source
@@ -69,28 +69,31 @@ class Folder:
 
 
 def at(value: object, *keys: str) -> Any:
-    """What stands under these nested keys, or None."""
+    """Returns the value under these nested keys of a configuration, or None."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value
 
 
 def table(value: object, *keys: str) -> dict[str, Any]:
+    """Returns the table under these nested keys, or an empty one."""
     found = at(value, *keys)
     return {str(key): item for key, item in found.items()} if isinstance(found, dict) else {}
 
 
 def items(value: object, *keys: str) -> list[Any]:
+    """Returns the list under these nested keys, or an empty one."""
     found = at(value, *keys)
     return list(found) if isinstance(found, list | tuple) else []
 
 
 def string(value: object, *keys: str) -> str:
+    """Returns the string under these nested keys, or an empty one."""
     found = at(value, *keys)
     return found if isinstance(found, str) else ""
 
 
 def strings(value: object, *keys: str) -> list[str]:
-    """The strings of a list, or the lines of a string that are not blank."""
+    """Returns the strings of the list under these keys, or the lines of a string there. Blank ones go."""
     lines = string(value, *keys).splitlines() or items(value, *keys)
     return [line.strip() for line in lines if isinstance(line, str) and line.strip()]

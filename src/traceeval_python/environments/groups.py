@@ -33,6 +33,9 @@ class Groups:
 
 
 def read_groups(folder: Folder, manifest: Manifest) -> Groups:
+    """Collects a project's groups of dependencies, and sorts them by their names and by what
+    test tasks use.
+    """
     named = [*_declared(folder), *_requirements_files(folder), ("test", manifest.tests_require)]
     named += [(extra, [Local(folder.path, frozenset([extra]))]) for extra in manifest.extras]
     groups = Groups([], [], [], [])

@@ -24,14 +24,14 @@ def version_of(interpreter: Interpreter) -> str:
 
 
 def markers_of(interpreter: Interpreter) -> dict[str, str]:
-    """The values of environment markers in which it may differ from the Python that runs traceeval."""
+    """Returns an interpreter's environment markers, as far as they may differ from this Python's."""
     version = version_of(interpreter)
     short = ".".join(version.split(".")[:2])
     return {"python_version": short, "python_full_version": version, "implementation_version": version}
 
 
 def choose_interpreter(supported: SpecifierSet, runtime: str | None) -> Interpreter:
-    """The Python that runs traceeval if it will do, or else the oldest that will.
+    """Chooses the Python that runs traceeval if the project supports it, or else the oldest that it does.
 
     `runtime` asks for one that was used before. Another of the same minor version may stand in.
     """

@@ -14,7 +14,7 @@ _TOML_LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml")
 
 
 def locked_versions(folder: Folder, markers: Mapping[str, str]) -> list[Requirement]:
-    """One exact version for each package of the nearest lock file, which a workspace keeps at its root."""
+    """Returns one exact version for each package in the nearest lock file, which may be a workspace's."""
     choices: dict[str, list[tuple[bool, Version, Requirement]]] = {}
     for name, version, conditions in _entries(folder):
         if (pin := parse(f"{name}=={version}")) and len(pin.specifier) == 1 and "*" not in version:

@@ -1,4 +1,4 @@
-"""What a project says about itself in its files, found without running any of them."""
+"""Reads what a project says about itself in its files, without running any of them."""
 
 import ast
 import contextlib
@@ -35,6 +35,7 @@ class Manifest:
 
 
 def read_manifest(folder: Folder) -> Manifest:
+    """Reads a project's declarations from pyproject.toml, setup.cfg and the text of setup.py."""
     pyproject, config = folder.toml(), folder.ini("setup.cfg")
     project, poetry = table(pyproject, "project"), table(pyproject, "tool", "poetry")
     setup = {**table(config, "metadata"), **table(config, "options"), **_setup_arguments(folder)}
@@ -69,7 +70,7 @@ def read_manifest(folder: Folder) -> Manifest:
 
 
 def has_setup_script(folder: Folder) -> bool:
-    """Whether its setup.py builds a package. Ordinary modules have that name too."""
+    """Says whether the folder has a setup.py that builds a package. Ordinary modules have that name too."""
     return bool(re.search(r"\b(setuptools|distutils|skbuild)\b", folder.text("setup.py")))
 
 

@@ -46,7 +46,10 @@ class Needs:
 
 
 def find_needs(folder: Folder, markers: Mapping[str, str], describe: Callable[[Folder], Manifest]) -> Needs:
-    """`describe` gives a project's manifest, completed by building it where that is possible."""
+    """Works out what to install for the tests of the project in a folder.
+
+    `describe` gives a project's manifest, completed by building it where that is possible.
+    """
     folders = project_folders(folder.source)
     manifest = describe(folder)
     walk = _Walk(folder, manifest, folders, markers, describe)

@@ -82,7 +82,7 @@ def prepare(folder: Folder, source_digest: str, packages: Packages) -> OwnPackag
 
 
 def digest_of(folder: Folder) -> str:
-    """A digest of the whole source, since a build may read any of it."""
+    """Hashes the whole source to key the cache of builds, since a build may read any of it."""
     digest = hashlib.sha256()
     for path in folder.source.paths:
         with (folder.source.root / path).open("rb") as stream:

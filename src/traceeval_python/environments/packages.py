@@ -42,7 +42,7 @@ class Provision:
 
 
 class Packages:
-    """Provides environments for one interpreter."""
+    """Makes cached virtual environments for one interpreter, with as many requirements as can be had."""
 
     def __init__(self, installer: Installer) -> None:
         self.installer = installer
@@ -169,6 +169,7 @@ class Packages:
 
 
 def is_recent(facts: dict[str, Any]) -> bool:
+    """Says whether a cached result is too new for its failures to be worth another try."""
     return bool(time.time() - facts["time"] < _RETRY_SECONDS)
 
 

@@ -37,10 +37,12 @@ Dependency = Requirement | Local | Constraint
 
 
 def name_of(requirement: Requirement) -> str:
+    """Returns the canonical name of the required package, by which requirements are compared."""
     return canonicalize_name(requirement.name)
 
 
 def parse(text: str) -> Requirement | None:
+    """Parses a standard requirement, or returns None if the text is not one."""
     try:
         return Requirement(text)
     except InvalidRequirement:
@@ -48,7 +50,7 @@ def parse(text: str) -> Requirement | None:
 
 
 def applies(requirement: Requirement, markers: Mapping[str, str], extra: str = "") -> bool:
-    """Whether its marker holds for this interpreter and extra."""
+    """Says whether a requirement's marker holds for this interpreter and extra."""
     try:
         return requirement.marker is None or requirement.marker.evaluate({**markers, "extra": extra})
     except (UndefinedComparison, UndefinedEnvironmentName, ValueError):
@@ -61,7 +63,10 @@ def from_file(folder: Folder, name: str) -> list[Dependency]:
 
 
 def from_lines(folder: Folder, lines: Iterable[str]) -> list[Dependency]:
-    """Reads lines as pip does. Options that name another index are not followed."""
+    """Reads the lines of a requirements file as pip does.
+
+    Options that name another index are not followed.
+    """
     return list(_read(folder, lines, "", set()))
 
 

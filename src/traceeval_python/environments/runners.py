@@ -1,4 +1,4 @@
-"""How a project's task runner (tox, Hatch, PDM or Poe) runs its tests."""
+"""Reads how a project's task runner (tox, Hatch, PDM or Poe) runs its tests."""
 
 import re
 import shlex

@@ -22,7 +22,7 @@ _LAST_WITH_PKG_RESOURCES = "setuptools<81"
 
 
 class BuildError(Exception):
-    """The package's build failed. The message is a short cause."""
+    """Reports that a package's build failed. The message is a short cause."""
 
 
 def build_wheel(

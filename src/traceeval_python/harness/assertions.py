@@ -1,4 +1,4 @@
-"""Plain `assert` statements for unittest's methods and for `pytest.approx`."""
+"""Translates unittest's assertion methods and `pytest.approx` into plain `assert` statements."""
 
 import ast
 
@@ -81,7 +81,7 @@ NAMES = frozenset(_FORMS)
 
 
 def assertion(writer: Writer, method: str, call: ast.Call) -> list[ast.stmt] | None:
-    """None for a method or a way of calling it that has no translation."""
+    """Translates a call such as `self.assertEqual(a, b)`. Returns None if it has no translation."""
     if method in ("assertAlmostEqual", "assertNotAlmostEqual"):
         return _almost_equal(writer, call, negated="Not" in method)
     if method not in _FORMS:
@@ -109,7 +109,7 @@ def _almost_equal(writer: Writer, call: ast.Call, *, negated: bool) -> list[ast.
 
 
 def approximately(writer: Writer, actual: ast.expr, approx: ast.Call) -> ast.expr | None:
-    """The expression `actual == approx(...)`, for numbers, sequences and dicts."""
+    """Translates `actual == approx(...)` for numbers, sequences and dicts, or returns None."""
     given = arguments(approx, "expected rel abs", required=1)
     if given is None:
         return None

@@ -1,4 +1,4 @@
-"""The standard library in place of pytest's own fixtures: how each is set up, and how it is used."""
+"""Replaces pytest's own fixtures with the standard library, both where they are set up and where used."""
 
 import ast
 
@@ -114,6 +114,7 @@ def method_call(writer: Writer, fixture: str, chain: tuple[str, ...], call: ast.
 
 
 def attribute(writer: Writer, fixture: str, variable: str, name: str) -> ast.expr:
+    """Translates `fixture.name`, where `variable` holds the fixture, or marks it as unsupported."""
     if (fixture, name) in _PROPERTIES:
         return writer.expression(_PROPERTIES[fixture, name], SELF=name_node(variable))
     if fixture == "tmpdir" and name in _LIKE_PATHLIB:

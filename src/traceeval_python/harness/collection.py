@@ -12,7 +12,7 @@ from traceeval_python.slicing.usage import Function, chain_of
 
 @attrs.frozen
 class Callee:
-    """A test or a fixture."""
+    """A function that the test framework calls: a test or a fixture."""
 
     name: str
     file: SuiteFile
@@ -32,6 +32,8 @@ class Callee:
 
 @attrs.frozen
 class Fixture:
+    """One definition of a pytest fixture, with the options of its decorator."""
+
     callee: Callee
     autouse: bool
     params: ast.expr | None
@@ -39,7 +41,7 @@ class Fixture:
 
 @attrs.frozen(kw_only=True)
 class Case:
-    """A test function, or a method as one class has it."""
+    """One test with its marks and fixtures: a function, or a method as one class defines or inherits it."""
 
     callee: Callee
     file: SuiteFile
@@ -56,7 +58,7 @@ class Case:
 
 
 def count_patches(file: SuiteFile, node: ast.AST) -> int:
-    """How many mocks the decorators pass in."""
+    """Counts the mocks that `mock.patch` decorators pass to a function, or to a class's methods."""
     replacement_place = {"unittest.mock.patch": 1, "unittest.mock.patch.object": 2}
     return sum(
         isinstance(item, ast.Call)
@@ -67,6 +69,7 @@ def count_patches(file: SuiteFile, node: ast.AST) -> int:
 
 
 def collect(file: SuiteFile) -> Iterator[Case]:
+    """Yields the tests of a file, each with the fixtures of the file and of its conftest.py files."""
     fixtures: dict[str, list[Fixture]] = {}
     for provider in [file, *file.conftests]:
         for name, fixture in _fixtures(provider.visible):

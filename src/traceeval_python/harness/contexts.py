@@ -1,4 +1,4 @@
-"""Plain statements for checks that wrap a block: expected exceptions, warnings and log records."""
+"""Translates the checks that wrap a block (expected exceptions, warnings, log records) into plain code."""
 
 import ast
 
@@ -45,7 +45,10 @@ LOG.setLevel(LOG.level)
 
 
 def failure(kind: str) -> str:
-    """pytest's own failures pass through `except Exception`, and so must what replaces them."""
+    """Names the exception to raise when a check of this kind fails.
+
+    pytest's own failures pass through `except Exception`, and so must what replaces them.
+    """
     return "BaseException" if kind.startswith("pytest") else "AssertionError"
 
 

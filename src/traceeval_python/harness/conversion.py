@@ -37,6 +37,7 @@ SKIP = "raise BaseException('skipped: the test does not apply here')"
 
 
 def convert(file: SuiteFile, project: Project) -> bytes:
+    """Returns the text of a test file with the framework's features translated into plain Python."""
     tree = file.read()
     writer = Writer(file.names.bound)
     Shortcuts(project, writer, file.names).visit(tree)
@@ -48,6 +49,8 @@ def convert(file: SuiteFile, project: Project) -> bytes:
 
 
 class Converter(ast.NodeTransformer):
+    """Walks a test file and replaces the framework's decorators, assertions and fixtures."""
+
     def __init__(self, file: SuiteFile, writer: Writer) -> None:
         self._file = file
         self._writer = writer

@@ -35,7 +35,10 @@ def driver(
     module: Module | None,
     conftests: list[SuiteFile],
 ) -> list[ast.stmt]:
-    """`module` is the one whose docstring holds the examples, and whose names they can use."""
+    """Writes the statements that run a doctest's examples and check their output.
+
+    `module` is the one whose docstring holds the examples, and whose names they can use.
+    """
     steps = [(example, _flags(example, flags)) for example in examples]
     steps = [(example, own) for example, own in steps if not own & doctest.SKIP]
     if not steps:

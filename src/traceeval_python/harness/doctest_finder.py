@@ -23,7 +23,7 @@ _FENCE = re.compile(r"^[ \t]*(```|~~~).*$", re.MULTILINE)
 
 @attrs.frozen
 class Session:
-    """Examples that run in one namespace."""
+    """A run of doctest examples that share one namespace. `problem` says why they could not be read."""
 
     name: str
     examples: list[doctest.Example]
@@ -31,7 +31,7 @@ class Session:
 
 
 def configured_flags(source: Source) -> int:
-    """The project's own options, and the ellipsis that both pytest and Sphinx allow by default."""
+    """Returns the project's doctest options, plus the ellipsis that pytest and Sphinx allow by default."""
     flags = doctest.ELLIPSIS
     for path in set(_SETTINGS).intersection(source.paths):
         if setting := _FLAG_SETTING.search(source.read(path).decode(errors="replace")):
@@ -41,6 +41,7 @@ def configured_flags(source: Source) -> int:
 
 
 def in_docstrings(module: Module) -> Iterator[Session]:
+    """Yields a session for each docstring of a module that holds examples."""
     for name, node in _documented(module.name, module.tree):
         text = ast.get_docstring(node) or ""
         if ">>>" in text:
@@ -60,7 +61,7 @@ def _documented(
 
 
 def in_text(content: bytes) -> Iterator[Session]:
-    """A session for each run of examples, after the earlier examples that it depends on."""
+    """Yields a session for each run of examples in a text file, with the earlier examples that it needs."""
     encoding = "utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
     text = content.decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n")
     try:

@@ -1,4 +1,4 @@
-"""The harness generator: each test of a source becomes a program, or a reason why it did not."""
+"""Turns each Python test of a source into a program, or into the reason why it cannot be one."""
 
 import ast
 import functools
@@ -41,6 +41,8 @@ except SystemExit as _exit:
 
 
 class TestsGenerator:
+    """The harness generator `tests` for Python, which converts a source's own tests and doctests."""
+
     language = "python"
     name = "tests"
     default_max_lines = 1500

@@ -13,6 +13,8 @@ _UNITTEST_MARKS = {"skip": "skip", "skipIf": "skipif", "skipUnless": "skipunless
 
 @attrs.frozen
 class Mark:
+    """One pytest mark, or the unittest decorator that means the same, with its arguments."""
+
     name: str
     file: SuiteFile
     owner: ast.ClassDef | None
@@ -26,15 +28,18 @@ class Mark:
 
 
 def keyword(call: ast.AST, name: str) -> ast.expr | None:
+    """Returns a call's keyword argument of this name. Returns None if it has none or is not a call."""
     keywords = call.keywords if isinstance(call, ast.Call) else []
     return next((item.value for item in keywords if item.arg == name), None)
 
 
 def is_fixture(file: SuiteFile, decorator: ast.AST) -> bool:
+    """Says whether a decorator makes its function a pytest fixture."""
     return file.dotted(decorator) in _FIXTURE_MAKERS
 
 
 def read_mark(file: SuiteFile, node: ast.AST, owner: ast.ClassDef | None = None) -> Mark | None:
+    """Reads an expression as a mark, also through a variable that holds one, or returns None."""
     named = file.resolve(node)
     if isinstance(named, Found) and isinstance(named.node, ast.Call):
         file, node, owner = named.file, named.node, None
@@ -52,6 +57,7 @@ def read_mark(file: SuiteFile, node: ast.AST, owner: ast.ClassDef | None = None)
 def read_marks(
     file: SuiteFile, nodes: Iterable[ast.AST | None], owner: ast.ClassDef | None = None
 ) -> Iterator[Mark]:
+    """Yields the marks among some expressions, looking inside lists and tuples."""
     for node in nodes:
         if isinstance(node, ast.List | ast.Tuple):
             yield from read_marks(file, node.elts, owner)

@@ -1,4 +1,4 @@
-"""The names in a piece of test code, in whatever scope."""
+"""Collects the names that a piece of test code binds and uses, in whatever scope."""
 
 import ast
 
@@ -9,6 +9,8 @@ from traceeval_python.slicing.usage import bound_by, chain_of, imports_of
 
 @attrs.define
 class Names:
+    """The names and attributes that some code binds, reads and patches, with all its scopes merged."""
+
     bound: dict[str, str | None] = attrs.Factory(dict)
     """Each with the dotted name that it stands for, if nothing but one import binds it."""
     used: set[str] = attrs.Factory(set)
@@ -21,6 +23,7 @@ class Names:
 
 
 def read_names(tree: ast.AST) -> Names:
+    """Collects the names in a syntax tree, ignoring scopes. Methods do not count as bound names."""
     names = Names()
     methods: set[ast.AST] = set()
     for node in ast.walk(tree):

@@ -1,4 +1,4 @@
-"""Spreads a parametrized test into its cases."""
+"""Expands a parametrized test into its cases."""
 
 import ast
 import math
@@ -51,13 +51,16 @@ def requested(case: Case) -> list[str]:
 
 
 def arguments_of(case: Case) -> list[str]:
+    """Returns the parameters of a test that the framework fills in, without those that mocks fill."""
     return case.callee.wanted(
         sum(count_patches(base.file, base.node) for base in case.lineage if isinstance(base, Found))
     )
 
 
 def spread(case: Case) -> tuple[Iterator[list[Row]], int]:
-    """At most `MAX_CASES` combinations, evenly chosen, and how many are left over."""
+    """Expands a test's parameters into at most `MAX_CASES` evenly chosen cases, and counts
+    those left over.
+    """
     axes = [_of_mark(mark) for mark in case.marks if mark.name == "parametrize"]
     given = {name for axis in axes for row in axis[:1] for name in row.names}
     for name, fixture in _fixtures_used(case, given).items():

@@ -28,6 +28,8 @@ _METHOD_HOOKS = (
 
 
 class Runner:
+    """Writes the statements that set up one case of a test, call it and tear it down."""
+
     def __init__(self, project: Project, main: Module, case: Case, rows: list[Row]) -> None:
         self._project = project
         self._case = case

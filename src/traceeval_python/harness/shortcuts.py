@@ -26,6 +26,8 @@ def defining_module(project: Project, module: Module, name: str) -> tuple[str, s
 
 
 class Shortcuts(ast.NodeTransformer):
+    """Rewrites a test's imports and dotted names to point at the modules that define them."""
+
     def __init__(self, project: Project, writer: Writer, names: Names) -> None:
         self._project = project
         self._writer = writer

@@ -1,4 +1,4 @@
-"""Why a Python test gives no program, besides the reasons that all languages share."""
+"""Names the reasons for skipping a test that only Python has."""
 
 NOT_SOURCE = "needs a compiled or generated module"
 TOO_MANY_CASES = "further parameter sets of a test that has many"

@@ -1,4 +1,4 @@
-"""Test files as they were written, with their imports made absolute and their names resolved."""
+"""Reads test files as they were written, makes their imports absolute and resolves their names."""
 
 from __future__ import annotations
 
@@ -31,6 +31,8 @@ class Found:
 
 
 class SuiteFile:
+    """One parsed test file, which can say what the names in it stand for."""
+
     def __init__(self, suite: Suite, path: str) -> None:
         self.suite = suite
         self.path = path
@@ -144,6 +146,8 @@ def members(lineage: list[Found | str]) -> dict[str, Found]:
 
 
 class Suite:
+    """The test files of a source, each parsed when it is first needed."""
+
     def __init__(self, source: Source, layout: Layout) -> None:
         self.source = source
         self.layout = layout

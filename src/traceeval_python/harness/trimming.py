@@ -17,7 +17,7 @@ from traceeval_python.slicing.usage import Function, Import, chain_of, imports_o
 
 @attrs.define(eq=False)
 class Piece:
-    """A statement, or one name of an import statement."""
+    """The smallest unit that trimming keeps or drops: a statement, or one name of an import statement."""
 
     text: str
     binds: frozenset[str] = frozenset()
@@ -32,19 +32,19 @@ class Piece:
 
 
 class Trimmer:
-    """Serves all the tests of a project, and reads each of their files once."""
+    """Cuts the test files down for each test of a project, reading each file only once."""
 
     def __init__(self, project: Project) -> None:
         self.project = project
         self.pieces = functools.cache(_pieces)
 
     def trim(self, main: Module, script: list[ast.stmt]) -> "Trimmed":
-        """`script` is the end of `main`, and says what is needed."""
+        """Keeps what `script` needs, which is the code that will end the module `main`."""
         return Trimmed(self, main, script)
 
 
 class Trimmed:
-    """One test's share of the test files."""
+    """The parts of the test files that one test needs."""
 
     def __init__(self, trimmer: Trimmer, main: Module, script: list[ast.stmt]) -> None:
         self._project, self._pieces = trimmer.project, trimmer.pieces

@@ -16,15 +16,19 @@ _MODULES = frozenset(
 
 
 def name_node(name: str) -> ast.Name:
+    """Makes the expression that reads a variable."""
     return ast.Name(name, ast.Load())
 
 
 def unparse(statements: Iterable[ast.stmt]) -> str:
+    """Turns statements into source text that ends with one newline."""
     module = ast.Module(list(statements), [])
     return ast.unparse(ast.fix_missing_locations(module)).strip("\n") + "\n"
 
 
 class Writer:
+    """Builds code from templates, and chooses names and imports that do not clash with the test's own."""
+
     def __init__(self, bound: dict[str, str | None]) -> None:
         self._bound = dict(bound)
         self._imports: dict[tuple[str, str | None], str] = {}
@@ -74,6 +78,7 @@ class Writer:
 
 
 def import_as(module: str, name: str | None, local: str) -> ast.stmt:
+    """Makes the statement that imports a module, or one name from it, as `local`."""
     alias = ast.alias(name or module, None if local == (name or module) else local)
     return ast.ImportFrom(module, [alias], 0) if name else ast.Import([alias])
 
@@ -106,4 +111,5 @@ def arguments(call: ast.Call, names: str, *, required: int) -> dict[str, ast.exp
 
 
 def is_none(node: ast.expr | None) -> bool:
+    """Says whether an argument is missing or is the literal `None`."""
     return node is None or (isinstance(node, ast.Constant) and node.value is None)

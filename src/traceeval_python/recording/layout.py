@@ -19,7 +19,10 @@ _IMPORT = re.compile(
 
 
 class Layout:
-    """Of one project. Paths start at the source's root, and folders are empty or end with a slash."""
+    """Sorts one project's files into tests and library code, and says where an excerpt shows each.
+
+    Paths start at the source's root, and folders are empty or end with a slash.
+    """
 
     def __init__(
         self, code: Mapping[str, bytes], folder: str, import_roots: Collection[str], project: Project

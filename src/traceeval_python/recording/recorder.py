@@ -12,7 +12,7 @@ NO_ENVIRONMENT = "its environment could not be set up"
 
 
 class PythonRecorder:
-    """The `Recorder` for pytest, which also runs unittest."""
+    """Sets up a suite for each Python project of a source. It uses pytest, which also runs unittest."""
 
     language = "python"
     prompt_rules = RULES_IN_PLACE

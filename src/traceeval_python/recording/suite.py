@@ -1,4 +1,4 @@
-"""One project's tests, ready to run under its own pytest."""
+"""Runs one project's tests under its own pytest, with the tracer attached."""
 
 import json
 import os
@@ -41,7 +41,10 @@ _OPTIONS_REFUSED = "pytest refused the project's settings, so its options and wa
 
 
 class PytestSuite:
-    """A `Suite`. Each run is in a fresh copy of the source, whose modules come first on the import path."""
+    """One project's tests, ready to run under pytest. It implements `Suite`.
+
+    Each run is in a fresh copy of the source, whose modules come first on the import path.
+    """
 
     engines = ("probe", "settrace")
 

@@ -1,4 +1,4 @@
-"""Conditions whose outcome is the same in every program that we build."""
+"""Decides the conditions whose outcome is the same in every program that we build."""
 
 import ast
 
@@ -9,7 +9,10 @@ _FLAGS = {"TYPE_CHECKING": False, "PY2": False, "PY3": True}
 
 
 def outcome(test: ast.expr) -> bool | None:
-    """For `TYPE_CHECKING`, and for comparisons with a Python older than any that runs programs."""
+    """Returns the value that a condition always has, or None if it is not known.
+
+    It knows `TYPE_CHECKING`, and comparisons with a Python older than any that runs programs.
+    """
     match test:
         case ast.UnaryOp(ast.Not(), operand):
             inner = outcome(operand)
@@ -35,12 +38,13 @@ def _is_newer(version: ast.expr, limit: ast.expr) -> bool:
 
 
 def dead_branch(node: ast.If) -> list[ast.stmt]:
-    """The block that never runs when its module is imported, if there is one."""
+    """Returns the block of an `if` that never runs when its module is imported, or an empty list."""
     known = False if is_main_check(node.test) else outcome(node.test)
     return [] if known is None else node.orelse if known else node.body
 
 
 def is_main_check(test: ast.expr) -> bool:
+    """Says whether a condition is `__name__ == "__main__"`."""
     match test:
         case ast.Compare(ast.Name("__name__"), [ast.Eq()], [ast.Constant("__main__")]):
             return True

@@ -19,6 +19,8 @@ _PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg")
 
 
 class Layout:
+    """Maps a source's Python files to module names, and tells its library from its tests."""
+
     def __init__(self, source: Source, near: str = "") -> None:
         """Where several projects of the source use one name, it means the one nearest to the file `near`."""
         self._source = source
@@ -61,7 +63,7 @@ class Layout:
         self.top_names = frozenset(name.partition(".")[0] for name in self.paths)
 
     def view_from(self, path: str) -> tuple[tuple[str, str], ...]:
-        """For each top-level name that several folders offer, the one that is nearest to a file."""
+        """For each top-level name that several folders provide, the one that is nearest to a file."""
 
         def distance(root: str) -> tuple[int, int, str]:
             return -len(posixpath.commonpath([root, path])), root.count("/") + bool(root), root

@@ -1,4 +1,4 @@
-"""A source's library, read once and handed whole to each of its drivers."""
+"""Reads a source's library once, and hands it whole to each of its drivers."""
 
 import ast
 import functools
@@ -29,7 +29,7 @@ import is taken out of the library with each definition that uses it, and the re
 
 
 class PythonLibrary:
-    """The `Library` for Python. `near` is as in `Layout`."""
+    """A source's Python library, which turns a driver into a program. `near` is as in `Layout`."""
 
     def __init__(
         self,
@@ -143,6 +143,8 @@ def _functions(scope: str, body: list[ast.stmt]) -> Iterator[str]:
 
 
 class PythonSlicer:
+    """Reads a source's Python library for the drivers that a model writes, and gives the rules for them."""
+
     language = "python"
     driver_rules = _DRIVER_RULES
 

@@ -18,7 +18,10 @@ _CONSTRUCTORS = ("__init__", "__new__")
 
 
 class Loadable:
-    """`files` lack each plain import that would fail, and each definition that rests on one."""
+    """A library without the parts that cannot be loaded here.
+
+    Its `files` lack each plain import that would fail, and each definition that rests on one.
+    """
 
     def __init__(self, library: Program, obstacle: Obstacle) -> None:
         modules = parse_program(library)

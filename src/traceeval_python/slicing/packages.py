@@ -21,7 +21,7 @@ print(json.dumps(found))
 
 
 def installed_packages(environment: str | None) -> dict[str, list[str]]:
-    """Each importable top-level name, with the `name==version` of what provides it."""
+    """Maps each top-level name that an environment can import to the `name==version` of its providers."""
     if environment is None:
         return {}
     command = [interpreter_for(environment).executable, "-I", "-c", _LIST]

@@ -1,4 +1,4 @@
-"""The modules of one source, parsed on demand, and what their names stand for."""
+"""Parses the modules of one source on demand, and says what their names stand for."""
 
 import builtins
 from collections.abc import Callable
@@ -12,6 +12,8 @@ from traceeval_python.slicing.usage import Import
 
 
 class Project:
+    """The modules of a source, with their imports, star imports and submodules resolved."""
+
     def __init__(
         self, source: Source, layout: Layout, rewrite_test: Callable[[str], bytes] | None = None
     ) -> None:
@@ -77,6 +79,7 @@ class Project:
 
 
 def describe_error(path: str, error: BaseException) -> str:
+    """Says in one line why a file could not be read or parsed."""
     if isinstance(error, SyntaxError):
         return f"{path}, line {error.lineno}: {error.msg}"
     return f"{path}: {error.strerror if isinstance(error, OSError) else type(error).__name__}"

@@ -1,4 +1,4 @@
-"""One module of a source, with the names that its top level binds."""
+"""Reads one module of a source, and the names that its top level binds."""
 
 import ast
 import functools
@@ -11,12 +11,15 @@ PARSE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 
 def parse(content: bytes | str, path: str = "<driver>") -> ast.Module:
-    """Raises one of `PARSE_ERRORS`, which says where, if it is not Python."""
+    """Parses Python source. Raises one of `PARSE_ERRORS`, which says where, if it is not Python."""
     return parsing.parse_strictly(content, path)
 
 
 class Module:
-    """One file. Raises one of `PARSE_ERRORS` if it is not Python."""
+    """One parsed file and its top-level names.
+
+    Making one raises one of `PARSE_ERRORS` if it is not Python.
+    """
 
     def __init__(self, name: str, path: str, content: bytes, *, is_library: bool) -> None:
         self.name, self.path, self.content = name, path, content

@@ -12,6 +12,8 @@ Chain = tuple[str, ...]
 
 @attrs.frozen
 class Import:
+    """What one name of an import statement refers to."""
+
     module: str
     """Absolute, as the importing file would spell it."""
     name: str | None
@@ -28,6 +30,7 @@ class Import:
 
 
 def chain_of(node: ast.AST) -> Chain | None:
+    """Returns the names in a dotted expression such as `a.b.c`, or None for any other expression."""
     parts = []
     while isinstance(node, ast.Attribute):
         parts.append(node.attr)
@@ -72,5 +75,6 @@ def bound_by(node: ast.AST) -> str | None:
 
 
 def parameters(arguments: ast.arguments) -> list[ast.arg]:
+    """Returns all the parameters of a function, with the starred ones last."""
     starred = [arg for arg in (arguments.vararg, arguments.kwarg) if arg]
     return [*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs, *starred]

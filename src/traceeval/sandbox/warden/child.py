@@ -17,7 +17,10 @@ _READ_ANY_FILE = 1 << 2
 
 
 def isolate(streams: tuple[int, int, int], mark: int) -> None:
-    """What every program gets, confined or not."""
+    """Gives a child its own session, streams and signal handling.
+
+    Every program gets this, confined or not.
+    """
     os.setsid()
     if sys.platform == "linux":
         prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
@@ -31,6 +34,7 @@ def isolate(streams: tuple[int, int, int], mark: int) -> None:
 
 
 def limit(request: dict[str, Any]) -> None:
+    """Enters the job's working directory, and sets its limits on file size and, on Linux, memory."""
     os.chdir(request["cwd"])
     _lower(resource.RLIMIT_FSIZE, request["file_bytes"])
     if sys.platform == "linux":
@@ -46,7 +50,7 @@ def _lower(limit: int, value: int) -> None:
 
 
 def drop_rights(syscall_filter: Filter) -> int:
-    """Returns the descriptor that the warden must listen on."""
+    """Gives up privileges and installs the filter. Returns the descriptor that the warden must listen on."""
     prctl(_SET_NO_NEW_PRIVILEGES, 1)
     # Root may use a runtime in another user's home, and Landlock still decides what can be read.
     for kept in (_READ_ANY_FILE, 0) if os.geteuid() == 0 else (0,):
@@ -60,6 +64,7 @@ def drop_rights(syscall_filter: Filter) -> int:
 
 
 def execute(argv: list[str], env: dict[str, str]) -> NoReturn:
+    """Replaces this process with the program, after restoring the signals that Python ignores."""
     # Python ignores these two, and the program would inherit that.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)

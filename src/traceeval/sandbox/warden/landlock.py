@@ -1,4 +1,4 @@
-"""Landlock: which files a process may read and write."""
+"""Uses Landlock to limit which files a process may read and write."""
 
 import functools
 import os
@@ -29,6 +29,7 @@ SYSTEM_READABLE = (
 
 
 def abi() -> int:
+    """Asks the kernel which version of Landlock it has. Raises `OSError` if it has none."""
     return syscall("landlock_create_ruleset", 0, 0, 1)
 
 
@@ -53,13 +54,13 @@ def _open_rule(path: str, rights: int) -> tuple[int, bytes] | None:
 
 @functools.cache
 def system_rules() -> tuple[tuple[int, bytes], ...]:
-    """The same for every run, so their descriptors stay open in the warden."""
+    """Opens the rules for the system's own files. They never change, so the warden keeps them open."""
     paths = dict.fromkeys(map(os.path.realpath, SYSTEM_READABLE), _READ) | {"/dev/null": _FILE_RIGHTS}
     return tuple(filter(None, [_open_rule(path, rights) for path, rights in paths.items()]))
 
 
 class Ruleset:
-    """Begun before it is known what the program may use."""
+    """The Landlock rules for one program. It can be made before the program's own paths are known."""
 
     def __init__(self) -> None:
         attributes = _handled()[1]

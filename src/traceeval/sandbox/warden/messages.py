@@ -1,4 +1,4 @@
-"""Messages between traceeval and a warden, which may be another version of Python."""
+"""Passes messages between traceeval and a warden, which may run on another version of Python."""
 
 import marshal
 import os
@@ -10,10 +10,12 @@ _MARSHAL_VERSION = 4
 
 
 def encode(message: Any) -> bytes:
+    """Serializes plain data in a version of `marshal` that both sides can read."""
     return marshal.dumps(message, _MARSHAL_VERSION)
 
 
 def send(fd: int, message: Any) -> None:
+    """Writes one message to a descriptor, with its length in front."""
     body = encode(message)
     rest = memoryview(len(body).to_bytes(8, "big") + body)
     while rest:
@@ -21,7 +23,7 @@ def send(fd: int, message: Any) -> None:
 
 
 def receive(fd: int) -> Any:
-    """Raises `EOFError` when the other side has gone."""
+    """Waits for one message and returns it. Raises `EOFError` when the other side has gone."""
     return marshal.loads(_read(fd, int.from_bytes(_read(fd, 8), "big")))
 
 

@@ -17,7 +17,10 @@ _SET_INTERFACE_FLAGS, _UP = 0x8914, 1
 
 
 def enter(request: dict[str, Any]) -> None:
-    """Returns in a grandchild, which becomes the job. The caller stays behind and ends as the job does."""
+    """Moves a job into new namespaces.
+
+    Returns in a grandchild, which becomes the job. The caller stays behind and ends as the job does.
+    """
     outer_pid = os.getpid()
     is_suite = request["access"] == "suite"
     _unshare(_MOUNTS | _IPC | _PIDS | (_NETWORK if is_suite else 0))

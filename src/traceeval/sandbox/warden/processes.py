@@ -10,6 +10,8 @@ _PAGE = os.sysconf("SC_PAGE_SIZE")
 
 
 class Process(NamedTuple):
+    """The ids and the resident memory of one running process."""
+
     pid: int
     parent: int
     group: int
@@ -17,6 +19,7 @@ class Process(NamedTuple):
 
 
 def inspect(pid: int, proc: str = "/proc") -> Process | None:
+    """Reads a process's entry in /proc, or returns None if it has gone."""
     try:
         with open(f"{proc}/{pid}/stat", "rb", buffering=0) as stream:
             fields = stream.read(4096).rpartition(b")")[2].split()
@@ -31,10 +34,12 @@ def _numbered(folder: str) -> Iterator[int]:
 
 
 def all_pids() -> Iterator[int]:
+    """Lists the ids of all the processes in /proc."""
     return _numbered("/proc")
 
 
 def descendants() -> list[Process]:
+    """Lists every process below this one, parents before their children."""
     children: dict[int, list[Process]] = {}
     for process in filter(None, map(inspect, all_pids())):
         children.setdefault(process.parent, []).append(process)
@@ -61,6 +66,7 @@ def proportional_bytes(process: Process, proc: str) -> int:
 
 
 def is_descendant(pid: int) -> bool:
+    """Says whether a process is below this one, by following its parents upwards."""
     while process := inspect(pid):
         if process.parent == os.getpid():
             return True
@@ -78,6 +84,7 @@ def seconds_kept_waiting(pid: int, proc: str) -> float:
 
 
 def kill(pid: int) -> None:
+    """Kills a process, or a group if `pid` is negative. One that has gone or is out of reach is ignored."""
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.kill(pid, signal.SIGKILL)
 

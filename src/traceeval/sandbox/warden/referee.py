@@ -19,6 +19,8 @@ _NAMES = {number: name for name, number in NUMBERS.items()}
 
 
 class Referee:
+    """Allows or refuses the system calls that one job's filter passes up, and counts its new processes."""
+
     def __init__(self, listener: int, writable: list[str], max_processes: int) -> None:
         self.listener = listener
         self.processes_started = 0

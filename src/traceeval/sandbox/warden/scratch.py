@@ -4,6 +4,10 @@ import os
 
 
 def remove(folder: str) -> None:
+    """Deletes a folder and its contents, even if they are locked or nested very deeply.
+
+    No link is followed.
+    """
     try:
         _remove_plain(folder)
     except (OSError, RecursionError):

@@ -104,10 +104,12 @@ if sys.platform == "linux":
 
 
 def syscall(name: str, *arguments: int | bytes) -> int:
+    """Makes a system call by name and returns its result. Raises `OSError` if it fails."""
     return _checked(name, _syscall(NUMBERS[name], *arguments, *_UNUSED[len(arguments) :]))
 
 
 def prctl(option: int, value: int) -> None:
+    """Sets one option of this process through `prctl`. Raises `OSError` if that fails."""
     _checked("prctl", _libc.prctl(option, value, 0, 0, 0))
 
 

@@ -18,14 +18,16 @@ _MOST_PATIENCE = 4
 
 
 class AbandonedError(Exception):
-    """traceeval has gone, or the warden was told to end."""
+    """Stops the watch because traceeval has gone, or the warden was told to end."""
 
 
 class DismissedError(Exception):
-    """traceeval has said goodbye while a job was running."""
+    """Stops the watch because traceeval closed the warden while a job was running."""
 
 
 class Watch:
+    """Supervises one running job: collects its output, enforces its limits and reports how it ended."""
+
     def __init__(
         self, pid: int, request: dict[str, Any], outputs: tuple[int, int], referee: Referee | None
     ) -> None:

@@ -1,4 +1,4 @@
-"""What the standard library does with the functions and objects that it is given."""
+"""Models what the standard library does with the functions and objects that it is given."""
 
 from traceeval_js.baseline.heap import Heap
 from traceeval_js.baseline.natives import collections, functions, objects  # noqa: F401 (they register)
@@ -10,6 +10,7 @@ _DEFERS = ("require:fs", "require:stream", "require:zlib", "require:crypto")
 
 
 def call_native(heap: Heap, function: Native, call: Call) -> None:
+    """Analyses a call of a built-in or of a package's function, with its model if it has one."""
     path = function.path.removeprefix("globalThis.").removeprefix("global.")
     model = MODELS.get(path) or MODELS.get(f".{function.name}")
     if model is None and call.is_new:

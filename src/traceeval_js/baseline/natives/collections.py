@@ -1,4 +1,4 @@
-"""Arrays, maps, sets and iterators."""
+"""Models the built-in functions of arrays, maps, sets and iterators."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""Calling and binding functions, now or from the event loop."""
+"""Models the built-ins that call or bind functions, at once or from the event loop."""
 
 import attrs
 

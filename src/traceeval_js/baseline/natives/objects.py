@@ -1,4 +1,4 @@
-"""Properties, prototypes, proxies and conversions."""
+"""Models the built-ins that deal with properties, prototypes, proxies and conversions."""
 
 import attrs
 

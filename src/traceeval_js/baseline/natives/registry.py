@@ -1,4 +1,4 @@
-"""How a model of a built-in function is registered."""
+"""Keeps the table of models of built-in functions."""
 
 from collections.abc import Callable
 
@@ -10,7 +10,10 @@ MODELS: dict[str, _Model] = {}
 
 
 def models(names: str) -> Callable[[_Model], _Model]:
-    """A name that starts with a dot is a method of anything."""
+    """Registers the decorated function as the model of these built-ins, which spaces separate.
+
+    A name that starts with a dot stands for the method of that name on any value.
+    """
 
     def register(model: _Model) -> _Model:
         MODELS.update(dict.fromkeys(names.split(), model))
@@ -20,6 +23,9 @@ def models(names: str) -> Callable[[_Model], _Model]:
 
 
 def hidden(heap: Heap, holders: Cell, key: str) -> Cell:
+    """Returns what the objects in a cell keep under one key, without going through accessors
+    or prototypes.
+    """
     found = Cell()
     heap.each_object(holders, lambda one: heap.flow(heap.slot(one, key), found))
     return found
