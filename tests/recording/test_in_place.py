@@ -15,6 +15,7 @@ from traceeval.answering.baselines import blind_answer
 from traceeval.answering.prompts.prompter import Prompter
 from traceeval.backend import SuiteReport
 from traceeval.building import reasons
+from traceeval.building.in_place import gate
 from traceeval.building.in_place.reasons import FAILS_ALONE, LARGE_DATA, OF_INFLUENCE
 from traceeval.corpus.record import content_hash
 from traceeval.recording.checking import check_recorder
@@ -160,6 +161,25 @@ def test_tests_whose_label_would_not_follow_from_the_prompt_are_counted(python, 
         "set_order": reasons.UNSTABLE,
         "own_trace_function": reasons.SECOND_ENGINE_FAILED,
     }
+
+
+def test_a_test_over_the_budget_is_run_once_and_told_the_lines_that_it_needs(python, tmp_path, monkeypatch):
+    library = "TABLE = [\n" + "    1,\n" * 40 + "]\ndef leaf(): return TABLE\ndef outer(): return leaf()\n"
+    project = write(
+        tmp_path / "project", {"lib.py": library, "test_lib.py": "import lib\ndef test_it(): lib.outer()\n"}
+    )
+    options = {"in_place": True, "environments": python, "jobs": 1}
+    alone, run_alone = [], gate.run_alone
+    monkeypatch.setattr(
+        gate,
+        "run_alone",
+        lambda suite, tests, *rest, **how: alone.extend(tests) or run_alone(suite, tests, *rest, **how),
+    )
+    with pytest.raises(traceeval.TraceEvalError, match="No program"):
+        traceeval.build(project, tmp_path / "corpus", max_lines=20, log=tmp_path / "log", **options)
+    assert len(alone) == 1
+    needed = int(json.loads((tmp_path / "log").read_text())["detail"].split()[2])
+    assert len(traceeval.build(project, tmp_path / "corpus", max_lines=needed, **options)) == 1
 
 
 def test_flags_that_do_not_go_together_are_refused(tmp_path):

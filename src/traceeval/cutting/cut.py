@@ -38,6 +38,10 @@ class Scissors:
         """The parts that a run's excerpt must have."""
         return frozenset(self._start(self._loading(run.loading)).add_run(run).parts)
 
+    def fewest_lines(self, run: Run) -> int:
+        """The length of a run's excerpt without prose, decoys or other members."""
+        return count_lines(self._write(self.needs(run), False).files)
+
     def cut(self, family: Sequence[Run], budget: int, besides: int = 0) -> list[Excerpt]:
         """An excerpt for each member, which fits in `budget` with `besides` other lines.
 

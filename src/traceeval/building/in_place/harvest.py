@@ -124,9 +124,11 @@ class Harvest:
 
     def _screen(self, isolated: Isolated) -> Rejection | None:
         try:
-            self._maker.label(isolated)
+            test = self._maker.label(isolated)
         except RejectedError as error:
             return Rejection(error.reason, error.detail)
+        if (lines := self._maker.fewest_lines(test)) > self._maker.budget:
+            return Rejection(TOO_LONG, str(TooLongError(lines)))
         return self._objection(isolated.witnessed)
 
     def _cut(self, tests: Sequence[Labelled]) -> list[Member]:

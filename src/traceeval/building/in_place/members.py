@@ -60,13 +60,19 @@ class FamilyMaker:
 
     def make(self, tests: Sequence[Labelled]) -> list[Member]:
         """Raises `TooLongError` if they do not fit in one excerpt."""
-        nodes = self.scissors.codebase.nodes
-        loaded_later = {name for test in tests for name in test.run.ran if nodes[name].kind == "top_level"}
-        extras = [
-            test.data | {STATEMENT: self.inputs.statement(test.isolated, loaded_later)} for test in tests
-        ]
+        extras = self._extras(tests)
         excerpts = self.scissors.cut([test.run for test in tests], self.budget, max(map(count_lines, extras)))
         return [self._member(*parts) for parts in zip(tests, excerpts, extras, strict=True)]
+
+    def fewest_lines(self, test: Labelled) -> int:
+        """The length of the shortest instance that this test could give."""
+        return self.scissors.fewest_lines(test.run) + count_lines(self._extras([test])[0])
+
+    def _extras(self, tests: Sequence[Labelled]) -> list[dict[str, bytes]]:
+        """Each test's files besides its code: its data, and the statement of what was run."""
+        nodes = self.scissors.codebase.nodes
+        loaded_later = {name for test in tests for name in test.run.ran if nodes[name].kind == "top_level"}
+        return [test.data | {STATEMENT: self.inputs.statement(test.isolated, loaded_later)} for test in tests]
 
     def _member(self, test: Labelled, excerpt: Excerpt, extras: dict[str, bytes]) -> Member:
         codebase, facts = self.scissors.codebase, self.suite.facts
