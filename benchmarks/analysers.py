@@ -9,9 +9,9 @@ going on after an interruption. Jelly needs Node 22 first on the PATH, and WALA 
 import argparse
 import shlex
 import shutil
-import statistics
 import subprocess
 import sys
+from collections.abc import Collection
 from pathlib import Path
 
 import traceeval
@@ -61,15 +61,18 @@ def wala(home: Path) -> list[object]:
 TOOLS = {"python": ("PyCG", pycg), "javascript": ("Jelly", jelly), "java": ("WALA", wala)}
 
 
-def row(language: str, run: traceeval.Run) -> str:
-    def total(callers: str) -> traceeval.Score:
-        return sum(traceeval.score(each.answers[0].edges, each.gold, callers=callers) for each in run)
+def row(language: str, run: traceeval.Run, tool: traceeval.Run) -> str:
+    """The figures of `run`, which is the `tool` itself or the baseline beside it."""
 
+    def total(callers: str, left_out: Collection[str] = ()) -> traceeval.Score:
+        kept = (each for each in run if each.key not in left_out)
+        return sum(traceeval.score(each.answers[0].edges, each.gold, callers=callers) for each in kept)
+
+    failed = {each.key for each in tool if each.answers[0].failure}
     everywhere, ran = total("all"), total("ran")
-    rates = (ran.recall, ran.precision, ran.f1, everywhere.precision, everywhere.f1)
-    seconds = statistics.median(each.answers[0].seconds for each in run)
+    rates = (ran.recall, ran.precision, ran.f1, everywhere.f1, total("ran", failed).f1)
     cells = [language, run.info.model, len(run), run.summary().failed, *(f"{100 * r:.1f}" for r in rates)]
-    return f"| {' | '.join(map(str, cells))} | {seconds:.2f} |"
+    return f"| {' | '.join(map(str, cells))} |"
 
 
 def main() -> None:
@@ -93,9 +96,10 @@ def main() -> None:
         run = traceeval.evaluate(
             corpus, model, output, name=name, readable=home, timeout=given.timeout, **sample
         )
-        rows += [row(language, run), row(language, traceeval.evaluate(corpus, "baseline:static", **sample))]
-    columns = ["Language", "Analyser", "Programs", "Failed", "Recall", "Precision, ran", "F1, ran"]
-    columns += ["Precision, all", "F1, all", "Median seconds"]
+        baseline = traceeval.evaluate(corpus, "baseline:static", **sample)
+        rows += [row(language, run, run), row(language, baseline, run)]
+    columns = ["Language", "Analyser", "Programs", "Failed", "Recall", "Precision", "F1"]
+    columns += ["F1, all callers", "F1 where the tool finished"]
     print(f"| {' | '.join(columns)} |", "| --- " * len(columns) + "|", *rows, sep="\n")
 
 

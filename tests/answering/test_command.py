@@ -7,7 +7,7 @@ import pytest
 from tests.answering.helpers import PERFECT, add_instance, make_corpus, run_eval
 from traceeval import InputError, Run, evaluate
 from traceeval.models.installations import installation_of
-from traceeval.reporting import report
+from traceeval.reporting import render, report
 
 HALF = """echo '{"main": ["lib.f"]}'"""
 
@@ -124,3 +124,4 @@ def test_a_run_with_tools_says_so_and_is_not_comparable(corpus):
         shown = report(["agent", other], baselines=False)
         assert shown.comparisons[0].not_comparable == ["only agent could use tools"]
         assert [each.name for each in shown.entries if "|tools:used|" in each.signature] == ["agent"]
+        assert render(shown, "html").count("<em>with tools</em>") == 1

@@ -154,3 +154,5 @@ def test_a_report_is_split_at_a_cut_off(shop, tmp_path):
     assert [each.not_comparable for each in shown.comparisons] == [[], []]
     later = command("report", tmp_path / "a", "--cutoff", "2025-02-01").stdout
     assert "1 of 1 instances were not built with --since 2025-02-01" in later
+    baseline = report(traceeval.evaluate(corpus, "baseline:names"), cutoff="2024-01-01")
+    assert sum(entry.name.startswith("baseline:names") for entry in baseline.entries) == 2

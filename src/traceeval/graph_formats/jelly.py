@@ -30,7 +30,7 @@ def read_jelly(parsed: Any, place: str, nodes: Sequence[Node]) -> dict[str, list
     try:
         in_file = _functions_by_file(parsed)
         edges = [(int(caller), int(callee)) for caller, callee in parsed["fun2fun"]]
-    except (KeyError, TypeError, AttributeError, ValueError):
+    except (KeyError, TypeError, AttributeError, ValueError, OverflowError):
         raise InputError(
             f"{place} is Jelly's JSON, but a function or edge is damaged; write it again."
         ) from None

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 import attrs
 
 from traceeval.answering.run import Run
+from traceeval.reporting.cutoff import model_of
 from traceeval.reporting.entries import BASELINES, Entry
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ def with_baselines(
     """The runs' own entries, and those beside them. Each set of instances gets each baseline once."""
     own: list[AnyEntry] = []
     beside: list[AnyEntry] = []
-    answered = {(_instances_of(run), run.info.model) for run in named.values()}
+    answered = {(_instances_of(run), model_of(run)) for run in named.values()}
     several_sets = len({instances for instances, _ in answered}) > 1
     for name, run in named.items():
         wanted = [each for each in BASELINES if baselines and (_instances_of(run), each) not in answered]

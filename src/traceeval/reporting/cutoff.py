@@ -27,6 +27,11 @@ def on_one_side(first: Run, second: Run) -> bool:
     return first.info.selection.get(_SIDE) == second.info.selection.get(_SIDE)
 
 
+def model_of(run: Run) -> str:
+    """The name of a run's model, without the side of the cut-off that a part has after it."""
+    return run.info.model.removesuffix(f" ({run.info.selection.get(_SIDE)})")
+
+
 def _parts(run: Run, day: date) -> Iterator[Run]:
     before, after = f"up to {day}", f"after {day}"
     sides: dict[str, dict[str, str]] = {before: {}, after: {}, _UNDATED: {}}

@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from string import Template
 
@@ -19,7 +19,7 @@ from traceeval.reporting.cells import NOTHING, Table, limits_of_test, p_text, pe
 from traceeval.reporting.entries import Entry
 from traceeval.reporting.exhibits import Exhibits, exhibits
 from traceeval.reporting.figures import ContrastDifference, Difference
-from traceeval.reporting.kinds import LABELS, MEANINGS
+from traceeval.reporting.kinds import LABELS, MEANINGS, Kind
 from traceeval.textfiles import read_text
 
 MOST_PROGRAMS = 3000
@@ -69,7 +69,7 @@ def _graphs(report: Report, shown: Exhibits, notes: str) -> str:
         meanings="".join(
             f"<div><dt>{label}.</dt> <dd>{escaped(text)}</dd></div>" for label, text in _MEANINGS.items()
         ),
-        kinds="".join(_kinds_plot(entry) for entry in report.entries if entry.role != "release"),
+        kinds=_kinds_plots([entry for entry in report.entries if entry.role != "release"]),
         legend="".join(f'<span>{legend(kind)} <b id="{kind}"></b> {kind}</span>' for kind in STYLES),
         kind_options="".join(f"<option>{label}</option>" for label in LABELS.values()),
         sampled=sampled,
@@ -134,7 +134,8 @@ def _leaderboard(entries: Sequence[Entry]) -> str:
         scores = [getattr(macro, name) for name in beside]
         scores += [getattr(entry.languages.get(name), measure, None) for name in languages]
         scores += [getattr(macro, name) for name in rates]
-        cells = [escaped(entry.name), f'<div class="track">{plot}</div>', f"<b>{percent(score)}</b>"]
+        name = escaped(entry.name) + (" <em>with tools</em>" if "|tools:used|" in entry.signature else "")
+        cells = [name, f'<div class="track">{plot}</div>', f"<b>{percent(score)}</b>"]
         rows.append(
             f'<tr class="{entry.role}">{_row([*cells, span(interval), *map(percent, scores)], 2)}</tr>'
         )
@@ -171,10 +172,20 @@ def _differences(comparisons: Sequence[Comparison]) -> str:
     )
 
 
-def _kinds_plot(entry: Entry) -> str:
+def _kinds_plots(entries: Sequence[Entry]) -> str:
+    """A plot for each entry, all with the same rows: the kinds that some entry has."""
+    found = {
+        kind: label
+        for kind, label in LABELS.items()
+        if any(any(each.kinds[kind].values()) for each in entries)
+    }
+    return "".join(_kinds_plot(entry, found) for entry in entries)
+
+
+def _kinds_plot(entry: Entry, labels: Mapping[Kind, str]) -> str:
     wrong = entry.macro.fp + entry.macro.fn
     rows = []
-    for kind, label in LABELS.items():
+    for kind, label in labels.items():
         counts = entry.kinds[kind]
         bars = "".join(
             f'<i title="{count:,} {side}" '
