@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from traceeval.backend import Candidate, HarnessGenerator, HarnessOptions, RunOptions, Skipped, Source, Tracer
-from traceeval.backend.protocols import StrandedGenerator
+from traceeval.backend.protocols import SplittableGenerator
 from traceeval.backend.registry import installed
 from traceeval.backend.turns import in_turns
 from traceeval.building import gate
@@ -167,12 +167,14 @@ def _call_logs(tracer: Tracer, cases: Sequence[Instance], sandbox: Sandbox) -> I
 
 def _generator(generator: HarnessGenerator, source: Source) -> Iterator[str]:
     options = HarnessOptions(max_lines=generator.default_max_lines)
-    offered, again = (list(islice(generator.generate(source, options), _CANDIDATES_READ)) for _ in range(2))
-    if pickle.loads(pickle.dumps(offered)) != again:
+    generated, again = (list(islice(generator.generate(source, options), _CANDIDATES_READ)) for _ in range(2))
+    if pickle.loads(pickle.dumps(generated)) != again:
         yield "the same source gives other programs the second time."
-    if isinstance(generator, StrandedGenerator) and offered != _from_lone_strands(generator, source, options):
+    if isinstance(generator, SplittableGenerator) and generated != _from_parts_read_alone(
+        generator, source, options
+    ):
         yield "its strands, each read alone, do not give what `generate` does."
-    candidates = [one for one in offered if isinstance(one, Candidate)]
+    candidates = [one for one in generated if isinstance(one, Candidate)]
     originals = [source.read(path).splitlines() for path in source.paths]
     for candidate in candidates:
         for path in sorted(candidate.library_files):
@@ -183,8 +185,8 @@ def _generator(generator: HarnessGenerator, source: Source) -> Iterator[str]:
         yield "none of its programs passes the gate."
 
 
-def _from_lone_strands(
-    generator: StrandedGenerator, source: Source, options: HarnessOptions
+def _from_parts_read_alone(
+    generator: SplittableGenerator, source: Source, options: HarnessOptions
 ) -> list[Candidate | Skipped]:
     def alone(number: int) -> Iterator[Candidate | Skipped]:
         yield from pickle.loads(pickle.dumps(generator)).strands(source, options)[number]

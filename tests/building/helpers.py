@@ -29,12 +29,12 @@ class Scripted:
     name = "scripted"
     default_max_lines = 400
 
-    def __init__(self, offers, language="python"):
-        self.offers = offers
+    def __init__(self, outputs, language="python"):
+        self.outputs = outputs
         self.language = language
 
     def generate(self, source, options):
-        return iter(self.offers)
+        return iter(self.outputs)
 
 
 def build_from(generators, tmp_path, monkeypatch, **options):

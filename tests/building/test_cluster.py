@@ -49,9 +49,9 @@ def test_the_corpus_is_that_of_a_local_build_though_a_worker_is_killed(client, s
 @pytest.mark.parametrize(
     ("sabotage", "words"),
     [
-        ("del offers[:]", "add traceeval-python with `"),
+        ("del tracers[:]", "add traceeval-python with `"),
         (
-            "offers[:] = [SimpleNamespace(language='python', runtime=lambda _: 'CPython 9')]",
+            "tracers[:] = [SimpleNamespace(language='python', runtime=lambda _: 'CPython 9')]",
             "has CPython 9, not",
         ),
     ],
@@ -60,7 +60,10 @@ def test_an_unfit_worker_is_reported_before_work_starts(client, source, tmp_path
     imports = "from types import SimpleNamespace\nfrom traceeval.backend.registry import installed\n"
     worker = min(client.nthreads())
     client.run(
-        exec, f"{imports}offers = installed().offers('traceeval_tracer')\n{sabotage}", {}, workers=[worker]
+        exec,
+        f"{imports}tracers = installed().hook_results('traceeval_tracer')\n{sabotage}",
+        {},
+        workers=[worker],
     )
     try:
         result = command("build", source, "-o", tmp_path, "--scheduler", client.scheduler.address)

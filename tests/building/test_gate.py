@@ -17,7 +17,7 @@ SET_ORDER += "def first(): globals()['f_' + next(iter(set('abcdefgh')))]()\n"
 
 
 @pytest.mark.parametrize(
-    ("offered", "reason"),
+    ("generated", "reason"),
     [
         (candidate("lib.trunk(); assert lib.leaf() == 2"), reasons.OF_OUTCOME[Outcome.CRASH]),
         (candidate("lib.trunk(); import attrs"), reasons.OF_OUTCOME[Outcome.CRASH]),
@@ -35,8 +35,8 @@ SET_ORDER += "def first(): globals()['f_' + next(iter(set('abcdefgh')))]()\n"
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_each_rejection_has_its_reason(tmp_path, monkeypatch, offered, reason):
-    summary = build_from([offered], tmp_path, monkeypatch, log=tmp_path / "log")
+def test_each_rejection_has_its_reason(tmp_path, monkeypatch, generated, reason):
+    summary = build_from([generated], tmp_path, monkeypatch, log=tmp_path / "log")
     assert (summary.accepted, summary.rejected) == (0, {reason: 1})
     assert "No program of lib was accepted" in str(summary.failures[0])
     assert json.loads((tmp_path / "log").read_text())["reason"] == reason
@@ -84,22 +84,22 @@ def test_tests_lost_to_conversion_point_to_recording_in_place(tmp_path, monkeypa
 
 
 def test_another_name_for_the_test_is_no_novelty(tmp_path, monkeypatch):
-    offers = [
+    outputs = [
         candidate("def one(): lib.trunk()\none()", name="one"),
         candidate("def two(): lib.trunk()\ntwo()", name="two"),
         candidate("lib.apply(lambda: 0)", name="callback"),
     ]
-    summary = build_from(offers, tmp_path, monkeypatch)
+    summary = build_from(outputs, tmp_path, monkeypatch)
     assert summary.rejected == {reasons.DUPLICATE: 1}
     assert {one.record.origin.test for one in traceeval.load(tmp_path / "corpus")} == {"one", "callback"}
 
 
 def test_a_duplicate_stands_in_when_the_first_fails_later(tmp_path, monkeypatch):
-    offers = [
+    outputs = [
         candidate("import sys; lib.trunk(); sys.settrace(None)"),
         candidate("lib.trunk()", name="second"),
     ]
-    assert build_from(offers, tmp_path, monkeypatch).rejected == {reasons.SECOND_ENGINE_FAILED: 1}
+    assert build_from(outputs, tmp_path, monkeypatch).rejected == {reasons.SECOND_ENGINE_FAILED: 1}
     assert traceeval.load(tmp_path / "corpus")[0].record.origin.test == "second"
 
 
@@ -125,10 +125,10 @@ def test_the_record(tmp_path, monkeypatch):
 
 def test_a_cap_prefers_what_reaches_new_functions(tmp_path, monkeypatch):
     drivers = {"few": "lib.trunk()", "many": "lib.trunk(); lib.both()", "new": "lib.apply(lambda: 0)"}
-    offers = [candidate(driver, name=name) for name, driver in drivers.items()]
-    build_from(offers, tmp_path, monkeypatch, limit=2)
+    outputs = [candidate(driver, name=name) for name, driver in drivers.items()]
+    build_from(outputs, tmp_path, monkeypatch, limit=2)
     assert {one.record.origin.test for one in traceeval.load(tmp_path / "corpus")} == {"many", "new"}
-    raised = build_from(offers, tmp_path, monkeypatch, limit=5)
+    raised = build_from(outputs, tmp_path, monkeypatch, limit=5)
     assert (raised.accepted, raised.added, raised.rejected) == (3, 1, {})
 
 

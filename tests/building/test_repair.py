@@ -49,7 +49,7 @@ def test_a_run_with_no_room_for_its_report_is_no_verdict(tmp_path):
 
 @pytest.mark.parametrize("failure", ["killed", "ulimit"])
 def test_a_rejection_that_may_be_the_machines_is_tried_again(tmp_path, monkeypatch, capsys, failure):
-    offers, real = [candidate("lib.trunk()")], gate.witness_in_full
+    outputs, real = [candidate("lib.trunk()")], gate.witness_in_full
 
     def failing(*arguments):
         trace, seen = real(*arguments)
@@ -60,9 +60,9 @@ def test_a_rejection_that_may_be_the_machines_is_tried_again(tmp_path, monkeypat
         broken.setattr(gate, "witness_in_full", failing)
         if failure == "ulimit":
             broken.setattr(resource, "getrlimit", lambda _: (1 << 30, 1 << 30))
-        assert build_from(offers, tmp_path, monkeypatch).accepted == 0
+        assert build_from(outputs, tmp_path, monkeypatch).accepted == 0
     assert "tries them again" in capsys.readouterr().err
-    assert build_from(offers, tmp_path, monkeypatch).accepted == 1
+    assert build_from(outputs, tmp_path, monkeypatch).accepted == 1
 
 
 @pytest.mark.parametrize("error", [MemoryError(), OSError(28, "No space left on device")])

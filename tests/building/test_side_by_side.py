@@ -33,15 +33,15 @@ def generators():
 
 def shared(generators, generator, source, count):
     shares = [Share(generator, source, OPTIONS, number, count) for number in range(count)]
-    return generators.offers(shares, 32, lambda: None)
+    return generators.outputs(shares, 32, lambda: None)
 
 
-def uneven(action=lambda strand, turn: None):
+def uneven(action=lambda part, turn: None):
     class Uneven:
         def strands(self, source, options):
-            return [self.strand(number, size) for number, size in enumerate((3, 0, 40, 8, 1, 16))]
+            return [self.part(number, size) for number, size in enumerate((3, 0, 40, 8, 1, 16))]
 
-        def strand(self, number, size):
+        def part(self, number, size):
             for turn in range(size):
                 action(number, turn)
                 yield Skipped(reason="none", file=str(number), test=str(turn))
@@ -58,11 +58,11 @@ def test_shares_merge_into_the_generators_own_order(generators, count):
 
 
 @pytest.mark.parametrize("language", ["python", "javascript", "java"])
-def test_each_backend_offers_the_same_when_shared(generators, language):
+def test_each_backend_generates_the_same_when_shared(generators, language):
     (generator,) = (one for one in installed().generators if one.language == language)
     with open_source(EXAMPLES / language) as source:
         alone = list(generator.generate(source, OPTIONS))
-        assert len({offer.file for offer in alone}) > 1
+        assert len({output.file for output in alone}) > 1
         assert list(shared(generators, generator, source, 2)) == alone
 
 
@@ -74,8 +74,8 @@ def test_a_source_that_was_left_halfway_does_not_leak_into_the_next(generators):
 
 
 def test_a_killed_generator_goes_on_where_it_was(generators, tmp_path):
-    def die_once(strand, turn):
-        if (strand, turn) == (2, 30) and not (tmp_path / "died").exists():
+    def die_once(part, turn):
+        if (part, turn) == (2, 30) and not (tmp_path / "died").exists():
             (tmp_path / "died").touch()
             os.kill(os.getpid(), signal.SIGKILL)
 
@@ -83,9 +83,9 @@ def test_a_killed_generator_goes_on_where_it_was(generators, tmp_path):
     assert (tmp_path / "died").exists()
 
 
-def test_a_process_that_is_silently_replaced_costs_no_offer(generators):
-    def lose_all_state(strand, turn):
-        if (strand, turn) == (2, 10) and not hasattr(os, "has_lost_it"):
+def test_a_process_that_is_silently_replaced_loses_no_output(generators):
+    def lose_all_state(part, turn):
+        if (part, turn) == (2, 10) and not hasattr(os, "has_lost_it"):
             os.has_lost_it = True
             generating._in_progress.clear()
 
@@ -93,7 +93,7 @@ def test_a_process_that_is_silently_replaced_costs_no_offer(generators):
 
 
 def test_a_generators_error_reaches_the_caller(generators):
-    def refuse(strand, turn):
+    def refuse(part, turn):
         if turn == 20:
             raise traceeval.UnavailableError("No runtime.")
 
@@ -101,14 +101,14 @@ def test_a_generators_error_reaches_the_caller(generators):
         list(shared(generators, uneven(refuse), None, 1))
 
 
-def test_sources_overlap_but_namesakes_wait():
+def test_sources_overlap_but_versions_of_one_library_wait():
     other_is_done, log = threading.Event(), []
 
-    def build(item, wait_for_namesakes):
+    def build(item, wait_for_earlier_versions):
         name, version = item
         if name is None:
             return "not found"
-        wait_for_namesakes(name)
+        wait_for_earlier_versions(name)
         if item == ("lib", 1):
             assert other_is_done.wait(60)
         log.append(item)

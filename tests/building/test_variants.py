@@ -15,11 +15,11 @@ def fixed(): return plenty()
 
 
 def test_renamed_copies_and_twins(tmp_path, monkeypatch):
-    offers = [
+    outputs = [
         candidate("assert lib.describe(5) == 'much'", LIBRARY, "branching"),
         candidate("assert lib.fixed() == 'much'", LIBRARY, "straight"),
     ]
-    build_from(offers, tmp_path, monkeypatch)
+    build_from(outputs, tmp_path, monkeypatch)
     folder = tmp_path / "corpus"
     made = json.loads(command("vary", folder, "--json", "-j", 1).stdout)
     assert (made["renamed"]["made"], made["twin"]["made"]) == (2, 1)

@@ -62,13 +62,14 @@ class HarnessGenerator(Protocol):
 
 
 @runtime_checkable
-class StrandedGenerator(Protocol):
-    """What a `HarnessGenerator` adds so that several processes can share its work. It must pickle."""
+class SplittableGenerator(Protocol):
+    """A `HarnessGenerator` whose work several processes can share. It must pickle."""
 
     def strands(self, source: Source, options: HarnessOptions) -> Sequence[Iterator[Candidate | Skipped]]:
-        """Lazy parts, such as one for each test file, from which `generate` takes one offer each in turn.
+        """Splits the generator's output into lazy parts, such as one for each test file.
 
-        What a strand gives must not depend on whether another has been read.
+        `generate` must give the same as taking one item from each part in turn. What a part gives must not
+        depend on whether another has been read.
         """
 
 

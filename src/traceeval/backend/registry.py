@@ -1,4 +1,4 @@
-"""Finds the installed backends, once, and hands out what they offer."""
+"""Finds the installed backends, once, and hands out what they provide."""
 
 import functools
 import threading
@@ -34,7 +34,7 @@ class Registry:
         """The version of the core and of each installed plug-in, on which a build's verdicts depend."""
         self._manager = pluggy.PluginManager("traceeval")
         self._manager.add_hookspecs(hookspecs)
-        self._offers: dict[str, list[Any]] = {}
+        self._results: dict[str, list[Any]] = {}
         self._lock = threading.RLock()
 
     def load_entry_points(self) -> None:
@@ -59,30 +59,30 @@ class Registry:
         except pluggy.PluginValidationError as error:
             self._manager.unregister(name=name)
             self.problems[name] = f"it has a wrong hook ({error})"
-        self._offers.clear()
+        self._results.clear()
 
-    def offers(self, hook: str) -> list[Any]:
+    def hook_results(self, hook: str) -> list[Any]:
         """What each plug-in hands over through a hook. One that raises is noted and left out."""
         with self._lock:
-            if hook not in self._offers:
-                offered = []
+            if hook not in self._results:
+                results = []
                 for implementation in getattr(self._manager.hook, hook).get_hookimpls():
                     try:
-                        offered.append(implementation.function())
+                        results.append(implementation.function())
                     except Exception as error:
                         self.problems[implementation.plugin_name] = (
                             f"its {hook} failed ({type(error).__name__}: {error})"
                         )
-                self._offers[hook] = [offer for offer in offered if offer is not None]
-            return self._offers[hook]
+                self._results[hook] = [result for result in results if result is not None]
+            return self._results[hook]
 
     def load_everything(self) -> None:
         """Calls every hook, so that `problems` is complete."""
         for hook in vars(self._manager.hook):
-            self.offers(hook)
+            self.hook_results(hook)
 
     def _by_language(self, hook: str) -> dict[str, Any]:
-        return {offer.language: offer for offer in self.offers(hook)}
+        return {result.language: result for result in self.hook_results(hook)}
 
     @property
     def tracers(self) -> Mapping[str, Tracer]:
@@ -90,7 +90,7 @@ class Registry:
 
     @property
     def generators(self) -> list[HarnessGenerator]:
-        return self.offers("traceeval_harness_generator")
+        return self.hook_results("traceeval_harness_generator")
 
     @property
     def recorders(self) -> Mapping[str, Recorder]:
@@ -102,7 +102,7 @@ class Registry:
 
     @property
     def fetchers(self) -> Mapping[str, SourceFetcher]:
-        return {fetcher.scheme: fetcher for fetcher in self.offers("traceeval_source_fetcher")}
+        return {fetcher.scheme: fetcher for fetcher in self.hook_results("traceeval_source_fetcher")}
 
     @property
     def indexers(self) -> Mapping[str, Indexer]:

@@ -15,7 +15,7 @@ from traceeval.building import reasons
 from traceeval.building.alone.harvest import Harvest
 from traceeval.building.checker import Checker
 from traceeval.building.gate import Rejection, Screened, library_signature
-from traceeval.building.shelf import Describe, Shelf
+from traceeval.building.stored_instances import Describe, StoredInstances
 from traceeval.building.storing import functions_reached
 from traceeval.errors import UnavailableError
 from traceeval.program import count_lines
@@ -54,8 +54,8 @@ class _Contender:
 
 
 class Admission:
-    def __init__(self, checker: Checker, shelf: Shelf, rules: Rules) -> None:
-        self.shelf = shelf
+    def __init__(self, checker: Checker, stored: StoredInstances, rules: Rules) -> None:
+        self.stored = stored
         self.limit: int | None = None
         self._checker = checker
         self._rules = rules
@@ -63,21 +63,21 @@ class Admission:
     @cached_property
     def harvest(self) -> Harvest:
         """Takes the candidates whose library is whole."""
-        return Harvest(self._rules.language, self._checker, self.shelf, self._rules.max_lines)
+        return Harvest(self._rules.language, self._checker, self.stored, self._rules.max_lines)
 
     @property
     def room(self) -> int:
-        return _BATCH if self.limit is None else max(self.limit - len(self.shelf.ids), 0)
+        return _BATCH if self.limit is None else max(self.limit - len(self.stored.ids), 0)
 
     def wait_for_room(self) -> Iterator[bool]:
         while not self.room:
             yield True
 
-    def offer(
-        self, offered: Iterable[Candidate | Skipped], describe: Describe, hear: Listener
+    def consider(
+        self, generated: Iterable[Candidate | Skipped], describe: Describe, hear: Listener
     ) -> Iterator[bool]:
         """Works through the candidates as it is advanced, and pauses whenever the limit is reached."""
-        for is_whole, candidates in groupby(self._worth_running(offered, hear), lambda one: one.is_whole):
+        for is_whole, candidates in groupby(self._worth_running(generated, hear), lambda one: one.is_whole):
             yield from (self._cut_and_admit if is_whole else self._admit)(candidates, describe, hear)
 
     def _cut_and_admit(
@@ -115,8 +115,8 @@ class Admission:
             if screened < size:
                 return
 
-    def _worth_running(self, offered: Iterable[Candidate | Skipped], hear: Listener) -> Iterator[Candidate]:
-        for one in offered:
+    def _worth_running(self, generated: Iterable[Candidate | Skipped], hear: Listener) -> Iterator[Candidate]:
+        for one in generated:
             if isinstance(one, Skipped):
                 hear(one, Rejection(one.reason, one.detail))
             elif strays := [path for path in one.program.files if not self._is_source(path)]:
@@ -125,11 +125,11 @@ class Admission:
                 yield one
             elif (lines := count_lines(one.program.files)) > self._rules.max_lines:
                 hear(one, Rejection(TOO_LONG, f"it needs {lines:,} lines"))
-            elif not self.shelf.holds(one):
+            elif not self.stored.holds(one):
                 yield one
 
     def _runs_new_code(self, candidate: Candidate, seen: Screened) -> bool:
-        if self.shelf.changes is None:
+        if self.stored.changes is None:
             return True
         if (indexer := installed().indexers.get(self._rules.language)) is None:
             raise UnavailableError(f"The {self._rules.language} backend has no indexer; leave out --since.")
@@ -137,7 +137,7 @@ class Admission:
             node for node in indexer.index(candidate.program).nodes if node.file in candidate.library_files
         )
         return bool(
-            self.shelf.changes.functions(candidate.program.files, nodes) & functions_reached(seen.graph)
+            self.stored.changes.functions(candidate.program.files, nodes) & functions_reached(seen.graph)
         )
 
     def _is_source(self, path: str) -> bool:
@@ -145,9 +145,9 @@ class Admission:
 
     def _without_duplicates(self, contenders: list[_Contender], hear: Listener) -> list[_Contender]:
         for one in contenders:
-            if one.signature in self.shelf.signatures:
+            if one.signature in self.stored.signatures:
                 hear(one.candidate, Rejection(reasons.DUPLICATE))
-        return [one for one in contenders if one.signature not in self.shelf.signatures]
+        return [one for one in contenders if one.signature not in self.stored.signatures]
 
     def _admit_some(
         self, contenders: list[_Contender], describe: Describe, hear: Listener
@@ -156,13 +156,13 @@ class Admission:
         firsts: dict[str, _Contender] = {}
         for one in contenders:
             firsts.setdefault(one.signature, one)
-        chosen = _most_novel(list(firsts.values()), self.shelf.reached, self.room)
+        chosen = _most_novel(list(firsts.values()), self.stored.reached, self.room)
         verdicts = self._checker.confirm((one.candidate, one.seen) for one in chosen)
         for one, (_, verdict) in zip(chosen, verdicts, strict=True):
             if isinstance(verdict, Rejection):
                 hear(one.candidate, verdict)
             else:
-                is_new = self.shelf.add(one.candidate, one.seen, verdict, describe)
+                is_new = self.stored.add(one.candidate, one.seen, verdict, describe)
                 hear(one.candidate, None if is_new else Rejection(reasons.DUPLICATE))
         tried = set(chosen)
         return [one for one in contenders if one not in tried]

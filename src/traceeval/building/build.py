@@ -10,7 +10,7 @@ from pathlib import Path
 
 from traceeval.backend.registry import installed
 from traceeval.building.options import BUILD_LIMITS, DEFAULT_REPAIRS, BuildOptions
-from traceeval.building.side_by_side import WaitForNamesakes, side_by_side
+from traceeval.building.side_by_side import WaitForEarlierVersions, side_by_side
 from traceeval.building.source_build import SourceBuild
 from traceeval.building.summary import BuildSummary
 from traceeval.building.workers import Workers
@@ -118,7 +118,7 @@ class _Site:
         self._opened: tuple[Writer, Asker | None] | None = None
         self._opening = threading.Lock()
 
-    def build(self, spec: StrPath, wait_for_namesakes: WaitForNamesakes) -> BuildSummary:
+    def build(self, spec: StrPath, wait_for_earlier_versions: WaitForEarlierVersions) -> BuildSummary:
         with contextlib.ExitStack() as fetched:
             try:
                 source = fetched.enter_context(open_source(spec))
@@ -129,7 +129,7 @@ class _Site:
                     source = with_changes(source, str(spec), since, suffixes)
             except TraceEvalError as error:
                 return BuildSummary(failures=[error])
-            wait_for_namesakes(source.origin.name)
+            wait_for_earlier_versions(source.origin.name)
             writer, asker = self._open()
             return SourceBuild(source, self._options, writer, self._workers, asker).run()
 

@@ -11,13 +11,14 @@ from itertools import count, islice, repeat
 import attrs
 
 from traceeval.backend import Candidate, HarnessOptions, Skipped, Source
-from traceeval.backend.protocols import StrandedGenerator
+from traceeval.backend.protocols import SplittableGenerator
 from traceeval.backend.turns import in_turns
 from traceeval.building.processes import MOST_RESTARTS, keep_dying, start_processes
 
-Offer = Candidate | Skipped
-_Placed = tuple[tuple[int, int], Offer]
-"""An offer after its turn and its strand's number, which together are its place in the generator's order."""
+Generated = Candidate | Skipped
+"""One output of a harness generator: a candidate, or the reason why a test gave none."""
+_Placed = tuple[tuple[int, int], Generated]
+"""An output with its sort key: its position within its part, and then the number of that part."""
 
 _CHUNK = 8
 _readings = count()
@@ -25,40 +26,42 @@ _readings = count()
 
 @attrs.frozen
 class Share:
-    """Every `of`th strand of a source, starting at `number`."""
+    """The work of one process: every `of`th of the generator's `strands`, starting at `number`."""
 
-    generator: StrandedGenerator
+    generator: SplittableGenerator
     source: Source
     options: HarnessOptions
     number: int
     of: int
 
-    def offers(self) -> Iterator[_Placed]:
-        strands = list(enumerate(self.generator.strands(self.source, self.options)))
+    def outputs(self) -> Iterator[_Placed]:
+        parts = list(enumerate(self.generator.strands(self.source, self.options)))
         return in_turns(
-            zip(zip(count(), repeat(number)), strand, strict=False)
-            for number, strand in strands[self.number :: self.of]
+            zip(zip(count(), repeat(number)), part, strict=False)
+            for number, part in parts[self.number :: self.of]
         )
 
 
 class Generators:
+    """A pool of processes that run harness generators. They are reused from one source to the next."""
+
     def __init__(self) -> None:
         self._idle: list[Executor] = []
 
-    def offers(
+    def outputs(
         self, shares: list[Share], ahead: int, check: Callable[[], None]
-    ) -> Generator[Offer, None, None]:
-        """What `generate` would give. About `ahead` offers are made before they are asked for."""
+    ) -> Generator[Generated, None, None]:
+        """Yields what `generate` would, in the same order. About `ahead` outputs are made in advance."""
         chunks = max(2, ahead // _CHUNK // len(shares))
         with contextlib.ExitStack() as stack:
             readers = [stack.enter_context(self._reading(share, chunks)) for share in shares]
-            for _, offer in heapq.merge(*readers, key=lambda placed: placed[0]):
+            for _, output in heapq.merge(*readers, key=lambda placed: placed[0]):
                 check()
-                yield offer
+                yield output
 
     def close(self) -> None:
         while self._idle:
-            self._idle.pop().shutdown(wait=False)  # It may be making offers that nobody will ask for.
+            self._idle.pop().shutdown(wait=False)  # It may be making outputs that nobody will ask for.
 
     @contextlib.contextmanager
     def _reading(self, share: Share, chunks: int) -> Iterator["_Reader"]:
@@ -74,7 +77,10 @@ class Generators:
 
 
 class _Reader:
-    """One share's offers. If its process is killed, a new one goes on from the same place."""
+    """Fetches one share's outputs from a process.
+
+    If that is killed, a new one goes on from the same place.
+    """
 
     def __init__(self, process: Executor, share: Share, chunks: int) -> None:
         self._process, self._share, self._chunks = process, share, chunks
@@ -116,19 +122,23 @@ def _start_process() -> Executor:
 
 
 _in_progress: dict[tuple[int, int], Iterator[_Placed]] = {}
-"""In a generator's process: what is left of a share, under its reading and how far that has come."""
+"""Kept in a generator's process: the rest of a share's outputs, by the reader's number and its position."""
 
 
 def _chunk(share: Share, reading: int, start: int) -> list[_Placed]:
-    """Right in any process: one that has not made the offers before `start` makes them first."""
-    offers = _in_progress.pop((reading, start), None)
-    if offers is None:
+    """Returns the next few outputs of a share, from position `start`. It runs in a generator's process.
+
+    The process usually goes on where its last call stopped. If it is a new one, it first generates and
+    discards the outputs before `start`.
+    """
+    outputs = _in_progress.pop((reading, start), None)
+    if outputs is None:
         _in_progress.clear()
         gc.unfreeze()
         gc.collect()
-        offers = islice(share.offers(), start, None)
-    _in_progress[reading, start + _CHUNK] = offers
-    chunk = list(islice(offers, _CHUNK))
+        outputs = islice(share.outputs(), start, None)
+    _in_progress[reading, start + _CHUNK] = outputs
+    chunk = list(islice(outputs, _CHUNK))
     # The parsed library lasts as long as the share, so no later collection need go through it.
     gc.collect()
     gc.freeze()

@@ -8,7 +8,7 @@ import attrs
 
 from traceeval.building.manifest import Entry, Manifest
 from traceeval.building.options import BuildOptions
-from traceeval.building.side_by_side import WaitForNamesakes, side_by_side
+from traceeval.building.side_by_side import WaitForEarlierVersions, side_by_side
 from traceeval.building.source_build import SourceBuild
 from traceeval.building.summary import SourceSummary
 from traceeval.building.workers import Workers
@@ -56,9 +56,11 @@ def rebuild(
     runtimes: dict[str, str] = {}
     with writing(output) as writer:
 
-        def build(entry: Entry, wait_for_namesakes: WaitForNamesakes) -> list[SourceSummary] | TraceEvalError:
+        def build(
+            entry: Entry, wait_for_earlier_versions: WaitForEarlierVersions
+        ) -> list[SourceSummary] | TraceEvalError:
             try:
-                return _build(entry, base, writer, settings, workers, wait_for_namesakes)
+                return _build(entry, base, writer, settings, workers, wait_for_earlier_versions)
             except TraceEvalError as error:
                 return error
 
@@ -83,7 +85,7 @@ def _build(
     writer: Writer,
     settings: RunSettings,
     workers: Workers,
-    wait_for_namesakes: WaitForNamesakes,
+    wait_for_earlier_versions: WaitForEarlierVersions,
 ) -> list[SourceSummary]:
     options = BuildOptions(
         limit=entry.limit,
@@ -97,7 +99,7 @@ def _build(
                 f"Its checksum is {source.origin.checksum}, not {entry.checksum}, so it was not built; "
                 "check which registry you are set up for."
             )
-        wait_for_namesakes(source.origin.name)
+        wait_for_earlier_versions(source.origin.name)
         summary = SourceBuild(source, options, writer, workers, None).run()
     if summary.failures:
         raise summary.failures[0]

@@ -26,22 +26,22 @@ class Rejections:
         """For each way in which the machine may have failed, how many rejections it may have caused."""
         self._source_name, self._log = source_name, log
 
-    def add(self, offered: Candidate | Skipped, rejection: Rejection) -> None:
-        if isinstance(offered, Candidate) and offered.lacks and rejection.reason in _FAILURES:
-            detail = f"It lacks {offered.lacks}. {rejection.detail}"
+    def add(self, generated: Candidate | Skipped, rejection: Rejection) -> None:
+        if isinstance(generated, Candidate) and generated.lacks and rejection.reason in _FAILURES:
+            detail = f"It lacks {generated.lacks}. {rejection.detail}"
             rejection = Rejection(NEEDS_ITS_RUNNER, detail, rejection.doubt)
         self.counts[rejection.reason] += 1
         if rejection.doubt:
             self.doubts[rejection.doubt] += 1
         if self._log:
             files: Mapping[str, bytes] = {}
-            if isinstance(offered, Candidate):
-                files = (offered.driver if offered.is_whole else offered.program).files
+            if isinstance(generated, Candidate):
+                files = (generated.driver if generated.is_whole else generated.program).files
             entry = {
                 "format": LOG_FORMAT,
                 "source": self._source_name,
-                "file": offered.file,
-                "test": offered.test,
+                "file": generated.file,
+                "test": generated.test,
                 "reason": rejection.reason,
                 "detail": rejection.detail,
                 "program": {path: content.decode(errors="replace") for path, content in files.items()},

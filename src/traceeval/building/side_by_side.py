@@ -10,24 +10,28 @@ from traceeval.corpus.writer import slug
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-WaitForNamesakes = Callable[[str], None]
+WaitForEarlierVersions = Callable[[str], None]
 """Takes a source's name, and returns once the earlier sources of that name are built."""
 
 _MOST_AT_ONCE = 16
 
 
 def side_by_side(
-    build: Callable[[Item, WaitForNamesakes], Result],
+    build: Callable[[Item, WaitForEarlierVersions], Result],
     items: Sequence[Item],
     workers: Workers,
     *,
     one_at_a_time: bool = False,
 ) -> list[Result]:
-    """Versions of one library may give the same instance, and the earlier one is to have it."""
+    """Builds the items in threads, and returns their results in order.
+
+    Versions of one library are built one after another. They may give the same instance, and it must always
+    go to the earlier one.
+    """
     at_once = min(workers.jobs, len(items), _MOST_AT_ONCE)
     if one_at_a_time or at_once <= 1:
         return [build(item, lambda _: None) for item in items]
-    queue = _Namesakes(len(items))
+    queue = _VersionOrder(len(items))
 
     def build_in_turn(position: int) -> Result:
         try:
@@ -44,7 +48,9 @@ def side_by_side(
             raise
 
 
-class _Namesakes:
+class _VersionOrder:
+    """Makes each source wait until the earlier sources of the same name are built."""
+
     def __init__(self, count: int) -> None:
         self._named = [threading.Event() for _ in range(count)]
         self._finished = [threading.Event() for _ in range(count)]

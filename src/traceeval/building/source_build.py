@@ -7,9 +7,9 @@ from collections import Counter
 from traceeval.backend import Source
 from traceeval.backend.registry import installed
 from traceeval.building.folder_names import named_apart
-from traceeval.building.in_place.lane import InPlaceLane
+from traceeval.building.in_place.language_build import InPlaceLanguageBuild
 from traceeval.building.journal import Journal
-from traceeval.building.lane import Lane
+from traceeval.building.language_build import LanguageBuild
 from traceeval.building.options import BuildOptions
 from traceeval.building.questions import add_items
 from traceeval.building.repair import set_damaged_aside, usable_summaries
@@ -83,25 +83,25 @@ class SourceBuild:
         return runtime == summary.runtime and all((folder / id).is_dir() for id in summary.ids)
 
     def _build(self, journal: Journal, cleanup: contextlib.ExitStack) -> list[SourceSummary]:
-        lanes = []
+        builds = []
         for language in self._languages:
             try:
-                lane = self._lane(language, cleanup)
-                if lane.has_candidates or lane.has_verdicts:
-                    lane.open(self._writer, journal, self._fingerprint)
-                    lanes.append(lane)
+                build = self._language_build(language, cleanup)
+                if build.has_candidates or build.has_verdicts:
+                    build.open(self._writer, journal, self._fingerprint)
+                    builds.append(build)
             except UnavailableError as error:
                 self._failures.append(error)
-        self._fill(lanes)
-        self._added = sum(lane.added for lane in lanes)
-        if errors := [error for lane in lanes for error in lane.failed_requests]:
+        self._fill(builds)
+        self._added = sum(build.added for build in builds)
+        if errors := [error for build in builds for error in build.failed_requests]:
             message = (
                 f"{len(errors)} requests failed ({errors[0]}); run the same command again to retry them."
             )
             self._failures.append(TraceEvalError(message))
-        summaries = [lane.summarize(self._fingerprint) for lane in lanes]
+        summaries = [build.summarize(self._fingerprint) for build in builds]
         self._add_items(summaries)
-        doubts = sum((lane.doubts for lane in lanes), Counter[str]())
+        doubts = sum((build.doubts for build in builds), Counter[str]())
         for cause, count in doubts.items():
             note(
                 f"Warning: {count:,} of {self._source.origin.name}'s rejections may be no fault of the "
@@ -120,20 +120,22 @@ class SourceBuild:
                 "not be logged, so they have only a graph; `traceeval questions` tries them again."
             )
 
-    def _lane(self, language: str, cleanup: contextlib.ExitStack) -> Lane | InPlaceLane:
+    def _language_build(
+        self, language: str, cleanup: contextlib.ExitStack
+    ) -> LanguageBuild | InPlaceLanguageBuild:
         if self._options.in_place:
-            return InPlaceLane(self._source, language, self._options, self._workers, cleanup)
-        return Lane(self._source, language, self._options, self._workers, self._asker, cleanup)
+            return InPlaceLanguageBuild(self._source, language, self._options, self._workers, cleanup)
+        return LanguageBuild(self._source, language, self._options, self._workers, self._asker, cleanup)
 
-    def _fill(self, lanes: list[Lane | InPlaceLane]) -> None:
+    def _fill(self, builds: list[LanguageBuild | InPlaceLanguageBuild]) -> None:
         """Languages share the cap evenly, and what one cannot use goes to the others."""
         limit = self._options.limit
-        while active := [lane for lane in lanes if not lane.is_exhausted]:
-            for position, lane in enumerate(active):
+        while active := [build for build in builds if not build.is_exhausted]:
+            for position, build in enumerate(active):
                 if limit is None:
-                    lane.fill(None)
-                elif (room := limit - sum(one.count for one in lanes)) > 0:
-                    lane.fill(math.ceil(room / (len(active) - position)))
+                    build.fill(None)
+                elif (room := limit - sum(one.count for one in builds)) > 0:
+                    build.fill(math.ceil(room / (len(active) - position)))
                 else:
                     return
 

@@ -8,8 +8,8 @@ from concurrent.futures import BrokenExecutor, CancelledError, Executor
 from typing import Self, TypeVar
 
 from traceeval.backend import HarnessGenerator, HarnessOptions, Source
-from traceeval.backend.protocols import StrandedGenerator
-from traceeval.building.generating import Generators, Offer, Share
+from traceeval.backend.protocols import SplittableGenerator
+from traceeval.building.generating import Generated, Generators, Share
 from traceeval.building.processes import (
     MOST_RESTARTS,
     OBJECTS_BETWEEN_COLLECTIONS,
@@ -62,21 +62,21 @@ class Workers:
         pool.close_idle(keep=1)
 
     def stop(self) -> None:
-        """Makes every thread that is waiting for offers or results raise at the next one."""
+        """Makes every thread that is waiting for a generator or a task raise at its next result."""
         self._is_stopped = True
 
     def generate(
         self, generator: HarnessGenerator, source: Source, options: HarnessOptions, ahead: int
-    ) -> Generator[Offer, None, None]:
-        """What the generator offers, of which about `ahead` may be made in advance. Close it after use."""
+    ) -> Generator[Generated, None, None]:
+        """Yields a generator's outputs, of which about `ahead` may be made in advance. Close it after use."""
         self._check()
-        if self.jobs == 1 or not isinstance(generator, StrandedGenerator):
+        if self.jobs == 1 or not isinstance(generator, SplittableGenerator):
             yield from generator.generate(source, options)
             return
         self._executor()
         count = min(max(min(self.jobs, job_count(None)) // self.sources_at_once, 1), _MOST_SHARES)
         shares = [Share(generator, source, options, number, count) for number in range(count)]
-        yield from self._generators.offers(shares, ahead, self._check)
+        yield from self._generators.outputs(shares, ahead, self._check)
 
     def require(self, needs: Needs) -> None:
         """Refuses workers of the user's that are not set up as this machine is. Our own always are."""

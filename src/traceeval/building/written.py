@@ -58,7 +58,7 @@ class WrittenDrivers:
         """Asks wave after wave as it is advanced, and pauses whenever the cap is reached."""
         self._admission, self._checker = admission, checker
         generator = self.generator
-        generator.reached, generator.least = admission.shelf.reached, _as_rule(checker.least)
+        generator.reached, generator.least = admission.stored.reached, _as_rule(checker.least)
         while self.has_work:
             yield from admission.wait_for_room()
             generator.wave = min(WAVE, math.ceil(admission.room / INPUTS_ASKED_FOR))
@@ -82,21 +82,21 @@ class WrittenDrivers:
         )
 
     def _take(self, attempt: Attempt, hear: Listener) -> Iterator[bool]:
-        """A reply's runs are offered by themselves, so that its family has no other driver in it."""
-        numbers = {offered.test: number for number, offered in attempt.offers.items()}
+        """A reply's runs are considered by themselves, so that its family has no other driver in it."""
+        numbers = {generated.test: number for number, generated in attempt.outputs.items()}
         complaints: dict[int, Complaint] = {}
         observed: dict[str, str] = {}
 
-        def listen(offered: Candidate | Skipped, rejection: Rejection | None) -> None:
+        def listen(generated: Candidate | Skipped, rejection: Rejection | None) -> None:
             if rejection and rejection.reason not in _ALREADY_THERE:
-                evidence = "\n".join(filter(None, (rejection.detail, observed.get(offered.test))))
-                complaints[numbers[offered.test]] = Complaint(rejection.reason, evidence)
+                evidence = "\n".join(filter(None, (rejection.detail, observed.get(generated.test))))
+                complaints[numbers[generated.test]] = Complaint(rejection.reason, evidence)
                 rejection = attrs.evolve(rejection, detail=evidence)
-            hear(offered, rejection)
+            hear(generated, rejection)
 
-        offers = list(attempt.offers.values())
-        on_target: list[Candidate | Skipped] = [one for one in offers if isinstance(one, Skipped)]
-        for candidate, seen in self._checker.scout(one for one in offers if isinstance(one, Candidate)):
+        outputs = list(attempt.outputs.values())
+        on_target: list[Candidate | Skipped] = [one for one in outputs if isinstance(one, Skipped)]
+        for candidate, seen in self._checker.scout(one for one in outputs if isinstance(one, Candidate)):
             if isinstance(seen, Rejection):
                 listen(candidate, seen)
                 continue
@@ -105,19 +105,19 @@ class WrittenDrivers:
                 listen(candidate, Rejection(reason))
             else:
                 on_target.append(candidate)
-        ids = self._admission.shelf.ids
+        ids = self._admission.stored.ids
         before, earlier = len(ids), (self._accepted[attempt.round], self._programs[attempt.round])
 
         def count() -> None:
             self._accepted[attempt.round] = earlier[0] + (len(ids) > before)
             self._programs[attempt.round] = earlier[1] + len(ids) - before
 
-        for pause in self._admission.offer(on_target, self._describe, listen):
+        for pause in self._admission.consider(on_target, self._describe, listen):
             count()  # A build that has reached its cap never goes on from here.
             yield pause
         count()
         # Duplicates are no complaints: their reply was sound, and asking again would bring the same.
-        if 2 * len(complaints) > len(offers):
+        if 2 * len(complaints) > len(outputs):
             self.generator.repair(attempt, complaints)
 
     def _judge(

@@ -44,7 +44,7 @@ class Attempt:
     reply: str = ""
     ignored: Sequence[str] = ()
     """The files of the reply that the library has too."""
-    offers: Mapping[int, Candidate | Skipped] = attrs.Factory(dict)
+    outputs: Mapping[int, Candidate | Skipped] = attrs.Factory(dict)
     """By the number of their input. A reply without inputs has one, under 0."""
     is_final: bool = False
     """Whether asking again would not help, as when the model declined."""
@@ -89,9 +89,9 @@ class ModelHarnessGenerator:
         return bool(waiting or self._to_repair) and not self.stopped_by_budget
 
     def generate(self, source: Source, options: HarnessOptions) -> Iterator[Candidate | Skipped]:
-        """The offers of the next wave, for a caller that repairs nothing."""
+        """Yields the candidates of the next wave, for a caller that repairs nothing."""
         for attempt in self.ask(source, options):
-            yield from attempt.offers.values()
+            yield from attempt.outputs.values()
 
     def ask(self, source: Source, options: HarnessOptions) -> list[Attempt]:
         """Makes the next wave of requests, repairs first, and reads the replies."""
@@ -110,7 +110,7 @@ class ModelHarnessGenerator:
             try:
                 self._read_reply(attempt, reply, source, self._read(source, options))
             except SkipError as error:
-                attempt.offers = {0: error.skipped(attempt.targets[0].file, attempt.targets[0].node)}
+                attempt.outputs = {0: error.skipped(attempt.targets[0].file, attempt.targets[0].node)}
                 attempt.is_final |= error.reason == DECLINED
             answered.append(attempt)
         return answered
@@ -169,7 +169,7 @@ class ModelHarnessGenerator:
         attempt.reply = after_reasoning(reply.text)
         require_whole(reply)
         entry, lead = self._tracer.default_entry, attempt.targets[0]
-        offers = {}
+        outputs = {}
         for number, written in drivers_in(attempt.reply, entry, self._tracer.suffixes).items():
             # Models like to repeat the library. Its own bytes are used, whatever they wrote.
             attempt.ignored = [
@@ -179,8 +179,8 @@ class ModelHarnessGenerator:
             ]
             driver = {path: content for path, content in written.items() if path not in attempt.ignored}
             test = f"{lead.node} (input {number})" if number else lead.node
-            offers[number] = _candidate(driver, library, lead.file, test)
-        attempt.offers = offers
+            outputs[number] = _candidate(driver, library, lead.file, test)
+        attempt.outputs = outputs
 
 
 def _candidate(driver: Mapping[str, bytes], library: Library, file: str, test: str) -> Candidate:

@@ -12,7 +12,7 @@ from traceeval.backend import Indexer, Node, Program, Target
 from traceeval.errors import InputError
 
 _WORD = re.compile(r"[\w$]+")
-_FEW_NAMESAKES = 4
+_FEW_WITH_ONE_NAME = 4
 """Where more functions bear a called name and nothing points to one of them, the call leads nowhere."""
 
 
@@ -92,14 +92,18 @@ class CallMap:
         return list(dict.fromkeys(calls))
 
     def _resolve(self, caller: Function, name: str) -> list[Function]:
-        """The namesakes in the caller's file, else those whose class or file it mentions, else a few."""
-        namesakes = [one for one in self._named.get(name, ()) if one is not caller]
-        here = [one for one in namesakes if one.node.file == caller.node.file]
+        """Guesses which functions a call by this name means.
+
+        It prefers those in the caller's class or file, and then those whose class or file the caller's file
+        mentions. Failing that, it takes all of that name if they are few.
+        """
+        named = [one for one in self._named.get(name, ()) if one is not caller]
+        here = [one for one in named if one.node.file == caller.node.file]
         return (
             [one for one in here if one.node.owner == caller.node.owner]
             or here
-            or [one for one in namesakes if _home(one.node) in self._words[caller.node.file]]
-            or (namesakes if len(namesakes) <= _FEW_NAMESAKES else [])
+            or [one for one in named if _home(one.node) in self._words[caller.node.file]]
+            or (named if len(named) <= _FEW_WITH_ONE_NAME else [])
         )
 
 

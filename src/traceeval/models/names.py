@@ -42,4 +42,6 @@ def open_model(model: ModelLike, settings: Settings | None = None, *, name: str 
 def _plugged_in() -> dict[str, Callable[[str, Settings], Model]]:
     from traceeval.backend.registry import installed
 
-    return {provider.scheme: provider.open for provider in installed().offers("traceeval_model_provider")}
+    return {
+        provider.scheme: provider.open for provider in installed().hook_results("traceeval_model_provider")
+    }

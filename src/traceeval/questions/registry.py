@@ -14,7 +14,7 @@ _OURS = {kind.name: kind for kind in (DEFAULT_KIND, Count(), Order(), Chain())}
 
 def kinds() -> dict[str, QuestionKind]:
     """Every kind by its name. A plug-in cannot replace one of ours."""
-    added = installed().offers("traceeval_question_kind")
+    added = installed().hook_results("traceeval_question_kind")
     return _OURS | {kind.name: kind for kind in added if kind.name not in _OURS}
 
 

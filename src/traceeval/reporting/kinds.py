@@ -129,8 +129,8 @@ class Classifier:
                 missed_callers[callee] = []
             elif self._is_idle(caller):
                 kind = Kind.IDLE_CALLER
-            elif namesakes := self._namesakes_called(caller, callee):
-                kind, replaced = Kind.WRONG_TARGET, [(caller, namesake) for namesake in namesakes]
+            elif others := self._called_by_same_name(caller, callee):
+                kind, replaced = Kind.WRONG_TARGET, [(caller, other) for other in others]
             else:
                 kind = self._unwritten_kind(caller, callee)
             kinds[edge] = kind
@@ -151,7 +151,7 @@ class Classifier:
             if a in known and b in known
         )
 
-    def _namesakes_called(self, caller: str, callee: str) -> list[str]:
+    def _called_by_same_name(self, caller: str, callee: str) -> list[str]:
         """The functions of the callee's name that the caller did call: in another class, or an overload."""
         name = (node := self._definitions.get(callee)) and node.called_as
         called = self._callees.get(caller, ()) if name else ()
@@ -237,7 +237,7 @@ class Classifier:
             if self._is_idle(caller):
                 dormant[caller].append(edge)
             elif all(site.conditional for site in sites):
-                # If the sites called a namesake, the branch may well have been taken.
+                # If the sites called another function of that name, the branch may well have been taken.
                 used = {site for real in self._callees[caller] for site in self._written_calls(caller, real)}
                 if used.isdisjoint(sites):
                     found.append(edge)

@@ -25,7 +25,7 @@ from traceeval_python.slicing.project import describe_error
 from traceeval_python.slicing.units import PARSE_ERRORS, Module
 from traceeval_python.slicing.usage import Import
 
-Offer = Candidate | Skipped
+Generated = Candidate | Skipped
 
 _FRAMEWORKS = frozenset(
     {"pytest", "_pytest", "unittest", "unittest2", "doctest", "nose", "hypothesis", "testtools"}
@@ -47,10 +47,10 @@ class TestsGenerator:
     name = "tests"
     default_max_lines = 1500
 
-    def generate(self, source: Source, options: HarnessOptions) -> Iterator[Offer]:
+    def generate(self, source: Source, options: HarnessOptions) -> Iterator[Generated]:
         return in_turns(self.strands(source, options))
 
-    def strands(self, source: Source, options: HarnessOptions) -> list[Iterator[Offer]]:
+    def strands(self, source: Source, options: HarnessOptions) -> list[Iterator[Generated]]:
         return _Generation(source, options).strands()
 
 
@@ -73,7 +73,7 @@ class _Generation:
             self._views[view] = _Generation(self._source, self._options, path)
         return self._views[view]
 
-    def strands(self) -> list[Iterator[Offer]]:
+    def strands(self) -> list[Iterator[Generated]]:
         if not self._layout.library:
             return []
         texts = [path for path in self._source.paths if path.endswith(doctest_finder.TEXT_SUFFIXES)]
@@ -85,12 +85,14 @@ class _Generation:
         others = (path for path in self._layout.names if path not in self._layout.test_side)
         readers += [(path, _Generation._uncollected) for path in others if self._naming.is_test_file(path)]
 
-        def offers(path: str, read: Callable[[_Generation, str], Iterator[Offer]]) -> Iterator[Offer]:
+        def outputs(
+            path: str, read: Callable[[_Generation, str], Iterator[Generated]]
+        ) -> Iterator[Generated]:
             return _guarded(path, "", lambda: read(self._seen_from(path), path))
 
-        return [offers(path, read) for path, read in readers]
+        return [outputs(path, read) for path, read in readers]
 
-    def _uncollected(self, path: str, cases: Iterable[Case] = ()) -> Iterator[Offer]:
+    def _uncollected(self, path: str, cases: Iterable[Case] = ()) -> Iterator[Generated]:
         """The tests that only the project's own naming settings reveal."""
         if self._naming.is_test_file(path):
             collected = {case.name for case in cases}
@@ -99,7 +101,7 @@ class _Generation:
                     detail = "pytest finds it through its naming settings"
                     yield Skipped(reason=reasons.NEEDS_ITS_RUNNER, file=path, test=name, detail=detail)
 
-    def _tests(self, path: str) -> Iterator[Offer]:
+    def _tests(self, path: str) -> Iterator[Generated]:
         try:
             file = self._suite.file(path)
         except PARSE_ERRORS as error:
@@ -111,7 +113,7 @@ class _Generation:
             )
         yield from self._uncollected(path, cases)
 
-    def _case(self, main: Module, case: Case) -> Iterator[Offer]:
+    def _case(self, main: Module, case: Case) -> Iterator[Generated]:
         path = case.file.path
         combinations, left_over = parameters.spread(case)
         for rows in combinations:
@@ -125,7 +127,7 @@ class _Generation:
                 reason=skipping.TOO_MANY_CASES, file=path, test=case.name, detail=f"{left_over} more"
             )
 
-    def _docstrings(self, path: str) -> Iterator[Offer]:
+    def _docstrings(self, path: str) -> Iterator[Generated]:
         if b">>>" in self._source.read(path):
             name = self._layout.names[path]
             module = self._project.module(name)
@@ -133,10 +135,10 @@ class _Generation:
                 raise SkipError(reasons.DOES_NOT_PARSE, self._project.errors[name])
             yield from self._sessions(path, doctest_finder.in_docstrings(module), module)
 
-    def _text(self, path: str) -> Iterator[Offer]:
+    def _text(self, path: str) -> Iterator[Generated]:
         return self._sessions(path, doctest_finder.in_text(self._source.read(path)), None)
 
-    def _sessions(self, path: str, sessions: Iterator[Session], module: Module | None) -> Iterator[Offer]:
+    def _sessions(self, path: str, sessions: Iterator[Session], module: Module | None) -> Iterator[Generated]:
         for session in sessions:
             name = f"doctest {session.name}".strip()
             yield from _guarded(path, name, functools.partial(self._session, path, name, session, module))
@@ -145,7 +147,7 @@ class _Generation:
     def _doctest_flags(self) -> int:
         return doctest_finder.configured_flags(self._source)
 
-    def _session(self, path: str, name: str, session: Session, module: Module | None) -> Iterator[Offer]:
+    def _session(self, path: str, name: str, session: Session, module: Module | None) -> Iterator[Generated]:
         if session.problem:
             raise SkipError(skipping.BAD_DOCTEST, session.problem)
         conftests = self._suite.conftests(path)
@@ -209,10 +211,10 @@ def _is_framework(origin: Import) -> bool:
     return origin.module.partition(".")[0] in _FRAMEWORKS and not is_mock
 
 
-def _guarded(path: str, test: str, offers: Callable[[], Iterator[Offer]]) -> Iterator[Offer]:
+def _guarded(path: str, test: str, outputs: Callable[[], Iterator[Generated]]) -> Iterator[Generated]:
     """One odd test or file costs only itself."""
     try:
-        yield from offers()
+        yield from outputs()
     except TraceEvalError:
         raise
     except Exception as error:

@@ -56,17 +56,17 @@ def source_of(folder, files):
     return Source(folder, list_source(folder), Origin("folder", folder.name))
 
 
-def offers_of(folder, files, max_lines=400, environment=None):
+def outputs_of(folder, files, max_lines=400, environment=None):
     """By test name."""
     options = HarnessOptions(max_lines=max_lines, environment=environment)
-    offers = list(generator.TestsGenerator().generate(source_of(folder / "source", files), options))
-    assert len({offer.test for offer in offers}) == len(offers)
-    return {offer.test: offer for offer in offers}
+    outputs = list(generator.TestsGenerator().generate(source_of(folder / "source", files), options))
+    assert len({one.test for one in outputs}) == len(outputs)
+    return {one.test: one for one in outputs}
 
 
-def run_all(folder, offers):
+def run_all(folder, outputs):
     """`passes`, `fails`, or the reason for skipping, by test name."""
-    programs = {name: offer.program for name, offer in offers.items() if isinstance(offer, Candidate)}
+    programs = {name: one.program for name, one in outputs.items() if isinstance(one, Candidate)}
     places = [folder / f"program{number}" for number in range(len(programs))]
     for place, program in zip(places, programs.values(), strict=True):
         place.mkdir()
@@ -81,11 +81,11 @@ def run_all(folder, offers):
         # A wrong expectation must fail for that reason, and not because its translation is broken.
         is_broken = re.search(r"^(NameError|ImportError|ModuleNotFoundError)", output, re.MULTILINE)
         results[name] = "passes" if code == 0 else output if is_broken else "fails"
-    return {name: results.get(name) or offer.reason for name, offer in offers.items()}
+    return {name: results.get(name) or one.reason for name, one in outputs.items()}
 
 
 def outcomes(folder, files, **options):
-    return run_all(folder, offers_of(folder, files, **options))
+    return run_all(folder, outputs_of(folder, files, **options))
 
 
 def as_named(results):

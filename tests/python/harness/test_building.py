@@ -6,7 +6,7 @@ import venv
 from pathlib import Path
 
 import traceeval
-from tests.python.harness.helpers import CALC, offers_of, source_of
+from tests.python.harness.helpers import CALC, outputs_of, source_of
 from tests.python.helpers import program_of
 from traceeval.backend import reasons
 from traceeval.building import reasons as gate_reasons
@@ -19,8 +19,8 @@ from traceeval.source.folder import list_source
 from traceeval_python.harness.generator import TestsGenerator
 root = pathlib.Path(sys.argv[1])
 source = Source(root, list_source(root), Origin("folder", "example"))
-for offer in TestsGenerator().generate(source, HarnessOptions(max_lines=130)):
-    print(offer.test, hashlib.sha256(repr(offer.program.files).encode()).hexdigest())
+for one in TestsGenerator().generate(source, HarnessOptions(max_lines=130)):
+    print(one.test, hashlib.sha256(repr(one.program.files).encode()).hexdigest())
 """
 
 
@@ -42,7 +42,7 @@ def test_files_are_taken_in_turns(tmp_path):
         f"test_{name}.py": f"import calc\ndef test_{name}1(): calc.old()\ndef test_{name}2(): calc.old()"
         for name in "ab"
     }
-    assert list(offers_of(tmp_path, {"calc.py": CALC, **files})) == [
+    assert list(outputs_of(tmp_path, {"calc.py": CALC, **files})) == [
         "test_a1",
         "test_b1",
         "test_a2",
@@ -50,8 +50,8 @@ def test_files_are_taken_in_turns(tmp_path):
     ]
 
 
-def test_a_source_without_tests_offers_nothing(tmp_path):
-    assert offers_of(tmp_path, {"calc.py": CALC, "README.md": "Adds."}) == {}
+def test_a_source_without_tests_generates_nothing(tmp_path):
+    assert outputs_of(tmp_path, {"calc.py": CALC, "README.md": "Adds."}) == {}
 
 
 def test_a_graph_that_depends_on_set_order_is_rejected(tmp_path):
@@ -79,9 +79,9 @@ def test_packages_of_the_users_environment_become_requirements(tmp_path):
         "lib.py": "from twice import twice\ndef one(): return 1\ndef two(): return twice(one)",
         "test_lib.py": "import lib\ndef test_one(): lib.one()\ndef test_two(): assert lib.two() == 2",
     }
-    assert offers_of(tmp_path, files)["test_two"].reason == reasons.THIRD_PARTY
-    offers = offers_of(tmp_path, files, environment=str(tmp_path / "env"))
-    assert offers["test_two"].requirements == ("Twice-Over==1.2",)
+    assert outputs_of(tmp_path, files)["test_two"].reason == reasons.THIRD_PARTY
+    outputs = outputs_of(tmp_path, files, environment=str(tmp_path / "env"))
+    assert outputs["test_two"].requirements == ("Twice-Over==1.2",)
     traceeval.build(
         tmp_path / "source", tmp_path / "corpus", jobs=1, environments={"python": str(tmp_path / "env")}
     )

@@ -1,7 +1,7 @@
 import pytest
 
 import traceeval
-from tests.python.harness.helpers import offers_of, outcomes, run_all, source_of
+from tests.python.harness.helpers import outcomes, outputs_of, run_all, source_of
 from traceeval.backend import HarnessOptions, reasons
 from traceeval_python.harness import skipping
 from traceeval_python.slicing.library import PythonSlicer
@@ -120,18 +120,18 @@ def test_a_cut_runs_whatever_route_leads_to_its_code(tmp_path):
     ],
 )
 def test_layouts(tmp_path, library, test, module):
-    offers = offers_of(
+    outputs = outputs_of(
         tmp_path, {library: "def f(): ...", test: f"from {module} import f\ndef test_f(): f()"}
     )
-    assert run_all(tmp_path, offers) == {"test_f": "passes"}
+    assert run_all(tmp_path, outputs) == {"test_f": "passes"}
     assert [
-        path.removesuffix(".py").removesuffix("/__init__") for path in offers["test_f"].library_files
+        path.removesuffix(".py").removesuffix("/__init__") for path in outputs["test_f"].library_files
     ] == [module.replace(".", "/")]
 
 
 def test_a_package_folder_is_a_source(tmp_path):
     files = {"__init__.py": "def f(): ...", "test_a.py": "from . import f\ndef test_f(): f()"}
-    assert offers_of(tmp_path, files)["test_f"].library_files == {"source/__init__.py"}
+    assert outputs_of(tmp_path, files)["test_f"].library_files == {"source/__init__.py"}
 
 
 @pytest.mark.parametrize(
@@ -144,9 +144,9 @@ def test_a_package_folder_is_a_source(tmp_path):
 )
 def test_files_keep_their_encoding_and_line_ends(tmp_path, content):
     test = "# coding: cp1252\r\nfrom a import f\r\ndef test_f(): assert f() == 'é'\r\n".encode("cp1252")
-    offers = offers_of(tmp_path, {"a.py": content, "test_a.py": test})
-    assert run_all(tmp_path, offers) == {"test_f": "passes"}
-    assert offers["test_f"].program.files["a.py"].endswith(content[content.index(b"def f") :])
+    outputs = outputs_of(tmp_path, {"a.py": content, "test_a.py": test})
+    assert run_all(tmp_path, outputs) == {"test_f": "passes"}
+    assert outputs["test_f"].program.files["a.py"].endswith(content[content.index(b"def f") :])
 
 
 def test_a_bad_module_costs_only_the_tests_that_need_it(tmp_path):

@@ -1,6 +1,6 @@
 import textwrap
 
-from tests.python.harness.helpers import CALC, as_named, offers_of, outcomes
+from tests.python.harness.helpers import CALC, as_named, outcomes, outputs_of
 from traceeval.backend import Candidate, reasons
 from traceeval_python.harness import parameters, skipping
 
@@ -206,10 +206,10 @@ def test_each_parameter_set_is_a_program(tmp_path):
 def test_a_long_table_is_sampled_and_the_rest_is_reported(tmp_path):
     text = f"import pytest, calc\n@pytest.mark.parametrize('a', {list(range(100))})\n"
     text += "def test_a(a): calc.add(a, a)"
-    offers = offers_of(tmp_path, {"calc.py": CALC, "test_calc.py": text})
-    assert sum(isinstance(offer, Candidate) for offer in offers.values()) == parameters.MAX_CASES
-    assert "test_a[95]" in offers
-    assert (offers["test_a"].reason, offers["test_a"].detail) == (skipping.TOO_MANY_CASES, "76 more")
+    outputs = outputs_of(tmp_path, {"calc.py": CALC, "test_calc.py": text})
+    assert sum(isinstance(one, Candidate) for one in outputs.values()) == parameters.MAX_CASES
+    assert "test_a[95]" in outputs
+    assert (outputs["test_a"].reason, outputs["test_a"].detail) == (skipping.TOO_MANY_CASES, "76 more")
 
 
 def test_what_cannot_be_translated_is_skipped_with_a_reason(tmp_path):

@@ -15,7 +15,7 @@ from traceeval.building.alone.search import InputSearch
 from traceeval.building.checker import Checker
 from traceeval.building.gate import Confirmed, Rejection, Screened, library_signature, too_little
 from traceeval.building.picking import Novelty, family_of, one_by_one
-from traceeval.building.shelf import Describe, Shelf
+from traceeval.building.stored_instances import Describe, StoredInstances
 from traceeval.building.storing import family_id
 from traceeval.cutting.families import MOST_MEMBERS, Draft, Kinship, draft_families, family_around
 from traceeval.cutting.runs import Run
@@ -33,12 +33,12 @@ _Member = tuple[Driver, Candidate, Screened, Confirmed]
 class Harvest:
     """Serves one source in one language, batch after batch."""
 
-    def __init__(self, language: str, checker: Checker, shelf: Shelf, budget: int) -> None:
-        self._language, self._checker, self._shelf, self._budget = language, checker, shelf, budget
+    def __init__(self, language: str, checker: Checker, stored: StoredInstances, budget: int) -> None:
+        self._language, self._checker, self._stored, self._budget = language, checker, stored, budget
         self._open = functools.lru_cache(_LIBRARIES_KEPT)(self._read_library)
         self._novelty = Novelty()
         self._held: defaultdict[tuple[str, str], list[frozenset[Edge]]] = defaultdict(list)
-        for instance in map(shelf.instance, shelf.ids):
+        for instance in map(stored.instance, stored.ids):
             assert instance.record is not None
             assert instance.index is not None
             library, origin = instance.record.library_nodes, instance.record.origin
@@ -69,7 +69,9 @@ class Harvest:
         return self._open(tuple(sorted(files.items())))
 
     def _read_library(self, files: tuple[tuple[str, bytes], ...]) -> Library:
-        return Library(self._language, Program(dict(files)), self._checker, self._budget, self._shelf.changes)
+        return Library(
+            self._language, Program(dict(files)), self._checker, self._budget, self._stored.changes
+        )
 
     def _is_held(self, driver: Driver) -> bool:
         """Whether an earlier build has made an instance of this test, with the same graph."""
@@ -77,9 +79,9 @@ class Harvest:
         return any(not driver.calls.differences(edges) for edges in graphs)
 
     def _store(self, members: list[_Member], describe: Describe, batch: "_Batch") -> None:
-        family = family_id(self._shelf.source_name, members[0][1]) if len(members) > 1 else None
+        family = family_id(self._stored.source_name, members[0][1]) if len(members) > 1 else None
         for driver, candidate, seen, confirmed in members:
-            is_new = self._shelf.add(candidate, seen, confirmed, describe, family=family)
+            is_new = self._stored.add(candidate, seen, confirmed, describe, family=family)
             batch.settle(driver, None if is_new else Rejection(reasons.DUPLICATE))
 
 
@@ -100,7 +102,7 @@ class _Batch:
         rewriter = installed().rewriters.get(language)
         self._lister = rewriter if isinstance(rewriter, InputLister) else None
         self._left_over: deque[Run] = deque()
-        self._offered: set[Driver] = set()
+        self._from_generator: set[Driver] = set()
         self._searched: set[Driver] = set()
         self._varied: set[Driver] = set()
         """Those of the searched that gave a family."""
@@ -126,7 +128,7 @@ class _Batch:
             if len(fresh) < len(draft.members):
                 self._left_over += fresh
                 drafts[number] = Draft((), 0)
-        self._offered.update(drivers.values())
+        self._from_generator.update(drivers.values())
         for draft in drafts:
             if draft.kinship is Kinship.ALIKE:
                 # Reading the drivers tells these apart, so a family of each one's own inputs is better.
@@ -140,7 +142,7 @@ class _Batch:
 
     def settle(self, driver: Driver, verdict: Rejection | None) -> None:
         """Passes on the verdict on a test. Its other inputs are no candidates of the generator's."""
-        if driver in self._offered:
+        if driver in self._from_generator:
             self._hear(driver.candidate, verdict)
 
     def _scout(

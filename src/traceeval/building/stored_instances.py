@@ -1,4 +1,4 @@
-"""The instances that one source has in a corpus, in one language."""
+"""Keeps track of the instances that one source has in a corpus, in one language, and adds to them."""
 
 from collections.abc import Callable, Mapping
 from functools import cached_property
@@ -21,7 +21,12 @@ Describe = Callable[[Candidate], tuple[Harness, dict[str, Role]]]
 """Says how a candidate was made, and what each of its files is."""
 
 
-class Shelf:
+class StoredInstances:
+    """One source's instances in one language, from this build and earlier ones.
+
+    It also remembers their programs, edges and functions, so that a build can tell what would be new.
+    """
+
     def __init__(
         self,
         writer: Writer,
@@ -78,7 +83,10 @@ class Shelf:
         family: str | None = None,
         in_place: InPlace | None = None,
     ) -> bool:
-        """False if another version of the source has already given the very same instance."""
+        """Writes an instance.
+
+        Returns False if another version of the source has already given the same one.
+        """
         digest = content_hash(candidate.program.files, seen.graph)
         id = instance_id(self._source.origin.name, digest)
         existing = self.instance(id)

@@ -1,4 +1,4 @@
-"""Builds one source in one language: first from its tests, then, if there is a model, from that."""
+"""Builds one source in one language: first from its tests, and then from drivers that a model writes."""
 
 import contextlib
 from collections import Counter
@@ -16,7 +16,7 @@ from traceeval.building.journal import Journal
 from traceeval.building.options import BuildOptions
 from traceeval.building.readiness import Needs
 from traceeval.building.rejections import Rejections
-from traceeval.building.shelf import Describe, Shelf
+from traceeval.building.stored_instances import Describe, StoredInstances
 from traceeval.building.storing import roles_of
 from traceeval.building.summary import SourceSummary
 from traceeval.building.workers import Workers
@@ -28,10 +28,16 @@ from traceeval.progress import progress
 
 DEFAULT_MAX_LINES = 400
 _MADE_AHEAD, _MADE_AHEAD_UNDER_CAP = 512, 16
-"""Offers. Under a cap, those that are made ahead may never be wanted."""
+"""How many outputs a generator makes in advance. Under a cap it is few, since they may never be wanted."""
 
 
-class Lane:
+class LanguageBuild:
+    """The build of one source in one language, for programs that run alone.
+
+    Call `open`, then `fill` as often as needed, then `summarize`. It works in steps so that a source's
+    languages can share one cap.
+    """
+
     def __init__(
         self,
         source: Source,
@@ -57,7 +63,7 @@ class Lane:
             max_lines=max_lines, environment=options.settings.environments.get(language)
         )
         self._rejections = Rejections(source.origin.name, options.log)
-        self._offers = [offer for offer in map(self._first_offer, generators) if offer]
+        self._outputs = [output for output in map(self._from_first_candidate, generators) if output]
         self._writing: WrittenDrivers | None = None
         if asker and (slicer := registry.slicers.get(language)):
             writing = WrittenDrivers(source, self._tracer, slicer, asker, options, self._harness)
@@ -65,7 +71,7 @@ class Lane:
 
     @property
     def has_candidates(self) -> bool:
-        return bool(self._offers or self._writing)
+        return bool(self._outputs or self._writing)
 
     @property
     def has_verdicts(self) -> bool:
@@ -81,21 +87,23 @@ class Lane:
 
     @property
     def count(self) -> int:
-        return len(self._admission.shelf.ids)
+        return len(self._admission.stored.ids)
 
     @property
     def added(self) -> int:
-        return self._admission.shelf.added
+        return self._admission.stored.added
 
     def open(self, writer: Writer, journal: Journal, fingerprint: str) -> None:
-        """Raises `UnavailableError` if there is something to run and no runtime for it."""
+        """Gets ready to add to a corpus. Raises `UnavailableError` if there is work and no runtime for it."""
         self._runtime = self._tracer.runtime(self._harness.environment) if self.has_candidates else ""
         if self.has_candidates:
             self._workers.require(Needs(self.language, self._runtime, self._options.settings))
-        shelf = Shelf(writer, self._source, self.language, self._options.repository, journal, fingerprint)
+        stored = StoredInstances(
+            writer, self._source, self.language, self._options.repository, journal, fingerprint
+        )
         least = Least(self._options.min_edges or 0, self._options.min_calls or 0)
         checker = Checker(self.language, self._runtime, self._options.settings, self._workers, journal, least)
-        self._admission = Admission(checker, shelf, self._rules)
+        self._admission = Admission(checker, stored, self._rules)
         self._steps = self._work(checker)
         self.is_exhausted = not self.has_candidates
 
@@ -106,14 +114,19 @@ class Lane:
             self.is_exhausted = not next(self._steps, False)
 
     def summarize(self, fingerprint: str) -> SourceSummary:
-        summary = self._admission.shelf.summarize(self._runtime, fingerprint, self._rejections.counts)
+        summary = self._admission.stored.summarize(self._runtime, fingerprint, self._rejections.counts)
         return attrs.evolve(summary, model=self._writing.summarize() if self._writing else None)
 
-    def _first_offer(self, generator: HarnessGenerator) -> tuple[str, Iterator[Candidate | Skipped]] | None:
-        offered = self._generate(generator)
-        for one in offered:
+    def _from_first_candidate(
+        self, generator: HarnessGenerator
+    ) -> tuple[str, Iterator[Candidate | Skipped]] | None:
+        """Skips to a generator's first candidate, and returns its name and outputs, or None if
+        it has none.
+        """
+        generated = self._generate(generator)
+        for one in generated:
             if isinstance(one, Candidate):
-                return generator.name, chain([one], offered)
+                return generator.name, chain([one], generated)
             self._rejections.add(one, Rejection(one.reason, one.detail))
         return None
 
@@ -121,21 +134,21 @@ class Lane:
         if not any(path.endswith(self._tracer.suffixes) for path in self._source.paths):
             return iter(generator.generate(self._source, self._harness))  # Too little to start a process for.
         ahead = _MADE_AHEAD if self._options.limit is None else _MADE_AHEAD_UNDER_CAP
-        offered = self._workers.generate(generator, self._source, self._harness, ahead)
-        return self._cleanup.enter_context(contextlib.closing(offered))
+        generated = self._workers.generate(generator, self._source, self._harness, ahead)
+        return self._cleanup.enter_context(contextlib.closing(generated))
 
     def _work(self, checker: Checker) -> Iterator[bool]:
         """Pauses whenever the cap is reached."""
         admission = self._admission
-        for name, offered in self._offers:
-            yield from admission.offer(offered, _made_by(name), self._hear)
+        for name, generated in self._outputs:
+            yield from admission.consider(generated, _made_by(name), self._hear)
         if self._writing:
             yield from self._writing.work(admission, checker, self._hear)
 
-    def _hear(self, offered: Candidate | Skipped, rejection: Rejection | None) -> None:
+    def _hear(self, generated: Candidate | Skipped, rejection: Rejection | None) -> None:
         self._bar.update()
         if rejection:
-            self._rejections.add(offered, rejection)
+            self._rejections.add(generated, rejection)
 
 
 def _made_by(generator: str) -> Describe:

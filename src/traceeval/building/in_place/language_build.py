@@ -22,7 +22,7 @@ from traceeval.building.in_place.reasons import OF_VERDICT
 from traceeval.building.journal import Journal
 from traceeval.building.options import BuildOptions
 from traceeval.building.rejections import Rejections
-from traceeval.building.shelf import Shelf
+from traceeval.building.stored_instances import StoredInstances
 from traceeval.building.storing import family_id, roles_of
 from traceeval.building.summary import SourceSummary
 from traceeval.building.workers import Workers
@@ -44,8 +44,11 @@ GENERATOR = "in place"
 _UNLIMITED = 1 << 30
 
 
-class InPlaceLane:
-    """Serves a `SourceBuild` as a `Lane` does. A suite is set up only when there is room for its tests."""
+class InPlaceLanguageBuild:
+    """The build of one source in one language from its tests in place. It is used like `LanguageBuild`.
+
+    A suite is set up only when there is room for its tests.
+    """
 
     failed_requests: Sequence[str] = ()
 
@@ -89,16 +92,16 @@ class InPlaceLane:
 
     @property
     def count(self) -> int:
-        return len(self._shelf.ids)
+        return len(self._stored.ids)
 
     @property
     def added(self) -> int:
-        return self._shelf.added
+        return self._stored.added
 
     def open(self, writer: Writer, journal: Journal, fingerprint: str) -> None:
         self._writer, self._journal = writer, journal
         repository = self._options.repository
-        self._shelf = Shelf(
+        self._stored = StoredInstances(
             writer, self._source, self.language, repository, journal, fingerprint, in_place=True
         )
         self._steps = self._work()
@@ -115,7 +118,7 @@ class InPlaceLane:
             log.unlink(missing_ok=True)
         environment = self._options.settings.environments.get(self.language)
         runtime = installed().tracer(self.language).runtime(environment) if self.has_candidates else ""
-        return self._shelf.summarize(runtime, fingerprint, self._rejections.counts)
+        return self._stored.summarize(runtime, fingerprint, self._rejections.counts)
 
     def _set_up(self, found: Iterator[Suite | Skipped]) -> Iterator[Suite]:
         for suite in found:
@@ -135,7 +138,7 @@ class InPlaceLane:
             harvest = self._harvest(suite)
             stored = None
             with progress(None, self._source.origin.name, total=self._options.limit, unit="instance") as bar:
-                for members in harvest.families(self._shelf.tests, self._room):
+                for members in harvest.families(self._stored.tests, self._room):
                     facts = StoredSuite(
                         origin=self._source.origin, facts=suite.facts, command=self._options.test_command
                     )
@@ -193,7 +196,7 @@ class InPlaceLane:
         family = family_id(self._source.origin.name, members[0].candidate) if len(members) > 1 else None
         for member in members:
             in_place = attrs.evolve(stored, names=member.names)
-            self._shelf.add(
+            self._stored.add(
                 member.candidate, member.seen, member.confirmed, _describe, family=family, in_place=in_place
             )
 
