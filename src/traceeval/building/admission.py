@@ -32,6 +32,8 @@ Listener = Callable[[Candidate | Skipped, Rejection | None], None]
 
 @attrs.frozen
 class Rules:
+    """The language of a build, the kinds of file that its programs may hold, and their budget of lines."""
+
     language: str
     suffixes: tuple[str, ...]
     support_files: tuple[str, ...]
@@ -54,6 +56,8 @@ class _Contender:
 
 
 class Admission:
+    """Takes the candidates of one source and language through the gate, and stores those that pass."""
+
     def __init__(self, checker: Checker, stored: StoredInstances, rules: Rules) -> None:
         self.stored = stored
         self.limit: int | None = None
@@ -62,7 +66,7 @@ class Admission:
 
     @cached_property
     def harvest(self) -> Harvest:
-        """Takes the candidates whose library is whole."""
+        """The part that handles candidates which come with a whole library, still to be cut."""
         return Harvest(self._rules.language, self._checker, self.stored, self._rules.max_lines)
 
     @property
@@ -76,7 +80,11 @@ class Admission:
     def consider(
         self, generated: Iterable[Candidate | Skipped], describe: Describe, hear: Listener
     ) -> Iterator[bool]:
-        """Works through the candidates as it is advanced, and pauses whenever the limit is reached."""
+        """Checks candidates and stores the accepted ones, telling `hear` each verdict.
+
+        The work is done as the returned iterator is advanced. It yields whenever the limit is reached, so
+        that the caller can stop or raise the limit.
+        """
         for is_whole, candidates in groupby(self._worth_running(generated, hear), lambda one: one.is_whole):
             yield from (self._cut_and_admit if is_whole else self._admit)(candidates, describe, hear)
 
@@ -96,7 +104,7 @@ class Admission:
                 yield from self.wait_for_room()
 
     def _admit(self, candidates: Iterator[Candidate], describe: Describe, hear: Listener) -> Iterator[bool]:
-        """For candidates that their generator has sliced."""
+        """Admits candidates whose library their generator has already cut, a batch at a time."""
         while True:
             yield from self.wait_for_room()
             size = _BATCH if self.limit is None else max(_CHOICES_PER_PLACE * self.room, _FEWEST_CHOICES)
@@ -169,7 +177,10 @@ class Admission:
 
 
 def _most_novel(contenders: list[_Contender], already: set[str], count: int) -> list[_Contender]:
-    """Again and again, the one that reaches most functions that no other does; of equals, the first."""
+    """Picks `count` contenders greedily, each time the one that reaches the most new functions.
+
+    A tie goes to the earlier one.
+    """
     if len(contenders) <= count:
         return contenders
     reached = set(already)

@@ -1,4 +1,4 @@
-"""`build`: from sources to verified instances."""
+"""Turns sources into verified instances, for the `build` command and function."""
 
 import contextlib
 import os
@@ -94,6 +94,9 @@ def build(
 def build_sources(
     specs: Iterable[StrPath], output: StrPath, options: BuildOptions, workers: Workers
 ) -> BuildSummary:
+    """Builds several sources into one corpus. A source that fails is noted in the summary, and the rest go
+    on.
+    """
     if options.settings.confine:
         confinement.available()
     if options.log:
@@ -109,7 +112,7 @@ def build_sources(
 
 
 class _Site:
-    """Opens the corpus with the first source, so that a mistyped one leaves no empty corpus behind."""
+    """The corpus that sources are built into. It opens late, so a mistyped source leaves no empty corpus."""
 
     def __init__(
         self, output: StrPath, options: BuildOptions, workers: Workers, stack: contextlib.ExitStack
@@ -142,6 +145,7 @@ class _Site:
 
 
 def raise_failures(summary: BuildSummary) -> None:
+    """Raises the failures in a build's summary as one error. A build without any source is an error too."""
     if len(summary.failures) == 1 and not summary.accepted:
         raise summary.failures[0]
     if summary.failures:

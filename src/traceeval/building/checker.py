@@ -18,6 +18,8 @@ from traceeval.tracing.settings import RunSettings
 
 
 class Checker:
+    """Runs the gate's steps on the workers, and takes from the journal any verdict that is already there."""
+
     def __init__(
         self,
         language: str,
@@ -53,7 +55,7 @@ class Checker:
         passed: type[Passed],
         work: Iterable[tuple[Candidate, object]],
     ) -> Iterator[tuple[Candidate, Passed | Rejection]]:
-        """In the order given, whether a verdict is recalled or new."""
+        """Yields each candidate with its verdict, in the order given, whether that is recalled or new."""
         waiting: deque[tuple[Candidate, str]] = deque()
 
         def unknown() -> Iterator[object]:

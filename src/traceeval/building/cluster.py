@@ -15,7 +15,7 @@ _FIRST_WORKER_SECONDS = 600
 
 @contextlib.contextmanager
 def workers_for(jobs: int | None, scheduler: str | None) -> Iterator[Workers]:
-    """Those of the cluster at the address `scheduler`, or else this machine's."""
+    """Opens the workers of the Dask cluster at the address `scheduler`, or else those of this machine."""
     if scheduler is None:
         with Workers(jobs) as workers:
             yield workers

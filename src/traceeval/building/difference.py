@@ -1,4 +1,4 @@
-"""How an instance differs from what tracing it again shows."""
+"""Describes how an instance differs from what tracing it again shows."""
 
 from collections.abc import Set
 from typing import Self
@@ -20,7 +20,7 @@ class Difference:
 
     @classmethod
     def of_edges(cls, instance: str, stored: Set[Edge], traced: Set[Edge], advice: str = "") -> Self | None:
-        """None if they are the same."""
+        """Compares the stored edges with the traced ones. Returns None if they are the same."""
         if stored == traced:
             return None
         only_stored, only_traced = tuple(sorted(stored - traced)), tuple(sorted(traced - stored))

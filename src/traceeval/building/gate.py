@@ -1,4 +1,6 @@
-"""The one gate for every language and generator, in two steps so that duplicates cost one run.
+"""Decides whether a program may become an instance. It is the one gate for every language and generator.
+
+It has two steps, so that a duplicate costs only one run.
 
 `screen` and `confirm` take and return plain values, so they can run in any process on any machine.
 """
@@ -42,7 +44,7 @@ _OF_THE_GRAPH_ALONE = (
 
 @attrs.frozen
 class Least:
-    """The substance that the user asks of a program."""
+    """The fewest edges and calls that the user accepts in a program."""
 
     edges: int = 0
     calls: int = 0
@@ -50,6 +52,8 @@ class Least:
 
 @attrs.frozen
 class Task:
+    """One candidate, with all that a worker needs to check it."""
+
     language: str
     candidate: Candidate
     settings: RunSettings
@@ -60,6 +64,8 @@ class Task:
 
 @attrs.frozen
 class Rejection:
+    """Why a candidate was turned away: a reason that is counted, and the evidence for it."""
+
     reason: str
     detail: str = ""
     doubt: str = ""
@@ -75,7 +81,7 @@ class Scouted:
 
 @attrs.frozen
 class Screened:
-    """What the first run saw."""
+    """The graph that a candidate's first traced run gave, which the later runs must repeat."""
 
     nodes: tuple[str, ...]
     edges: tuple[Edge, ...]
@@ -89,6 +95,10 @@ class Screened:
 
 @attrs.frozen
 class Confirmed:
+    """What the gate adds for a candidate that passed: the runs that agreed, its index and the baseline's
+    guess.
+    """
+
     witnesses: tuple[Witness, ...]
     index: ProgramIndex
     baseline: tuple[Edge, ...] | None
@@ -107,7 +117,10 @@ class RejectedError(Exception):
 
 
 def library_signature(edges: Iterable[Edge], library: Collection[str]) -> str:
-    """The edges that touch library code. All driver nodes count as one: a test's name is no novelty."""
+    """Hashes the edges that touch library code, to find programs that are duplicates.
+
+    All the driver's nodes count as one, since a different test name makes nothing new.
+    """
     touching = {
         (caller if caller in library else "", callee if callee in library else "") for caller, callee in edges
     }
@@ -115,17 +128,20 @@ def library_signature(edges: Iterable[Edge], library: Collection[str]) -> str:
 
 
 def scout(task: Task) -> Scouted | Rejection:
-    """One traced run of a candidate whose library is whole."""
+    """Traces a candidate once against its whole library, to learn what the cut must keep."""
     return _verdict(task, lambda: _scout(task))
 
 
 def screen(task: Task) -> Screened | Rejection:
-    """One traced run, and the checks that need no more."""
+    """Takes the gate's first step: one traced run, and the checks that need no more than that."""
     return _verdict(task, lambda: _screen(task))
 
 
 def confirm(screened_task: tuple[Task, Screened]) -> Confirmed | Rejection:
-    """The remaining runs, stopping at the first that fails."""
+    """Takes the gate's second step: runs under other seeds, untraced and under the second engine.
+
+    It stops at the first run that fails or gives another graph.
+    """
     return _verdict(screened_task[0], lambda: _confirm(*screened_task))
 
 
@@ -200,7 +216,10 @@ def _confirm(task: Task, screened: Screened) -> Confirmed:
 
 
 def static_guess(language: str, program: Program) -> tuple[Edge, ...] | None:
-    """None if the baseline fails twice. The label was witnessed, so it stands without a hardness."""
+    """Returns the edges that the static baseline predicts, or None if there is none or it fails twice.
+
+    The instance is kept either way, since its label was witnessed. It just has no hardness.
+    """
     if baseline := installed().static_baselines.get(language):
         for _ in range(2):
             try:
@@ -213,6 +232,7 @@ def static_guess(language: str, program: Program) -> tuple[Edge, ...] | None:
 
 
 def difference(first: CallGraph, second: CallGraph) -> str:
+    """Describes the first few ways in which two graphs differ: in their edges, or else in their nodes."""
     changes = [f"-{caller} -> {callee}" for caller, callee in sorted(first.edges - second.edges)]
     changes += [f"+{caller} -> {callee}" for caller, callee in sorted(second.edges - first.edges)]
     return "; ".join((changes or sorted(first.nodes ^ second.nodes))[:10])
@@ -264,7 +284,10 @@ def _run(
 def _with_log(
     tracer: Tracer, program: Program, options: RunOptions, sandbox: Sandbox
 ) -> tuple[Trace, Observation] | None:
-    """None if the run may have failed by keeping a call log, which must never cost a program its place."""
+    """Runs a program with a call log. Returns None if the log may be why the run failed.
+
+    The caller then runs it without, so that logging never causes a rejection.
+    """
     try:
         trace, seen = witness_in_full(tracer, program, attrs.evolve(options, logs_calls=True), sandbox)
     except UnavailableError:
@@ -282,6 +305,7 @@ def _index(task: Task) -> ProgramIndex:
 
 
 def files_of_nodes(index: ProgramIndex) -> dict[str, str]:
+    """Maps the name of each node to the file that defines it."""
     return {node.name: node.file for node in index.nodes}
 
 

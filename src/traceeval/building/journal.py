@@ -1,4 +1,4 @@
-"""The verdicts of an unfinished build, so that running it again repeats none of them."""
+"""Keeps the verdicts of an unfinished build, so that running it again repeats none of them."""
 
 import contextlib
 import json
@@ -20,6 +20,8 @@ class _Entry:
 
 
 class Journal:
+    """An append-only file of keys and values. It survives a kill, which costs at most its last entry."""
+
     def __init__(self, path: Path) -> None:
         self._path = path
         self._earlier: dict[str, Any] = {}

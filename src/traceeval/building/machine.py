@@ -12,7 +12,7 @@ from traceeval.tracing.result import Trace
 
 _NEARLY_FULL = 64 * MIB
 _FEW = 256
-"""Of open files, or of threads. A JVM needs dozens of each."""
+"""A limit on open files or threads below this may be too tight. A JVM needs dozens of each."""
 _OVERLOADED = 4
 """Tasks for each core. Up to this load, the sandbox stretches a timeout by the time spent waiting."""
 

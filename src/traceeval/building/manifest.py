@@ -1,4 +1,4 @@
-"""A corpus as a recipe: pinned sources, and what each must come out as."""
+"""Reads and writes a corpus's recipe: its pinned sources, and what each must come out as."""
 
 from pathlib import Path
 
@@ -16,6 +16,8 @@ REFERENCE_SHORT = REFERENCE.with_name("reference-short.json")
 
 @attrs.frozen(kw_only=True)
 class Entry:
+    """One source in a manifest: how to build it, and what must come out."""
+
     source: str
     language: str | None = None
     limit: int | None = None
@@ -29,6 +31,8 @@ class Entry:
 
 @attrs.frozen(kw_only=True)
 class Manifest:
+    """The recipe for a corpus: its sources, the runtimes that it was made on, and how it is split."""
+
     runtimes: dict[str, str] = attrs.Factory(dict)
     split: dict[str, float] | None = None
     """The `test`, `val` and `seed` to split with."""
@@ -36,6 +40,7 @@ class Manifest:
 
 
 def read_manifest(path: Path) -> Manifest:
+    """Reads and checks a manifest. An unknown or mistyped field is an `InputError` that names it."""
     stored = read_stored(path, FORMAT)
     _check_fields(stored, {"format", *attrs.fields_dict(Manifest)}, str(path))
     _check_fields(stored.get("split") or {}, {"test", "val", "seed"}, f"{path}, under 'split',")
@@ -57,6 +62,7 @@ def read_manifest(path: Path) -> Manifest:
 
 
 def write_manifest(path: Path, manifest: Manifest) -> None:
+    """Saves a manifest as JSON, without the fields that have their default."""
     write_whole(path, json_bytes({"format": FORMAT, **plain(manifest)}))
 
 

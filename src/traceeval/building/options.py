@@ -22,6 +22,8 @@ def _day(given: date | str | None) -> date | None:
 
 @attrs.frozen(kw_only=True)
 class BuildOptions:
+    """The options of one build, checked against each other. They mirror those of `traceeval build`."""
+
     limit: int | None = None
     max_lines: int | None = None
     min_edges: int | None = None

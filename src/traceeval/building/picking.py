@@ -1,4 +1,4 @@
-"""The order in which runs become instances, and which are too like one that already has."""
+"""Decides the order in which runs become instances, and which are too like one that already has."""
 
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -21,7 +21,9 @@ class Novelty:
         self._accepted: list[frozenset[Edge]] = []
 
     def objection(self, run: Run, library: Collection[str], *, alone: bool = False) -> str | None:
-        """Why a run adds nothing, if so. In a family it may be a near-copy, and `alone` it may not."""
+        """Says why a run adds nothing, or returns None. A near-copy is refused only if it is to stand
+        `alone`.
+        """
         if library_signature(run.edges, library) in self._signatures:
             return reasons.DUPLICATE
         edges = run.library_edges(library)
@@ -41,7 +43,10 @@ def families_first(
     together: Callable[[Sequence[Run]], list[Made]],
     alone: Callable[[Run], list[Made]],
 ) -> Iterator[list[Made]]:
-    """What each draft makes `together`, and then what each of the runs that are left over makes `alone`."""
+    """Yields the instances of each draft family, and then those of the runs that found no family.
+
+    `together` makes the instances of a family, and `alone` that of a single run.
+    """
     for draft in drafts:
         if members := family_of(draft.members, room(), left_over, together):
             yield members
@@ -51,14 +56,14 @@ def families_first(
 def family_of(
     runs: Sequence[Run], room: int, left_over: deque[Run], together: Callable[[Sequence[Run]], list[Made]]
 ) -> list[Made]:
-    """What as many runs as there is `room` for make `together`. The others are added to `left_over`."""
+    """Makes a family of as many runs as there is `room` for, and adds the others to `left_over`."""
     size = min(len(runs), room)
     left_over += runs[size if size > 1 else 0 :]
     return together(runs[:size]) if size > 1 else []
 
 
 def one_by_one(left_over: deque[Run], alone: Callable[[Run], list[Made]]) -> Iterator[list[Made]]:
-    """What each of the runs that found no family makes `alone`."""
+    """Takes each run that found no family, and yields the instance that `alone` makes of it, if any."""
     while left_over:
         if members := alone(left_over.popleft()):
             yield members

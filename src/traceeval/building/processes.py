@@ -16,6 +16,7 @@ OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def start_processes(count: int, env: dict[str, str] | None = None) -> Executor:
+    """Starts a pool of worker processes that ignore Ctrl-C and end when this process does."""
     # loky's need no __main__ guard, and work in notebooks.
     from loky import ProcessPoolExecutor  # type: ignore[import-untyped]
 
@@ -25,6 +26,7 @@ def start_processes(count: int, env: dict[str, str] | None = None) -> Executor:
 
 
 def keep_dying() -> TraceEvalError:
+    """Makes the error to raise when restarting the worker processes has not helped."""
     return TraceEvalError("Worker processes keep dying, perhaps for lack of memory; try fewer --jobs.")
 
 

@@ -1,4 +1,4 @@
-"""Whether a worker would witness a program exactly as this machine would."""
+"""Checks that a worker would witness a program exactly as this machine would."""
 
 import attrs
 
@@ -11,6 +11,8 @@ from traceeval.version import __version__
 
 @attrs.frozen
 class Needs:
+    """The runtime, settings and versions that a worker must share with the machine that runs the build."""
+
     language: str
     runtime: str
     settings: RunSettings
@@ -21,7 +23,7 @@ class Needs:
 
 
 def shortfall(needs: Needs) -> str | None:
-    """Runs on the worker. What it lacks, as a sentence."""
+    """Says in a sentence what this worker lacks, or returns None. It is meant to run on the worker."""
     if needs.version != __version__:
         return f"It has traceeval {__version__}, not {needs.version}; install the same on both."
     try:

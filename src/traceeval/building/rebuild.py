@@ -22,6 +22,8 @@ from traceeval.tracing.settings import RunSettings
 
 @attrs.frozen
 class Rebuilt:
+    """The result of following a manifest: what came out, and which sources differed or failed."""
+
     found: Manifest
     """The manifest with what really came out."""
     differences: dict[str, str]
@@ -51,7 +53,7 @@ class Rebuilt:
 def rebuild(
     manifest: Manifest, base: Path, output: StrPath, settings: RunSettings, workers: Workers
 ) -> Rebuilt:
-    """`base` is where the manifest's relative folders are."""
+    """Builds every source of a manifest and compares the results. Its relative folders start at `base`."""
     entries, differences, failures = [], {}, {}
     runtimes: dict[str, str] = {}
     with writing(output) as writer:

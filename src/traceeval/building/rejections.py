@@ -18,7 +18,7 @@ _LOGGING = threading.Lock()
 
 
 class Rejections:
-    """Those of one source in one language."""
+    """Counts the rejections of one source in one language, and appends each to the user's log."""
 
     def __init__(self, source_name: str, log: Path | None) -> None:
         self.counts: Counter[str] = Counter()

@@ -26,6 +26,8 @@ from traceeval.source.copying import source_digest
 
 
 class SourceBuild:
+    """The build of one source: repairs what is damaged, fills each language, and stores the summary."""
+
     def __init__(
         self, source: Source, options: BuildOptions, writer: Writer, workers: Workers, asker: Asker | None
     ) -> None:

@@ -28,6 +28,8 @@ from traceeval.textfiles import json_bytes
 
 @attrs.frozen
 class Provenance:
+    """Where an instance came from and how it was made, for its `instance.json`."""
+
     origin: InstanceOrigin
     licence: Licence
     harness: Harness
@@ -40,6 +42,7 @@ class Provenance:
 def instance_files(
     language: str, candidate: Candidate, seen: Screened, confirmed: Confirmed, provenance: Provenance
 ) -> dict[str, bytes]:
+    """Returns all the files of an instance's folder: the program, `callgraph.json` and `instance.json`."""
     graph = seen.graph
     baseline = None if confirmed.baseline is None else CallGraph(confirmed.baseline)
     record = InstanceRecord(
@@ -73,13 +76,14 @@ def instance_files(
 
 
 def roles_of(candidate: Candidate) -> dict[str, Role]:
+    """Marks each of a candidate's files as library or driver."""
     return {
         path: "library" if path in candidate.library_files else "driver" for path in candidate.program.files
     }
 
 
 def family_id(source_name: str, member: Candidate) -> str:
-    """The same for all who show this library code."""
+    """Names a family after its source and its library code, so that all its members get the same id."""
     library = {path: member.program.files[path] for path in member.library_files}
     return f"{slug(source_name)}_{hash_files(library)[:12]}"
 

@@ -1,4 +1,4 @@
-"""What a build did."""
+"""Sums up what a build did, for the user and for the corpus's own record."""
 
 from collections import Counter
 from pathlib import Path
@@ -40,7 +40,10 @@ class ModelYield:
 
 @attrs.frozen(kw_only=True)
 class SourceSummary:
-    """One source in one language. It is stored with the corpus, so it has no clock and no path."""
+    """What building one source in one language gave.
+
+    It is stored in the corpus, so it has no time or path.
+    """
 
     kind: str
     name: str
@@ -69,7 +72,7 @@ class SourceSummary:
 
 
 def read_summaries(root: Path, name: str = "*") -> list[SourceSummary]:
-    """Of one source, or of all."""
+    """Reads the summaries that builds stored in a corpus, of one source or of all."""
     summaries = []
     for path in sorted((root / STATE / "sources").glob(f"{name}.json")):
         if not is_clutter(path.name) and (stored := read_state(root, f"sources/{path.name}")):
@@ -78,12 +81,15 @@ def read_summaries(root: Path, name: str = "*") -> list[SourceSummary]:
 
 
 def write_summaries(writer: Writer, name: str, summaries: list[SourceSummary]) -> None:
+    """Stores one source's summaries in the corpus, in place of its earlier ones."""
     ordered = sorted(summaries, key=lambda summary: summary.language)
     writer.write_state(f"sources/{name}.json", {"languages": plain(ordered)})
 
 
 @attrs.define
 class BuildSummary:
+    """What a whole build gave, over all its sources. It prints as the table that the user sees."""
+
     sources: list[SourceSummary] = attrs.Factory(list)
     failures: list[TraceEvalError] = attrs.Factory(list)
     added: int = 0

@@ -1,4 +1,8 @@
-"""`vary`: renamed copies expose memorization, twins guessing from structure, and ladders a model's limit."""
+"""Makes the variants of instances, for the `vary` command.
+
+A renamed copy exposes memorization, a twin exposes guessing from structure, and a ladder shows how long a run
+a model can follow.
+"""
 
 import json
 from collections import Counter
@@ -77,7 +81,9 @@ def add_variants(
     model: Model | None = None,
     budget: Budget | None = None,
 ) -> dict[VariantKind, Counter[str]]:
-    """For each kind, how many instances have one, under `MADE`, and why the others do not.
+    """Makes the missing variants of these kinds for each instance of a corpus.
+
+    Returns for each kind how many instances have one, under `MADE`, and why the others do not.
 
     A `model` is asked for the driver of each ladder that the instance's own driver does not give.
     """

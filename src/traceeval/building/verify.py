@@ -34,6 +34,8 @@ _FRESH_SEEDS = range(1_000, 1_000_000)
 
 @attrs.frozen
 class Verification:
+    """The result of `verify`: how many instances and variants were traced again, and which differ."""
+
     instances: int
     variants: int
     differences: tuple[Difference, ...]
@@ -86,6 +88,7 @@ def verify(
 def verify_corpus(
     corpus: Corpus, engine: str | None, settings: RunSettings, workers: Workers
 ) -> Verification:
+    """Does the work of `verify` on given workers, under a seed that the gate has not used."""
     if not corpus:
         raise InputError(f"{corpus.path} has no such instances to verify; add some with `build`.")
     for language in corpus.languages:

@@ -31,6 +31,8 @@ _MOST_SHARES = 8
 
 
 class Workers:
+    """Runs a build's tasks and generators, in this process, in worker processes or on a given executor."""
+
     def __init__(
         self,
         jobs: int | None,

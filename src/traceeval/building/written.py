@@ -30,7 +30,7 @@ _LIBRARIES_KEPT = 8
 
 
 class WrittenDrivers:
-    """The model's share of building one source in one language."""
+    """Gets drivers from a model for one source in one language, and has those that fail repaired."""
 
     def __init__(
         self,
@@ -82,7 +82,7 @@ class WrittenDrivers:
         )
 
     def _take(self, attempt: Attempt, hear: Listener) -> Iterator[bool]:
-        """A reply's runs are considered by themselves, so that its family has no other driver in it."""
+        """Takes one reply's runs through the gate by themselves, so that its family has no other driver."""
         numbers = {generated.test: number for number, generated in attempt.outputs.items()}
         complaints: dict[int, Complaint] = {}
         observed: dict[str, str] = {}

@@ -1,4 +1,4 @@
-"""Which functions a model is asked about, in what order, and which of them share a request."""
+"""Decides which functions a model is asked about, in what order, and which of them share a request."""
 
 import re
 from collections import defaultdict
@@ -28,7 +28,10 @@ _HEAD_BYTES, _MINIFIED_LINE_BYTES = 2000, 250
 
 
 class Agenda:
-    """The targets that are still to be asked about, best first. Without an indexer, files only take turns."""
+    """The functions that still need a driver, with those that reach the most code first.
+
+    Without an indexer nothing can be ranked, and the files simply take turns.
+    """
 
     def __init__(
         self, source: Source, targets: Sequence[Target], indexer: Indexer | None, budget: int
@@ -63,9 +66,10 @@ class Agenda:
         return bool(self._waiting)
 
     def wave(self, reached: Container[str]) -> Iterator[list[Target]]:
-        """Each time the best target, and then others of its class or file. Say what became of the first.
+        """Yields the targets of one request after another: the best left, with others of its class or file.
 
-        What a request of the wave may reach is kept for a later wave, since it may have run by then.
+        Report on the first of each with `asked`, `postpone` or `remove`. What a request of this wave may
+        reach is kept for a later wave, since it may have run by then.
         """
         self.remove([target for target in self._waiting if target.node in reached])
         self._covered = set()

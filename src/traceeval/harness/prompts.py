@@ -1,4 +1,4 @@
-"""What a model is asked when it writes or repairs a driver."""
+"""Writes the prompts that ask a model to write or repair a driver."""
 
 import re
 from collections import defaultdict

@@ -50,7 +50,11 @@ def drivers_in(reply: str, entry: str, suffixes: tuple[str, ...]) -> dict[int, d
 
 
 def files_in(reply: str, entry: str, suffixes: tuple[str, ...]) -> dict[str, bytes]:
-    """A block is named on the line before it, on its fence, or in its first comment; else it is the entry."""
+    """Reads the files in a reply's code blocks, by path.
+
+    A block is named on the line before it, on its fence, or in its first comment. Of those without a name,
+    the longest is the entry.
+    """
     blocks = list(_blocks(reply)) or [("", "", reply)]
     named: dict[str, str] = {}
     unnamed = []

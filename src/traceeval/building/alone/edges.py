@@ -14,14 +14,17 @@ _NUMBER = re.compile(r"(?<=[a-z])\d+(?=>)")
 
 @attrs.frozen
 class Calls:
-    """A run's edges, by what led to them. One that both may have led to is in both."""
+    """A run's edges, divided into those that the driver led to and those that loading the library did.
+
+    An edge that both may have led to is in both.
+    """
 
     driven: frozenset[Edge]
     loading: frozenset[Edge]
 
     @classmethod
     def of(cls, edges: Collection[Edge], top_level: Collection[str]) -> Self:
-        """`top_level` has the nodes of the library's top-level code."""
+        """Divides a run's edges. `top_level` has the nodes of the library's top-level code."""
         callees: defaultdict[str, list[str]] = defaultdict(list)
         for caller, callee in edges:
             callees[caller].append(callee)
@@ -30,7 +33,7 @@ class Calls:
         return cls(*(frozenset(edge for edge in edges if edge[0] in nodes) for nodes in (driven, loading)))
 
     def differences(self, cut: Iterable[Edge]) -> list[str]:
-        """What a cut program did otherwise. Top-level code that is left out takes its calls with it."""
+        """Lists the edges that a cut program lost or gained. Losing those of top-level code is allowed."""
         seen, loading = unnumbered(cut), unnumbered(self.loading)
         driven = unnumbered(self.driven)
         changes = [f"-{caller} -> {callee}" for caller, callee in sorted(driven - loading - seen)]
@@ -38,11 +41,12 @@ class Calls:
 
 
 def unnumbered(edges: Iterable[Edge]) -> frozenset[Edge]:
-    """Without the numbers of unnamed functions, which change when others are left out."""
+    """Removes the numbers of unnamed functions from edges, since they change when others are left out."""
     return frozenset((_NUMBER.sub("", caller), _NUMBER.sub("", callee)) for caller, callee in edges)
 
 
 def unnumbered_names(names: Iterable[str]) -> frozenset[str]:
+    """Removes the numbers of unnamed functions from node names, as `unnumbered` does for edges."""
     return frozenset(_NUMBER.sub("", name) for name in names)
 
 

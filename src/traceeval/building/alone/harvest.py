@@ -31,7 +31,7 @@ _Member = tuple[Driver, Candidate, Screened, Confirmed]
 
 
 class Harvest:
-    """Serves one source in one language, batch after batch."""
+    """Groups the drivers of one source and language into families, cuts their library and stores them."""
 
     def __init__(self, language: str, checker: Checker, stored: StoredInstances, budget: int) -> None:
         self._language, self._checker, self._stored, self._budget = language, checker, stored, budget
@@ -86,7 +86,7 @@ class Harvest:
 
 
 class _Batch:
-    """Candidates that have the same library."""
+    """Makes families of a batch of candidates that all have the same library."""
 
     def __init__(
         self,
@@ -105,7 +105,7 @@ class _Batch:
         self._from_generator: set[Driver] = set()
         self._searched: set[Driver] = set()
         self._varied: set[Driver] = set()
-        """Those of the searched that gave a family."""
+        """The drivers for which a search for other inputs gave a family."""
         self._by_file: defaultdict[str, list[Driver]] = defaultdict(list)
         self._inputs: dict[Driver, Inputs] = {}
 
@@ -141,7 +141,7 @@ class _Batch:
         yield from one_by_one(self._left_over, self._lone)
 
     def settle(self, driver: Driver, verdict: Rejection | None) -> None:
-        """Passes on the verdict on a test. Its other inputs are no candidates of the generator's."""
+        """Reports the verdict on a test. Drivers that the search for inputs made from it get none."""
         if driver in self._from_generator:
             self._hear(driver.candidate, verdict)
 
@@ -220,7 +220,10 @@ class _Batch:
         return list({repr(value): value for value in values if not isinstance(value, tuple)}.values())
 
     def _make(self, family: Sequence[Driver], fewest: int) -> tuple[list[_Member], dict[Driver, Rejection]]:
-        """Those that pass the gate with one cut, if there are enough, and those that could pass with none."""
+        """Cuts the library once for a family, and takes its members through the gate.
+
+        Returns the members that pass, or none if they are fewer than `fewest`, and the drivers' rejections.
+        """
         cuts: dict[Driver, Cut] = {}
         rejections: dict[Driver, Rejection] = {}
         for size in range(len(family), fewest - 1, -1):

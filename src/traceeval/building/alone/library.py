@@ -1,4 +1,4 @@
-"""One whole library: reads the runs of its drivers, and cuts it for them until the cut behaves as it does."""
+"""Reads the runs of a whole library's drivers, and cuts the library so that each driver behaves as before."""
 
 import contextlib
 from collections.abc import Iterator, Mapping, Sequence
@@ -31,7 +31,7 @@ class Driver(DriverRun):
     candidate: Candidate
     calls: Calls
     likeness: Run
-    """Its driven edges, in names that are the same in any cut, for telling duplicates."""
+    """The edges that it led to, in names that are the same in any cut. Duplicates are found by this."""
 
 
 Cut = tuple[Candidate, Screened]
@@ -39,7 +39,7 @@ Cut = tuple[Candidate, Screened]
 
 
 class Library:
-    """Holds what all the candidates with the same library files share."""
+    """One uncut library, indexed and outlined once for all the candidates that use it."""
 
     def __init__(
         self, language: str, files: Program, checker: Checker, budget: int, changes: Changes | None
@@ -61,7 +61,7 @@ class Library:
         self.scissors = ProgramScissors(self._whole)
 
     def read(self, candidate: Candidate, seen: Scouted, like: Driver | None = None) -> Driver:
-        """`like` is a driver that differs from it only in its literals."""
+        """Makes a `Driver` of a candidate and its run. `like` is one that differs only in its literals."""
         library = self._whole.library
         calls = Calls.of(seen.edges, self._top_level)
         inner = frozenset(edge for edge in calls.driven if library.issuperset(edge))
@@ -78,7 +78,7 @@ class Library:
         )
 
     def may_take_turns(self, driver: Driver) -> bool:
-        """False for a run so short and straight that a search for other inputs would be wasted on it."""
+        """Says whether other inputs might change a run. Searching is wasted on a short run with no branch."""
         edges = driver.library_edges(self._whole.library)
         return len(edges) > _STRAIGHT_EDGES or not self._branching.isdisjoint(driver.ran)
 
@@ -125,7 +125,10 @@ class Library:
                 return
 
     def _write(self, family: Sequence[Driver]) -> list[Candidate]:
-        """Mending changes the length a little, so a cut that is then over the budget is made again."""
+        """Cuts the programs of a family to fit the budget.
+
+        Mending the imports changes the length a little, so a cut that is then too long is made again.
+        """
         besides = _longest_driver(family)
         with contextlib.suppress(TooLongError):
             for _ in range(2):

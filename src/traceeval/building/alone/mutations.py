@@ -1,4 +1,4 @@
-"""Other values for a driver's literals: near the old one, at an edge, or taken from another test."""
+"""Makes up other values for a driver's literals: near the old one, at an edge, or from another test."""
 
 import random
 import re
@@ -14,7 +14,7 @@ _BORROWED_SHARE = 0.5
 
 
 def mutated(value: Value, known: Sequence[Scalar], chance: random.Random) -> Value:
-    """A value of the same type. `known` are the literals of this driver and of its neighbours."""
+    """Draws a changed value of the same type. `known` are the literals of this driver and its neighbours."""
     if isinstance(value, tuple):
         return _list(value, chance)
     if isinstance(value, bool):

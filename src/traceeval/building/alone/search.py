@@ -18,7 +18,7 @@ _ROUND, _MOST_ROUNDS = 6, 4
 _ROUNDS_WITHOUT_A_FIND = 2
 _DRAWS = 12
 _LEAST_ALIKE = 0.3
-"""Of the functions run. An input that is refused at once makes no member, and leads nowhere."""
+"""How alike the functions run must be to the original's. This drops inputs that are refused at once."""
 
 _Changes = dict[Input, Value]
 Scout = Callable[[Sequence[Candidate]], list[Driver | None]]
@@ -26,7 +26,10 @@ Scout = Callable[[Sequence[Candidate]], list[Driver | None]]
 
 
 class InputSearch:
-    """Changes literals at random. Those whose change changed the edges are changed more, and built on."""
+    """Searches for inputs that give a driver other edges, by changing its literals at random.
+
+    A literal whose change gave new edges is changed more often, and later trials build on that change.
+    """
 
     def __init__(self, original: Candidate, inputs: Inputs, known: Sequence[Scalar], scout: Scout) -> None:
         self._original, self._inputs, self._known, self._scout = original, inputs, known, scout
@@ -36,7 +39,9 @@ class InputSearch:
         self._tried = {hash_files(inputs.driver.files)}
 
     def find(self, wanted: int) -> list[Driver]:
-        """The driver with its own inputs and no checks, and then others, each with other edges."""
+        """Returns the driver with its own inputs and no checks, and then variations that each have other
+        edges.
+        """
         first = self._scout([self._candidate({})])[0] if self._weights else None
         if first is None:
             return []

@@ -1,4 +1,7 @@
-"""The gate for tests in place: isolated runs that pass, and agree under other seeds and a second witness."""
+"""Decides whether a test in place may become an instance.
+
+It must pass when run alone, and do the same under other seeds and a second engine.
+"""
 
 from collections.abc import Callable, Sequence
 

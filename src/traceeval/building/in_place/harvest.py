@@ -23,7 +23,10 @@ Confirm = Callable[[Sequence[SuiteTest], Screen], dict[SuiteTest, Isolated | Rej
 
 
 class Harvest:
-    """Families are drafted from the graphs that tests have within the suite, and cut from isolated ones."""
+    """Turns the tests of one recorded suite into families of instances.
+
+    Families are drafted from the graphs that tests have within the suite, and cut from isolated ones.
+    """
 
     def __init__(
         self,

@@ -35,13 +35,14 @@ class StoredSuite:
 
 
 def without_secrets(source: Source) -> Source:
-    """A corpus gets passed on, so the files in which developers keep their keys stay out of it."""
+    """Leaves out of a local folder the files in which developers keep keys, since a corpus gets passed on."""
     if source.origin.kind != "folder":
         return source
     return attrs.evolve(source, paths=tuple(path for path in source.paths if not _SECRETS.fullmatch(path)))
 
 
 def store_project(writer: Writer, source: Source, suite: StoredSuite) -> InPlace:
+    """Saves a project's files and a suite's facts in the corpus, and returns where they are."""
     stem = f"{STATE}/projects/{slug(source.origin.name)}"
     stored = InPlace(
         project=f"{stem}_{source_digest(source)[:16]}.zip", suite=f"{stem}_{short_hash(suite)}.json"

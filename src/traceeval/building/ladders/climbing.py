@@ -33,7 +33,7 @@ DOES_NOT_GROW = "no number of turns gives a rung's number of calls"
 LOSES_CALLS = "on other inputs it leaves out most of the library's calls"
 
 _NEAR, _NEAR_ENOUGH = 1.1, 2.0
-"""By these factors, a rung's calls may be more or fewer than its number: without a second try, and at all."""
+"""A run within the first factor of a rung's number of calls is kept at once. Beyond the second, it fails."""
 _MOST_MEASUREMENTS = 4
 _TRIAL_TURNS = 60
 _MOST_DRAFTS, _MOST_CLIMBS = 8, 2
@@ -62,7 +62,7 @@ class Climb:
 
 
 def rungs_within(limits: Limits) -> tuple[int, ...]:
-    """Those that the limit on calls leaves room for."""
+    """Returns the rungs that the limit on calls leaves room for. Raises `InputError` if they are too few."""
     rungs = tuple(rung for rung in RUNGS if rung * _NEAR_ENOUGH <= limits.calls)
     if len(rungs) < 3:
         raise InputError(

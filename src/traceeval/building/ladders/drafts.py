@@ -20,13 +20,16 @@ _LONGEST_TEXT = 200
 
 
 def with_turns(draft: Program, turns: int) -> Program:
-    """A draft, or a program that holds one, ready to run."""
+    """Fills the number of turns into a draft, or into a program that holds one, so that it can run."""
     number = str(turns).encode()
     return Program({path: text.replace(TURNS.encode(), number) for path, text in draft.files.items()})
 
 
 class Drafts:
-    """Lets some of a driver's literals depend on the generator, and others if those did not serve."""
+    """Writes one looping driver after another, each with some of the literals computed from the generator.
+
+    It learns from how each draft fared which literals to try next.
+    """
 
     def __init__(self, writer: LoopWriter, driver: Program) -> None:
         names = (f"state{number or ''}" for number in itertools.count())

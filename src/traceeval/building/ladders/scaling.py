@@ -1,4 +1,4 @@
-"""Tells the runs whose answers take following from those that arithmetic on a shorter run would give."""
+"""Finds the counts that cannot be had by scaling up a shorter run, so that a model must follow the code."""
 
 import itertools
 from collections.abc import Iterator, Sequence
