@@ -1,6 +1,6 @@
 """What tracing and confinement cost, as ratios against the plain runtime in the same run.
 
-Usage: python benchmarks/tracing.py [--language L]... [--rounds N]
+Usage: python benchmarks/tracing.py [--language L]... [--rounds N] [--only PART]...
 """
 
 import argparse
@@ -16,11 +16,14 @@ from pathlib import Path
 
 import traceeval
 from traceeval.backend import Program
+from traceeval.backend.registry import installed
 from traceeval.source.folder import read_program
 
 HERE = Path(__file__).resolve().parent
 CONFORMANCE = HERE.parent / "tests" / "conformance"
 LANGUAGES = ("python", "javascript", "java")
+PARTS = ("workload", "small", "memory", "log")
+LOGGED_CALLS = 500_000
 JAVA_PROGRAMS = 8
 """A plain `javac` takes about a second, so only this many small programs are launched."""
 
@@ -108,17 +111,60 @@ def python_memory() -> str:
     return f"memory: {peak(10_000_000) / peak(10_000):.2f} times as much for 1,000 times the calls"
 
 
+def calling(language: str, calls: int) -> str:
+    """A program that does nothing but make this many calls, half of them from a function."""
+    turns = calls // 2
+    return {
+        "python": f"def g(): pass\ndef f(): g()\nfor _ in range({turns}): f()",
+        "javascript": f"function g() {{}} function f() {{ g(); }} for (let n = 0; n < {turns}; n++) f();",
+        "java": "public class Main { static void g() {} static void f() { g(); }"
+        f" public static void main(String[] args) {{ for (int n = 0; n < {turns}; n++) f(); }} }}",
+    }[language]
+
+
+def call_log(language: str, rounds: int) -> list[str]:
+    """What logging calls costs. Memory is measured in a new process, for its peak."""
+    first, second = installed().tracer(language).engines
+
+    def tracing(engine: str, calls: int, *, logs: bool) -> Callable[[], object]:
+        source = calling(language, calls)
+        return lambda: traceeval.trace(
+            source=source, language=language, engine=engine, calls=logs, timeout=300
+        )
+
+    sides = [tracing(first, 0, logs=False), tracing(first, LOGGED_CALLS, logs=False)]
+    sides += [tracing(engine, LOGGED_CALLS, logs=True) for engine in (first, second)]
+    empty, unlogged, probed, witnessed = median_seconds(rounds, *sides)
+    each = [1e6 * (seconds - empty) / LOGGED_CALLS for seconds in (probed, witnessed)]
+    script = (
+        "import sys, traceeval\n"
+        "log = traceeval.trace(source=sys.argv[1], language=sys.argv[2], calls=True, timeout=300).calls\n"
+        "print(len(log), open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+    )
+    command = (sys.executable, "-c", script, calling(language, 10_000_000), language)
+    length, peak = map(int, subprocess.run(command, check=True, capture_output=True).stdout.split())
+    return [
+        f"call log: {probed / unlogged:.1f} times as long as tracing {LOGGED_CALLS:,} calls without it; "
+        f"a call takes {each[0]:.2f} microseconds under {first}, and {each[1]:.2f} under {second}",
+        f"call log: the process that holds {length:,} calls peaks at {peak / 1024:.0f} MiB",
+    ]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--language", action="append", choices=LANGUAGES)
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--only", action="append", choices=PARTS)
     arguments = parser.parse_args()
+    parts, rounds = arguments.only or PARTS, arguments.rounds
     for language in arguments.language or LANGUAGES:
         with tempfile.TemporaryDirectory() as classes:
-            lines = [workload(language, arguments.rounds, Path(classes))]
-            lines += small_programs(language, arguments.rounds, Path(classes))
-        if language == "python" and sys.platform == "linux":
+            lines = [workload(language, rounds, Path(classes))] if "workload" in parts else []
+            lines += small_programs(language, rounds, Path(classes)) if "small" in parts else []
+        if "memory" in parts and language == "python" and sys.platform == "linux":
             lines.append(python_memory())
+        if "log" in parts and sys.platform == "linux":
+            lines += call_log(language, rounds)
         print("\n".join(f"{language} {line}" for line in lines), flush=True)
 
 

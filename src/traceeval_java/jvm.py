@@ -67,7 +67,7 @@ def program_command(
         if options.counts_calls:
             argv.append("-Dtraceeval.counts=true")
         if options.logs_calls:
-            argv.append(f"-Dtraceeval.mostCalls={limits.calls}")
+            argv += logging_options("../calls", limits)
         # This is -javaagent, less the --add-modules that makes the JVM discard its archived module graph.
         # -Xbootclasspath/a does that too, so the jar's manifest puts it on the boot class path.
         argv.append(f"-agentlib:instrument=../agent.jar={options.seed or 0},{options.engine},..")
@@ -75,6 +75,11 @@ def program_command(
     # The program's folder for its resources; the jar again for any JVM that the program starts.
     argv += ["-cp", os.pathsep.join((*own, ".", *map(str, libraries), "../agent.jar")), main_class]
     return Command(tuple(argv), readable=(*jdk.readable, jar, *libraries))
+
+
+def logging_options(prefix: str, limits: Limits) -> list[str]:
+    """What makes the agent log every call, in files whose paths start with `prefix`."""
+    return [f"-Dtraceeval.calls={prefix}", f"-Dtraceeval.mostCalls={limits.calls}"]
 
 
 def limit_passed(execution: Execution, sandbox: Sandbox) -> Failure | None:

@@ -83,7 +83,7 @@ class JavaTracer:
             if options.logs_calls:
                 # A static initializer that calls no node is not in the graph, and so not in the log.
                 in_graph = set(seen.nodes)
-                names = [None, *(name if name in in_graph else None for name in compiled.nodes)]
+                names = [name if name in in_graph else None for name in compiled.nodes]
                 seen = attrs.evolve(seen, call_log=read_call_log(workspace, names, sandbox.limits.calls))
             calls = workspace.read("calls")
         if options.counts_calls:

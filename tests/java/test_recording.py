@@ -9,9 +9,10 @@ import pytest
 
 import traceeval
 from tests.java.helpers import CORNERS, SUITE, edges, gold_edges, needs_java
+from tests.support import log_of
 from traceeval.backend import SuiteTest
 from traceeval.recording.log import SuiteLog
-from traceeval.recording.running import SUITE_LIMITS, run_alone, run_together, suites_of
+from traceeval.recording.running import SUITE_LIMITS, log_alone, run_alone, run_together, suites_of
 from traceeval.source.opening import open_source
 from traceeval.tracing.settings import RunSettings
 from traceeval_java.maven.fetch import released_file
@@ -123,6 +124,28 @@ class TestMaven:
             TillTest:mocks() -> TillTest:mocks().<lambda1> Price:<init>(int) Price:doubled()
             Price:doubled() -> Price:cents()
         """)
+
+    def test_an_isolated_case_has_a_call_log_without_its_provider(self, till):
+        file = "core/src/test/java/till/TillTest.java"
+        tests = [SuiteTest(name, file) for name in (f"{TOTAL}[3]", "core:till.TillTest#mocks")]
+        probed, walked = (
+            log_alone(till["core"], tests, SETTINGS, engine=one) for one in till["core"].engines
+        )
+        assert probed == walked
+        set_up = ".TillTest:open() .Price:<init>(int):0 .TillTest:empty()"
+        total = (
+            ".TillTest:total(int,java.lang.String) .Till:add(int):3 .Price:<init>(int):4 .Till:total():3"
+            " .Till:total().<lambda1>:6 .Till:total().<lambda2>:6 .Price:cents():8"
+            " .Tax:on(int):6 .Tax:load():10"
+        )
+        mocks = (
+            ".TillTest:mocks() .TillTest:mocks().<lambda1>:3 .Price:<init>(int):3"
+            " .Price:doubled():3 .Price:cents():6"
+        )
+        assert probed == {
+            tests[0]: log_of(f"{set_up} {total} .TillTest:close() .Till:line():12", "till."),
+            tests[1]: log_of(f"{set_up} {mocks} .TillTest:close() .Till:line():8", "till."),
+        }
 
     def test_a_dynamic_test_runs_alone_with_its_factory(self, till):
         [seen] = alone(till, "core:till.TillTest#made[2]")

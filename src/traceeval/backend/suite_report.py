@@ -135,7 +135,7 @@ class SuiteReport:
                 test = SuiteTest(event["test"], event["file"])
                 self._running.pop(test, None)
                 witnessed = self._witnessed(test, event)
-                if "calls" in event:
+                if event.get("calls") is not None:
                     self._log_files[witnessed] = f"calls{int(event['calls'])}"
                 return witnessed
             case "loaded":

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol, runtime_checkable
 
 import attrs
 
@@ -86,7 +86,7 @@ class SuiteRequest:
     A backend may stop after any of them, and is then asked for the rest.
     """
     logs_calls: bool = False
-    """With `alone`, asks for each test's call log. A backend that keeps none ignores it."""
+    """With `alone`, asks for each test's call log. Only a `LoggingSuite` is asked."""
 
 
 @attrs.frozen(kw_only=True)
@@ -153,6 +153,13 @@ class Suite(Protocol):
         Several threads may call this at once, each with a sandbox of its own. After a test that hangs or
         kills the runner, the core calls it again for the tests that are left.
         """
+
+
+@runtime_checkable
+class LoggingSuite(Protocol):
+    """What a `Suite` adds to say that it heeds `SuiteRequest.logs_calls`."""
+
+    logs_calls: bool
 
 
 class Recorder(Protocol):

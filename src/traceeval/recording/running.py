@@ -22,6 +22,7 @@ from traceeval.backend import (
     WitnessedTest,
 )
 from traceeval.backend.registry import installed
+from traceeval.backend.suites import LoggingSuite
 from traceeval.errors import UnavailableError
 from traceeval.graph import Edge
 from traceeval.progress import progress
@@ -141,7 +142,7 @@ def log_alone(
     A test has none if it did not pass, if it passed the limit on calls, or if its backend keeps no logs.
     """
     logs: dict[SuiteTest, CallLog] = {}
-    left = tuple(tests)
+    left = tuple(tests) if isinstance(suite, LoggingSuite) and suite.logs_calls else ()
     while left:
         seen: list[WitnessedTest] = []
         report = SuiteReport(suite.nodes, seen.append)

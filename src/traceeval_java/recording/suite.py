@@ -23,6 +23,7 @@ from traceeval.backend import (
 )
 from traceeval_java.agent_jar import agent_jar, runner_jar
 from traceeval_java.indexer import index_program
+from traceeval_java.jvm import logging_options
 from traceeval_java.recording.code import Code
 from traceeval_java.recording.instrumenting import instrument
 from traceeval_java.recording.launching import Launch
@@ -38,6 +39,7 @@ class JavaSuite:
     """The tests of one module, ready to run. It implements `Suite`. Making one instruments its classes."""
 
     engines = ("probe", "stackwalk")
+    logs_calls = True
     source_paths: Mapping[str, str] = {}
 
     def __init__(
@@ -70,8 +72,9 @@ class JavaSuite:
         return index_program(excerpt, hints_by_file=self._code.hints)
 
     def run(self, request: SuiteRequest, sandbox: Sandbox, report: SuiteReport) -> None:
-        if not request.alone:
-            self._run(request, sandbox, report, report.add)
+        if not request.alone or request.logs_calls:
+            # A JVM keeps one call log.
+            self._run(attrs.evolve(request, alone=request.alone[:1]), sandbox, report, report.add)
             return
 
         def isolated(tests: tuple[SuiteTest, ...]) -> list[WitnessedTest]:
@@ -124,6 +127,8 @@ class JavaSuite:
             rows.write_text(
                 "".join("\t".join(row) + "\n" for row in (("events", str(events)), *self._rows(request)))
             )
+            if request.logs_calls:
+                options += logging_options(f"{workspace.root}/calls0", sandbox.limits)
             main = ["traceeval.agent.runner.Main", str(rows)]
             command = launch.command(
                 workspace, sandbox.limits.memory_mib, options, main, (agent_jar(), frames)

@@ -64,7 +64,7 @@ final class Journal implements AutoCloseable {
 
   /** What ran since the last claim was the loading or collecting of tests. */
   synchronized void loaded() {
-    List<List<Integer>> edges = edges(Report.take());
+    List<List<Integer>> edges = edges(Report.discard());
     if (!edges.isEmpty()) {
       write(Json.object("event", "loaded", "edges", edges));
     }
@@ -232,6 +232,8 @@ final class Journal implements AutoCloseable {
             edges(test.pairs),
             "entered",
             entered,
+            "calls",
+            Integer.getInteger("traceeval.mostCalls") == null ? null : 0,
             "parameters",
             String.join(", ", test.arguments),
             "reads",
@@ -283,7 +285,7 @@ final class Journal implements AutoCloseable {
       root = root.getCause();
     }
     String text = shortened(cause) + (root == cause ? "" : "\nCaused by " + shortened(root));
-    Report.take();
+    Report.discard();
     return text;
   }
 

@@ -32,14 +32,14 @@ public final class Agent {
     if (Boolean.getBoolean("traceeval.counts")) {
       Report.countCalls(new File(folder, "calls"));
     }
-    if (Report.LOGS_CALLS) {
-      CallFiles.open(folder);
-      OpenCalls.ofThisThread();
-    }
     prepare(Integer.parseInt(settings[0]), settings[1]);
   }
 
-  static void prepare(int seed, String engine) {
+  static void prepare(int seed, String engine) throws IOException {
+    if (Report.LOGS_CALLS) {
+      CallFiles.open(System.getProperty("traceeval.calls"));
+      OpenCalls.ofThisThread();
+    }
     if (engine.equals("probe")) {
       Probe.ofThisThread();
     } else {

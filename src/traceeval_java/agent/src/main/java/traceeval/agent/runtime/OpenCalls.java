@@ -51,7 +51,8 @@ final class OpenCalls {
       positions = Arrays.copyOf(positions, 2 * depth);
     }
     int parent = hasParent && depth > 0 ? positions[depth - 1] : CallFiles.NO_CALL;
-    positions[depth] = CallFiles.append(node, parent);
+    boolean isWritten = node != Surroundings.UNWRITTEN_INITIALIZER;
+    positions[depth] = isWritten ? CallFiles.append(node, parent) : CallFiles.NO_CALL;
     nodes[depth] = node;
     deepest = depth + 1;
   }

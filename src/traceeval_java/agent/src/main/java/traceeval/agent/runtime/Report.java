@@ -78,7 +78,18 @@ public final class Report {
     WRITTEN.clear();
     roots.clear();
     Arrays.fill(RECENT, 0);
+    if (LOGS_CALLS) {
+      CallFiles.keep();
+    }
     return pairs;
+  }
+
+  /** As {@link #take}, for calls that belong to no test, and so leave the call log. */
+  public static synchronized Set<Long> discard() {
+    if (LOGS_CALLS) {
+      CallFiles.discard();
+    }
+    return take();
   }
 
   static void open(File file) throws IOException {
