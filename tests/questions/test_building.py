@@ -6,11 +6,13 @@ import shutil
 import pytest
 
 import traceeval
+from tests.recording.conftest import python  # noqa: F401
 from tests.support import command, snapshot, write
 from traceeval.backend import hookimpl
 from traceeval.backend.registry import Registry
 from traceeval.questions import Item, ItemKind
 from traceeval.sandbox import Limits, Outcome
+from traceeval.training import export
 
 SOURCE = {
     "hail.py": """
@@ -126,6 +128,20 @@ def test_a_walk_ends_in_the_right_answer(built, tmp_path, question):
     reply = json.loads((tmp_path / "out").read_text())["messages"][-1]["content"]
     assert "calls of hail." in reply.partition("Answer:")[0]
     assert traceeval.evaluate(built, lambda _: reply, question=question).summary().accuracy == 1
+
+
+def test_a_test_in_place_gets_items_and_a_walk(built, python, tmp_path):  # noqa: F811
+    corpus = traceeval.build(
+        built.parent / "hail", tmp_path / "corpus", in_place=True, environments=python, jobs=1
+    )
+    seven = instance(corpus.path, "test_seven")
+    assert seven.items["count"] == instance(built, "test_seven").items["count"]
+    assert {item.answer[0] for item in seven.items["chain"]} == {"test_steps.test_seven"}
+    assert instance(corpus.path, "test_set").call_count is None
+    write(corpus.path, {"splits.json": json.dumps({"train": {"python": [seven.id]}})})
+    export(corpus.path, tmp_path / "out", question="chain", walk=True, environments=python, jobs=1)
+    reply = json.loads((tmp_path / "out").read_text())["messages"][-1]["content"]
+    assert "The chain begins with call 1 of test_steps.test_seven." in reply
 
 
 def test_items_survive_parquet(built, tmp_path):

@@ -163,7 +163,10 @@ class LoggingSuite(Protocol):
 
 
 class Recorder(Protocol):
-    """Finds a source's test suites, and sets them up."""
+    """Finds a source's test suites, and sets them up.
+
+    One whose suites keep call logs says so with an attribute `logs_calls = True`.
+    """
 
     language: str
     prompt_rules: PromptRules

@@ -12,6 +12,7 @@ from traceeval.tracing.settings import RunSettings
 from traceeval.tracing.witness import witness_in_full
 
 NOT_REPEATABLE = "its calls are not the same in every run"
+NO_LOG = "its backend cannot log its calls"
 RUN_FAILED = "its run failed"
 _MOST_FOR_SECOND_ENGINE = 20_000
 

@@ -9,7 +9,8 @@ import attrs
 
 from traceeval.backend import Program
 from traceeval.building.gate import Rejection
-from traceeval.building.logs import NOT_REPEATABLE, steady_log
+from traceeval.building.in_place.logs import logs_in_place
+from traceeval.building.logs import NO_LOG, NOT_REPEATABLE, steady_log
 from traceeval.building.workers import Workers
 from traceeval.call_log import CallLog
 from traceeval.corpus.instance import Instance
@@ -25,7 +26,6 @@ from traceeval.textfiles import read_stored
 from traceeval.tracing.settings import RunSettings
 
 NO_RECORD = "it has no instance.json to keep them in"
-NO_LOG = "its backend cannot log its calls"
 OTHER_CALLS = "its run now makes other calls than its graph has"
 
 
@@ -78,33 +78,50 @@ def add_items(
     Give all the members of a family, since their items are chosen together.
     """
     outcome = Outcome()
-    kinds = item_kinds().keys()
     groups: defaultdict[tuple[str, str], list[tuple[str, Path]]] = defaultdict(list)
-    lacking, copies = set(), set()
+    lacking, copies, in_place = (set[tuple[str, str]]() for _ in range(3))
     for instance in instances:
         if instance.record is None:
             outcome.passed_over[NO_RECORD] += 1
-        elif instance.in_place:
-            outcome.passed_over[NO_LOG] += bool(kinds - instance.items.keys())
-        else:
-            key = instance.language, (not instance.variant and instance.family) or instance.id
-            groups[key].append((instance.id, instance.folder))
-            lacking |= {key} if kinds - instance.items.keys() else set()
-            copies |= {key} if instance.variant else set()
+            continue
+        key = _group(instance)
+        groups[key].append((instance.id, instance.folder))
+        for keys, belongs in (
+            (lacking, _lacks(instance)),
+            (copies, instance.variant),
+            (in_place, instance.in_place),
+        ):
+            if belongs:
+                keys.add(key)
 
     def members(key: tuple[str, str]) -> list[Instance]:
         return [Instance(key[0], *member) for member in sorted(groups[key])]
 
-    # A renamed copy is asked what its original is, so the originals come first.
-    for keys in filter(None, (sorted(lacking - copies), sorted(lacking & copies))):
-        results = workers.map(_make, (_task(members(key), writer.root, settings) for key in keys))
-        for key, made in zip(
-            keys, progress(results, "questions", total=len(keys), unit="group"), strict=True
-        ):
-            for instance, result in zip(members(key), made, strict=False):
-                if kinds - instance.items.keys():
-                    _store(instance, result, writer, outcome)
+    def results() -> Iterator[Iterable[tuple[Instance, _Made | Rejection]]]:
+        # A renamed copy is asked what its original is, so the originals come first.
+        for keys in filter(None, (sorted(lacking - copies - in_place), sorted(lacking & copies))):
+            made = workers.map(_make, (_task(members(key), writer.root, settings) for key in keys))
+            yield from (zip(members(key), own, strict=False) for key, own in zip(keys, made, strict=True))
+        tests = (one for key in sorted(lacking & in_place) for one in members(key))
+        for logs in logs_in_place(writer.root, tests, settings, workers.jobs):
+            for key in sorted(set(map(_group, logs))):
+                family = [one for one in members(key) if one in logs]
+                task = _task(family, writer.root, settings)
+                yield zip(family, _choose(task, [logs[one] for one in family]), strict=True)
+
+    for group in progress(results(), "questions", total=len(lacking), unit="group") if lacking else ():
+        for instance, result in group:
+            if _lacks(instance):
+                _store(instance, result, writer, outcome)
     return outcome
+
+
+def _group(instance: Instance) -> tuple[str, str]:
+    return instance.language, (not instance.variant and instance.family) or instance.id
+
+
+def _lacks(instance: Instance) -> bool:
+    return not item_kinds().keys() <= instance.items.keys()
 
 
 def _task(members: Sequence[Instance], root: Path, settings: RunSettings) -> _Task:
@@ -132,10 +149,19 @@ def _task(members: Sequence[Instance], root: Path, settings: RunSettings) -> _Ta
 
 
 def _make(task: _Task) -> list[_Made | Rejection]:
+    def log_of(run: _Run) -> CallLog | Rejection:
+        if run.is_unsteady:
+            return Rejection(NOT_REPEATABLE)
+        return steady_log(task.language, run.program, task.settings, run.environment, run.call_count)
+
     try:
-        logs = [_log_of(run, task) for run in task.runs]
+        return _choose(task, list(map(log_of, task.runs)))
     except UnavailableError as error:
         return [Rejection(NO_LOG, str(error))] * len(task.runs)
+
+
+def _choose(task: _Task, taken: Sequence[CallLog | Rejection]) -> list[_Made | Rejection]:
+    logs = list(map(_checked, taken, task.runs))
     steady = [log for log in logs if isinstance(log, CallLog)]
     indexes = [run.index for run, log in zip(task.runs, logs, strict=True) if isinstance(log, CallLog)]
     chosen: Iterator[Items] = iter(
@@ -146,10 +172,7 @@ def _make(task: _Task) -> list[_Made | Rejection]:
     return [_Made(len(log), next(chosen)) if isinstance(log, CallLog) else log for log in logs]
 
 
-def _log_of(run: _Run, task: _Task) -> CallLog | Rejection:
-    if run.is_unsteady:
-        return Rejection(NOT_REPEATABLE)
-    log = steady_log(task.language, run.program, task.settings, run.environment, run.call_count)
+def _checked(log: CallLog | Rejection, run: _Run) -> CallLog | Rejection:
     if isinstance(log, CallLog) and log.edges() != run.edges:
         return Rejection(OTHER_CALLS, "`traceeval verify` shows which.", "the runtime may be another")
     return log

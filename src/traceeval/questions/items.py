@@ -22,7 +22,7 @@ def items_from_logs(
     for each log, nothing is asked that could be read off the source, as much of a short run can.
     """
     family = [
-        Calls(log, index and Calls(imagined_run(index, log.edges(), library)))
+        Calls(log, Calls(imagined_run(index, log.edges(), library)) if index else None)
         for log, index in zip_longest(logs, indexes)
     ]
     chosen = {name: kind.choose(family, frozenset(library)) for name, kind in item_kinds().items()}

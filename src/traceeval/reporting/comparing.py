@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import attrs
 
@@ -31,8 +31,12 @@ def with_baselines(
         for entry in others:
             answered.add((_instances_of(run), entry.name))
             ambiguous = several_sets and entry.role == "baseline"
-            beside.append(attrs.evolve(entry, name=f"{entry.name} [as {name}]") if ambiguous else entry)
+            beside.append(_named(entry, f"{entry.name} [as {name}]") if ambiguous else entry)
     return own, beside
+
+
+def _named(entry: Any, name: str) -> Any:
+    return attrs.evolve(entry, name=name)
 
 
 def differences_in_scope(first: int, second: int, shared: int) -> list[str]:

@@ -5,7 +5,8 @@ from collections.abc import Generator
 
 from traceeval.backend import RunOptions
 from traceeval.backend.registry import installed
-from traceeval.building.gate import SEEDS
+from traceeval.building.gate import SEEDS, Rejection
+from traceeval.building.in_place.logs import logs_in_place
 from traceeval.building.workers import Workers
 from traceeval.corpus.corpus import Corpus
 from traceeval.corpus.instance import Instance
@@ -30,10 +31,11 @@ def walks(
         installed().tracer(language).runtime(settings.environments.get(language))
     instances, ahead = itertools.tee(corpus)
     with Workers(jobs) as workers:
+        of_tests = _walks_in_place(corpus, kind, settings, workers.jobs) if kind.has_items else {}
         traces = workers.map(_trace, (_task(instance, kind, settings) for instance in ahead))
         for instance, trace in zip(instances, progress(traces, "walk", total=len(corpus)), strict=True):
             if trace is None:
-                yield instance, narrate(kind, kind.gold_of(instance), Witnessed())
+                yield instance, of_tests.get(instance.key) or _walk(instance, kind, Witnessed())
                 continue
             if not trace.ok:
                 raise TraceEvalError(
@@ -44,11 +46,25 @@ def walks(
                     f"{instance.key} now makes other calls than its stored graph has, so a walk would "
                     "contradict the answer; `traceeval verify` shows which."
                 )
-            try:
-                reasoning = narrate(kind, kind.gold_of(instance), Witnessed(trace.edges, trace.calls))
-            except TraceEvalError as error:
-                raise TraceEvalError(f"{instance.key} has no walk. {error}") from None
-            yield instance, reasoning
+            yield instance, _walk(instance, kind, Witnessed(trace.edges, trace.calls))
+
+
+def _walks_in_place(corpus: Corpus, kind: QuestionKind, settings: RunSettings, jobs: int) -> dict[str, str]:
+    """By key. These are made beforehand, so that each suite is set up once."""
+    tests, found = (one for one in corpus if one.in_place), {}
+    for logs in logs_in_place(corpus.layout.root, tests, settings, jobs, compare=False):
+        for instance, log in logs.items():
+            if isinstance(log, Rejection):
+                raise TraceEvalError(f"{instance.key} has no walk, as {log.reason}. {log.detail}".strip())
+            found[instance.key] = _walk(instance, kind, Witnessed(log=log))
+    return found
+
+
+def _walk(instance: Instance, kind: QuestionKind, run: Witnessed) -> str:
+    try:
+        return narrate(kind, kind.gold_of(instance), run)
+    except TraceEvalError as error:
+        raise TraceEvalError(f"{instance.key} has no walk. {error}") from None
 
 
 def narrate(kind: QuestionKind, gold: Gold, run: Witnessed) -> str:

@@ -16,6 +16,7 @@ class PythonRecorder:
 
     language = "python"
     prompt_rules = RULES_IN_PLACE
+    logs_calls = True
 
     def suites(self, source: Source, options: SuiteOptions, sandbox: Sandbox) -> Iterator[Suite | Skipped]:
         projects, again = find_projects(source), options.again

@@ -10,16 +10,19 @@ from pathlib import Path
 
 import attrs
 
-from traceeval.backend import Origin, Source, SuiteFacts, unpack
+from traceeval.backend import Origin, Skipped, Source, Suite, SuiteFacts, unpack
 from traceeval.corpus.layout import STATE
 from traceeval.corpus.parquet.corpus_files import is_own_file
 from traceeval.corpus.record import InPlace
 from traceeval.corpus.writer import Writer, short_hash, slug
 from traceeval.errors import InputError
+from traceeval.recording.running import SUITE_LIMITS, suites_of
+from traceeval.sandbox import Limits
 from traceeval.shapes import plain, structured
 from traceeval.source.copying import source_digest
 from traceeval.source.folder import list_source
 from traceeval.textfiles import json_bytes, read_stored
+from traceeval.tracing.settings import RunSettings
 
 FORMAT = 1
 _SECRETS = re.compile(r"(?:.*/)?\.env(?:\.(?:.*\.)?local)?|\.netrc|\.pypirc")
@@ -63,6 +66,24 @@ def stored_project(root: Path, stored: InPlace) -> Iterator[tuple[Source, Stored
     with tempfile.TemporaryDirectory(prefix="traceeval-source-") as scratch:
         unpack(root / stored.project, Path(scratch), name=str(root / stored.project))
         yield Source(Path(scratch), list_source(Path(scratch)), suite.origin), suite
+
+
+def with_suite_limits(settings: RunSettings) -> RunSettings:
+    """The same settings, with no limit below what a suite needs."""
+    given, least = attrs.asdict(settings.limits), attrs.asdict(SUITE_LIMITS)
+    return attrs.evolve(settings, limits=Limits(**{name: max(given[name], least[name]) for name in given}))
+
+
+@contextlib.contextmanager
+def suite_again(
+    root: Path, language: str, stored: InPlace, settings: RunSettings
+) -> Iterator[tuple[Suite | Skipped, StoredSuite]]:
+    """Sets a stored suite up, or says why that cannot be done."""
+    with (
+        stored_project(root, stored) as (source, suite),
+        suites_of(source, language, settings, command=suite.command, again=suite.facts) as found,
+    ):
+        yield next(found, Skipped(reason="it was not found", file="")), suite
 
 
 def _zipped(source: Source) -> bytes:

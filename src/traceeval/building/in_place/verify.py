@@ -8,14 +8,13 @@ import attrs
 
 from traceeval.backend import Skipped, Suite, SuiteTest
 from traceeval.building.difference import Difference
-from traceeval.building.in_place.projects import stored_project
+from traceeval.building.in_place.projects import suite_again, with_suite_limits
 from traceeval.corpus.instance import Instance
 from traceeval.corpus.record import InPlace
 from traceeval.errors import InputError
 from traceeval.graph import CallGraph
 from traceeval.parallel import ordered_map
-from traceeval.recording.running import SUITE_LIMITS, by_file, run_alone, suites_of
-from traceeval.sandbox import Limits
+from traceeval.recording.running import by_file, run_alone
 from traceeval.tracing.settings import RunSettings
 
 
@@ -31,10 +30,7 @@ def verify_in_place(
     root: Path, instances: Iterable[Instance], engine: str | None, settings: RunSettings, jobs: int, seed: int
 ) -> Iterator[Difference | None]:
     """One result for each instance of the corpus in `root`: None where its label holds."""
-    given, least = attrs.asdict(settings.limits), attrs.asdict(SUITE_LIMITS)
-    settings = attrs.evolve(
-        settings, limits=Limits(**{name: max(given[name], least[name]) for name in given})
-    )
+    settings = with_suite_limits(settings)
     suites: defaultdict[tuple[str, str, str], list[_Label]] = defaultdict(list)
     for instance in instances:
         assert instance.record is not None
@@ -48,13 +44,10 @@ def verify_in_place(
             continue
         suites[instance.language, stored.project, stored.suite].append(label)
     for (language, project, facts), labels in suites.items():
-        with (
-            stored_project(root, InPlace(project=project, suite=facts)) as (source, stored_suite),
-            suites_of(
-                source, language, settings, command=stored_suite.command, again=stored_suite.facts
-            ) as found,
+        with suite_again(root, language, InPlace(project=project, suite=facts), settings) as (
+            suite,
+            stored_suite,
         ):
-            suite = next(found, Skipped(reason="it was not found", file=""))
             if isinstance(suite, Skipped):
                 problem = f"Its suite cannot be set up: {suite.reason}. {suite.detail}".strip()
                 yield from (Difference(instance=label.key, problem=problem) for label in labels)
