@@ -86,7 +86,7 @@ class SuiteRequest:
     A backend may stop after any of them, and is then asked for the rest.
     """
     logs_calls: bool = False
-    """With `alone`, asks for each test's call log. Only a `LoggingSuite` is asked."""
+    """With `alone`, asks for each test's call log. Only a `LoggingRecorder`'s suites are asked."""
 
 
 @attrs.frozen(kw_only=True)
@@ -156,17 +156,14 @@ class Suite(Protocol):
 
 
 @runtime_checkable
-class LoggingSuite(Protocol):
-    """What a `Suite` adds to say that it heeds `SuiteRequest.logs_calls`."""
+class LoggingRecorder(Protocol):
+    """What a `Recorder` adds to say that its suites heed `SuiteRequest.logs_calls`."""
 
     logs_calls: bool
 
 
 class Recorder(Protocol):
-    """Finds a source's test suites, and sets them up.
-
-    One whose suites keep call logs says so with an attribute `logs_calls = True`.
-    """
+    """Finds a source's test suites, and sets them up."""
 
     language: str
     prompt_rules: PromptRules

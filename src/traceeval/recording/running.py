@@ -22,7 +22,6 @@ from traceeval.backend import (
     WitnessedTest,
 )
 from traceeval.backend.registry import installed
-from traceeval.backend.suites import LoggingSuite
 from traceeval.errors import UnavailableError
 from traceeval.graph import Edge
 from traceeval.progress import progress
@@ -142,7 +141,7 @@ def log_alone(
     A test has none if it did not pass, if it passed the limit on calls, or if its backend keeps no logs.
     """
     logs: dict[SuiteTest, CallLog] = {}
-    left = tuple(tests) if isinstance(suite, LoggingSuite) and suite.logs_calls else ()
+    left = tuple(tests)
     while left:
         seen: list[WitnessedTest] = []
         report = SuiteReport(suite.nodes, seen.append)

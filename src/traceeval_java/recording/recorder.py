@@ -30,6 +30,7 @@ class JavaRecorder:
 
     language = "java"
     prompt_rules = RULES_IN_PLACE
+    logs_calls = True
 
     def suites(self, source: Source, options: SuiteOptions, sandbox: Sandbox) -> Iterator[Suite | Skipped]:
         tests = [

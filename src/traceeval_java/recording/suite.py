@@ -39,7 +39,6 @@ class JavaSuite:
     """The tests of one module, ready to run. It implements `Suite`. Making one instruments its classes."""
 
     engines = ("probe", "stackwalk")
-    logs_calls = True
     source_paths: Mapping[str, str] = {}
 
     def __init__(

@@ -47,7 +47,6 @@ class PytestSuite:
     """
 
     engines = ("probe", "settrace")
-    logs_calls = True
 
     def __init__(
         self, source: Source, project: Project, environment: Environment, others: Collection[str]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from traceeval.backend import Skipped, Suite, SuiteTest
 from traceeval.backend.registry import installed
+from traceeval.backend.suites import LoggingRecorder
 from traceeval.building.gate import Rejection
 from traceeval.building.in_place.gate import trials
 from traceeval.building.in_place.projects import suite_again, with_suite_limits
@@ -34,7 +35,8 @@ def logs_in_place(
     for instance in instances:
         suites[instance.language, _stored(instance).project, _stored(instance).suite].append(instance)
     for (language, *_), own in suites.items():
-        if not getattr(installed().recorders.get(language), "logs_calls", False):
+        recorder = installed().recorders.get(language)
+        if not (isinstance(recorder, LoggingRecorder) and recorder.logs_calls):
             yield dict.fromkeys(own, Rejection(NO_LOG))
             continue
         with suite_again(root, language, _stored(own[0]), settings) as (suite, _):
