@@ -21,7 +21,7 @@ _CONSTRUCTORS = ("__init__", "constructor", "<init>")
 
 
 def match_names(index: ProgramIndex) -> set[Edge]:
-    """Every call site calls every definition that bears the name it uses."""
+    """Guesses a graph in which every call site calls every definition with the name that it uses."""
     bearers = defaultdict(list)
     for node in index.nodes:
         if node.called_as:
@@ -49,7 +49,10 @@ def guess_blind(nodes: Sequence[str]) -> set[Edge]:
 
 
 def blind_answer(instance: Instance) -> set[Edge]:
-    """A test in place has no entry. Its own file's functions, and its fixtures, are the drivers."""
+    """Guesses a graph from the names of the nodes, without looking at any call.
+
+    A test in place has no entry, so the functions outside the library stand in as its drivers.
+    """
     if not instance.in_place or instance.index is None:
         return guess_blind(instance.nodes)
     library = instance.library_nodes or frozenset()

@@ -50,6 +50,8 @@ class _Asked:
 
 
 class Evaluation:
+    """A model, a selection of instances and a prompt, ready to be run, estimated or exported."""
+
     def __init__(self, corpus: Corpus | StrPath, model: ModelLike | None, options: Options) -> None:
         self._given_model = model
         self._baseline = baseline_named(model)
@@ -275,6 +277,7 @@ class Evaluation:
 def read_answer(
     prompter: Prompter, sample: int, reply: Reply, nodes: tuple[str, ...], items: tuple[Item, ...]
 ) -> Answer:
+    """Parses a model's reply into an `Answer`, and notes why if the reply is not usable."""
     parsed = prompter.parse(reply.text, nodes, items)
     failure = _FAILURES.get(reply.ending)
     if failure is None and parsed is None:

@@ -1,4 +1,4 @@
-"""Accuracy, for the kinds of question that have items."""
+"""Computes accuracy, for the kinds of question that have items."""
 
 import json
 import math

@@ -35,7 +35,7 @@ def _paths(given: StrPath | Iterable[StrPath]) -> tuple[StrPath, ...]:
 
 @attrs.frozen(kw_only=True)
 class Options:
-    """docs/evaluating.md describes each, under the name of its flag."""
+    """The settings of one evaluation. docs/evaluating.md describes each under the name of its flag."""
 
     split: str | None = None
     languages: tuple[str, ...] = attrs.field(default=(), converter=_names)

@@ -13,6 +13,8 @@ from traceeval.questions.kind import QuestionKind
 
 @attrs.frozen
 class Selection:
+    """The instances that were chosen, with the filters that chose them and notes for the user."""
+
     corpus: Corpus
     split: str | None
     filters: dict[str, Any]
@@ -21,6 +23,10 @@ class Selection:
 
 
 def select(corpus: Corpus, options: Options) -> Selection:
+    """Applies an evaluation's split, filters and limit to a corpus.
+
+    Raises `InputError` if nothing is left.
+    """
     split = options.split.strip().lower() if options.split else _usual_split(corpus)
     split = None if split == "all" else split
     filters: dict[str, Any] = {

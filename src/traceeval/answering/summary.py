@@ -36,7 +36,10 @@ Figures = dict[str, Any]
 
 @attrs.frozen(kw_only=True, repr=False)
 class Summary:
-    """With several samples, rates are means over the samples and counts are sums."""
+    """A run's main figures: its scores by language, its failures and its cost.
+
+    With several samples, rates are means over the samples and counts are sums.
+    """
 
     model: str
     question: str
@@ -322,6 +325,7 @@ def summarize(info: RunInfo, records: Iterable[Answered], profile: str) -> Summa
 
 
 def answer_rows(records: Iterable[Answered], kind: QuestionKind, profile: str) -> Iterator[dict[str, Any]]:
+    """Yields a flat row for each answer, with its score and cost, to make a table from."""
     for answered in records:
         about = {
             name: getattr(answered, name) for name in ("language", "id", "repository", "variant", "family")

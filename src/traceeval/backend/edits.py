@@ -15,11 +15,12 @@ class _Range(Protocol):
 
 
 def replacing(node: _Range, replacement: str) -> Edit:
+    """Makes the edit that puts new text in the place of a syntax node."""
     return *node.byte_range, replacement
 
 
 def edited(source: bytes, edits: Iterable[Edit]) -> bytes:
-    """An edit that lies inside an earlier one is dropped."""
+    """Applies edits to a source, in any order. An edit that lies inside an earlier one is dropped."""
     pieces: list[bytes] = []
     position = 0
     for start, end, replacement in sorted(edits, key=lambda edit: (edit[0], edit[0] < edit[1], -edit[1])):

@@ -1,4 +1,4 @@
-"""The hooks. Each only hands over an object, and is called when that object is first needed."""
+"""Declares the hooks that a plug-in can implement. Each hands over one object, when that is first needed."""
 
 # mypy: disable-error-code="empty-body"
 

@@ -57,7 +57,7 @@ class Part:
 
 
 class Cutter(Protocol):
-    """Knows how to leave something out of a file."""
+    """Tells the core into which parts a language's files divide, and how to mark one that is left out."""
 
     language: str
 

@@ -1,4 +1,4 @@
-"""What a backend can know about its language. Only `Tracer` and `HarnessGenerator` are needed.
+"""Declares what a backend can provide for its language. Only `Tracer` and `HarnessGenerator` are required.
 
 These objects are shared between threads. Anything warm belongs in the `Sandbox`, which is not shared.
 """
@@ -26,6 +26,8 @@ from traceeval.source.records import Origin, Source
 
 
 class Tracer(Protocol):
+    """Runs a program in one language, and reports which of its functions called which."""
+
     language: str
     suffixes: tuple[str, ...]
     """Of source files, with the dot."""
@@ -49,6 +51,8 @@ class Tracer(Protocol):
 
 
 class HarnessGenerator(Protocol):
+    """Turns a source into candidate programs, usually one for each of its tests."""
+
     language: str
     name: str
     """Recorded in each instance that it makes."""
@@ -74,6 +78,8 @@ class SplittableGenerator(Protocol):
 
 
 class SourceFetcher(Protocol):
+    """Downloads the sources that users name with one scheme, such as `pypi:click==8.1.8`."""
+
     scheme: str
     """What comes before the colon: `pypi`."""
 
@@ -82,14 +88,19 @@ class SourceFetcher(Protocol):
 
 
 class Indexer(Protocol):
+    """Reads a program's nodes, call sites and classes from its source, without running it."""
+
     language: str
 
     def index(self, program: Program) -> ProgramIndex:
-        """Within a file, nodes of one kind come in an order that does not depend on their names."""
+        """Indexes a program.
+
+        Within a file, nodes of one kind come in an order that does not depend on names.
+        """
 
 
 class Library(Protocol):
-    """One source, parsed once."""
+    """One source, parsed once, that lists the functions worth a driver and gives each driver its code."""
 
     def targets(self) -> Sequence[Target]:
         """The functions that a driver can call, in source order."""
@@ -102,6 +113,8 @@ class Library(Protocol):
 
 
 class Slicer(Protocol):
+    """Lets a model write drivers in one language: reads a source as a `Library`, and states the rules."""
+
     language: str
     driver_rules: str
     """Tells a model how a driver starts and imports the library, and where stand-ins go."""
@@ -110,6 +123,8 @@ class Slicer(Protocol):
 
 
 class StaticBaseline(Protocol):
+    """Predicts a program's call graph without running it. It answers as `baseline:static`."""
+
     language: str
 
     def predict(self, program: Program) -> CallGraph:

@@ -29,7 +29,7 @@ _OF_THE_MACHINE = (
 
 
 class SkipError(Exception):
-    """Raised from deep in a generator: this test, or this file, gives no program."""
+    """Says that a test, or a whole file, gives no program. Raise it from anywhere inside a generator."""
 
     def __init__(self, reason: str, detail: str = "") -> None:
         super().__init__(reason, detail)
@@ -41,7 +41,10 @@ class SkipError(Exception):
 
 
 def skipped_after(error: Exception, file: str, test: str, *, if_unforeseen: str) -> Skipped:
-    """One odd test must not end a build, whatever it raises. A failure of the machine does."""
+    """Turns any error in converting a test into a `Skipped`, so that one odd test cannot end a build.
+
+    A failure of the machine, such as a lack of memory, is raised again.
+    """
     if isinstance(error, MemoryError) or (isinstance(error, OSError) and error.errno in _OF_THE_MACHINE):
         raise error
     skip = (

@@ -26,6 +26,8 @@ class EnvironmentOption:
 
 @attrs.frozen(kw_only=True)
 class RunOptions:
+    """How a tracer is to run a program this time: the engine, the seed, and what to record besides edges."""
+
     engine: str | None
     """One of `Tracer.engines`, or None to run the program untraced, as a user would."""
     seed: int | None = None
@@ -46,7 +48,7 @@ class RunOptions:
 
 @attrs.frozen
 class Failure:
-    """What a backend knows better than an exit status can tell."""
+    """Why a run failed, where the backend knows more than the exit status tells."""
 
     outcome: Outcome
     evidence: str
@@ -81,6 +83,8 @@ class Observation:
 
 @attrs.frozen(kw_only=True)
 class HarnessOptions:
+    """What a generator must keep to: the budget of lines, and the user's own packages if there are any."""
+
     max_lines: int
     environment: str | None = None
 
@@ -159,6 +163,8 @@ class PromptRules:
 
 @attrs.frozen(kw_only=True)
 class Renamed:
+    """A copy of a program under other names, and where each of its files went."""
+
     program: Program
     paths: Mapping[str, str]
     """Each old path to its new one."""

@@ -27,6 +27,8 @@ from traceeval.version import __version__
 
 
 class Registry:
+    """The installed plug-ins, and the objects that their hooks provide, by language or scheme."""
+
     def __init__(self) -> None:
         self.problems: dict[str, str] = {}
         """Plug-ins that could not be used, each with why."""
@@ -140,6 +142,7 @@ class Registry:
 
 @functools.cache
 def installed() -> Registry:
+    """Returns this process's registry. The plug-ins are loaded on the first call."""
     registry = Registry()
     registry.load_entry_points()
     return registry

@@ -85,6 +85,7 @@ def _silence(descriptor: int) -> None:
 
 
 def main() -> None:
+    """Runs the command line, and ends the process at once after Ctrl-C. It is the console script's entry."""
     _replace_closed_streams()
     try:
         cli()

@@ -1,3 +1,5 @@
+"""The `build` command, which turns libraries into verified instances."""
+
 import functools
 from collections.abc import Callable
 from pathlib import Path

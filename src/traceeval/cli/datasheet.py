@@ -1,3 +1,5 @@
+"""The `datasheet` command, which describes a corpus in Markdown."""
+
 from pathlib import Path
 
 import click

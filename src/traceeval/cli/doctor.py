@@ -1,3 +1,5 @@
+"""The `doctor` command, which shows what is installed and how to get what is missing."""
+
 import platform
 
 import click

@@ -1,3 +1,5 @@
+"""The `eval` command, which asks a model about a corpus and scores its answers."""
+
 import json
 from collections.abc import Callable
 from pathlib import Path

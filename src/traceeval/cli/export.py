@@ -1,3 +1,5 @@
+"""The `export` command, which writes chat examples for fine-tuning."""
+
 from typing import Any
 
 import attrs

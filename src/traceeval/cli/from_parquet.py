@@ -1,3 +1,5 @@
+"""The `from-parquet` command, which restores a corpus from a Parquet dataset."""
+
 import click
 
 from traceeval.cli.options import json_option, print_json, show

@@ -45,6 +45,7 @@ def suite_options(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def print_json(value: object) -> None:
+    """Prints a result as indented JSON on standard output, for `--json`."""
     click.echo(json.dumps(value, indent=2))
 
 

@@ -1,3 +1,5 @@
+"""The `questions` command, which gives stored instances the items that they lack."""
+
 from collections import Counter
 
 import click

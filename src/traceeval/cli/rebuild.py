@@ -1,3 +1,5 @@
+"""The `rebuild` command, which builds a corpus from a manifest and checks the result."""
+
 from pathlib import Path
 
 import click

@@ -1,3 +1,5 @@
+"""The `record` command, which records the call graphs of a project's own tests."""
+
 import click
 
 from traceeval.cli.options import jobs_option, json_option, print_json, run_options, show, suite_options

@@ -1,3 +1,5 @@
+"""The `report` command, which shows the scores of runs and compares them."""
+
 from pathlib import Path
 
 import click

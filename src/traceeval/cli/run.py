@@ -1,3 +1,5 @@
+"""The `run` command, which builds, evaluates and reports in one go."""
+
 from pathlib import Path
 
 import click

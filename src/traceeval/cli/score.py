@@ -1,3 +1,5 @@
+"""The `score` command, which scores files of predicted graphs against the gold."""
+
 from pathlib import Path
 from typing import TYPE_CHECKING
 

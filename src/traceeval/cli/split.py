@@ -1,3 +1,5 @@
+"""The `split` command, which assigns whole repositories to train, test and val."""
+
 import click
 
 from traceeval.cli.options import json_option, print_json, show

@@ -1,3 +1,5 @@
+"""The `to-parquet` command, which writes a corpus as a Parquet dataset."""
+
 import click
 
 from traceeval.cli.options import json_option, print_json, show

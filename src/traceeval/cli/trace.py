@@ -1,3 +1,5 @@
+"""The `trace` command, which runs one program and prints its call graph."""
+
 import click
 
 from traceeval.cli.options import run_options

@@ -1,3 +1,5 @@
+"""The `train` command, which fine-tunes a model on a corpus."""
+
 from collections.abc import Callable
 from typing import Any
 

@@ -1,3 +1,5 @@
+"""The `vary` command, which adds renamed copies, twins and ladders to a corpus."""
+
 import contextlib
 from typing import Any
 

@@ -1,3 +1,5 @@
+"""The `verify` command, which traces every instance again and lists those that differ."""
+
 import click
 
 from traceeval.building.cluster import workers_for

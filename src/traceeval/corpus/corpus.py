@@ -33,12 +33,13 @@ def load(path: StrPath) -> "Corpus":
 
 
 def check_marker(root: Path) -> None:
+    """Refuses a corpus whose marker file has a format that this release cannot read. It may have none."""
     if (root / MARKER).exists():
         read_stored(root / MARKER, FORMAT)
 
 
 def corpus_hash(content_hashes: Iterable[tuple[str, str]]) -> str:
-    """Of each instance's key and content hash, in the corpus's order."""
+    """Hashes the key and content hash of each instance, in order, so that equal corpora can be recognized."""
     digest = hashlib.sha256()
     for key, content_hash in content_hashes:
         digest.update(f"{key} {content_hash}\n".encode(errors="backslashreplace"))
@@ -46,7 +47,10 @@ def corpus_hash(content_hashes: Iterable[tuple[str, str]]) -> str:
 
 
 class Corpus(Sequence[Instance]):
-    """Index it by position, slice, `"language/id"` or id. Variants are left out unless selected."""
+    """A sorted sequence of instances, each read from disk when it is needed.
+
+    Index it by position, slice, `"language/id"` or id. Variants are left out unless they are selected.
+    """
 
     def __init__(self, path: Path, layout: Layout, keys: Sequence[Key] | None = None) -> None:
         self.path = path
@@ -110,7 +114,7 @@ class Corpus(Sequence[Instance]):
 
     @property
     def languages(self) -> dict[str, int]:
-        """How many instances each has."""
+        """How many instances each language has."""
         return dict(Counter(language for language, _ in self._keys))
 
     @property

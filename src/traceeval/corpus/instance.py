@@ -31,6 +31,11 @@ _SUFFIXES = {known.language: known.suffixes for known in KNOWN_BACKENDS}
 
 
 class Instance:
+    """One program of a corpus, with its gold graph and what is known of it.
+
+    Each part is read on first use.
+    """
+
     def __init__(self, language: str, id: str, folder: Path) -> None:
         self.language = language
         self.id = id

@@ -30,6 +30,8 @@ _RELEASE_SPLITS = "traceeval_split"
 
 @attrs.frozen
 class Layout:
+    """The folders of one corpus: its root, and where each language's instances are."""
+
     root: Path
     languages: dict[str, Path]
     release_splits: Path | None = None
@@ -47,6 +49,7 @@ def variant_kind(id: str) -> str:
 
 
 def locate(path: Path) -> Layout:
+    """Finds the corpus at a path: ours, one language's folder, or the paper's release, zipped or not."""
     if not path.exists():
         raise InputError(f"The corpus {path} does not exist; check the path, or make one with `build`.")
     top = _unpacked(path) if path.is_file() else path
@@ -77,6 +80,7 @@ def is_unpacked(root: Path) -> bool:
 
 
 def subfolders(folder: Path) -> Iterator[str]:
+    """Yields the names of a folder's subfolders, without hidden ones and clutter. It may be missing."""
     if folder.is_dir():
         with os.scandir(folder) as listing:
             for entry in listing:

@@ -1,4 +1,4 @@
-"""`instance.json`. docs/formats.md describes each field."""
+"""Defines what an instance's `instance.json` holds. docs/formats.md describes each field."""
 
 import hashlib
 import itertools
@@ -23,6 +23,8 @@ VariantKind = Literal["renamed", "twin", "longer"]
 
 @attrs.frozen(kw_only=True)
 class InstanceOrigin:
+    """Where an instance came from: its source, the version of that, and the test."""
+
     kind: str
     name: str
     version: str | None = None
@@ -46,6 +48,8 @@ class InstanceOrigin:
 
 @attrs.frozen
 class Licence:
+    """The licence of an instance's library code, as an SPDX expression."""
+
     spdx: str
     notices: tuple[str, ...] = ()
     """The source's own licence files, as paths in the corpus."""
@@ -53,6 +57,8 @@ class Licence:
 
 @attrs.frozen
 class Harness:
+    """What made an instance's driver: the generator, and any model with the files that it wrote."""
+
     generator: str
     model: str | None = None
     model_written: tuple[str, ...] = ()
@@ -60,6 +66,8 @@ class Harness:
 
 @attrs.frozen(kw_only=True)
 class Witness:
+    """One of the runs that an instance had to pass before it was accepted."""
+
     engine: str | None
     """None for the untraced run."""
     seed: int | None
@@ -69,6 +77,8 @@ class Witness:
 
 @attrs.frozen
 class Variant:
+    """How a renamed copy, a twin or a ladder's rung relates to its original."""
+
     kind: VariantKind
     original: str
     """The id of the instance that it was made from."""
@@ -107,6 +117,8 @@ class InPlace:
 
 @attrs.frozen(kw_only=True)
 class InstanceRecord:
+    """The facts that are stored beside an instance's program and graph."""
+
     language: str
     dialect: str | None = None
     """What its code is written in, where that is not the plain language."""
@@ -135,6 +147,7 @@ def instance_json(
     baseline: CallGraph | None,
     items: Items | None = None,
 ) -> bytes:
+    """Writes the content of `instance.json`. Only an instance in place gets the newer format version."""
     fields = {
         "format": FORMAT if record.in_place else 1,
         **plain(record),
@@ -164,6 +177,7 @@ def _by_line(fields: Mapping[str, Any]) -> bytes:
 
 
 def hash_files(files: Mapping[str, bytes]) -> str:
+    """Hashes the paths and contents of some files, whatever their order."""
     digest = hashlib.sha256()
     for path in sorted(files):
         digest.update(f"{json.dumps(path)} {len(files[path])}\n".encode())
@@ -172,7 +186,10 @@ def hash_files(files: Mapping[str, bytes]) -> str:
 
 
 def content_hash(files: Mapping[str, bytes], graph: CallGraph) -> str:
-    """Covers the sources' bytes and what the graph says, not how its file is laid out."""
+    """Hashes an instance, to name it and to detect changes.
+
+    Covers the sources' bytes and what the graph says, not how its file is laid out.
+    """
     return "sha256:" + hashlib.sha256((hash_files(files) + json.dumps(graph.to_dict())).encode()).hexdigest()
 
 

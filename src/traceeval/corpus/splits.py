@@ -13,6 +13,10 @@ Key = tuple[str, str]
 
 
 def read_splits(layout: Layout) -> dict[str, frozenset[Key]]:
+    """Returns the instances of each split, from our file or the release's.
+
+    Splits that overlap are refused.
+    """
     path = layout.root / SPLITS
     if path.exists():
         stored = read_json(path)

@@ -21,11 +21,13 @@ from traceeval.textfiles import StrPath, json_bytes, naming, read_stored
 
 
 def short_hash(*parts: object) -> str:
+    """Hashes the `repr` of some values to 16 hex digits, for use in keys and file names."""
     return hashlib.sha256(repr(parts).encode(errors="backslashreplace")).hexdigest()[:16]
 
 
 @contextlib.contextmanager
 def writing(path: StrPath) -> Iterator["Writer"]:
+    """Opens a corpus for changes, making it if needed, and holds its lock until the block ends."""
     root = Path(path).expanduser()
     if root.exists() and not root.is_dir():
         raise InputError(f"{root} is a file; give a folder for the corpus.")
@@ -52,6 +54,8 @@ def writing(path: StrPath) -> Iterator["Writer"]:
 
 
 class Writer:
+    """Adds and replaces a corpus's files so that each appears whole or not at all. Get one from `writing`."""
+
     def __init__(self, root: Path) -> None:
         self.root = root
         self.work = root / STATE / "work"
@@ -60,7 +64,7 @@ class Writer:
         self._drafting = threading.Lock()
 
     def add_folder(self, relative: str, files: Mapping[str, bytes]) -> None:
-        """The folder must not exist yet."""
+        """Adds a folder with all its files at once. It must not exist yet."""
         with self._drafting, naming(self.root / relative, self._draft):
             self._stage(files)
             self._draft.rename(self._with_parents(relative))
@@ -77,7 +81,7 @@ class Writer:
         return (self.root / relative).rename(self._with_parents(free))
 
     def add_notices(self, source_name: str, notices: Mapping[str, bytes]) -> tuple[str, ...]:
-        """Returns their paths in the corpus."""
+        """Stores a source's licence files, unless they are there, and returns their paths in the corpus."""
         folder = f"{LICENCES}/{slug(source_name)}_{hash_files(notices)[:8]}"
         if notices and not (self.root / folder).exists():
             self.add_folder(folder, notices)
@@ -107,6 +111,7 @@ class Writer:
 
 
 def read_state(root: Path, name: str) -> dict[str, Any] | None:
+    """Reads a file that `Writer.write_state` stored, or returns None if there is none."""
     path = root / STATE / name
     if not path.exists():
         return None

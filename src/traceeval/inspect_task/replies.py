@@ -6,6 +6,7 @@ from traceeval.models import Ending, Reply
 
 
 def as_reply(output: ModelOutput) -> Reply:
+    """Converts Inspect's output to a `Reply`, telling a cut-off, too long or filtered one from an answer."""
     if output.empty:
         return Reply(ending=Ending.ERROR, detail="The sample ended with no reply.")
     text = _text(output)

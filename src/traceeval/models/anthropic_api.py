@@ -26,6 +26,8 @@ class _Message:
 
 
 class AnthropicModel(RemoteModel):
+    """A model that is asked through Anthropic's Messages API."""
+
     scheme = "anthropic"
     client_class = "Anthropic"
     path = "/v1/messages"

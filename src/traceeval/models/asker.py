@@ -39,7 +39,10 @@ class _Slot:
 
 
 class Asker:
-    """Safe to share between threads. An error that stops one request, such as a wrong key, stops them all."""
+    """Sends requests to one model, reusing stored replies, retrying failures and keeping to a budget.
+
+    It is safe to share between threads. An error such as a wrong key stops all its requests.
+    """
 
     def __init__(
         self,

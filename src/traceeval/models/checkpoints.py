@@ -21,6 +21,8 @@ TRAINING_FILE = "traceeval-training.json"
 
 @attrs.frozen
 class Checkpoint:
+    """One set of Hugging Face weights: where it is, and a fingerprint that tells it from others."""
+
     location: str
     """A folder, or a name on the hub."""
     revision: str | None
@@ -31,7 +33,7 @@ class Checkpoint:
 
 
 def find_checkpoint(name: str, pinned: str | None = None) -> Checkpoint:
-    """`pinned` is a revision on the hub, to take in place of the latest."""
+    """Finds the weights in a folder or on the hub. `pinned` is a revision to take in place of the latest."""
     folder = Path(name).expanduser()
     revision = None
     if folder.is_dir():
@@ -79,4 +81,5 @@ def _snapshot(name: str, revision: str | None) -> Path:
 
 
 def first_line(error: Exception) -> str:
+    """Returns the first line of a library's error, or else its type's name, to quote in a message."""
     return str(error).strip().partition("\n")[0].rstrip(".") or type(error).__name__

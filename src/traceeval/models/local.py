@@ -22,6 +22,8 @@ _NOT_INHERITED = re.compile(
 
 
 class LocalModel(Model):
+    """A Hugging Face model that runs in this process. Its weights are loaded on the first request."""
+
     batches = True
 
     def __init__(self, name: str, settings: Settings) -> None:

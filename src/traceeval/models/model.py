@@ -71,6 +71,7 @@ class ModelProvider(Protocol):
 
 
 def import_extra(module: str, extra: str) -> Any:
+    """Imports an optional package. If that fails, it raises an error that says which extra to add."""
     try:
         return import_module(module)
     except ImportError as error:

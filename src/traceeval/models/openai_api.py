@@ -34,6 +34,8 @@ class _Completion:
 
 
 class OpenAIModel(RemoteModel):
+    """A model that is asked through OpenAI's chat completions, at OpenAI or on a compatible server."""
+
     scheme = "openai"
     client_class = "OpenAI"
     path = "/chat/completions"

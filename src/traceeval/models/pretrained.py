@@ -13,7 +13,7 @@ WHAT_LOADS = "give a causal language model that transformers supports and that f
 
 
 def load_tokenizer(checkpoint: Checkpoint) -> Any:
-    """An adapter that has none of its own takes its base's."""
+    """Loads a checkpoint's tokenizer. An adapter that has none of its own takes its base's."""
     transformers = import_extra("transformers", "hf")
     location, revision = checkpoint.location, checkpoint.revision
     if checkpoint.base and not transformers.utils.has_file(
@@ -24,7 +24,10 @@ def load_tokenizer(checkpoint: Checkpoint) -> Any:
 
 
 def load_network(checkpoint: Checkpoint, **placing: Any) -> Any:
-    """An adapter is merged into its base, and one that is trained on the result will name it as its base."""
+    """Loads a checkpoint's weights.
+
+    An adapter is merged into its base, and one that is trained on the result will name it as its base.
+    """
     location, revision = checkpoint.location, checkpoint.revision
     if checkpoint.base is None:
         transformers = import_extra("transformers", "hf")
@@ -39,7 +42,7 @@ def load_network(checkpoint: Checkpoint, **placing: Any) -> Any:
 
 
 def end_tokens(tokenizer: Any, generation_config: Any) -> list[int]:
-    """Those that end a reply, the tokenizer's own first."""
+    """Lists the ids of the tokens that end a reply, the tokenizer's own first."""
     named = generation_config.eos_token_id
     ends = [tokenizer.eos_token_id, *(named if isinstance(named, list) else [named])]
     return [token for token in dict.fromkeys(ends) if token is not None]
@@ -58,6 +61,7 @@ def fit_to_template(tokenizer: Any, messages: Sequence[Message]) -> list[Message
 
 
 def prompt_tokens(tokenizer: Any, fitted: list[Message], **template_options: Any) -> list[int]:
+    """Tokenizes messages as a prompt: through the chat template, or as paragraphs if there is none."""
     templated = bool(tokenizer.chat_template)
     if templated:
         text = tokenizer.apply_chat_template(

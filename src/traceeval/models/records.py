@@ -63,6 +63,8 @@ class Settings:
 
 @attrs.frozen
 class Request:
+    """One conversation to send to a model."""
+
     messages: Sequence[Message]
     sample: int = 0
     """Requests that differ only in this get replies of their own."""
@@ -81,6 +83,8 @@ class Request:
 
 
 class Ending(enum.StrEnum):
+    """How a request ended: with a whole reply, with a cut-off one, or with none."""
+
     DONE = "done"
     TRUNCATED = "truncated"
     """Cut off at the token limit."""
@@ -98,6 +102,8 @@ class Ending(enum.StrEnum):
 
 @attrs.frozen
 class Reply:
+    """What a model returned for one request, with what it cost. A failed request gives a reply too."""
+
     text: str = ""
     ending: Ending = attrs.field(default=Ending.DONE, converter=Ending)
     detail: str = ""
@@ -118,10 +124,12 @@ class Reply:
 
 
 def estimate_tokens(text: str) -> int:
+    """Guesses how many tokens a text has from its length, for when no real count is at hand."""
     return math.ceil(len(text) / _CHARACTERS_PER_TOKEN)
 
 
 def digest(value: object) -> str:
+    """Hashes JSON data to 32 hex digits, whatever the order of its keys."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
 
 

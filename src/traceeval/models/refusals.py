@@ -46,6 +46,8 @@ _INPUT_PLUS_OUTPUT = re.compile(r"(\d+) \+ \d+ > (\d+)")
 
 @attrs.frozen
 class Refusal:
+    """A server's error response, with properties that say what kind of error it is."""
+
     status: int
     message: str
     """With the error's code and parameter, where the server gave them."""

@@ -39,6 +39,8 @@ class Terms:
 
 
 class RemoteModel(Model):
+    """The base of the models behind an HTTP API. A subclass says how its API words requests and replies."""
+
     scheme: ClassVar[str]
     """Also the name of the SDK and of the extra."""
     client_class: ClassVar[str]

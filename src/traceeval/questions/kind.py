@@ -1,4 +1,4 @@
-"""What every kind of question offers, so that nothing else needs to know a kind by name."""
+"""Declares what every kind of question provides, so that nothing else needs to know a kind by name."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Sequence

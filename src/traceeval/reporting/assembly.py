@@ -32,6 +32,8 @@ FORMAT = 1
 
 @attrs.frozen
 class Comparison:
+    """How two runs differ on the instances that both were asked about."""
+
     first: str
     second: str
     paired: Difference | None
@@ -44,6 +46,8 @@ class Comparison:
 
 @attrs.frozen(repr=False)
 class Report:
+    """The figures of some runs and their baselines, and the comparisons between the runs."""
+
     profile: str
     entries: list[Entry]
     """Of the graph's runs. Best first: by contrast where there is one, and then by macro F1."""

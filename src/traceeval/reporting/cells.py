@@ -11,6 +11,8 @@ _FEWEST_FOR_SIGNIFICANCE = 6
 
 
 class Table(NamedTuple):
+    """One table of a report, as plain text that each format then escapes and lays out."""
+
     title: str
     header: list[str]
     rows: list[list[str]]
@@ -20,10 +22,12 @@ class Table(NamedTuple):
 
 
 def percent(share: float | None) -> str:
+    """Writes a share as a percentage with one decimal and no sign, or a placeholder for None."""
     return NOTHING if share is None else f"{100 * share:z.1f}"
 
 
 def span(interval: tuple[float, float] | None) -> str:
+    """Writes an interval as `[low, high]` in percent, or a placeholder for None."""
     return f"[{percent(interval[0])}, {percent(interval[1])}]" if interval else NOTHING
 
 

@@ -20,6 +20,10 @@ _LONGEST_REPLY = 20_000
 
 
 class Exhibits(NamedTuple):
+    """The programs that the page can show, their compressed pieces, and how many there were to
+    choose from.
+    """
+
     programs: list[dict[str, Any]]
     """Each program's key, repository, the piece with its source, and a summary of each run's answer."""
     pieces: list[str]
@@ -38,7 +42,10 @@ class _Pieces:
 
 
 def exhibits(report: Report, limit: int) -> Exhibits:
-    """Of more than `limit` programs, an evenly spaced sample. Of several samples, the first."""
+    """Gathers the programs that the page shows, with each run's first answer.
+
+    Of more than `limit` programs it takes an evenly spaced sample.
+    """
     chosen, total = _choose(report, limit) if report.entries else (set(), 0)
     programs: dict[tuple[str, str], dict[str, Any]] = {}
     pieces = _Pieces()

@@ -23,7 +23,10 @@ DEPTH_LABELS = (*map(str, range(_DEEPEST_GROUP)), f"{_DEEPEST_GROUP} or more")
 
 @attrs.frozen(kw_only=True)
 class Figures:
-    """Counts are summed over samples, and the measures are means over samples."""
+    """The scores of one model on one group of instances.
+
+    Counts are summed over the samples, and the measures are means over them.
+    """
 
     instances: int
     contrast: float | None = None
@@ -48,13 +51,15 @@ class Figures:
 
 @attrs.frozen
 class Averages:
+    """One model's figures for each language, and their plain mean."""
+
     languages: dict[str, Figures]
     macro: Figures
 
 
 @attrs.frozen(kw_only=True)
 class Difference:
-    """In macro F1, the first side less the second, on the programs that both have."""
+    """How two runs differ in macro F1: the first less the second, on the programs that both have."""
 
     instances: int
     first_f1: float
@@ -71,7 +76,7 @@ class Difference:
 
 @attrs.frozen(kw_only=True)
 class ContrastDifference:
-    """In contrast, the first side less the second, on the families that both have with the same members."""
+    """How two runs differ in contrast: the first less the second, on families with the same members."""
 
     families: int
     first_contrast: float
@@ -85,7 +90,7 @@ class ContrastDifference:
 
 @attrs.frozen(kw_only=True)
 class AccuracyDifference:
-    """In macro accuracy, the first side less the second, on the programs whose items both share."""
+    """How two runs differ in macro accuracy: the first less the second, where they share the items."""
 
     instances: int
     first_accuracy: float

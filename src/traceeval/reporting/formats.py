@@ -31,20 +31,24 @@ _SUFFIXES = {
 
 
 def render(report: Report, format: str = "text", *, programs: int = MOST_PROGRAMS) -> str:
-    """`programs` is the most that the HTML page shows with source and drawing. Its figures cover all."""
+    """Writes a report as text in one of the formats.
+
+    `programs` is the most that the HTML page shows with source and drawing. Its figures cover all.
+    """
     if format not in FORMATS:
         raise InputError(f"There is no format {format!r}; choose one of {', '.join(FORMATS)}.")
     return page(report, programs) if format == "html" else _TABLE_FORMATS[format](report)
 
 
 def format_of(path: StrPath) -> str:
+    """Returns the format that a file's suffix stands for. Raises `InputError` for an unknown one."""
     if (format := _SUFFIXES.get(Path(path).suffix.lower())) is None:
         raise InputError(f"{path} names no format; end it in one of {', '.join(_SUFFIXES)}.")
     return format
 
 
 def save(report: Report, path: StrPath, *, programs: int = MOST_PROGRAMS) -> None:
-    """In the format that the file's name ends in."""
+    """Writes a report to a file, in the format that the file's name ends in."""
     text = render(report, format_of(path), programs=programs)
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     write_whole(Path(path), text.encode())

@@ -24,6 +24,10 @@ def run_of_folder(
     split: str | None,
     language: str | None,
 ) -> Run:
+    """Reads a folder of predicted graphs as a run on the corpus `gold`.
+
+    A missing file is a missing answer.
+    """
     if output is not None:
         _check_free(Path(output))
     whole = open_gold(gold, language)

@@ -10,6 +10,8 @@ from traceeval.reporting.causes import Cause, Mechanisms
 
 
 class Kind(enum.StrEnum):
+    """The kinds of mistake that a missed or invented edge can be."""
+
     BRANCH_NOT_TAKEN = "branch_not_taken"
     DECLARED_TARGET = "declared_target"
     CLASS_AS_CALLEE = "class_as_callee"
@@ -73,7 +75,7 @@ def _can_mean(spelling: str, name: str) -> bool:
 
 
 class Classifier:
-    """For one program. With no index, only the rules that need nothing but names apply."""
+    """Sorts the wrong edges of one program into kinds. Without an index, only rules about names apply."""
 
     def __init__(
         self,

@@ -45,6 +45,8 @@ class Mark(NamedTuple):
 
 
 class Marker:
+    """Scores answers about one instance, and classifies their wrong edges."""
+
     def __init__(self, answered: Answered, instance: Instance | None, profile: str) -> None:
         """Without the instance, which holds the source, some rules and groupings do not apply."""
         self.answered = answered

@@ -30,6 +30,7 @@ _MEANINGS = {label: MEANINGS[kind] for kind, label in LABELS.items()}
 
 
 def page(report: Report, most_programs: int) -> str:
+    """Writes a report as one HTML page, with its styles, scripts and data inside it."""
     shown = exhibits(report, most_programs)
     script = "\n".join(read_text(_ASSETS / f"{name}.js") for name in _SCRIPTS) if report.entries else ""
     data = {"runs": list(report.runs), "programs": shown.programs, "meanings": _MEANINGS}

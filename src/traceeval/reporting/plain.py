@@ -44,7 +44,7 @@ _CSV_COLUMNS = (
 
 
 def terminal(report: Report, *, brief: bool = False) -> str:
-    """`brief` keeps just the table of scores."""
+    """Writes a report as plain text for a terminal. `brief` keeps only the first table, the scores."""
     blocks = [_terminal_table(table) for table in tables.tables(report)[: 1 if brief else None]]
     remarks = tables.warnings(report) + tables.notes(report)
     blocks += [
@@ -79,6 +79,7 @@ def _width(text: str) -> int:
 
 
 def markdown(report: Report) -> str:
+    """Writes a report as Markdown, with its warnings first and a heading for each table."""
     blocks = [f"**{markdown_text(warning)}**" for warning in tables.warnings(report)]
     for table in tables.tables(report):
         rows = markdown_table(table.header, table.rows, table.text_columns)

@@ -29,7 +29,10 @@ _T |= {12: 2.179, 15: 2.131, 20: 2.086, 30: 2.042, 60: 2.0, 120: 1.98, 1000: 1.9
 
 
 def measure_samples(sums: Floats, *, zero_if_empty: bool = False) -> Floats:
-    """MEASURES in place of COLUMNS."""
+    """Computes all the `MEASURES` from summed counts.
+
+    They take the place of the `COLUMNS` on the last axis.
+    """
     return np.stack([measure_named(name, sums, zero_if_empty) for name in MEASURES], axis=-1)
 
 

@@ -30,13 +30,13 @@ _Column = tuple[str, Callable[[Figures], str]]
 
 
 def tables(report: Report) -> list[Table]:
-    """Those that have rows."""
+    """Returns all of a report's tables that have rows: the graph's, and then those of other questions."""
     others = (table for section in report.questions for table in accuracy.tables(section) if table.rows)
     return [*graph_tables(report), *others]
 
 
 def graph_tables(report: Report) -> list[Table]:
-    """Those about the graph that have rows."""
+    """Returns the tables about the call graph that have rows."""
     if not (entries := report.entries):
         return []
     every = [
@@ -52,6 +52,7 @@ def graph_tables(report: Report) -> list[Table]:
 
 
 def warnings(report: Report) -> list[str]:
+    """Returns a sentence for each pair of runs that cannot be compared fairly, with the reasons."""
     parts: list[tuple[str, Sequence[Pair]]] = [
         ("", report.comparisons),
         *((f" on {one.question}", one.comparisons) for one in report.questions),
@@ -65,6 +66,9 @@ def warnings(report: Report) -> list[str]:
 
 
 def notes(report: Report) -> list[str]:
+    """Returns the remarks that go under the tables: missing intervals, failed answers, and
+    each run's notes.
+    """
     found = list(report.notes)
     others = [entry for section in report.questions for entry in section.entries]
     intervals = [each.interval for entry in others for each in entry.languages.values()]
@@ -106,6 +110,7 @@ def has_contrast(entries: Sequence[Entry]) -> bool:
 
 
 def signatures(report: Report) -> list[str]:
+    """Returns a line for each different signature, after the names of the entries that have it."""
     names: dict[str, list[str]] = {}
     for _, entry in _all_entries(report):
         names.setdefault(entry.signature, []).append(entry.name)

@@ -66,6 +66,8 @@ class Counts:
 
 
 class Tally:
+    """Adds up one model's marks, program by program: its counts, and its wrong edges by kind."""
+
     def __init__(self) -> None:
         self.counts = Counts()
         self.missed: Counter[Kind] = Counter()

@@ -15,6 +15,8 @@ def _last_segment(name: str) -> str:
 
 
 class DottedNames:
+    """Matches the dotted names in a prediction with the nodes of one gold graph."""
+
     def __init__(
         self, nodes: Set[str], aliases: Mapping[str, str], constructors: tuple[str, ...], lookups: int
     ) -> None:

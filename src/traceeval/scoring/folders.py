@@ -21,7 +21,10 @@ _NO_GRAPHS = ("splits.json", "run.json")
 
 
 def open_gold(path: StrPath, language: str | None) -> Corpus:
-    """`language` is that of instances which lie in a folder of any other name, such as `gold/<id>/`."""
+    """Opens the corpus that a folder of predictions is scored against.
+
+    `language` is that of instances which lie in a folder of any other name, such as `gold/<id>/`.
+    """
     if Path(path).suffix.lower() in _SUFFIXES or (Path(path) / GRAPH_FILE).is_file():
         raise InputError(f"{path} is one graph, and the prediction is a folder of them; give a corpus.")
     corpus = load(path)
@@ -34,7 +37,9 @@ def open_gold(path: StrPath, language: str | None) -> Corpus:
 
 
 class Predictions:
-    """Files at `[<language>/]<id>.json` or `[<language>/]<id>/callgraph.json`."""
+    """Finds each instance's predicted graph, at `[<language>/]<id>.json` or
+    `[<language>/]<id>/callgraph.json`.
+    """
 
     def __init__(self, folder: Path, corpus: Corpus) -> None:
         """Give the whole corpus, so that files of another split are not taken for strays."""

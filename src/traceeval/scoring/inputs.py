@@ -55,6 +55,7 @@ def loaded(graph: object, nodes: Iterable[Node] = ()) -> object:
 
 
 def is_folder_of_graphs(path: StrPath) -> bool:
+    """Says whether a path is a folder of many graphs, and not one program's folder with its own graph."""
     path = os.path.expanduser(path)
     return os.path.isdir(path) and not os.path.isfile(os.path.join(path, GRAPH_FILE))
 

@@ -68,6 +68,8 @@ def _simple_types(name: _Name) -> tuple[str, ...] | None:
 
 
 class JavaNames:
+    """Matches the Java names in a prediction with the nodes of one gold graph."""
+
     def __init__(self, nodes: Set[str], aliases: Mapping[str, str], lookups: int) -> None:
         self._nodes = nodes
         self._aliases = {alias: node for alias, node in aliases.items() if node in nodes} if aliases else {}

@@ -19,6 +19,7 @@ _TYPE_ARGUMENTS = re.compile(r"<[^<>]*>")
 
 
 def compare(pred: object, gold: object, language: str) -> Comparison:
+    """Rewrites the names of both graphs as the paper's release does, and drops the edges that it drops."""
     rewrite = rewriter(language)
     predicted, predicted_names = _read(pred, "prediction")
     edges, gold_names = _read(gold, "gold")
@@ -63,6 +64,7 @@ def _read(graph: object, role: str) -> tuple[Set[Edge], Set[str]]:
 
 @cache
 def rewriter(language: str) -> Rewrite:
+    """Returns the release's rule for one language: a function from a name to its new spelling, or to None."""
     makers = {"python": _python, "javascript": _javascript, "java": _java}
     if language not in makers:
         cause = f"has no rules for {language!r}" if language else "needs a language"

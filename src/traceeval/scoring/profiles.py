@@ -1,4 +1,4 @@
-"""`score`, under each of its profiles."""
+"""Scores a predicted graph against the gold, matching names by the rules of one profile."""
 
 import os
 import re

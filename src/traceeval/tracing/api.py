@@ -1,4 +1,4 @@
-"""`trace` and `trace_many`."""
+"""Traces one program or many, for the public functions `trace` and `trace_many`."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Executor
@@ -87,6 +87,7 @@ def trace_one(
     *,
     calls: bool = False,
 ) -> Trace:
+    """Traces a folder or a program under given settings. One that fails gives a `Trace` that is not ok."""
     try:
         if not isinstance(program, Program):
             program = read_program(program)

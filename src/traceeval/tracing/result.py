@@ -29,6 +29,10 @@ _WHAT_HAPPENED = {
 
 @attrs.frozen(kw_only=True, repr=False)
 class Trace:
+    """The result of running a program under the tracer: how it ended, what it printed, and its
+    graph if ok.
+    """
+
     outcome: Outcome
     evidence: str = ""
     """Why the outcome is not `ok`."""

@@ -12,6 +12,8 @@ from traceeval.textfiles import StrPath
 
 @attrs.frozen
 class RunSettings:
+    """The limits, confinement and environments that programs are run with."""
+
     limits: Limits = attrs.Factory(Limits)
     confine: bool = True
     environments: Mapping[str, str] = attrs.Factory(dict)

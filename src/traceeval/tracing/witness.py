@@ -14,14 +14,14 @@ _EVIDENCE_CHARACTERS = 2000
 
 
 def witness(tracer: Tracer, program: Program, options: RunOptions, sandbox: Sandbox) -> Trace:
-    """One run. An untraced one has no graph even when it is `ok`."""
+    """Runs a program once and judges the outcome. An untraced run has no graph even when it is `ok`."""
     return witness_in_full(tracer, program, options, sandbox)[0]
 
 
 def witness_in_full(
     tracer: Tracer, program: Program, options: RunOptions, sandbox: Sandbox
 ) -> tuple[Trace, Observation]:
-    """With all that the tracer said."""
+    """Runs a program as `witness` does, and also returns all that the tracer observed."""
     if options.engine is not None and options.engine not in tracer.engines:
         raise InputError(
             f"There is no engine {options.engine!r} for {tracer.language}; use {' or '.join(tracer.engines)}."

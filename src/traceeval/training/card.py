@@ -1,4 +1,4 @@
-"""The model card."""
+"""Writes the model card that goes with a trained model."""
 
 import json
 from pathlib import Path
@@ -32,6 +32,7 @@ A score on the `repositories` below flatters it. Their licences and the base mod
 
 
 def model_card(record: Record) -> str:
+    """Writes a model card from a training's record, with the `eval` flags that match its prompt."""
     plan = record["plan"]
     header = {
         "library_name": "transformers" if plan["settings"]["full"] else "peft",

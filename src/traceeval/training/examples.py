@@ -27,6 +27,8 @@ UNWRITABLE = "the answer's layout cannot hold its names"
 
 @attrs.frozen
 class Example:
+    """One training example: the prompt for an instance, and the reply to teach."""
+
     instance: Instance
     prompt: list[Message]
     reply: str
@@ -103,6 +105,7 @@ class ExampleSet:
 
 
 def describe(left_out: Mapping[str, int]) -> str:
+    """Says in one line how many instances were left out, for each reason."""
     return "; ".join(f"{count:,} left out because {reason}" for reason, count in left_out.items())
 
 

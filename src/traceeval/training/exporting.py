@@ -15,6 +15,8 @@ from traceeval.training.examples import ExampleSet
 
 @attrs.frozen(kw_only=True)
 class Export:
+    """What `export` wrote: how many examples, in which languages, and what was left out."""
+
     examples: int
     languages: dict[str, int]
     left_out: dict[str, int]

@@ -33,6 +33,7 @@ class _Essentials:
 
 
 def read_record(folder: Path) -> Record | None:
+    """Reads the record of the training that made a folder, or returns None if it has none."""
     path = folder / TRAINING_FILE
     if not path.is_file():
         return None
@@ -42,10 +43,13 @@ def read_record(folder: Path) -> Record | None:
 
 
 def write_record(folder: Path, record: Record) -> None:
+    """Stores a training's record in a model's or checkpoint's folder."""
     write_whole(folder / TRAINING_FILE, json_bytes({"format": TRAINING_FORMAT} | record))
 
 
 class OutputFolder:
+    """The folder that `train` writes to: its prepared examples, its checkpoints, and finally the model."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._state = state = path / ".traceeval"

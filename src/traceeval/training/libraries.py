@@ -16,6 +16,9 @@ _NEEDED = ("torch", "transformers", "accelerate", "datasets", "peft", "trl")
 
 
 def require() -> None:
+    """Checks that the `train` extra is installed, without importing it, and turns its telemetry off by
+    default.
+    """
     if missing := [name for name in _NEEDED if find_spec(name) is None]:
         raise _unavailable(f"{missing[0]}, which is not installed")
     # TRL reports each run to its makers otherwise.
@@ -23,6 +26,7 @@ def require() -> None:
 
 
 def library(name: str) -> Any:
+    """Imports one of the training libraries. If that fails, it raises an error that says what to install."""
     try:
         return import_module(name)
     except ImportError as error:
@@ -30,6 +34,7 @@ def library(name: str) -> Any:
 
 
 def versions() -> dict[str, str]:
+    """Returns the installed version of each training library, for the record."""
     return {name: metadata.version(name) for name in _NEEDED}
 
 
@@ -39,7 +44,9 @@ def _unavailable(what: str) -> UnavailableError:
 
 @contextlib.contextmanager
 def loading(checkpoint: Checkpoint) -> Iterator[None]:
-    """Explains a failure to load it."""
+    """Turns a failure to load a checkpoint inside the block into an `InputError` that says what can be
+    loaded.
+    """
     try:
         yield
     except LOADING_ERRORS as error:

@@ -21,7 +21,7 @@ _LEAST = {
 
 @attrs.frozen(kw_only=True)
 class Recipe:
-    """docs/training.md describes each, under the name of its flag."""
+    """The hyperparameters of one training. docs/training.md describes each under the name of its flag."""
 
     full: bool = False
     rank: int = 16

@@ -138,6 +138,9 @@ def _reward(text: str, stored: StoredGold) -> float:
 
 
 def is_cut_off(text: str) -> bool:
-    """`eval` gives such a reply nothing, however good its beginning."""
+    """Says whether a reply breaks off inside its JSON.
+
+    `eval` gives such a reply nothing, however it began.
+    """
     objects = list(find_objects(text))
     return bool(objects) and not objects[-1].whole and not text[objects[-1].end :].strip()

@@ -39,6 +39,10 @@ class _Verdict(NamedTuple):
 
 
 class Teacher:
+    """Asks a model to reason about each instance, and keeps the reasoning that led to a good
+    enough answer.
+    """
+
     def __init__(self, model: ModelLike, prompter: Prompter, options: Options, min_f1: float) -> None:
         if not 0 <= min_f1 <= 1:
             raise InputError(f"The least F1 is {min_f1}; give a number from 0 to 1.")

@@ -33,6 +33,7 @@ def check_devices(processes: int) -> None:
 def make_trainer(
     checkpoint: Checkpoint, encoder: Encoder, recipe: Recipe, folder: OutputFolder, record: Record
 ) -> Any:
+    """Sets up TRL's `SFTTrainer` for a recipe and the prepared tokens, on whatever device there is."""
     torch, trl, datasets = library("torch"), library("trl"), library("datasets")
     cuda = torch.cuda.is_available()
     on_cpu = not cuda and not torch.backends.mps.is_available()

@@ -10,6 +10,8 @@ from traceeval_java.rewriting.twins import twins
 
 
 class JavaRewriter:
+    """Rewrites Java programs into renamed copies and twins, and their drivers into loops."""
+
     language = "java"
 
     def rename(self, program: Program) -> Iterator[Renamed]:

@@ -19,6 +19,7 @@ _COMPARES = frozenset({"equals", "deepEquals"})
 
 
 def inputs_of(driver: Program) -> Inputs:
+    """Takes the checks out of a driver, and lists the literals that may be changed."""
     entry = find_entry(driver).path
     files = {path: _unchecked(source, path == entry) for path, source in java_sources(driver).items()}
     literals = [one for path, source in files.items() for one in literals_of(path, syntax.parse(source))]

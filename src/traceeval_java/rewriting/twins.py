@@ -26,6 +26,7 @@ STRING_UNIT = re.compile(r"\\u+[0-9a-fA-F]{4}|\\[0-7]{1,3}|\\.|.", re.S)
 
 
 def twins(program: Program, driver_files: frozenset[str]) -> Iterator[Program]:
+    """Yields copies of a program whose driver checks nothing and has some of its literals changed."""
     sources = {path: source for path, source in java_sources(program).items() if path in driver_files}
     silencing: dict[str, list[Edit]] = {path: [] for path in sources}
     inputs: list[tuple[str, Node]] = []

@@ -16,6 +16,7 @@ _HOLD_PATHS = ("main", "module", "exports", "imports")
 
 
 def is_specifier(string: Node) -> bool:
+    """Says whether a string literal names a module, in an import, an export or a `require`."""
     holder = string.parent
     if holder is not None and holder.type == "arguments" and holder.parent is not None:
         callee = holder.parent.child_by_field_name("function")

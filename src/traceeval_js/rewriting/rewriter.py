@@ -1,4 +1,4 @@
-"""The `Rewriter` for JavaScript."""
+"""Gathers the ways of rewriting JavaScript into the one object that the core is given."""
 
 from collections.abc import Iterator, Sequence
 
@@ -10,6 +10,8 @@ from traceeval_js.rewriting.twins import twins
 
 
 class JavaScriptRewriter:
+    """Rewrites JavaScript programs into renamed copies and twins, and their drivers into loops."""
+
     language = "javascript"
 
     def rename(self, program: Program) -> Iterator[Renamed]:

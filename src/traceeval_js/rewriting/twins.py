@@ -22,6 +22,7 @@ _ASSERT_MODULE = re.compile(r"(?:node:)?assert(?:/strict)?")
 
 
 def twins(program: Program, driver_files: frozenset[str]) -> Iterator[Program]:
+    """Yields copies of a program whose driver checks nothing and has some of its literals changed."""
     drivers = [one for one in outline(program).modules if one.path in driver_files and not one.root.has_error]
     unchecked = {module.path: list(without_checks(module)) for module in drivers}
     seen = [{module.path: edited(module.source, unchecked[module.path]) for module in drivers}]

@@ -13,6 +13,8 @@ _RUNS_NOTHING = syntax.FUNCTION_DECLARATIONS | {"empty_statement", "class_declar
 
 @attrs.frozen
 class Breakpoint:
+    """The place in a function's source at which the inspector sees that its body has started."""
+
     offset: int
     """V8 moves it forward to the next place where it can stop."""
     in_loop: bool = False
@@ -20,6 +22,7 @@ class Breakpoint:
 
 
 def breakpoint_of(function: Definition) -> Breakpoint:
+    """Places a function's breakpoint at the first code that its body runs, or else at its closing brace."""
     body = function.body
     if body.type != "statement_block":
         return _before(body)

@@ -24,6 +24,7 @@ _SYNTAX_ERROR = re.compile(
 
 
 def out_of_memory(execution: Execution, sandbox: Sandbox) -> Failure | None:
+    """Returns a failure that names the limit if Node said that it ran out of memory, and else None."""
     if execution.outcome is not Outcome.OK and (found := _OUT_OF_MEMORY.search(execution.stderr)):
         limit = f"the limit is {sandbox.limits.memory_mib} MiB, and --max-memory allows more"
         return Failure(Outcome.OUT_OF_MEMORY, f"{found[0].strip('# ')} ({limit}).")
@@ -31,6 +32,7 @@ def out_of_memory(execution: Execution, sandbox: Sandbox) -> Failure | None:
 
 
 def syntax_error(execution: Execution) -> Failure | None:
+    """Returns a failure with the place and message if Node stopped at a syntax error, and else None."""
     if execution.outcome is Outcome.CRASH and (found := _SYNTAX_ERROR.search(execution.stderr)):
         return Failure(Outcome.SYNTAX_ERROR, f"{found['place']}: {found['message']}")
     return None

@@ -9,6 +9,8 @@ from tree_sitter import Node
 
 
 class Insertions:
+    """Collects the code to add to one source file, and then applies it all at once."""
+
     def __init__(self, handle: str) -> None:
         self.handle = handle
         """The global through which added code reaches the shim. No source holds this text."""

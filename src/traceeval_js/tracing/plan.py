@@ -23,6 +23,10 @@ _UNITS_PER_BYTE = bytes(0 if 0x80 <= byte < 0xC0 else 2 if byte >= 0xF0 else 1 f
 
 @attrs.frozen
 class Plan:
+    """A program as it is prepared for one engine: the data that the shim reads, and the names
+    of its nodes.
+    """
+
     encoded: bytes
     handle: str
     nodes: tuple[str, ...]

@@ -15,6 +15,8 @@ _DAMAGED = "the tracer's report was damaged or could not be written, so the grap
 
 @attrs.frozen
 class Report:
+    """What the shim recorded of one run. `trouble` says why it cannot be trusted, if it cannot."""
+
     edges: tuple[Edge, ...] = ()
     started_process: bool = False
     saw_entry: bool = False
@@ -27,6 +29,7 @@ class Report:
 
 
 def read_report(written: bytes | None, plan: Plan, entry: str) -> Report:
+    """Parses the shim's report and names its edges. A missing or damaged one comes back as `trouble`."""
     if written is None or not written.startswith(HEADER) or not written.endswith(b"\n"):
         return Report(trouble=_DAMAGED)
     names = dict(enumerate(plan.nodes, 1))

@@ -21,6 +21,8 @@ _DESCRIBE = (
 
 @attrs.frozen
 class NodeRuntime:
+    """One installed Node, with the files and flags that it needs in order to run confined."""
+
     executable: Path
     version: tuple[int, ...]
     libraries: tuple[Path, ...]

@@ -1,4 +1,4 @@
-"""The `Tracer` for JavaScript."""
+"""Runs a JavaScript or TypeScript program in the sandbox, and reads what the shim witnessed."""
 
 import attrs
 
@@ -27,6 +27,8 @@ from traceeval_js.transpiling.runnable import Runnable, make_runnable
 
 
 class JavaScriptTracer:
+    """Runs a program under Node, and reports the calls that it made. It implements `Tracer`."""
+
     language = "javascript"
     suffixes: tuple[str, ...] = syntax.SUFFIXES
     default_entry = "main.js"

@@ -18,6 +18,11 @@ _LISTS_OF_NAMES = frozenset({"__all__", "__slots__", "__match_args__"})
 
 
 class Role(enum.Enum):
+    """What an identifier names, which decides whether it can be renamed.
+
+    A foreign one is not the program's.
+    """
+
     VARIABLE = enum.auto()
     """A module, a global or a local. Every use can be found, so it can be renamed whatever it is called."""
     MEMBER = enum.auto()
@@ -26,6 +31,8 @@ class Role(enum.Enum):
 
 
 class Occurrence(NamedTuple):
+    """One place in a syntax tree where an identifier is written."""
+
     node: ast.AST
     field: str
     """Holds a name, a dotted name or a list of names."""
@@ -48,6 +55,8 @@ class _Scope:
 
 
 class Survey:
+    """Walks a program's modules, and collects every occurrence of an identifier with its role."""
+
     def __init__(self, modules: list[Module]) -> None:
         self._modules = {module.name for module in modules}
         self._modules |= {

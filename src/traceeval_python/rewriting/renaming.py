@@ -27,6 +27,9 @@ class _Caution(enum.IntEnum):
 
 
 def renamed_copies(program: Program) -> Iterator[Renamed]:
+    """Yields renamed copies from the boldest to the most cautious, each first without its
+    messages' wording.
+    """
     for caution in _Caution:
         yield (blurred := _renamed(program, caution, blurs=True))
         if (plain := _renamed(program, caution, blurs=False)) != blurred:

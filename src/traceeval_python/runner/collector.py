@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 @contextlib.contextmanager
 def collector_paused() -> Iterator[None]:
+    """Turns the garbage collector off for a `with` block, and back on afterwards if it was on."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:

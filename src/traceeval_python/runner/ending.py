@@ -34,6 +34,7 @@ _STREAMS = (sys.stdout, sys.stderr)
 
 
 def status_of(request: SystemExit) -> int:
+    """Returns the exit status for a `SystemExit`, and prints its message if it has one, as Python does."""
     code = request.code
     if code is None:
         return 0
@@ -60,6 +61,7 @@ def show_uncaught(error: BaseException) -> int:
 
 
 def die_of(number: int) -> None:
+    """Ends this process by a signal, so that its parent sees the signal and not an exit status."""
     _signal.signal(number, _signal.SIG_DFL)
     kill(getpid(), number)
 
@@ -73,6 +75,7 @@ def run_exit_hooks() -> None:
 
 
 def has_had_children() -> bool:
+    """Says whether this process has started another, whether that has ended or is still running."""
     if getrusage(RUSAGE_CHILDREN).ru_minflt:
         return True
     if sys.platform != "linux":

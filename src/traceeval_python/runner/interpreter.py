@@ -39,6 +39,9 @@ _hidden: list[object] = []
 
 
 def preload(*, heavy: bool, with_packages: bool) -> None:
+    """Imports common modules into the warm interpreter, and sets up `site`, so that its forks
+    start quickly.
+    """
     for name in (_COMMON + " " + _HEAVY if heavy else _COMMON).split():
         with contextlib.suppress(ImportError):
             __import__(name)
@@ -51,6 +54,7 @@ def preload(*, heavy: bool, with_packages: bool) -> None:
 
 
 def hide_traceeval() -> None:
+    """Takes our own modules out of `sys.modules`, while keeping them alive."""
     _hidden.extend([sys.modules.pop(name) for name in list(sys.modules) if name.startswith("_traceeval_")])
 
 
@@ -84,4 +88,5 @@ def become_script(folder: str, entry: str) -> dict[str, object]:
 
 
 def take_setting(name: str) -> bool:
+    """Reads an on-or-off setting from the environment, and removes it so that the program cannot see it."""
     return os.environ.pop(name, "") == "1"

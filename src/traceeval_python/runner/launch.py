@@ -128,6 +128,7 @@ class _Run:
 
 
 def run(payload: dict[str, Any]) -> None:
+    """Runs the program's entry as a script under an engine. The sandbox calls this in the forked child."""
     gc.disable()
     traced = _Run(payload)
     entry = next(file for file in traced.files if file.path == payload["entry"])

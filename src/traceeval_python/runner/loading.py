@@ -18,6 +18,11 @@ _UNCOMPILABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 
 class Engine(Protocol):
+    """A way of witnessing calls.
+
+    It compiles the program's files, and is told when the run starts and ends.
+    """
+
     def compile(self, tree: ast.Module, filename: str, module: str, functions: list[Definition]) -> CodeType:
         """The code of one file, whose calls the engine will witness."""
 
@@ -28,6 +33,8 @@ class Engine(Protocol):
 
 
 class SourceFile:
+    """One of the program's Python files, with its definitions and its code as the engine compiled it."""
+
     def __init__(self, folder: str, path: str, source: bytes) -> None:
         self.path = path
         self.filename = f"{folder}/{path}"
@@ -72,6 +79,8 @@ class SourceFile:
 
 
 class Loader:
+    """Makes Python's import system use the engine's code for the program's own files."""
+
     def __init__(self, files: list[SourceFile], report: Report) -> None:
         self._report = report
         self._by_name = {file.filename: file for file in files}

@@ -27,10 +27,12 @@ class Definition:
 
 
 def module_name(path: str) -> str:
+    """Returns the dotted name of the module at a path. A package's `__init__.py` has the package's name."""
     return path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
 
 
 def is_stub(node: ast.AST) -> bool:
+    """Says whether a function is a stub, whose body starts by raising `SystemExit("left out")`."""
     if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
         match node.body[0]:
             case ast.Raise(ast.Call(ast.Name("SystemExit"), [ast.Constant("left out")])):

@@ -25,6 +25,10 @@ _LOAD = ast.Load()
 
 
 class Probe:
+    """The default engine, which inserts a check at the start of each function and reports the
+    edges it sees.
+    """
+
     def __init__(self, numbers: dict[str, int], report: Witness) -> None:
         self._report = report
         self._marks: dict[str, marks.Mark] = {}
@@ -78,6 +82,7 @@ class Probe:
 
 
 def placeholder_of(node: str) -> bytes:
+    """Returns the constant that stands for a node in instrumented code, until `Probe.bind` replaces it."""
     return _PLACEHOLDER + b":" + node.encode("utf-8", "surrogatepass")
 
 

@@ -65,6 +65,8 @@ class Witness(Protocol):
 
 
 class Report:
+    """Writes a run's nodes, edges and notes to the mapped file, from inside the program's process."""
+
     def __init__(self, path: str, nodes: dict[str, str], file_limit: int) -> None:
         """`nodes` gives each one's file."""
         records, latest = [], None

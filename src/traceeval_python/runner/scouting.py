@@ -54,6 +54,7 @@ class ScoutedFile(SourceFile):
 def scouted_files(
     root: str, folder: str, sources: dict[str, bytes], stored: dict[str, bytes]
 ) -> list[SourceFile]:
+    """Makes the source files of a scouting run, each with its stored code if an earlier run compiled it."""
     return [
         ScoutedFile(folder, path, source, stored.get(path), f"{root}/{COMPILED_FILE}{number}")
         for number, (path, source) in enumerate(sources.items())

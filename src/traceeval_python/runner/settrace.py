@@ -24,6 +24,8 @@ _Known = tuple[int, int, CodeType]
 
 
 class SetTrace:
+    """The second engine, which learns of calls from the interpreter's own trace hook."""
+
     def __init__(self, numbers: dict[str, int], report: Witness) -> None:
         self._numbers = numbers
         self._report = report

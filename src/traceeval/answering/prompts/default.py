@@ -1,4 +1,7 @@
-"""Our prompt. Change `VERSION` with its wording, since scores under two wordings do not compare."""
+"""Writes our own prompt.
+
+Change `VERSION` with its wording, since scores under two wordings do not compare.
+"""
 
 from string import Template
 
@@ -39,6 +42,7 @@ _PLACEHOLDERS = ("language", "rules", "sources", "nodes", "questions", "layout")
 
 
 def system_message(question: Question, step_by_step: bool) -> str:
+    """Writes the instructions: the task, the language's rules, and how to lay out the answer."""
     task = (_TASK_IN_PLACE if question.in_place else _TASK).format(
         task=question.kind.task, title=question.title
     )
@@ -46,6 +50,9 @@ def system_message(question: Question, step_by_step: bool) -> str:
 
 
 def user_message(question: Question, step_by_step: bool, template: str | None = None) -> str:
+    """Writes the message with the source files, the numbered nodes and the questions, or fills
+    in a template.
+    """
     return (_USER if template is None else Template(template)).substitute(
         language=question.title,
         rules=_rules(question),
@@ -57,6 +64,7 @@ def user_message(question: Question, step_by_step: bool, template: str | None = 
 
 
 def check_template(template: str, step_by_step: bool, has_items: bool) -> None:
+    """Refuses a user's template that has an unknown placeholder, or lacks one that the run needs."""
     parsed = Template(template)
     used = parsed.get_identifiers()
     choices = ", ".join(f"${name}" for name in _PLACEHOLDERS)

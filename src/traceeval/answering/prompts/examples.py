@@ -10,7 +10,10 @@ _DRAWN_PER_EXAMPLE = 16
 
 
 class Examples:
-    """The shortest programs of a seeded draw, in the instance's language and never from its repository."""
+    """Picks the solved examples to show before an instance.
+
+    They are the shortest programs of a seeded draw, in the instance's language and never from its repository.
+    """
 
     def __init__(self, corpus: Corpus, count: int, seed: int, kind: QuestionKind = DEFAULT_KIND) -> None:
         whole = Corpus(corpus.path, corpus.layout)

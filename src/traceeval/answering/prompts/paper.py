@@ -107,10 +107,12 @@ _DIALECTS = {
 
 
 def system_message(question: Question) -> str:
+    """Writes the instructions of the paper's protocol, for the question's language."""
     return _SYSTEM.format(title=_dialect(question).title)
 
 
 def user_message(question: Question) -> str:
+    """Writes a solved example, and then the program's files with a numbered question for each node."""
     dialect = _dialect(question)
     example = dialect.example_graph
     # The release walks the folders: each one's files, sorted, before those of its subfolders.
@@ -126,6 +128,7 @@ def user_message(question: Question) -> str:
 
 
 def answer(keys: Iterable[str], edges: Iterable[Edge]) -> str:
+    """Writes a graph as the paper's protocol wants it: for each key, a numbered line with its callees."""
     callees: dict[str, list[str]] = {key.strip(): [] for key in keys}
     for caller, callee in sorted(edges):
         callees[caller].append(callee)

@@ -27,6 +27,11 @@ PROTOCOLS = ("default", "paper")
 
 @attrs.frozen(kw_only=True)
 class Prompter:
+    """One way of asking: a kind of question, a protocol and the prompt's options.
+
+    It also reads the replies.
+    """
+
     kind: QuestionKind = DEFAULT_KIND
     protocol: str = "default"
     step_by_step: bool = False
@@ -46,7 +51,7 @@ class Prompter:
 
     @classmethod
     def for_options(cls, options: "Options", whole: "Corpus") -> Self:
-        """`whole` is where solved examples are taken from."""
+        """Makes the prompter that an evaluation's options ask for. Solved examples come from `whole`."""
         template = options.template
         return cls(
             kind=options.kind,

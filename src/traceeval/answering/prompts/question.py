@@ -11,6 +11,8 @@ from traceeval.questions.kind import QuestionKind
 
 @attrs.frozen(kw_only=True)
 class Question:
+    """What a prompt is written from: an instance's source, nodes and items, and none of its answers."""
+
     kind: QuestionKind
     items: tuple[Item, ...]
     """Without their answers."""

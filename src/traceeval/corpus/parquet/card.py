@@ -56,7 +56,7 @@ The code is its authors', under these licences. Each row carries the `notices` t
 def dataset_card(
     splits: Mapping[str, Counter[str]], licences: Counter[str], corpus_hash: str, unverified: int
 ) -> str:
-    """`splits` counts the rows of each language."""
+    """Writes a dataset's README.md. `splits` counts the rows of each language in each split."""
     data_files = [{"split": name, "path": f"data/{name}-*.parquet"} for name in splits]
     header = {
         "license": sorted({_hub_name(part) for spdx in licences for part in re.split(" AND | OR ", spdx)}),

@@ -38,7 +38,10 @@ LATER_COLUMNS = ("family", "in_place")
 
 
 def arrow() -> Any:
-    """`pyarrow`, with its `parquet` module loaded."""
+    """Imports `pyarrow` and its `parquet` module.
+
+    Without them, it raises an error that says how to add them.
+    """
     try:
         import_module("pyarrow.parquet")
     except ImportError:
@@ -47,6 +50,7 @@ def arrow() -> Any:
 
 
 def schema() -> Any:
+    """Returns the Arrow schema of a dataset's rows."""
     pa = arrow()
     text, raw = pa.string(), pa.binary()
 
@@ -71,7 +75,7 @@ def schema() -> Any:
 
 
 def file_cell(path: str, content: bytes, readable: str | None = None) -> Row:
-    """`readable` stands in as the text of a file that is not UTF-8."""
+    """Stores a file in a cell: as text if it is UTF-8, and else as bytes with `readable` for its text."""
     try:
         return {"path": path, "text": content.decode(), "raw": None}
     except UnicodeDecodeError:
@@ -79,4 +83,5 @@ def file_cell(path: str, content: bytes, readable: str | None = None) -> Row:
 
 
 def file_content(cell: Row) -> bytes:
+    """Returns the exact bytes of the file that `file_cell` stored."""
     return bytes(cell["text"].encode() if cell["raw"] is None else cell["raw"])

@@ -24,15 +24,18 @@ def is_plain(path: str) -> bool:
 
 
 def is_notice(path: str) -> bool:
+    """Says whether a path in a corpus is that of a source's licence file."""
     return is_plain(path) and path.startswith(f"{LICENCES}/")
 
 
 def is_corpus_file(path: str) -> bool:
+    """Says whether a path is one of the corpus's own files that travel with a dataset."""
     is_state = path.startswith(f"{STATE}/") and not path.startswith(_UNPUBLISHED) and is_plain(path)
     return is_state or is_notice(path) or path == SPLITS
 
 
 def list_corpus_files(root: Path) -> list[str]:
+    """Lists the files to publish besides the instances: the splits, the licences and the stored state."""
     found = [root / SPLITS]
     for top in (LICENCES, STATE):
         found += (Path(folder, name) for folder, _, names in os.walk(root / top) for name in names)
@@ -41,15 +44,17 @@ def list_corpus_files(root: Path) -> list[str]:
 
 
 def is_own_file(root: Path, path: str) -> bool:
-    """A link out of the corpus must not get someone's other files published."""
+    """Says whether a file really lies in the corpus. A link must not get someone's other files published."""
     return (root / path).is_file() and (root / path).resolve().is_relative_to(root.resolve())
 
 
 def count_pieces(root: Path, paths: Iterable[str]) -> int:
+    """Counts the pieces that `pieces` will yield for these files, without reading them."""
     return sum(map(_pieces_in, (root / path for path in paths)))
 
 
 def pieces(root: Path, paths: Iterable[str]) -> Iterator[Row]:
+    """Reads files in numbered pieces, each with its file's path and digest."""
     for path in paths:
         digest = _digest(root / path)
         with (root / path).open("rb") as stream:

@@ -1,4 +1,4 @@
-"""`to_parquet`."""
+"""Writes a corpus as a Parquet dataset."""
 
 import itertools
 import math
@@ -28,7 +28,7 @@ _MOST_NAMED = 5
 
 
 def to_parquet(corpus: Corpus, output: StrPath) -> dict[str, int]:
-    """Returns how many rows each split of the dataset has."""
+    """Writes a corpus as a Parquet dataset in a new folder. Returns how many rows each split has."""
     arrow()
     root = corpus.layout.root
     if all(_is_variant(instance, root) for instance in corpus):

@@ -1,4 +1,4 @@
-"""`from_parquet`."""
+"""Restores a corpus from a Parquet dataset."""
 
 import operator
 import tempfile

@@ -5,6 +5,7 @@ from traceeval.corpus.parquet.columns import Row
 
 
 def label_cells(instance: Instance) -> Row:
+    """Returns the cells of a row that spell out an instance's graph and its main facts."""
     return {
         "content_hash": instance.content_hash,
         "nodes": list(instance.nodes),

@@ -16,6 +16,7 @@ _READ_BUFFER = 1 << 20
 
 
 def write_shards(rows: Iterator[Row], folder: Path, name: str) -> None:
+    """Writes rows to numbered, compressed Parquet files whose names start with `name`."""
     folder.mkdir(exist_ok=True)
     numbered = enumerate(_row_groups(rows))
     for number, groups in itertools.groupby(numbered, lambda pair: pair[0] // GROUPS_PER_FILE):
@@ -53,6 +54,7 @@ def _batch(rows: list[Row]) -> Any:
 
 
 def find_shards(place: Path) -> list[Path]:
+    """Lists the Parquet files of a dataset, given as one file or as a folder."""
     if not place.exists():
         raise InputError(f"{place} does not exist; check the path.")
     if place.is_file():
@@ -65,7 +67,10 @@ def find_shards(place: Path) -> list[Path]:
 
 
 def read_shard(path: Path) -> Iterator[Row]:
-    """Other tools may have reordered the rows or the columns, added columns, or widened the types."""
+    """Yields the rows of one Parquet file.
+
+    Other tools may have reordered the rows or the columns, added columns, or widened the types.
+    """
     pa, columns = arrow(), schema().names
     with path.open("rb") as stream:
         try:

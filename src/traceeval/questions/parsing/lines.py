@@ -28,6 +28,7 @@ class _Entry:
 
 
 def read_lines(text: str, names: Names) -> list[Edge] | None:
+    """Reads the edges from an answer that is written line by line, or returns None if it holds none."""
     entries: dict[object, _Entry] = {}
     current = None
     for line in text.splitlines():

@@ -74,6 +74,7 @@ class Names:
 
 
 def is_name(text: str) -> bool:
+    """Says whether a piece of a reply is a single word, and so could be a name and not prose."""
     return _count_words(text) == 1
 
 

@@ -20,6 +20,8 @@ _PLAIN_ENTRY = re.compile(r"""[\s,]*+"([^"\\\n]*+)":\s*+\[((?:[\s,]*+"[^"\\\n]*+
 
 @attrs.define
 class FoundObject:
+    """One JSON-like object in a reply: where it stands, and the entries that could be read."""
+
     start: int
     end: int
     entries: list[tuple[str, list[str] | str]] = attrs.Factory(list)
