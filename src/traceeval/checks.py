@@ -137,7 +137,7 @@ def _second_engine(tracer: Tracer, cases: Sequence[Instance], sandbox: Sandbox) 
 
 
 def _call_logs(tracer: Tracer, cases: Sequence[Instance], sandbox: Sandbox) -> Iterator[str]:
-    """Nothing for a tracer that keeps no log. `witness` compares each log with its run's graph."""
+    """Checks a tracer's call logs, if it keeps any. `witness` compares each log with its run's graph."""
     probe, *second = (RunOptions(engine=engine, logs_calls=True) for engine in tracer.engines[:2])
     lengths: dict[str, int] = {}
     disputed = []

@@ -35,7 +35,10 @@ def how_to_add_backend(package: str) -> str:
 
 
 def install_command(origin: dict[str, Any], *, extra: str = "", backend: str = "") -> str:
-    """`origin` is the core's direct_url.json, which is empty after an install by name."""
+    """Writes the command that installs an extra or a backend.
+
+    `origin` is the core's direct_url.json, which is empty after an install by name.
+    """
     extras = f"[{extra}]" if extra else ""
     clone = _local_path(origin.get("url", "")) if "dir_info" in origin else None
     if clone and (clone / (_project_folder(backend) if backend else "pyproject.toml")).exists():
@@ -73,7 +76,7 @@ def _pinned(origin: dict[str, Any], subdirectory: object) -> str:
 
 
 def _from_repository(origin: dict[str, Any], backend: str) -> list[str]:
-    """From a git URL, or an archive of the whole repository."""
+    """Names a backend within the git URL, or the archive of the repository, that the core came from."""
     if "vcs_info" not in origin and ("archive_info" not in origin or _is_built_core(origin["url"])):
         return []
     # No `name @` in front: older pips refuse that before a URL that has no host.

@@ -67,7 +67,7 @@ class Compiled:
 
     @property
     def node_files(self) -> dict[str, str]:
-        """Of the nodes that are written in the source."""
+        """The file of each node that is written in the source."""
         return {name: self._paths[int(place)] for name, place in self._node_table() if place != "-1"}
 
     def _node_table(self) -> list[list[str]]:
@@ -93,7 +93,7 @@ class Compiled:
         return _encode({**self.classes(None), "nodes": str(len(self.nodes)).encode()})
 
     def after(self, library: "Compiled") -> "Compiled":
-        """Its own classes, with the nodes and frames of the library that it was compiled against too."""
+        """Returns this result with the nodes and frames added of the library that it was compiled against."""
         own = [(name, int(place)) for name, place in self._node_table()]
         moved = (f"{name}\t{place if place < 0 else place + len(library._paths)}" for name, place in own)
         nodes = "\n".join((library._files["nodes"].decode(), *moved)).encode()

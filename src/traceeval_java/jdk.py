@@ -97,7 +97,7 @@ def _from_release_file(home: Path) -> tuple[Path, str] | None:
 
 
 def _by_asking(launcher: Path) -> tuple[Path, str] | None:
-    """For the stand-ins that macOS and version managers put on the `PATH`."""
+    """Asks a launcher where its JDK is, since macOS and version managers put wrappers on the `PATH`."""
     try:
         said = subprocess.run(
             [launcher.with_name("java"), "-XshowSettings:properties", "-version"],

@@ -67,7 +67,10 @@ def _pack(name: str, version: str, folder: Path) -> Path:
 
 
 def _failure(name: str, version: str, report: bytes) -> TraceEvalError:
-    """Only npm's error code is passed on: its messages can hold a registry's address and credentials."""
+    """Explains why npm failed.
+
+    Only npm's error code is passed on: its messages can hold a registry's address and credentials.
+    """
     try:
         code = str(json.loads(report)["error"]["code"])
     except (ValueError, LookupError, TypeError):

@@ -69,7 +69,7 @@ class Definition:
 
     @property
     def instance_initializers(self) -> Iterator[Node]:
-        """Of a class's fields."""
+        """The initial values of a class's instance fields."""
         for member in self.body.named_children:
             if (value := member.child_by_field_name("value")) and not has_token(member, "static"):
                 yield value
@@ -152,7 +152,7 @@ class Outline:
 
     @property
     def node_files(self) -> dict[str, str]:
-        """Of nodes with one name, the first decides."""
+        """The file of each node. Of nodes with one name, the first decides."""
         files: dict[str, str] = {}
         for module in self.modules:
             for name in (module.name, *(function.name for function in module.functions)):

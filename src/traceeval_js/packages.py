@@ -52,7 +52,7 @@ class Packages:
         return False
 
     def compiler_options(self, path: str) -> dict[str, Any]:
-        """Those of the nearest tsconfig.json and what it extends. Paths in them start at the root."""
+        """Returns the options of the nearest tsconfig.json and what it extends, with paths from the root."""
         while path:
             path = posixpath.dirname(path)
             if (config := posixpath.join(path, TSCONFIG)) in self.files:
@@ -81,7 +81,10 @@ class Packages:
         return options
 
     def _settings(self, path: str) -> dict[str, Any]:
-        """Empty for a file that holds no object. Comments and trailing commas are allowed, as by tsc."""
+        """Parses a file of settings, allowing comments and trailing commas as tsc does.
+
+        No object gives `{}`.
+        """
         content = self._peek(path).decode("utf-8-sig", "replace")
         try:
             settings = json.loads(content)

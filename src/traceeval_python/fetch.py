@@ -126,7 +126,7 @@ class _Session:
         )
 
     def head(self, url: str) -> SimpleNamespace:
-        """Only asked of an address that names an archive, which is no page."""
+        """Answers "not found" without a request. It is only asked about an archive, which is never a page."""
         return SimpleNamespace(status_code=404, reason="")
 
 

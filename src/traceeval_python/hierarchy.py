@@ -90,7 +90,7 @@ class _Names:
 
 
 def _statements(body: list[ast.stmt]) -> Iterator[ast.AST]:
-    """Those of one scope, at any depth of its blocks."""
+    """Yields the statements of one scope, at any depth of its blocks."""
     pending: list[ast.AST] = [*body]
     for node in pending:
         yield node

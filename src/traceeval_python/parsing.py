@@ -35,7 +35,7 @@ class Module:
 
     @property
     def function_names(self) -> list[str]:
-        """One for each function and lambda, in source order."""
+        """The node name of each function and lambda, in source order."""
         return [one.name for one in self.definitions if not isinstance(one.syntax, ast.ClassDef)]
 
     @property

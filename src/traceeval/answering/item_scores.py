@@ -45,7 +45,10 @@ def pass_at(k: int, samples: int, right: int) -> float:
 
 
 def _wins_vote(answers: tuple[Any, ...], marks: tuple[bool, ...]) -> bool:
-    """Right answers are one, however they are spelt. Of answers with equal votes, the earliest wins."""
+    """Says whether the commonest answer among the samples is right.
+
+    Right answers are one, however they are spelt. Of answers with equal votes, the earliest wins.
+    """
     votes = Counter(
         None if is_right else json.dumps(answer)
         for answer, is_right in zip(answers, marks, strict=True)

@@ -132,7 +132,9 @@ def _answer(record: dict[str, Any] | None) -> Answer:
 
 
 def _edges(graph: object) -> Iterator[Edge]:
-    """As lenient as the release's scorer, for which a null or a number is a wrong callee."""
+    """Yields a stored graph's edges as leniently as the release's scorer: a null or a number is a wrong
+    callee.
+    """
     for caller, callees in graph.items() if isinstance(graph, dict) else ():
         for callee in callees if isinstance(callees, list) else ():
             yield caller, callee if isinstance(callee, str) else f"<{json.dumps(callee)}>"

@@ -112,7 +112,7 @@ class Summary:
         return f"{self.model} on {self.instances:,} instances{asked}{samples}"
 
     def _tables(self) -> dict[str, list[list[str]]]:
-        """By caption."""
+        """Returns the rows of each table to print, by its caption."""
         tables = {"": _table(self.languages, self.average)} if self.languages else {}
         tables |= {f"On the {kind} variants:": _table(**scores) for kind, scores in self.variants.items()}
         if self.release_denominator:

@@ -35,7 +35,7 @@ class Conditions:
 
     @classmethod
     def of(cls, seed: int | None) -> Self | None:
-        """None without a seed and for seed 0, which leave the machine's own."""
+        """Returns the conditions of a seed. Seed 0 and no seed give None, which leaves the machine's own."""
         if not seed:
             return None
         locale, time_zone = _PLACES[(seed - 1) % len(_PLACES)]

@@ -39,4 +39,6 @@ class InputLister(Protocol):
     """What a `Rewriter` adds so that one test can become a family."""
 
     def inputs(self, driver: Program) -> Inputs:
-        """`driver` has a program's files without the library's."""
+        """Readies a driver for other inputs, and lists its literals. `driver` has none of the library's
+        files.
+        """

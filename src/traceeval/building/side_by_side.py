@@ -64,7 +64,7 @@ class _VersionOrder:
             self._finished[earlier].wait()
 
     def finish(self, position: int) -> None:
-        """Also for a source that failed before it had a name."""
+        """Lets later sources go on. It must be called even for a source that failed before it had a name."""
         self._wait_until_next(position)
         self._named[position].set()
         self._finished[position].set()

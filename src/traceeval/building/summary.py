@@ -67,7 +67,7 @@ class SourceSummary:
         return not self.in_place and not RUN_IN_PLACE.isdisjoint(self.rejected)
 
     def unfinished(self) -> Self:
-        """Without a fingerprint, so that the same command goes on with it."""
+        """Returns a copy without the fingerprint, so that the same command builds this source again."""
         return attrs.evolve(self, fingerprint="")
 
 

@@ -252,7 +252,10 @@ def _differs_in_library(original: CallGraph, seen: Screened) -> bool:
 
 
 def _pair_nodes(old: ProgramIndex, new: ProgramIndex, paths: Mapping[str, str]) -> dict[str, str]:
-    """By their order within each file. Empty if the files do not have the same kinds of node."""
+    """Maps each old node to its renamed one, by their order within each file.
+
+    The result is empty if the files do not have the same kinds of node.
+    """
     pairs: dict[str, str] = {}
     for old_path, new_path in paths.items():
         before, after = (

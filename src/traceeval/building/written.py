@@ -137,7 +137,10 @@ class WrittenDrivers:
         return reason, _quoted(driven)
 
     def _read_nodes(self, files: tuple[tuple[str, bytes], ...]) -> Sequence[Node] | None:
-        """None without an indexer. The gate alone then says whether enough of the library ran."""
+        """Indexes a library.
+
+        Without an indexer it gives None, and the gate alone judges whether enough ran.
+        """
         indexer = installed().indexers.get(self._tracer.language)
         return indexer.index(Program(dict(files))).nodes if indexer and files else None
 

@@ -70,7 +70,10 @@ def cli() -> None:
 
 
 def _replace_closed_streams() -> None:
-    """After `2>&-`, the next file to be opened would become stderr, and get whatever is written there."""
+    """Puts a harmless file in the place of each standard stream that is closed.
+
+    After `2>&-`, the next file to be opened would become stderr, and get whatever is written there.
+    """
     for number, name in enumerate(("stdin", "stdout", "stderr")):
         if getattr(sys, name) is None:
             _silence(number)

@@ -182,7 +182,7 @@ class Corpus(Sequence[Instance]):
         return self._with([key for key in self._keys if keep(self._instance(key))])
 
     def sample(self, count: int, *, seed: int = 0) -> "Corpus":
-        """At most `count` originals, with their selected variants. A larger sample contains a smaller.
+        """Draws at most `count` originals, with their selected variants. A larger sample contains a smaller.
 
         Families are drawn whole, so the first is taken even if it has more than `count` members.
         """
@@ -196,7 +196,7 @@ class Corpus(Sequence[Instance]):
         return self._with([key for key in self._keys if self._original(key) in drawn])
 
     def shuffled(self, *, seed: int = 0) -> "Corpus":
-        """In the order that `sample` draws them, with each variant after its original."""
+        """Returns these instances in the order that `sample` draws them, each variant after its original."""
         places = {key: place for place, key in enumerate(chain.from_iterable(self._draws(seed)))}
         return self._with(sorted(self._keys, key=lambda key: (places[self._original(key)], key)))
 

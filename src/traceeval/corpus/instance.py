@@ -65,7 +65,7 @@ class Instance:
 
     @property
     def content_hash(self) -> str:
-        """Of the sources and the graph as they are on disk."""
+        """The hash of its sources and its graph, as they are on disk."""
         return self._checked[2]
 
     @property
@@ -80,7 +80,7 @@ class Instance:
 
     @property
     def gold_keys(self) -> tuple[str, ...]:
-        """In the order of the file."""
+        """The keys of its gold graph, in the order in which the file has them."""
         self._checked  # noqa: B018
         return tuple(self.gold_as_written)
 
@@ -91,7 +91,7 @@ class Instance:
 
     @property
     def library_nodes(self) -> frozenset[str] | None:
-        """None if it is not known which files are the library's."""
+        """The nodes that are library code, or None if it is not known which files are the library's."""
         return frozenset(self.record.library_nodes) if self.record else None
 
     @cached_property
@@ -132,7 +132,7 @@ class Instance:
 
     @property
     def variant(self) -> VariantKind | None:
-        """None for an original."""
+        """The kind of variant that it is, or None for an original."""
         return self.record.variant.kind if self.record and self.record.variant else None
 
     @property

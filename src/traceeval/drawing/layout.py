@@ -135,7 +135,7 @@ def _arrange(columns: list[list[_Slot]], chains: Iterable[list[_Slot]]) -> dict[
 
 
 def _stack(slots: list[_Slot], wishes: dict[_Slot, float]) -> dict[_Slot, float]:
-    """As near to their wishes as they can be, in order and without overlap."""
+    """Places the slots of a column as near to their wished heights as they can be, in order and apart."""
     offsets, bottom = [], 0
     for slot in slots:
         height = NODE_HEIGHT + _ROW_GAP if isinstance(slot, str) else 6

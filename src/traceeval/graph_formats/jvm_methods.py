@@ -35,7 +35,7 @@ class Method(NamedTuple):
 
     @classmethod
     def of(cls, owner: str, name: str, parameters: Iterable[str], returns: str) -> Self:
-        """From JVM descriptors such as `[Ljava/lang/String;`."""
+        """Makes a method from JVM descriptors such as `[Ljava/lang/String;`."""
         return cls(_type(owner), name.strip(), tuple(map(_type, parameters)), _type(returns))
 
 
@@ -97,7 +97,10 @@ class _Source:
         return [node for node in fitting if self.lambda_numbers.get(node.name) == number] or fitting
 
     def _classes(self, compiled: str) -> list[str]:
-        """`Outer$1` may be any anonymous class in `Outer`, or the body of one of its enum constants."""
+        """Lists the source's classes that a compiled name may mean.
+
+        `Outer$1` may be any anonymous class in `Outer`, or the body of one of its enum constants.
+        """
         if compiled not in self._classes_meant:
             named_parts = _ANONYMOUS.split(compiled)[::2]
             pattern = re.compile(r"\.([^.]+)".join(re.escape(_dotted(part)) for part in named_parts))

@@ -105,7 +105,10 @@ class Agenda:
             del self._waiting[target]
 
     def _leads(self) -> Iterator[Target]:
-        """Those that were put off come after the others that reach far, and before those that do not."""
+        """Yields the waiting targets in the order in which to ask about them.
+
+        Those that were put off come after the others that reach far, and before those that do not.
+        """
         fresh = [target for target in self._waiting if target not in self._postponed]
         yield from (target for target in fresh if self._scores[target] >= _TIERS[-1])
         yield from [target for target in self._waiting if target in self._postponed]

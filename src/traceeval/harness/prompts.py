@@ -159,7 +159,10 @@ def repair_request(
 
 
 def _notes(shown: Slice, text: str) -> str:
-    """`shown.is_whole` says that the driver runs against more than the `text` that is shown."""
+    """Writes the prompt's notes on hidden code and on missing imports.
+
+    `shown.is_whole` says that the driver runs against more than the `text` that is shown.
+    """
     notes = _LEFT_OUT if shown.is_whole else ""
     unseen = [name for name in shown.missing_imports if shown.is_whole and name not in text]
     if seen := [name for name in shown.missing_imports if name not in unseen]:

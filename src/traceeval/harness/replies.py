@@ -101,7 +101,7 @@ def _blocks(reply: str) -> Iterator[tuple[str, str, str]]:
 
 
 def _path_in(line: str, suffixes: tuple[str, ...]) -> str | None:
-    """Only from a label: a sentence that mentions a file does not name the block."""
+    """Reads a file's path from a short label. A sentence that mentions a file does not name the block."""
     words = [
         word.strip(":")
         for word in re.split(r"""[\s*`"'=()]+""", line.lstrip("#/ ") if line[:2] == "//" else line)

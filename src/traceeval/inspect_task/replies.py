@@ -24,7 +24,7 @@ def as_reply(output: ModelOutput) -> Reply:
 
 
 def _text(output: ModelOutput) -> str:
-    """Not `output.completion`, which puts a line break between blocks, even inside a name."""
+    """Joins a reply's blocks. `output.completion` would put a line break between them, even inside a name."""
     content = output.message.content
     if isinstance(content, str):
         return content

@@ -52,7 +52,7 @@ class Settings:
 
     @property
     def shaping(self) -> dict[str, Any]:
-        """Those that shape a reply."""
+        """Returns the settings that can change what a reply says."""
         return {
             "temperature": self.temperature,
             "max_tokens": self.max_tokens,

@@ -44,7 +44,10 @@ def ending_of(reason: str | None, tokens: int = 0) -> Ending:
 
 
 def token_counts(usage: object, *names: str) -> list[int]:
-    """Those counts of a `usage`. Nonsense gives zeros, which are then estimated, so the reply is not lost."""
+    """Reads the named counts from a response's `usage`.
+
+    Nonsense gives zeros, which are then estimated, so that the reply is not lost.
+    """
     with contextlib.suppress(InputError):
         fields = received(usage, dict[str, Any])
         return received([fields.get(name) or 0 for name in names], list[Count])

@@ -43,7 +43,9 @@ class Graph(QuestionKind):
         return score(parsed, gold.graph, profile=profile).f1
 
     def walk(self, gold: Gold, run: Witnessed) -> str:
-        """Only what was witnessed: an edge is seen once, so nothing is said of returns or repeats."""
+        """Lists a run's edges as steps of reasoning. An edge is seen once, so returns and repeats are not
+        told.
+        """
         edges, order = run.edges, "in the order in which each first happens"
         if edges is None:
             edges, order = _from_the_test(gold.graph), "from the test downwards"

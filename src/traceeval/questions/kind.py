@@ -80,7 +80,7 @@ class QuestionKind(ABC):
 
     @abstractmethod
     def score(self, parsed: Parsed, gold: Gold, profile: str) -> float:
-        """From 0 to 1."""
+        """Scores a parsed answer against the gold, from 0 to 1."""
 
     @abstractmethod
     def walk(self, gold: Gold, run: Witnessed) -> str:

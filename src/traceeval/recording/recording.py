@@ -39,7 +39,7 @@ class RecordedTest:
 
     @property
     def graph(self) -> CallGraph:
-        """Its nodes are those that ran."""
+        """The test's call graph. Its nodes are only those that ran."""
         return CallGraph(self.edges, self.entered, language=self.language)
 
     def __repr__(self) -> str:

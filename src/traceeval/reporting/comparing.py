@@ -53,7 +53,7 @@ def _instances_of(run: Run) -> object:
 
 
 def by_name(runs: Sequence[Run]) -> dict[str, Run]:
-    """By the model's name, with the run's folder and then a number where that does not tell runs apart."""
+    """Names each run after its model, adding its folder and then a number where that is not enough."""
     models = Counter(run.info.model for run in runs)
     names = [
         run.info.model if models[run.info.model] == 1 else f"{run.info.model} ({run.folder.resolve().name})"

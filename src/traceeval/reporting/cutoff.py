@@ -23,7 +23,7 @@ def split_at(runs: Iterable[Run], cutoff: date | str) -> list[Run]:
 
 
 def on_one_side(first: Run, second: Run) -> bool:
-    """False for parts from either side of a cut-off, which have no instance to be paired on."""
+    """Says whether two runs are on the same side of a cut-off. If not, they share no instance to pair."""
     return first.info.selection.get(_SIDE) == second.info.selection.get(_SIDE)
 
 

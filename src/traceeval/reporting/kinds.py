@@ -162,7 +162,7 @@ class Classifier:
         ]
 
     def _unwritten_kind(self, caller: str, callee: str) -> Kind:
-        """For an invented edge from a caller that ran, if it has no call that names the callee."""
+        """Classifies an invented edge whose caller ran, but has no call that names the callee."""
         node = self._definitions.get(callee)
         if node is None or self._written_calls(caller, callee):
             return Kind.OTHER

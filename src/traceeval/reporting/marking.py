@@ -54,7 +54,7 @@ class Marker:
         self._profile = profile
 
     def mark(self, edges: Iterable[Edge] | None) -> Mark:
-        """`edges` is None where there was no usable reply."""
+        """Scores one answer and classifies its wrong edges. `edges` is None if there was no usable reply."""
         gold = self.answered.gold
         result = score(edges or (), gold, profile=self._profile)
         matched, missed, invented = result.matched, result.missed, result.invented
@@ -87,7 +87,7 @@ class Marker:
 
     @cached_property
     def library_nodes(self) -> set[str]:
-        """Empty where they are not known."""
+        """The library's nodes as the profile spells them. It is empty if they are not known."""
         return set(map(self.spelt, (self.instance and self.instance.library_nodes) or ()))
 
     @property

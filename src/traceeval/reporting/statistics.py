@@ -71,7 +71,7 @@ class Estimate(NamedTuple):
 
     @classmethod
     def of(cls, totals: Floats, measure: Measure, weights: Floats) -> "Estimate":
-        """`totals` has a row for each repository."""
+        """Computes a measure, and its moves, from `totals`, which has a row for each repository."""
         whole = totals.sum(axis=0)
         value = float(measure(whole))
         return cls(value, (measure(whole - totals) - value)[weights > 0], weights[weights > 0])

@@ -21,7 +21,7 @@ class _Name(NamedTuple):
 
 
 def _tidy(name: str) -> str:
-    """Without spaces, generics and the difference between separators."""
+    """Normalizes a name by dropping spaces and generics, and writing every separator as a dot."""
     if " " in name or "\t" in name:
         name = _LOOSE_SPACE.sub("", " ".join(name.split()))
     if "<" in name and not (":<init>(" in name and name.count("<") == 1):

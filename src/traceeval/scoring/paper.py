@@ -45,7 +45,7 @@ def compare(pred: object, gold: object, language: str) -> Comparison:
 
 
 def _read(graph: object, role: str) -> tuple[Set[Edge], Set[str]]:
-    """As leniently as the release: what is no graph, or no list of callees, has no edges."""
+    """Reads a graph as leniently as the release: what is no graph, or no list of callees, has no edges."""
     if isinstance(graph, dict):
         lists = {
             key: value for key, value in graph.items() if isinstance(value, (list, tuple, set, frozenset))

@@ -107,7 +107,9 @@ def _score_folder(folder: Path, gold: StrPath, language: str | None, profile: st
 
 
 def _language_by_shape(nodes: Set[str]) -> str:
-    """Only the gold's names have a say, so that a prediction cannot pick the rules that suit it."""
+    """Guesses the language from the gold's names alone, so a prediction cannot pick the rules
+    that suit it.
+    """
     text = "\n".join(nodes) + "\n"
     if ":" in text and _JAVA_MEMBER.search(text):
         return "java"

@@ -152,7 +152,7 @@ class Score:
 
 
 def without_edges(score: Score) -> Score:
-    """Just the counts, for a sum over more programs than fit in memory."""
+    """Returns a score with only its counts, for a sum over more programs than fit in memory."""
     return attrs.evolve(score, programs=())
 
 

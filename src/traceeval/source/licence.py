@@ -105,7 +105,7 @@ def _spdx() -> Any:
 
 
 def _parsed(expression: str, *, validate: bool) -> Any:
-    """None for what is no SPDX expression or, under `validate`, has an id that is not on the list."""
+    """Parses an SPDX expression. Gives None if it is not one or, under `validate`, has an unknown id."""
     try:
         return _spdx().parse(expression, validate=validate, strict=validate)
     except (import_module("license_expression").ExpressionError, IndexError, TypeError):

@@ -27,7 +27,7 @@ class RunSettings:
         confine: bool,
         environments: Mapping[str, StrPath] | None,
     ) -> Self:
-        """From the keyword arguments that the public functions share."""
+        """Makes the settings from the keyword arguments that the public functions share."""
         limits = limits or Limits()
         return cls(
             limits if timeout is None else attrs.evolve(limits, timeout=timeout),

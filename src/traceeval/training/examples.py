@@ -95,7 +95,7 @@ class ExampleSet:
                     self.left_out[UNWRITABLE] += 1
 
     def repositories_in(self, example: Example) -> set[str]:
-        """Its own, and those whose answers its prompt shows."""
+        """Returns an example's own repository, and those of the solved examples in its prompt."""
         shown = self.prompter.examples.beside(example.instance) if self.prompter.examples else ()
         return {instance.repository for instance in (example.instance, *shown)}
 

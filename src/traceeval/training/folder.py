@@ -62,7 +62,10 @@ class OutputFolder:
 
     @contextlib.contextmanager
     def claimed(self, *, leading: bool) -> Iterator[None]:
-        """Of several processes that train together, the leading one holds the folder for all."""
+        """Locks the folder for a block.
+
+        Of processes that train together, the leading one holds it for all.
+        """
         if self.path.is_file() or (self.path.is_dir() and self._is_someone_elses()):
             raise InputError(f"{self.path} holds something that `train` did not write; name a new folder.")
         self._work.mkdir(parents=True, exist_ok=True)

@@ -48,7 +48,7 @@ class Recipe:
 
     @property
     def shaping(self) -> dict[str, object]:
-        """Those that decide the weights, and the figures stored with them."""
+        """Returns the settings that decide the weights, or the figures that are stored with them."""
         settings = attrs.asdict(self) | {"learning_rate": self.rate, "rank": None if self.full else self.rank}
         del settings["save_steps"]
         return settings

@@ -36,7 +36,7 @@ class _Outcome:
 
 
 def is_leading() -> bool:
-    """False in all but one of the processes that `accelerate launch` starts."""
+    """Says whether this is the main process. Of those that `accelerate launch` starts, only one is."""
     return os.environ.get("RANK", "0") == "0"
 
 

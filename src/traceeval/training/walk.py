@@ -50,7 +50,7 @@ def walks(
 
 
 def _walks_in_place(corpus: Corpus, kind: QuestionKind, settings: RunSettings, jobs: int) -> dict[str, str]:
-    """By key. These are made beforehand, so that each suite is set up once."""
+    """Makes the walks of all instances in place, by key. Doing so beforehand sets each suite up only once."""
     tests, found = (one for one in corpus if one.in_place), {}
     for logs in logs_in_place(corpus.layout.root, tests, settings, jobs, compare=False):
         for instance, log in logs.items():

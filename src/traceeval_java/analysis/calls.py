@@ -190,7 +190,7 @@ def _function_value(node: Node, at: Place, expected: Type) -> Value:
 
 
 def _function(node: Node, at: Place, target: Type) -> tuple[Value, Type]:
-    """Also gives the type that it returns."""
+    """Reads a lambda or method reference, and returns its value and the type that it returns."""
     method = target.cls.functional_method if target.cls else None
     bindings = target.bindings_for(method.owner) if method else {}
     types = [parameter.substitute(bindings) for parameter in method.parameters] if method else []

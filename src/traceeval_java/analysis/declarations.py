@@ -94,7 +94,7 @@ class SourceClass(Scope, Class):
 
     @cached_property
     def components(self) -> dict[str, Type]:
-        """Of a record."""
+        """The type of each component of a record, by name."""
         return {parameter_name(each): self.parameter_type(each) for each in parameters_of(self.node)}
 
     @cached_property
@@ -133,7 +133,7 @@ class SourceClass(Scope, Class):
 
     @cached_property
     def made_up_methods(self) -> list[Method]:
-        """Those that the compiler adds."""
+        """The methods that the compiler adds, unless they are written out."""
         written = {(each.method.name, each.erased_parameters) for each in self.written_methods}
         return [
             method

@@ -159,7 +159,7 @@ class Class:
 
     @cached_property
     def type(self) -> Type:
-        """As it sees itself."""
+        """Its type as its own code sees it, with its type variables as the arguments."""
         return Type(self.name, self, tuple(Type(OBJECT, variable=name) for name in self.variables))
 
     @property
@@ -197,7 +197,7 @@ class Class:
         )
 
     def methods_named(self, name: str) -> list[Method]:
-        """Those that it declares or inherits, without those that are overridden."""
+        """Returns the methods of one name that it declares or inherits, without those that are overridden."""
         if name == CONSTRUCTOR:
             return self.methods.get(name, [])
         if name not in self._members_named:

@@ -231,7 +231,7 @@ class Library:
         return [Value(element, (self._kept,)) for element in known]
 
     def _call_each(self, values: Iterable[Value], name: str, caller: Body) -> None:
-        """On each value, and on what it contains."""
+        """Calls the method of this name on each value, and on whatever the value contains."""
         for value in values:
             for found in self._solver.objects(value):
                 if isinstance(found, Class):

@@ -63,7 +63,7 @@ class Solver:
         ]
 
     def objects(self, value: Value) -> list[Object]:
-        """Those in its cells that its static type allows."""
+        """Returns the objects in a value's cells that its static type allows."""
         self._steps += 1 + sum(len(cell.objects) for cell in value.cells)
         cls = value.type.cls
         return [

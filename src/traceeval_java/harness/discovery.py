@@ -94,7 +94,7 @@ def _is_test(method: Member, declared: Type) -> bool:
 
 
 def check_supported(test: Test) -> None:
-    """Raises for anything around the test that would change how it runs or what it must meet."""
+    """Raises `SkipError` if an annotation or class around the test would change how it runs or passes."""
     _check_annotations(test.method)
     for declared in test.classes:
         for ancestor in lineage(declared):

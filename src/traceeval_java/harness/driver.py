@@ -90,7 +90,7 @@ class _Main:
         return "\n".join(lines) + "\n"
 
     def _imports(self) -> list[str]:
-        """Only wildcards hide where a type that `main` names comes from."""
+        """Copies the test's wildcard imports from the JDK, if `main` may name a type that they bring."""
         test, lines = self._test, []
         if self._case.arguments or "expected" in syntax.text(marks(test.method).get("Test")):
             for line in typenames.imports_named("*", test.method.file):

@@ -76,7 +76,10 @@ def rewrite(call: Node, out: Statements) -> None:
 
 
 def _is_matcher(node: Node, out: Statements) -> bool:
-    """Raises for what may be a matcher that is not known here: as a value, it would equal nothing."""
+    """Says whether an argument is a matcher.
+
+    An unknown one raises, since as a value it would equal nothing.
+    """
     expressions = out.rewriting.expressions
     if out.type_of(node).name.endswith("Matcher"):
         raise UnsupportedError("a matcher of the tests' own")

@@ -76,7 +76,11 @@ def _split(arguments: list[Node], count: int, message_last: bool) -> tuple[list[
 
 
 def _has_delta(name: str, types: list[StaticType], message_last: bool) -> bool:
-    """Of three arguments, one is a message or a tolerance. A message taken for a number does not compile."""
+    """Says whether an assertion has a tolerance.
+
+    Of three arguments, one is a message or a tolerance. A wrong guess is safe, since a message that is taken
+    for a number does not compile.
+    """
     if len(types) != 3:
         return len(types) == 4
     compared = [known.array(-1) if name == "assertArrayEquals" else known for known in types[:2]]

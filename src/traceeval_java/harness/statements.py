@@ -29,7 +29,7 @@ class Rewriting(Protocol):
     expressions: Expressions
 
     def text(self, node: Node) -> str:
-        """With the assertions in it rewritten."""
+        """Returns a node's source with the assertions in it rewritten."""
 
     def lambda_body(self, node: Node) -> str:
         """A block if the body is one or asserts, else the expression."""

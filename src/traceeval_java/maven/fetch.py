@@ -167,7 +167,10 @@ def _licence(pom: Element) -> str:
 
 
 def _upstream(poms: list[Element]) -> str | None:
-    """From the POM, or its parent in one project. Further up, the address is an organization's."""
+    """Finds the repository's URL in a POM or in a parent of the same project.
+
+    Further up, the address is that of a whole organization.
+    """
     for pom in poms:
         group = pom.findtext("groupId") or pom.findtext("parent/groupId")
         version = pom.findtext("version") or pom.findtext("parent/version")

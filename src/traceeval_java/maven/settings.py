@@ -172,7 +172,7 @@ class _Settings:
         return urls
 
     def through_mirror(self, name: str, url: str) -> Repository | None:
-        """None where a mirror blocks the repository."""
+        """Returns a repository as the user's mirrors redirect it, or None if a mirror blocks it."""
         mirrors = self.all("mirrors/mirror")
         exact = [mirror for mirror in mirrors if _text(mirror, "mirrorOf") == name]
         for mirror in exact or [m for m in mirrors if _is_mirrored(_text(m, "mirrorOf"), name, url)]:

@@ -143,7 +143,9 @@ def _attempt(
 
 
 def _readable(cause: str, project: Project) -> str:
-    """Without colours, the copy's path and the addresses of repositories."""
+    """Shortens a build's error for the user, dropping colours, the copy's path and
+    repositories' addresses.
+    """
     plain = re.sub(r"\x1b\[[\d;]*m|\[ERROR\]|\(?\w+://[^\s)]+\)?", "", cause).replace(f"{project.root}/", "")
     return " ".join(plain.split())[:_MOST_CHARACTERS]
 

@@ -61,7 +61,10 @@ class Code:
 
 
 def _compiled_files(project: Project, module: Module, outputs: list[Output]) -> dict[str, Compiled]:
-    """Of two files for one class, only the first on the class path counts."""
+    """Finds where each source file's classes are.
+
+    Of two files for one class, the first on the path counts.
+    """
     files: dict[str, Compiled] = {}
     keys: set[str] = set()
     for classes in filter(Path.is_dir, module.class_path):

@@ -37,7 +37,10 @@ class Launch:
         main: list[str],
         readable: tuple[Path, ...],
     ) -> Command:
-        """`options` are for the JVM. `readable` is what they and the main class need besides."""
+        """Builds the command that starts a JVM in a workspace.
+
+        `options` are for the JVM. `readable` is what they and the main class need besides.
+        """
         module = self.module
 
         def moved(text: object) -> str:

@@ -42,7 +42,7 @@ class Project:
                 self._spread[path] = content, added
 
     def name_of(self, place: Path) -> str:
-        """Its path in the source, which is empty for the root."""
+        """Returns the path in the source of a place in the copy. The root's is empty."""
         return "/".join(place.relative_to(self.root).parts)
 
     def as_compiled(self, path: str) -> tuple[bytes, list[int]]:

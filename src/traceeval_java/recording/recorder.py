@@ -89,7 +89,7 @@ def _builds(project: Project, tests: list[Path], sandbox: Sandbox) -> Iterator[l
 def _suite(
     project: Project, module: Module, modules: list[Module | Unbuilt], options: SuiteOptions, sandbox: Sandbox
 ) -> Iterator[Suite | Skipped]:
-    """Nothing for a module with no tests."""
+    """Yields a module's suite, or why it has none. A module without tests yields nothing."""
     if not any(classes.is_dir() and any(classes.rglob("*.class")) for classes in module.test_classes):
         return
     name = project.name_of(module.folder)

@@ -182,7 +182,7 @@ class JavaSuite:
 
 
 def _likeness(classes: str, origin: str) -> tuple[int, bool, int]:
-    """Of files with one name, a folder of classes has that of its own module and role."""
+    """Ranks how well a source file fits a folder of classes: best if it is of the same module and role."""
     shared = len(os.path.commonpath([classes, origin]))
     is_for_tests = "test" in classes[shared:].lower()
     return shared, is_for_tests == ("/src/test/" in f"/{origin}"), -len(origin)

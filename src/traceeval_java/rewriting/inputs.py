@@ -27,7 +27,7 @@ def inputs_of(driver: Program) -> Inputs:
 
 
 def _unchecked(source: bytes, is_entry: bool) -> bytes:
-    """Without its failing checks, and with a `main` that ends well whatever is thrown."""
+    """Removes a file's failing checks, and makes its `main` end well whatever is thrown."""
     root = syntax.parse(source)
     edits: list[Edit] = [
         replacing(node, "{ }") for node in checks_and_inputs(root) if node.type == "throw_statement"
@@ -41,7 +41,7 @@ def _unchecked(source: bytes, is_entry: bool) -> bytes:
 
 
 def literals_of(path: str, root: Node) -> list[Input]:
-    """Those that one file passes or stores."""
+    """Lists the literals that one file passes or stores."""
     found = []
     for node in checks_and_inputs(root):
         if node.type != "throw_statement" and not _is_compared(node):

@@ -54,7 +54,10 @@ def _is_main(node: Node) -> bool:
 
 
 def _can_vary(literal: Input, root: Node) -> bool:
-    """Not an array's items, a loop's start, a static field, or a number that must be a constant to fit."""
+    """Says whether a literal may be computed.
+
+    An array's items, a loop's start, a static field and a number that must be a constant to fit may not.
+    """
     around = root.descendant_for_byte_range(literal.start, literal.end)
     while around and around.type != "for_statement":
         if around.type == "field_declaration" and "static" in syntax.modifiers(around):

@@ -13,7 +13,10 @@ _WORDING = re.compile(r"(\\u+\w{4}|\\.|%[-#0 +,.\d$]*[a-zA-Z%]|\{[^{}]*\})|[A-Za
 
 
 def blurred_messages(root: Node) -> Iterator[Edit]:
-    """For sentences anywhere, and any text with a space in it that is thrown. Placeholders stay."""
+    """Yields edits that replace the words of sentences, and of thrown text with a space.
+
+    Placeholders stay.
+    """
     pending = [(root, False)]
     while pending:
         node, is_thrown = pending.pop()

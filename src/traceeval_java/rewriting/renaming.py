@@ -146,7 +146,7 @@ class _Names:
         return name in self._declared and node not in self._foreign
 
     def _judge_as_type_or_package(self, node: Node, file: File) -> bool | None:
-        """None where it is neither."""
+        """Says whether a name of a type or package is the program's own. Gives None if it is neither."""
         whole = node
         while whole.parent and whole.parent.type in _QUALIFIED:
             whole = whole.parent
@@ -212,7 +212,7 @@ def _copy(program: Program, names: _Names, kept: set[str], blurs: bool) -> Renam
 
 
 def _fresh_names(old_names: Iterable[str], taken: set[str]) -> dict[str, str]:
-    """They follow Java's conventions of case, and say nothing else."""
+    """Makes up a new name for each old one. They follow Java's conventions of case, and say nothing else."""
     numbers = itertools.count(1)
     new = {}
     for old in old_names:

@@ -66,7 +66,10 @@ def checks_and_inputs(root: Node) -> Iterator[Node]:
 
 
 def _is_failed_check(throw: Node) -> bool:
-    """Only where the code still compiles without it: a method with a result must not run off its end."""
+    """Says whether a `throw` is a failed check that can go.
+
+    A method with a result must not run off its end.
+    """
     thrown = syntax.parts(throw)[0].child_by_field_name("type")
     if thrown is None or syntax.dotted(thrown)[-1:] != ["AssertionError"]:
         return False

@@ -245,7 +245,7 @@ class Type(Declaration):
 
     @cached_property
     def components(self) -> dict[str, Node]:
-        """Of a record."""
+        """The components of a record, by name."""
         return {parameter_name(node): node for node in parameters_of(self.node)}
 
     @cached_property

@@ -66,7 +66,7 @@ class Expressions:
         return self._meanings[node.id]
 
     def overloads(self, candidates: Sequence[Member], call: Node | None) -> list[Member]:
-        """Those that the call may mean. None stands for an implicit call with no arguments."""
+        """Returns the candidates that a call may mean. None stands for an implicit call with no arguments."""
         arguments = arguments_of(call) if call else []
         possible = [member for member in candidates if member.takes(len(arguments))]
         if len(possible) < 2:

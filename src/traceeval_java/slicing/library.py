@@ -124,7 +124,7 @@ def _is_concrete(declared: Type) -> bool:
 
 
 def _is_callable(member: Member) -> bool:
-    """By a driver in its package."""
+    """Says whether a driver in the same package could call a method or constructor."""
     return (
         member.node.child_by_field_name("body") is not None
         and (member.is_method or (member.is_constructor and member.owner.kind != "enum"))

@@ -49,6 +49,6 @@ def _indent(part: Part) -> bytes:
 
 
 def _text(part: Part) -> bytes:
-    """Of a type, up to its opening brace."""
+    """Returns a part's source with its indentation. For a type, that is only up to its opening brace."""
     end = part.body.start_byte + 1 if isinstance(part, Type) else part.node.end_byte
     return _indent(part) + part.file.source[part.start : end]

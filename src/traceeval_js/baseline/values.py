@@ -144,7 +144,7 @@ class Solver:
         self._ready.append((lambda _: action(), None))
 
     def when_settled(self, action: Callable[[], object]) -> None:
-        """For a choice that rests on something being absent."""
+        """Runs an action once values have stopped moving, for a choice that rests on one being absent."""
         self._late.append(action)
 
     def slot(self, holder: Object, key: str) -> Cell:

@@ -94,7 +94,10 @@ class FileOutliner:
             holder = holder.parent
 
     def _part(self, group: Group, listing: Node, is_loaded: bool, owner: frozenset[str], depth: int) -> Part:
-        """`is_loaded` says that the list is no ordinary function's body. `owner` is its class or object."""
+        """Makes the part for one group, with its children.
+
+        `is_loaded` says that the list is no ordinary function's body. `owner` is its class or object.
+        """
         values = [value_of(item) for item in group.code]
         lists = [found for item in group.code for found in lists_in(item, self._holding_tests)]
         inner = [

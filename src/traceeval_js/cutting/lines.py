@@ -39,7 +39,7 @@ def is_pragma(comment: Node) -> bool:
 
 
 def comments_between(comments: list[Node], start: int, end: int) -> list[Node]:
-    """Those of a file's comments that start in a range of bytes."""
+    """Returns those of a file's comments that start in a range of bytes."""
     first, last = (bisect.bisect_left(comments, at, key=lambda one: one.start_byte) for at in (start, end))
     return comments[first:last]
 
@@ -97,7 +97,10 @@ def _last_line(item: Node) -> int:
 
 
 def _last_token(item: Node) -> Node:
-    """In code without semicolons, the one that guards a later line is parsed as this statement's."""
+    """Returns the node at which a statement's own code ends.
+
+    In code without semicolons, the one that guards a later line is parsed as this statement's.
+    """
     last = item
     while last.child_count:
         *earlier, last = last.children

@@ -162,7 +162,7 @@ class Assertions:
         return None
 
     def _should_function(self, chain: Chain, writer: Writer) -> Writer:
-        """`should(value).equal(...)` and `should.exist(value)`"""
+        """Translates the forms `should(value).equal(...)` and `should.exist(value)`."""
         first, *links = chain.links
         args = links[-1].args or [] if links else []
         if first.args:

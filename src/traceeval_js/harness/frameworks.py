@@ -166,7 +166,7 @@ class Frameworks:
         return None
 
     def _running_branch(self, choice: Node) -> Chain | None:
-        """In `supported ? it : it.skip`, the test is tried, and has to pass."""
+        """Picks the branch of `supported ? it : it.skip` that runs the test, which then has to pass."""
         for branch in parts(choice)[1:]:
             chain = self.chain(branch)
             is_name = chain and not chain.context and [link.args for link in chain.links] == [None]

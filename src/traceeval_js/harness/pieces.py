@@ -48,7 +48,7 @@ def piece(code: str, *declares: str, frame: tuple[str, str] | None = None) -> Pi
 
 
 def _variables_in(code: bytes) -> frozenset[str]:
-    """Those that it declares at its top level or takes from outside."""
+    """Returns the variables that some code declares at its top level or takes from outside."""
     roots = (parse(code, suffix) for suffix in (".js", ".ts", ".tsx"))
     root = next((root for root in roots if not root.has_error), None) or parse(code, ".ts")
     declared = scopes.resolve(root)
@@ -207,7 +207,7 @@ class SetUp:
 
 
 def _terminated(code: str, node: Node) -> str:
-    """With the semicolon that keeps the next piece from continuing it."""
+    """Adds the semicolon that keeps the next piece from continuing this code, if it needs one."""
     is_block = node.type in NAMED_DECLARATIONS or (
         node.type.endswith(("_statement", "_block")) and node.type != "expression_statement"
     )

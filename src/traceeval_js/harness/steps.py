@@ -44,7 +44,10 @@ class Steps:
     _may_be_running: bool = False
 
     def call(self, name: str, registration: Registration, code: str, given: list[str], takes: int) -> None:
-        """`given` are the arguments from a table or a macro, which fill `takes` parameters."""
+        """Adds the lines that call one test or hook, and wait for it.
+
+        `given` are the arguments from a table or a macro, which fill `takes` parameters.
+        """
         function, fresh = registration.function, self.file.name
         assert function is not None
         if self._may_be_running:

@@ -101,7 +101,9 @@ class ParsedFile:
         return named[0] if named else "chai" if default == "expect.js" else default
 
     def context_use(self, variable: Variable) -> ContextUse | None:
-        """None for a helper's parameter, which is always counted."""
+        """Returns how the `t` in a variable is used, or None for a helper's parameter, which is always
+        counted.
+        """
         if variable not in self._context_uses:
             if (registration := self.callbacks.get(variable[0])) and registration.function:
                 body = field(registration.function, "body")

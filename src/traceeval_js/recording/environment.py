@@ -52,7 +52,7 @@ class Environment:
         return (*folders, *filter(None, [self.managers]))
 
     def version(self, package: str, folder: str) -> str | None:
-        """That of the package which code in a folder of the project would import."""
+        """Returns the version of a package that code in a folder of the project would import."""
         for outer in sorted((outer for outer in self.folders if is_within(folder, outer)), reverse=True):
             if found := read_manifest(self.base / outer / "node_modules" / package).get("version"):
                 return str(found)

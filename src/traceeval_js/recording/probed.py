@@ -52,7 +52,7 @@ class ProbedCode:
 
     @cached_property
     def plan(self) -> dict[str, Any]:
-        """As shim/types.d.ts describes it."""
+        """Returns the plan that the shim reads, in the layout that shim/types.d.ts describes."""
         return {
             "handle": self.handle,
             "nodeCount": len(self._numbers),

@@ -97,7 +97,7 @@ class Repository:
         return f"{path}/".startswith(self._built_folders) or path in self._built_files
 
     def time_zone(self) -> str | None:
-        """The one in which the project's continuous integration runs its tests."""
+        """The time zone in which the project's continuous integration runs its tests, if it sets one."""
         files = (path for path in self.source.paths if path.startswith((".github/workflows/", ".travis.yml")))
         return next((found[1] for path in files if (found := _TIME_ZONE.search(self.text(path)))), None)
 

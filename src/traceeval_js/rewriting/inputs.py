@@ -19,7 +19,7 @@ GUARD = "process.on('uncaughtException', Boolean);\n"
 
 
 def inputs_of(driver: Program) -> Inputs:
-    """Only the entry's literals are inputs. The other files are helpers, which lose their checks too."""
+    """Takes the checks out of a driver and its helpers, and lists the literals of its entry."""
     files, entry = dict(driver.files), find_entry(driver)
     for module in outline(driver).modules:
         if not module.root.has_error:
@@ -29,7 +29,7 @@ def inputs_of(driver: Program) -> Inputs:
 
 
 def literals_of(entry: Module) -> list[Input]:
-    """Those that it passes or stores."""
+    """Lists the literals that the entry passes or stores."""
     return [one for node in literals_in(entry) for one in _as_input(entry.path, node)]
 
 

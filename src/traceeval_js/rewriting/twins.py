@@ -68,7 +68,10 @@ def _assertions(module: Module) -> Iterator[tuple[Node, str]]:
 
 
 def without_checks(module: Module) -> Iterator[Edit]:
-    """No function is added, so the twin has the nodes of its original."""
+    """Yields the edits that keep assertions from failing.
+
+    They add no function, so the nodes stay the same.
+    """
     for call, method in _assertions(module):
         callee, (start, end) = text(field(call, "function")), field(call, "arguments").byte_range
         if method in ("rejects", "doesNotReject"):

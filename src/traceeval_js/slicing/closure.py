@@ -60,7 +60,7 @@ class Closure:
         return self
 
     def add_file(self, path: str) -> "Closure":
-        """Raises `SkipError` if the file itself cannot be used."""
+        """Adds a file and what it imports. Raises `SkipError` if the file itself cannot be used."""
         module = self.included[path] = self._modules.get(path)
         imports = self._modules.imports(module)
         self.add(module, [found for found in imports if not found.is_lazy]).add(

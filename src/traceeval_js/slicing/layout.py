@@ -51,7 +51,9 @@ class Layout(Packages):
         return self._source.read(self.source_path(path))
 
     def peek(self, path: str) -> bytes:
-        """Empty if the file cannot be read, which is reported once something needs it."""
+        """Returns a file's content, or nothing if it cannot be read. That is reported once something needs
+        it.
+        """
         try:
             return self.read(path)
         except OSError:

@@ -43,7 +43,7 @@ class Modules:
         return loaded
 
     def content(self, path: str) -> bytes:
-        """Of a module that `get` has given, as a program is to have it."""
+        """Returns the bytes that a program is to have for a module, which `get` must have given."""
         return self._contents[path]
 
     def imports(self, module: Module) -> list[Import]:

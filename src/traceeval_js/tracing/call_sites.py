@@ -12,7 +12,10 @@ from traceeval_js.tracing.probe import Probe, check_scope, directives_in, surrou
 
 
 class LoggingProbe(Probe):
-    """Also keeps `latest` at the innermost call of each node, so that the register leads to a call."""
+    """The probe for a run that logs its calls.
+
+    It also keeps `latest` at the innermost call of each node, so that the register leads to a call.
+    """
 
     def is_tracked(self, function: Definition) -> bool:
         """Whether its calls end in the reverse order of their starts, and inserted code sees them end."""

@@ -25,7 +25,10 @@ def variables_for(seed: int | None) -> dict[str, str]:
 
 
 def seeds_needed(outline: Outline, consulted: Collection[str]) -> int:
-    """`consulted` is what the shim saw a run use: `clock` or `random`."""
+    """Says how many seeds a program must agree under.
+
+    `consulted` is what the shim saw a run use: `clock` or `random`.
+    """
     if "clock" in consulted:
         return SEEDS_FOR_THE_CLOCK
     if "random" in consulted:

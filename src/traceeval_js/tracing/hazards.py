@@ -17,7 +17,10 @@ _ANY_KEY = "[]"
 
 
 def may_call(expression: Node) -> bool:
-    """False for what runs no code, and for what would lose its inferred name inside a wrapper."""
+    """Says whether evaluating an expression may run code, and so needs a wrapper.
+
+    A function or class never gets one, since it would lose its inferred name.
+    """
     expression = syntax.unparenthesized(expression)
     if expression.type in ("array", "object"):
         return bool(parts(expression))

@@ -48,7 +48,9 @@ def make_plan(
     counts_calls: bool = False,
     most_calls: int | None = None,
 ) -> Plan:
-    """`written` is the source's outline, where the program that runs was transpiled from it.
+    """Numbers a program's nodes, and prepares its files for one engine.
+
+    `written` is the source's outline, where the program that runs was transpiled from it.
 
     With `most_calls`, the run logs its calls.
     """
@@ -95,7 +97,7 @@ def _unused_name(outline: Outline) -> str:
 
 
 def _may_import(path: str, content: bytes) -> bool:
-    """False only where the loader of ES modules cannot come into play, which saves hooking it."""
+    """Says whether the loader of ES modules could come into play. If it cannot, it need not be hooked."""
     if path.endswith((".mjs", "package.json")):
         return True
     return path.endswith(syntax.SUFFIXES) and _MODULE_SYNTAX.search(content) is not None

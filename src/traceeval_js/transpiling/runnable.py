@@ -41,7 +41,7 @@ class Runnable:
 
 
 class _UntraceableError(Exception):
-    """Its message is the evidence of a tracer error."""
+    """Reports transpiled code that cannot be traced. The message becomes the tracer error's evidence."""
 
 
 def make_runnable(

@@ -85,7 +85,7 @@ def _uses_commonjs(module: Module) -> bool:
 
 
 def _decorates_a_parameter(module: Module) -> bool:
-    """Only the older kind of decorators can."""
+    """Says whether a module decorates a parameter, which only the older kind of decorators can do."""
     return b"@" in module.source and any(
         parameter.child_by_field_name("decorator")
         for function in module.functions

@@ -57,7 +57,7 @@ def _enter(caller: Frame, frame: Frame) -> None:
 
 
 def _bind(caller: Frame, frame: Frame, function: Closure, arguments: Arguments) -> dict[str, Values] | None:
-    """None if the call would raise `TypeError`."""
+    """Matches arguments with parameters, or returns None if the call would raise `TypeError`."""
     signature = function.syntax.args
     ordered = [parameter.arg for parameter in signature.posonlyargs + signature.args]
     names = ordered + [parameter.arg for parameter in signature.kwonlyargs]

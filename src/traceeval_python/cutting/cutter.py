@@ -56,7 +56,7 @@ class Outliner:
         return parts
 
     def _parts(self, groups: list[list[ast.stmt]], previous: int, owner: frozenset[str] | None) -> list[Part]:
-        """`owner` has the symbols of the class that they stand in."""
+        """Makes a part of each group of statements. `owner` has the symbols of the class that they are in."""
         parts: list[Part] = []
         for group in groups:
             start = first_line(group[0]) if isinstance(group[0], _Definition) else group[0].lineno

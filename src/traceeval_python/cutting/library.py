@@ -124,7 +124,7 @@ def _members_in_strings(node: ast.AST) -> set[str]:
 
 
 def _patched(nodes: list[ast.AST]) -> list[ast.ImportFrom]:
-    """As imports, the names that strings such as `"pkg.mod.name"` may stand for."""
+    """Makes up an import for each name that a string such as `"pkg.mod.name"` may stand for."""
     texts = [node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)]
     chains = [parts for text in texts if all(map(str.isidentifier, parts := text.split(".")))]
     return [

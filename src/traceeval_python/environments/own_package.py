@@ -194,7 +194,10 @@ def _declared_metadata(manifest: Manifest, version: str) -> dict[str, bytes]:
 def _write_wheel(
     place: Path, name: str, version: str, metadata: dict[str, bytes], scripts: dict[str, bytes]
 ) -> None:
-    """Its bytes depend only on the arguments, so an edit to a module leaves the environment as it is."""
+    """Writes a wheel that holds only metadata and scripts.
+
+    Its bytes depend only on the arguments, so an edit to a module leaves the environment as it is.
+    """
     stem = f"{canonicalize_name(name).replace('-', '_')}-{Version(version)}"
     files = {f"{stem}.dist-info/{path}": data for path, data in (metadata | {"WHEEL": _WHEEL_FILE}).items()}
     files |= {f"{stem}.data/scripts/{path}": data for path, data in scripts.items()}

@@ -67,7 +67,10 @@ class _Generation:
         self._views = {self._layout.view_from(near): self}
 
     def _seen_from(self, path: str) -> "_Generation":
-        """In a monorepo, each project's files have their own `tests` and `conftest`."""
+        """Returns the generation that resolves names as this file would.
+
+        In a monorepo, each project's files have their own `tests` and `conftest`.
+        """
         view = self._layout.view_from(path)
         if view not in self._views:
             self._views[view] = _Generation(self._source, self._options, path)

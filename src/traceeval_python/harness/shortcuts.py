@@ -65,7 +65,10 @@ class Shortcuts(ast.NodeTransformer):
         return self.generic_visit(node)
 
     def _is_reached_plainly(self, module: Module) -> bool:
-        """False where the package hides the submodule behind a function of the same name."""
+        """Says whether a dotted name reaches a module.
+
+        A package may hide it behind a function of that name.
+        """
         above, _, last = module.name.rpartition(".")
         package = self._project.module(above) if above else None
         return package is None or self._project.submodule(package, last) is module

@@ -154,7 +154,7 @@ class Suite:
         self._files: dict[str, SuiteFile] = {}
 
     def file(self, path: str) -> SuiteFile:
-        """Raises one of `PARSE_ERRORS`."""
+        """Returns a parsed test file. Raises one of `PARSE_ERRORS` if it is not Python."""
         if path not in self._files:
             self._files[path] = SuiteFile(self, path)
         return self._files[path]
@@ -169,7 +169,7 @@ class Suite:
             return None
 
     def conftests(self, path: str) -> list[SuiteFile]:
-        """Those that apply to a file, nearest first, each followed by its `pytest_plugins`."""
+        """Lists the conftest.py files that apply to a file, nearest first, each followed by its plug-ins."""
         return list(self._conftests(path.split("/")[:-1]))
 
     def _conftests(self, folders: list[str]) -> Iterator[SuiteFile]:

@@ -162,7 +162,7 @@ def _as_prefix(folder: str) -> str:
 
 
 def _worth_naming(packages: tuple[str, ...], sources: Iterable[bytes]) -> tuple[str, ...]:
-    """Of a large environment, a prompt names only the packages whose name is a word in the project's code."""
+    """Picks the packages that a prompt names. Of many, it is those whose name is a word in the code."""
     if len(packages) <= _MOST_NAMED:
         return packages
     words = {word.decode() for source in sources for word in re.findall(rb"[a-z0-9]+", source.lower())}

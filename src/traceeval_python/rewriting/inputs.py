@@ -14,7 +14,7 @@ _DECLARATIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.AsyncFunctionD
 
 
 def inputs_of(driver: Program) -> Inputs:
-    """Only the entry's literals are inputs. The other files are helpers, which lose their checks too."""
+    """Takes the checks out of a driver and its helpers, and lists the literals of its entry."""
     files = dict(driver.files)
     for path, content in driver.sources((".py",)).items():
         if tree := parse(content):
@@ -42,7 +42,7 @@ def _guarded(tree: ast.Module) -> ast.Module:
 
 
 def literals_of(source: bytes) -> Iterator[Input]:
-    """Those of the entry, given its text."""
+    """Yields the literals that the entry passes or stores, given its text."""
     starts = [0, *itertools.accumulate(map(len, source.splitlines(keepends=True)))]
 
     def place(node: ast.expr) -> tuple[int, int]:

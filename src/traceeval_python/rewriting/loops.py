@@ -48,7 +48,7 @@ def _is_guard(statement: ast.stmt) -> bool:
 
 
 def _repeated_lines(tree: ast.Module) -> set[int]:
-    """Those of the loop and of the bodies of functions."""
+    """Returns the numbers of the lines that run again and again: the loop's, and functions' bodies."""
     functions = (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef))
     statements = [tree.body[-1], *(statement for function in functions for statement in function.body)]
     return {line for one in statements for line in range(one.lineno, (one.end_lineno or one.lineno) + 1)}

@@ -128,7 +128,7 @@ class Survey:
         return Role.VARIABLE if self._has_star and not hasattr(builtins, name) else Role.FOREIGN
 
     def _role_after(self, owner: ast.expr, scope: _Scope) -> Role:
-        """Of an attribute of `owner`."""
+        """Returns the role of an attribute that is read from `owner`."""
         first, *rest = (dotted_name(owner) or "").split(".")
         home = scope.home_of(first)
         if home is None or first not in home.imports:

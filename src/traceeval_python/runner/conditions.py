@@ -15,7 +15,10 @@ _GIGA = 10**9
 
 
 def impose(conditions: tuple[int, str, str] | None, report: Witness) -> None:
-    """`conditions` are the clock, locale and time zone. With none, the clock is only watched."""
+    """Gives the program another clock, locale and time zone.
+
+    Without `conditions`, it only watches the clock.
+    """
     shift, has_noted = 0, False
     if conditions:
         clock, locale, zone = conditions
@@ -63,7 +66,7 @@ _utc_from_timestamp = vars(_datetime.datetime)["utcfromtimestamp"]
 
 
 class _BuiltIn:
-    """Like a built-in function and unlike a plain one, it takes no `self` when a class holds it."""
+    """Wraps a function so that, like a built-in one, it takes no `self` when a class holds it."""
 
     def __init__(self, name: str, function: Callable[..., Any]) -> None:
         self.__name__ = self.__qualname__ = name

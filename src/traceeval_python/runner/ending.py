@@ -88,7 +88,7 @@ def has_had_children() -> bool:
 
 
 def flush_quietly() -> None:
-    """As Python does when the script has run."""
+    """Flushes the standard streams and ignores errors, as Python does when the script has run."""
     for name in ("stderr", "stdout"):
         try:  # noqa: SIM105 - `suppress` would use the built-ins that the program may have patched.
             getattr(sys, name).flush()
@@ -97,7 +97,7 @@ def flush_quietly() -> None:
 
 
 def flush() -> bool:
-    """False if the streams need more than that."""
+    """Flushes the standard streams. Returns False if that fails, or if the program has replaced them."""
     if getattr(sys, "stdout", None) is not _STREAMS[0] or getattr(sys, "stderr", None) is not _STREAMS[1]:
         return False
     try:

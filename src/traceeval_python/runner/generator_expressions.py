@@ -36,6 +36,6 @@ def method_call(placeholder: bytes, name: str, arguments: list[ast.expr], at: di
 
 
 def frame_of(generator: Any) -> FrameType:
-    """It stays the same object for as long as the generator can run."""
+    """Returns a generator's frame, which stays the same object for as long as the generator can run."""
     frame: FrameType = getattr(generator, "gi_frame", None) or generator.ag_frame
     return frame

@@ -155,7 +155,7 @@ class LoggingProbe:
 
 
 def _insert_call(body: list[ast.stmt], placeholder: bytes, method: str) -> None:
-    """At the start, but after what must come first: a docstring, and imports from `__future__`."""
+    """Inserts a call at the start of a body, after any docstring and imports from `__future__`."""
     position = int(bool(body) and is_docstring(body[0]))
     while position < len(body) and _is_from_future(body[position]):
         position += 1

@@ -14,7 +14,7 @@ from .settrace import NOT_A_BODY, Place, SetTrace
 
 
 class LoggingTrace(SetTrace):
-    """Also writes every call. The code runs as it was written, but for its generator expressions."""
+    """The second engine, logging every call. The code runs as written, but for its generator expressions."""
 
     def __init__(self, numbers: dict[str, int], report: Witness, calls: CallWriter) -> None:
         super().__init__(numbers, report)

@@ -48,13 +48,16 @@ def first_line(syntax: Function | ast.ClassDef) -> int:
 
 
 class Namer:
-    """One for each program, given its files in sorted order: lambdas are counted across shared names."""
+    """Gives definitions their names as nodes.
+
+    Use one for each program, and give it the files in sorted order: lambdas are counted across shared names.
+    """
 
     def __init__(self) -> None:
         self._lambdas: dict[str, int] = {}
 
     def definitions(self, path: str, source: bytes, tree: ast.Module) -> list[Definition]:
-        """In source order."""
+        """Names the definitions of one file, and returns them in source order."""
         # Most of a tree is expressions, which matter only on the few lines that hold a lambda.
         lines = [n for n, line in enumerate(source.splitlines(), 1) if b"lambda" in line]
         found: list[Definition] = []

@@ -87,10 +87,10 @@ class Report:
         self._write(b"e%d %d\0" % (caller, callee))
 
     def entry(self, node: int) -> None:
-        """That is no part of a program's graph."""
+        """Ignores a node that starts with no caller, since that is no part of a program's graph."""
 
     def detach(self) -> None:
-        """For a forked child, whose calls are no part of the graph."""
+        """Stops reporting. A forked child does this, since its calls are no part of the graph."""
         self._attached = False
 
     def _write(self, record: bytes) -> None:

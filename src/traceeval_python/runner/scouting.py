@@ -11,7 +11,10 @@ from .report import COMPILED_FILE
 
 
 class ScoutedFile(SourceFile):
-    """`stored` is what an earlier run left for this file. If there is none, this run leaves it at `place`."""
+    """A source file whose compiled code is reused between scouting runs.
+
+    `stored` is what an earlier run left for it. If there is none, this run leaves its own at `place`.
+    """
 
     def __init__(self, folder: str, path: str, source: bytes, stored: bytes | None, place: str) -> None:
         super().__init__(folder, path, source)

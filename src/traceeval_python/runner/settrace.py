@@ -162,7 +162,7 @@ class SetTrace:
 
 
 class CountingTrace(SetTrace):
-    """Also counts the bodies that start."""
+    """The second engine, which here also counts the bodies that start."""
 
     _calls = 0
 
@@ -192,7 +192,10 @@ def _start_of(code: CodeType) -> int:
 
 
 def _places_of_lambdas(code: CodeType) -> dict[int, Place]:
-    """By index among the constants. Only the instruction that loads a lambda knows its column."""
+    """Finds each lambda's place, by its index among the constants.
+
+    Only its load instruction has the column.
+    """
     wanted = {i for i, c in enumerate(code.co_consts) if type(c) is CodeType and c.co_name == "<lambda>"}
     places: dict[int, Place] = {}
     if wanted:

@@ -89,7 +89,9 @@ class PythonLibrary:
             return Slice(files=files, requirements=self.requirements(set()), is_whole=True)
 
     def _loadable(self, supplied: frozenset[str] = frozenset()) -> Loadable:
-        """`supplied` are the packages that a driver has stand-ins for."""
+        """Returns the library less what cannot load. `supplied` are the packages that a driver has stand-ins
+        for.
+        """
 
         def obstacle(module: str, member: str | None) -> SkipError | None:
             if self.project.layout.paths.get(module) in self.project.layout.test_side:

@@ -48,7 +48,10 @@ class Inputs:
         return files
 
     def statement(self, isolated: Isolated, loaded_later: Iterable[str]) -> bytes:
-        """`loaded_later` is the top-level code that makes calls during any test of the family."""
+        """Writes the file that tells a reader which test is meant, and what it ran with.
+
+        `loaded_later` is the top-level code that makes calls during any test of the family.
+        """
         seen, facts = isolated.witnessed, self._facts
         fields = {
             "Test": seen.test.id,

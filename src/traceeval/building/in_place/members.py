@@ -48,7 +48,7 @@ class FamilyMaker:
     confinement: str
 
     def label(self, isolated: Isolated) -> Labelled:
-        """Raises `RejectedError` if the test rests on something that cannot be shown."""
+        """Adds a confirmed test's data files. Raises `RejectedError` if it rests on what cannot be shown."""
         seen = isolated.witnessed
         run = Run(
             name=seen.test.id,
@@ -59,7 +59,10 @@ class FamilyMaker:
         return Labelled(isolated, run, self.inputs.data_files(isolated, self.scissors.needs(run)))
 
     def make(self, tests: Sequence[Labelled]) -> list[Member]:
-        """Raises `TooLongError` if they do not fit in one excerpt."""
+        """Cuts one excerpt for these tests and makes each a member.
+
+        Raises `TooLongError` if they do not fit.
+        """
         extras = self._extras(tests)
         excerpts = self.scissors.cut([test.run for test in tests], self.budget, max(map(count_lines, extras)))
         return [self._member(*parts) for parts in zip(tests, excerpts, extras, strict=True)]

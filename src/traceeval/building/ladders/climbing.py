@@ -57,7 +57,7 @@ class Climb:
     settings: RunSettings
 
     def files(self, *roles: Role) -> dict[str, bytes]:
-        """Those of the original that have one of these roles."""
+        """Returns the original's files that have one of these roles."""
         return {path: text for path, text in self.program.files.items() if self.record.files[path] in roles}
 
 
@@ -130,7 +130,10 @@ def from_draft(
 
 
 def _runs(climb: Climb, draft: Program, trial: Run) -> dict[int, Run]:
-    """By rung. The lowest is left out if one turn is too long for it."""
+    """Finds a run of the right length for each rung.
+
+    The lowest is left out if one turn is too long for it.
+    """
     if repeats_itself(trial.log):
         raise RejectedError(SCALABLE)
     runs: dict[int, Run] = {}

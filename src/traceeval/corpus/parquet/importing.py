@@ -140,7 +140,7 @@ class _Restoring:
 
 
 def _checked_folder(row: Row) -> str:
-    """It must be where `load` will find this language and id."""
+    """Returns a row's folder, after checking that `load` would find this language and id there."""
     folder = str(row["folder"])
     *top, language, id = f"/{folder}".split("/")
     if top == ["", VARIANTS]:

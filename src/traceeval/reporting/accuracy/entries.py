@@ -100,7 +100,7 @@ def _row(answered: Answered, kind: ItemKind, profile: str) -> Row:
 def _baseline_rows(
     run: Run, kind: ItemKind, profile: str, names: Sequence[str]
 ) -> dict[str, list[Row]] | None:
-    """None if some instance is no longer as it was asked about."""
+    """Scores each baseline on a run's items, or gives None if an instance has changed since it was asked."""
 
     def instances() -> Iterator[tuple[Answered, Instance | None]]:
         for answered in run:

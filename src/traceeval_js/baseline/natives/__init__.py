@@ -24,7 +24,7 @@ def call_native(heap: Heap, function: Native, call: Call) -> None:
 
 
 def _unknown_package(heap: Heap, call: Call, *, is_deferred: bool) -> Cell:
-    """It is taken to call the functions that it gets."""
+    """Models a function of an unknown package, which is taken to call every function that it is given."""
     unknown = heap.cell(ANY)
     for argument in call.arguments_from(0):
         heap.invoke(argument, Call(None if is_deferred else call.caller, Cell(), (), Cell(), unknown))

@@ -8,7 +8,7 @@ from traceeval_js.baseline.values import ANY, ELEMENT, NUMBER, STRING, TRUE, Cal
 
 
 def _elements(heap: Heap, call: Call) -> Cell:
-    """Of the receiver. A generator is started by any of its helpers."""
+    """Returns the elements of a call's receiver. If that is a generator, the call starts it."""
     heap.each_object(
         call.this, lambda one: one.kind == "generator" and heap.start_generator(one, call.caller)
     )

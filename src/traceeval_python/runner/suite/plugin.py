@@ -182,7 +182,7 @@ class Plugin:
         return str(path).removeprefix(self._plan["root"] + "/")
 
     def _scrubbed(self, text: str) -> str:
-        """Without the path of the private copy, which differs from run to run."""
+        """Removes from a text the path of the private copy, which differs from run to run."""
         return text.replace(self._plan["root"] + "/", "")
 
     def _say(self, event: str, **fields: object) -> None:

@@ -61,7 +61,7 @@ class Tracing:
             self._lost = self._lost or text
 
     def start(self) -> None:
-        """Called before the first test."""
+        """Starts the engine, just before the first test."""
         self._engine.start([])
 
     def take(self) -> dict[str, Any]:
@@ -118,7 +118,9 @@ class Tracing:
         copyreg.pickle(Mark, _idle_mark)
 
     def _traced(self, source: Any, filename: str) -> CodeType | None:
-        """None if this is not one of the project's files, or if Python is about to refuse it."""
+        """Compiles a file with the engine. Gives None if it is not the project's, or if Python will refuse
+        it.
+        """
         if not filename.endswith(".py") or (known := self.files.get(real := realpath(filename))) is None:
             return None
         with open(real, "rb") as stream:
