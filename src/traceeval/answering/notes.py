@@ -91,7 +91,7 @@ class ReplyWatch:
     @property
     def notes(self) -> list[str]:
         counts = self._counts.copy()
-        # A prompt that lost only a little shows by its company: unlike prompts that all have the top count.
+        # A slight cut shows only in comparison: prompts of different lengths all get the same top count.
         estimates = self._estimates_at_highest
         if len(estimates) > 2 and max(estimates) > 1.05 * min(estimates):
             counts[_SHORTENED] += estimates.total()

@@ -1,4 +1,4 @@
-"""What a backend offers so that a project's own tests can be traced where they stand."""
+"""What a backend provides so that a project's own tests can be traced where they stand."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path

@@ -17,7 +17,7 @@ OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 def start_processes(count: int, env: dict[str, str] | None = None) -> Executor:
     """Starts a pool of worker processes that ignore Ctrl-C and end when this process does."""
-    # loky's need no __main__ guard, and work in notebooks.
+    # Unlike the standard library's, loky's processes need no __main__ guard, and work in notebooks.
     from loky import ProcessPoolExecutor  # type: ignore[import-untyped]
 
     processes: Executor = ProcessPoolExecutor(count, initializer=_settle_in, initargs=(os.getpid(),), env=env)

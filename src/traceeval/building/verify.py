@@ -137,7 +137,7 @@ def _compare(check: _Check | Difference) -> Difference | None:
     tracer, first = installed().tracer(check.language), check.options.seed or 0
     with pool.borrow(check.settings.limits, confine=check.settings.confine) as sandbox:
         trace, seen = witness_in_full(tracer, check.program, check.options, sandbox)
-        # One run does, unless the program consulted something that the seed varies.
+        # One run is enough, unless the program consulted something that the seed varies.
         for seed in range(first + 1, first + seen.seeds) if seen.seeds > FEWEST_SEEDS else ():
             if trace.graph is None or trace.graph.edges != check.gold.edges:
                 break

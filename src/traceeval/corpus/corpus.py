@@ -207,7 +207,7 @@ class Corpus(Sequence[Instance]):
             members = self.families.get(f"{key[0]}/{family}") if family else None
             if members is None or key not in members._keys:
                 yield [key]
-            # A family has one lot, its first member's, so that a large one is no likelier than a small.
+            # A family is drawn by its first member alone, so a large one is no likelier than a small.
             elif key == min(members._keys):
                 yield sorted(members._keys)
 

@@ -55,7 +55,7 @@ def summary() -> Metric:
         figures = _figures(summarize(info, records, stored["profile"]), stored["selected"])
         if len(scores) == (1 + max(by_position)) * epochs:
             return figures
-        # With gaps these are no fair draw: what is absent may be what failed, or what was slow.
+        # With gaps, the samples are not a fair draw: those that are absent may have failed or been slow.
         return {"f1" if "f1" in figures else "accuracy": math.nan} | {
             f"partial_{name}": value for name, value in figures.items()
         }

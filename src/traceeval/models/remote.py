@@ -106,7 +106,7 @@ class RemoteModel(Model):
             milder = self._give_way(terms, response)
             if milder is None or self.body(request, milder) == body:
                 return self._failure(response)
-            # Making room for one long prompt says nothing of the next.
+            # A token limit that was lowered to fit one long prompt is not kept for the next.
             if not response.too_long and lasting is terms:
                 lasting = milder
             terms = milder

@@ -58,7 +58,10 @@ def run_of_folder(
 
 
 def _check_free(output: Path) -> None:
-    """Refuses a folder that holds anything but an earlier run of graph files. A model's run cost its requests."""
+    """Refuses a folder that holds anything but an earlier run of graph files.
+
+    A model's run is never replaced, since it cost its requests.
+    """
     if (output / INFO_FILE).is_file():
         taken = Run.load(output).info.identity != _IDENTITY
     else:

@@ -100,7 +100,8 @@ def interval(languages: Sequence[Estimate], lowest: float, highest: float) -> tu
     error = np.sqrt(variances.sum()) / len(languages)
     if error < _ROUNDING:
         return None if sizes.sum() < FEW_REPOSITORIES else (centre, centre)
-    # Uneven repositories say as much as fewer even ones. Languages combine by Satterthwaite's rule.
+    # Repositories of uneven size count as fewer of equal size.
+    # Languages combine by Satterthwaite's rule.
     effective = np.array([each.weights.sum() ** 2 / np.sum(each.weights**2) for each in languages])
     freedom = variances.sum() ** 2 / np.sum(variances**2 / np.maximum(effective - 1, 1))
     reach = np.interp(freedom, list(_T), list(_T.values())) * error

@@ -163,7 +163,7 @@ def _loop(frame: Frame, node: ast.For | ast.AsyncFor | ast.While) -> bool:
         items = items_of(frame, node.iter, isinstance(node, ast.AsyncFor))
     jumps: list[Locals] = []
     outer_jumps, frame.jumps = frame.jumps, jumps
-    # Twice, for what one round leaves to the next.
+    # The body is analysed twice, so that it sees the values which one round leaves to the next.
     for _ in range(2):
         before = dict(frame.locals)
         entered = None

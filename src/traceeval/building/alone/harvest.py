@@ -131,7 +131,7 @@ class _Batch:
         self._from_generator.update(drivers.values())
         for draft in drafts:
             if draft.kinship is Kinship.ALIKE:
-                # Reading the drivers tells these apart, so a family of each one's own inputs is better.
+                # These differ in the functions that they call, so first try varying each one's inputs.
                 for driver in cast(tuple[Driver, ...], draft.members):
                     if members := self._from_inputs(driver):
                         yield members

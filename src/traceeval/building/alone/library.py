@@ -120,7 +120,7 @@ class Library:
                 if not broken:
                     return
                 hinted = self._whole.named_in(" ".join(map(_message, broken)))
-            # A few members are not worth showing much more to all.
+            # With enough members, drop those that still fail rather than show much more code to all.
             if breadth is Breadth.LOADERS and _successes(results) >= _ENOUGH_MEMBERS:
                 return
 

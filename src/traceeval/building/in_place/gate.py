@@ -37,7 +37,7 @@ def confirm_alone(
     }
 
     def objections(trial: tuple[str, int], among: Sequence[SuiteTest]) -> dict[SuiteTest, Rejection]:
-        # In another order too, which shows up a test that hangs on a file that an earlier one wrote.
+        # Odd seeds reverse the order, which exposes a test that depends on a file that another wrote.
         engine, seed = trial
         results = run_alone(suite, among[:: -1 if seed % 2 else 1], settings, engine=engine, seed=seed)
         found = {
@@ -80,6 +80,6 @@ def changes_between(expected: CallGraph, seen: WitnessedTest) -> str:
     if seen.edges is not None:
         return difference(expected, CallGraph(seen.edges, seen.entered))
     callees = {callee for _, callee in expected.edges}
-    # Top-level code is a caller only, so a witness of starts may or may not list it.
+    # Top-level code is never a callee, so an engine that sees only starts may or may not list it.
     optional = {caller for caller, _ in expected.edges} - callees
     return "; ".join(sorted((expected.nodes ^ set(seen.entered)) - optional)[:10])

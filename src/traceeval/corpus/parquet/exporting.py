@@ -71,7 +71,7 @@ def _contents(corpus: Corpus) -> tuple[Corpus, list[str]]:
     if is_one_language or not keys.issuperset(_keys(whole)):
         return Corpus(corpus.path, layout, sorted(keys)), [path for path in own_files if path == MARKER]
     home = root / VARIANTS
-    # Even those whose original is gone, which no selection finds.
+    # This includes variants whose original is gone, which no selection finds.
     keys.update(
         (name, id) for name in subfolders(home) for id in subfolders(home / name) if VARIANT_MARK in id
     )
