@@ -125,17 +125,15 @@ def calling(language: str, calls: int) -> str:
 def call_log(language: str, rounds: int) -> list[str]:
     """What logging calls costs. Memory is measured in a new process, for its peak."""
     first, second = installed().tracer(language).engines
+    source = calling(language, LOGGED_CALLS)
 
-    def tracing(engine: str, calls: int, *, logs: bool) -> Callable[[], object]:
-        source = calling(language, calls)
+    def tracing(engine: str, *, logs: bool) -> Callable[[], object]:
         return lambda: traceeval.trace(
             source=source, language=language, engine=engine, calls=logs, timeout=300
         )
 
-    sides = [tracing(first, 0, logs=False), tracing(first, LOGGED_CALLS, logs=False)]
-    sides += [tracing(engine, LOGGED_CALLS, logs=True) for engine in (first, second)]
-    empty, unlogged, probed, witnessed = median_seconds(rounds, *sides)
-    each = [1e6 * (seconds - empty) / LOGGED_CALLS for seconds in (probed, witnessed)]
+    sides = tracing(first, logs=False), tracing(first, logs=True), tracing(second, logs=True)
+    unlogged, probed, witnessed = median_seconds(rounds, *sides)
     script = (
         "import sys, traceeval\n"
         "log = traceeval.trace(source=sys.argv[1], language=sys.argv[2], calls=True, timeout=300).calls\n"
@@ -144,8 +142,8 @@ def call_log(language: str, rounds: int) -> list[str]:
     command = (sys.executable, "-c", script, calling(language, 10_000_000), language)
     length, peak = map(int, subprocess.run(command, check=True, capture_output=True).stdout.split())
     return [
-        f"call log: {probed / unlogged:.1f} times as long as tracing {LOGGED_CALLS:,} calls without it; "
-        f"a call takes {each[0]:.2f} microseconds under {first}, and {each[1]:.2f} under {second}",
+        f"call log: {LOGGED_CALLS:,} calls take {probed / unlogged:.1f} times as long as without it under "
+        f"{first} ({probed:.2f} s against {unlogged:.2f} s), and {witnessed / unlogged:.1f} under {second}",
         f"call log: the process that holds {length:,} calls peaks at {peak / 1024:.0f} MiB",
     ]
 

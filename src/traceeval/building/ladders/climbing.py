@@ -36,9 +36,13 @@ _NEAR, _NEAR_ENOUGH = 1.1, 2.0
 """A run within the first factor of a rung's number of calls is kept at once. Beyond the second, it fails."""
 _MOST_MEASUREMENTS = 4
 _TRIAL_TURNS = 60
-_MOST_DRAFTS, _MOST_CLIMBS = 8, 2
+_MOST_DRAFTS, _MOST_CLIMBS, _MOST_HUNG = 8, 2, 2
+_TIMED_OUT, _CRASHED = reasons.OF_OUTCOME[Outcome.TIMEOUT], reasons.OF_OUTCOME[Outcome.CRASH]
 _SHARE_KEPT = 0.5
-_PATIENCE_AT_THE_TOP = 6
+_TRIAL = 0
+"""In the place of a rung's number, for a draft's first run."""
+_PATIENCE = {_TRIAL: 0.3, RUNGS[-2]: 2, RUNGS[-1]: 6}
+"""By rung, the timeout as a multiple of the user's, which is meant for an ordinary program."""
 _SEED = gate.SEEDS[1]
 """The gate logs a run under this seed too, and compares that with the second engine's."""
 
@@ -79,13 +83,14 @@ def from_own_driver(climb: Climb) -> Rungs | Rejection:
     drafts = Drafts(writer, Program(climb.files("driver")))
     library = frozenset(climb.record.library_nodes)
     wanted = {edge for edge in climb.edges if edge[1] in library}
-    rejection, climbs = Rejection(NO_INPUTS), 0
+    rejection, climbs, hung = Rejection(NO_INPUTS), 0, 0
     for draft in islice(drafts, _MOST_DRAFTS):
         program = Program({**climb.program.files, **draft.files})
         try:
             trial = _trial(climb, program, wanted)
         except RejectedError as error:
-            if error.reason == TURN_TOO_LONG or (error.trace and error.trace.outcome is Outcome.TIMEOUT):
+            # An input may make the library go on for ever, but if fewer inputs do too, the test is slow.
+            if error.reason in (TURN_TOO_LONG, _TIMED_OUT) and (hung := hung + 1) == _MOST_HUNG:
                 return _rejection(climb, error)
             drafts.broke()
             rejection = _rejection(climb, error) if rejection.reason == NO_INPUTS else rejection
@@ -97,7 +102,7 @@ def from_own_driver(climb: Climb) -> Rungs | Rejection:
         made = from_draft(climb, program, climb.record.harness, climb.record.files, trial)
         if not isinstance(made, Rejection) or (climbs := climbs + 1) == _MOST_CLIMBS:
             return made
-        if made.reason not in (SCALABLE, NOTHING_TO_ASK, reasons.OF_OUTCOME[Outcome.CRASH]):
+        if made.reason not in (SCALABLE, NOTHING_TO_ASK, _CRASHED):
             return made
         rejection = made
     return rejection
@@ -185,13 +190,11 @@ def _distance(run: Run, rung: int) -> float:
 
 
 def _settings(climb: Climb, rung: int) -> RunSettings:
-    """The limit on time is meant for a short program."""
-    limits = climb.settings.limits
-    patience = _PATIENCE_AT_THE_TOP if rung == RUNGS[-1] else 1
+    limits, patience = climb.settings.limits, _PATIENCE.get(rung, 1)
     return attrs.evolve(climb.settings, limits=attrs.evolve(limits, timeout=limits.timeout * patience))
 
 
-def _run(climb: Climb, draft: Program, turns: int, most: int, rung: int = 0) -> Run:
+def _run(climb: Climb, draft: Program, turns: int, most: int, rung: int = _TRIAL) -> Run:
     settings, language = _settings(climb, rung), climb.record.language
     tracer = installed().tracer(language)
     environment = settings.environments.get(language) if climb.record.requirements else None
@@ -199,7 +202,7 @@ def _run(climb: Climb, draft: Program, turns: int, most: int, rung: int = 0) -> 
     with pool.borrow(attrs.evolve(settings.limits, calls=most), confine=settings.confine) as sandbox:
         trace, _ = witness_in_full(tracer, with_turns(draft, turns), options, sandbox)
     if trace.outcome is Outcome.TOO_MANY_CALLS:
-        raise RejectedError(DOES_NOT_GROW if rung else TURN_TOO_LONG)
+        raise RejectedError(TURN_TOO_LONG if rung == _TRIAL else DOES_NOT_GROW)
     if trace.calls is None:
         raise RejectedError(reasons.OF_OUTCOME[trace.outcome], trace.describe(), trace)
     return Run(turns, trace.calls)
