@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import attrs
 import pytest
 
 import traceeval
@@ -13,6 +14,7 @@ from traceeval.backend.registry import installed
 from traceeval.building.ladders import climbing
 from traceeval.building.ladders.drafts import Drafts, with_turns
 from traceeval.building.ladders.scaling import Run, repeats_itself, unscalable
+from traceeval.building.logs import NOT_REPEATABLE
 from traceeval.building.variants import MADE, OTHER_RUNGS, add_variants
 from traceeval.building.workers import Workers
 from traceeval.call_log import CallLog
@@ -75,6 +77,22 @@ def test_a_ladder_is_completed_and_never_mixed_with_another(tmp_path, monkeypatc
     top.rename(lowest)
     assert json.loads(command("vary", folder, *SHORT).stdout)["longer"]["rejected"] == {OTHER_RUNGS: 1}
     assert (middle.exists(), top.exists()) == (True, False)
+
+
+def test_the_engines_must_agree_on_the_log_of_every_rung(tmp_path, monkeypatch):
+    folder = corpus_of(tmp_path, monkeypatch, "lib.walk(5)")
+    tracer = type(installed().tracer("python"))
+    run = tracer.run
+
+    def with_a_call_twice(self, program, options, sandbox):
+        seen = run(self, program, options, sandbox)
+        if options.engine == "settrace" and len(seen.call_log or ()) > 5000:
+            return attrs.evolve(seen, call_log=CallLog([*seen.call_log, seen.call_log[-1]]))
+        return seen
+
+    monkeypatch.setattr(tracer, "run", with_a_call_twice)
+    assert json.loads(command("vary", folder, *SHORT).stdout)["longer"]["rejected"] == {NOT_REPEATABLE: 1}
+    assert rungs_of(folder) == []
 
 
 @pytest.mark.heavy

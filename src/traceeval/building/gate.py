@@ -60,6 +60,8 @@ class Task:
     needs: Needs | None = None
     """Checked with every task, since a worker may join a cluster at any time."""
     least: Least = Least()
+    requires_log: bool = False
+    """Whether the second engine must log its calls too, and a run that cannot log them is a failure."""
 
 
 @attrs.frozen
@@ -103,7 +105,7 @@ class Confirmed:
     index: ProgramIndex
     baseline: tuple[Edge, ...] | None
     log_lengths: tuple[int, ...] = ()
-    """The length of each different call log that the probe's runs had. Empty unless all kept one."""
+    """The length of each different call log that the logged runs had. Empty unless all kept one."""
 
 
 Passed = TypeVar("Passed", Scouted, Screened, Confirmed)
@@ -196,8 +198,9 @@ def _confirm(task: Task, screened: Screened) -> Confirmed:
     index = None
     logs: dict[str, int] | None = {}
     for engine, seed in runs:
-        trace, seen = _run(task, tracer, engine, seed, tries_log=engine == probe and logs is not None)
-        if engine == probe and logs is not None:
+        is_logged = engine == probe or (engine is not None and task.requires_log)
+        trace, seen = _run(task, tracer, engine, seed, tries_log=is_logged and logs is not None)
+        if is_logged and logs is not None:
             logs = None if trace.calls is None else logs | {trace.calls.digest(): len(trace.calls)}
         index = index or seen.index
         if trace.graph is not None and trace.graph != screened.graph:
@@ -257,9 +260,14 @@ def _run(
         is_scouting=task.candidate.is_whole,
         library_files=task.candidate.library_files if task.candidate.is_whole else frozenset(),
         counts_calls=counts_calls,
+        logs_calls=tries_log and task.requires_log,
     )
     with pool.borrow(limits, confine=task.settings.confine) as sandbox:
-        logged = tries_log and _with_log(tracer, task.candidate.program, options, sandbox)
+        logged = (
+            tries_log
+            and not task.requires_log
+            and _with_log(tracer, task.candidate.program, options, sandbox)
+        )
         trace, seen = logged or witness_in_full(tracer, task.candidate.program, options, sandbox)
         if trace.outcome is Outcome.TRACER_ERROR and trace.exit_code is None:
             # A warm worker was killed from outside, which says nothing about the program.

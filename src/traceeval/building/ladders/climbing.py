@@ -225,13 +225,13 @@ def _instance(
         requirements=record.requirements,
     )
     assert provenance.variant is not None
-    task = gate.Task(record.language, candidate, _settings(climb, provenance.variant.rung or 0))
+    task = gate.Task(
+        record.language, candidate, _settings(climb, provenance.variant.rung or 0), requires_log=True
+    )
     if isinstance(seen := gate.screen(task), Rejection):
         return seen
     if isinstance(confirmed := gate.confirm((task, seen)), Rejection):
         return confirmed
-    if not confirmed.log_lengths:
-        return Rejection(reasons.SECOND_ENGINE_FAILED, "It could not log the calls.", "it may have timed out")
     if confirmed.log_lengths != (len(run.log),) or run.log.edges() != seen.graph.edges:
         return Rejection(NOT_REPEATABLE)
     files = instance_files(record.language, candidate, seen, confirmed, provenance)
