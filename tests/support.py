@@ -98,3 +98,9 @@ def log_of(spelling, prefix=""):
         (prefix + node[1:] if node.startswith(".") else node, None if parent is None else int(parent))
         for node, parent in calls
     ]
+
+
+def has_threads(folder):
+    """Whether a program's calls may come in another order in each run."""
+    sources = (path.read_text() for path in folder.rglob("*") if path.suffix in (".py", ".java"))
+    return any(re.search("(?i)thread|executor|parallel", source) for source in sources)

@@ -4,7 +4,7 @@ import pytest
 
 import traceeval
 from tests.java.helpers import CORNERS, MAIN, SUITE, gold_edges, main_with, needs_java
-from tests.support import log_of
+from tests.support import has_threads, log_of
 from traceeval.backend.call_files import CALLS_IN_A_FILE
 from traceeval.sandbox import Limits, Outcome
 from traceeval_java.tracer import JavaTracer
@@ -75,7 +75,9 @@ def test_the_engines_agree_on_the_conformance_suite(case):
     probed = traceeval.trace(case, calls=True).calls
     assert probed.edges() == gold_edges(case)
     if case.name != "endings":  # It overflows the stack, at a depth that differs from run to run.
-        assert traceeval.trace(case, engine="stackwalk", calls=True).calls == probed
+        walked = traceeval.trace(case, engine="stackwalk", calls=True).calls
+        assert walked.edges() == probed.edges()
+        assert walked == probed or has_threads(case)
 
 
 def test_threads_share_a_log_that_spans_files():

@@ -5,7 +5,7 @@ import pytest
 from tests.python.helpers import CONFORMANCE, ENGINES, PYTHONS, edges_of, run
 from tests.python.test_outcomes import BLINDING
 from tests.python.test_spec import CASES
-from tests.support import log_of
+from tests.support import has_threads, log_of
 from traceeval import CallGraph
 from traceeval.backend.call_files import CALLS_IN_A_FILE
 from traceeval.sandbox import Limits, Outcome
@@ -109,8 +109,8 @@ def test_the_engines_agree_on_the_conformance_suite(python):
         graph = CallGraph.load(case / "callgraph.json")
         probed, second = (run(case, engine, python, calls=True) for engine in ENGINES)
         assert probed.graph == second.graph == graph, (case.name, probed.evidence, second.evidence)
-        assert probed.calls.edges() == graph.edges, case.name
-        assert probed.calls == second.calls, case.name
+        assert probed.calls.edges() == second.calls.edges() == graph.edges, case.name
+        assert probed.calls == second.calls or has_threads(case), case.name
 
 
 def test_logging_changes_neither_the_graph_nor_the_output():
