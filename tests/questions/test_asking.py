@@ -59,7 +59,7 @@ def test_every_item_counts_whatever_the_reply(corpus, tmp_path):
 
 @pytest.mark.parametrize("name", ITEMS)
 def test_the_prompt_does_not_depend_on_the_answers(tmp_path, name):
-    others = {name: [Item(item.node, item.call, None) for item in ITEMS[name]]}
+    others = {name: [Item(item.node, item.call, item.answer * 2) for item in ITEMS[name]]}
     one, other = (
         traceeval.load(add_asked(tmp_path / str(n), "a_0", own))[0] for n, own in enumerate((ITEMS, others))
     )
@@ -127,6 +127,15 @@ def test_wrong_usage_is_refused(corpus, flags, cause):
     write_splits(corpus, train=["a_0"], test=["c_0"], val=["d_0"])
     result = command("eval", corpus, "--model", "baseline:blind", "--split", "train", *flags)
     assert (result.exit_code, cause in result.stderr) == (2, True), result.output
+
+
+@pytest.mark.parametrize(
+    ("name", "item"),
+    [("count", Item("lib.f", None, "3")), ("order", Item("lib.f", 0, [])), ("chain", Item("lib.f", 1, 3))],
+)
+def test_a_damaged_item_is_refused(tmp_path, name, item):
+    with pytest.raises(InputError, match=f"damaged {name} item"):
+        ask(add_asked(tmp_path, "a_0", {name: [item]}), lambda _: RIGHT, question=name)
 
 
 def test_samples_give_pass_at_k_and_the_majority(tmp_path):

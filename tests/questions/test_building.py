@@ -93,6 +93,14 @@ def test_the_command_gives_an_older_corpus_the_same_items(built, corpus):
     assert snapshot(corpus) == before
 
 
+def test_verify_finds_an_item_with_a_wrong_answer(corpus):
+    assert traceeval.verify(corpus, jobs=1).differences == ()
+    path = instance(corpus, "test_seven").folder / "instance.json"
+    path.write_text(path.read_text().replace('"answer": 12', '"answer": 13'))
+    (found,) = traceeval.verify(corpus, jobs=1).differences
+    assert found.problem == "Its count item about hail.steps has the answer 13, and the run gave 12."
+
+
 def test_a_run_that_fails_is_reported_and_tried_again(corpus, monkeypatch):
     forget_items(corpus)
     timed_out = traceeval.Trace(outcome=Outcome.TIMEOUT)

@@ -18,10 +18,13 @@ from traceeval.building.readiness import Needs
 from traceeval.building.workers import Workers
 from traceeval.corpus.corpus import VARIANT_KINDS, Corpus, load
 from traceeval.corpus.instance import Instance
+from traceeval.corpus.record import Items
 from traceeval.errors import InputError
 from traceeval.graph import CallGraph
 from traceeval.program import Program
 from traceeval.progress import progress
+from traceeval.questions.items import first_wrong_item
+from traceeval.questions.registry import item_kinds
 from traceeval.sandbox import Limits, pool
 from traceeval.textfiles import StrPath
 from traceeval.tracing.result import Trace
@@ -64,6 +67,7 @@ class _Check:
     options: RunOptions
     settings: RunSettings
     advice: str
+    items: Items
 
 
 def verify(
@@ -119,6 +123,7 @@ def _prepare(instance: Instance, engine: str | None, settings: RunSettings, seed
     record = instance.record  # A newer format is refused outright, and is no difference.
     try:
         program, gold = instance.program, instance.graph
+        items = {name: kind.items_of(instance) for name, kind in item_kinds().items()}
     except InputError as error:
         return Difference(instance=instance.key, problem=str(error))
     environment = settings.environments.get(instance.language) if not record or record.requirements else None
@@ -127,8 +132,13 @@ def _prepare(instance: Instance, engine: str | None, settings: RunSettings, seed
         advice = f" It requires {', '.join(record.requirements)}; give --{tracer.environment_option.flag}."
     elif record and record.witnesses and record.witnesses[0].runtime != tracer.runtime(environment):
         advice = f" It was built on {record.witnesses[0].runtime}, and this is {tracer.runtime(environment)}."
-    options = RunOptions(engine=engine or tracer.engines[0], seed=seed, environment=environment)
-    return _Check(instance.key, instance.language, program, gold, bool(record), options, settings, advice)
+    logs_calls = any(items.values()) and engine in (None, tracer.engines[0])
+    options = RunOptions(
+        engine=engine or tracer.engines[0], seed=seed, environment=environment, logs_calls=logs_calls
+    )
+    return _Check(
+        instance.key, instance.language, program, gold, bool(record), options, settings, advice, items
+    )
 
 
 def _compare(check: _Check | Difference) -> Difference | None:
@@ -152,7 +162,8 @@ def _difference(check: _Check, trace: Trace) -> Difference | None:
     # Other tracers leave out nodes that never ran, so only our own labels must list them all.
     odd_nodes = sorted(trace.graph.nodes ^ check.gold.nodes) if check.is_verified else []
     if trace.graph.edges == check.gold.edges and not odd_nodes:
-        return None
+        wrong = trace.calls and first_wrong_item(check.items, trace.calls)
+        return Difference(instance=check.key, problem=wrong + check.advice) if wrong else None
     problem = f"The nodes differ: {', '.join(odd_nodes)}." if odd_nodes else ""
     return Difference(
         instance=check.key,

@@ -45,6 +45,9 @@ class Count(ItemKind):
         # Small counts are common, so they are asked only among others: 2 with two more, and 3 with one.
         return [[item for item in items if item.answer + len(items) >= _ITEMS] for items in chosen]
 
+    def is_sound(self, item: Item) -> bool:
+        return item.call is None and type(item.answer) is int
+
     def question(self, item: Item) -> str:
         return f"How many times is `{item.node}` called?"
 

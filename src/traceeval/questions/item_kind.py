@@ -53,6 +53,19 @@ class ItemKind(QuestionKind):
     def explain(self, calls: Calls, item: Item) -> str:
         """Reasoning that leads to an item's answer, for `--walk`."""
 
+    def is_sound(self, item: Item) -> bool:
+        """Whether a stored item has the shape that this kind gives its items."""
+        return item.answer is not None
+
+    def items_of(self, instance: Instance) -> tuple[Item, ...]:
+        items = instance.items.get(self.name, ())
+        if not all(map(self.is_sound, items)):
+            raise InputError(
+                f"{instance.folder}/instance.json has a damaged {self.name} item; restore it, or remove its "
+                "`questions` and run `traceeval questions`."
+            )
+        return items
+
     def is_right(self, given: Any, item: Item, graph: CallGraph, profile: str) -> bool:
         """Whether what `read` gave is the item's answer. `graph` has the nodes that names can mean."""
         return bool(given == item.answer)

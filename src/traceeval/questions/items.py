@@ -34,6 +34,17 @@ def no_items() -> Items:
     return dict.fromkeys(item_kinds(), ())
 
 
+def first_wrong_item(items: Items, log: CallLog) -> str:
+    """A sentence on the first stored item that has another answer in this log. Empty if none has."""
+    calls = Calls(log)
+    for name, kind in item_kinds().items():
+        for item in items.get(name, ()):
+            if (found := kind.answer_if_made(calls, item)) != item.answer:
+                stored = f"Its {name} item about {item.node} has the answer {item.answer}"
+                return f"{stored}, and the run gave {found}."
+    return ""
+
+
 def renamed_items(items: Items, node_map: Mapping[str, str], log: CallLog) -> Items:
     """An original's questions about its renamed copy, with the answers that the copy's own log gives."""
     calls = Calls(log)

@@ -60,7 +60,7 @@ class QuestionKind(ABC):
 
     def items_of(self, instance: Instance) -> tuple[Item, ...]:
         """The instance's stored items of this kind."""
-        return instance.items.get(self.name, ()) if self.has_items else ()
+        return ()
 
     def gold_of(self, instance: Instance) -> Gold:
         """The right answer."""

@@ -86,6 +86,10 @@ class _Sequence(ItemKind):
             if calls.counts.get(item.node, 0) >= item.call
         ]
 
+    def is_sound(self, item: Item) -> bool:
+        is_list = isinstance(item.answer, list) and all(isinstance(node, str) for node in item.answer)
+        return is_list and (item.call or 0) > 0
+
     def read(self, written: Written, names: Names) -> list[str] | None:
         listed = names.listed(written) if isinstance(written, str) else written
         return None if listed is None else list(map(names.bare, listed))
