@@ -12,6 +12,7 @@ from inspect_ai.model import ContentReasoning, ContentText, ModelOutput, ModelUs
 import traceeval
 from tests.answering.helpers import GOLD, HALF, PERFECT, add_instance, asked_name
 from tests.models.server import completion, refusal, serving
+from tests.questions.helpers import add_asked, reply_with
 from traceeval import InputError
 from traceeval.inspect_task import call_graphs
 from traceeval.inspect_task.scoring import edges
@@ -244,3 +245,16 @@ def test_a_template_is_a_file(corpus, tmp_path):
 def test_wrong_options_are_refused(corpus, options, message):
     with pytest.raises(InputError, match=message):
         call_graphs(**{"corpus": corpus} | options)
+
+
+def test_another_question_is_scored_by_accuracy(tmp_path):
+    corpus = add_asked(add_asked(tmp_path / "asked", "a_0"), "b_0")
+
+    def script(messages):
+        return reply_with(3, 1200 if asked_name(messages) == "a_0" else 1)
+
+    found = metrics(run(call_graphs(corpus, question="count"), lambda messages: Reply(script(messages))))
+    assert (
+        found["accuracy"] == traceeval.evaluate(corpus, script, question="count").summary().accuracy == 0.75
+    )
+    assert "f1" not in found

@@ -111,6 +111,7 @@ def reachable_answer(instance: Instance) -> set[Edge]:
         for node in index.nodes
         if node.kind == "top_level"
         or _ENTRY.fullmatch(node.name)
+        or node.name.endswith(".default")  # A module's unnamed export is called under any name.
         or (instance.in_place and node.name not in library)
     )
     return follow_names(index, starts, library)

@@ -86,9 +86,9 @@ def horizon_cells(found: Horizon) -> list[str]:
 
 
 def horizons(section: Section) -> Table:
-    """Each entry's horizon, and each language's where there are several."""
+    """Each run's horizon, and each language's where there are several."""
     rows: list[list[str]] = []
-    for entry in section.entries:
+    for entry in (entry for entry in section.entries if entry.role == "run"):
         together = {"all": entry.horizon} if entry.horizon and len(entry.horizons) > 1 else {}
         rows += (
             [entry.name, name, *horizon_cells(found)] for name, found in (entry.horizons | together).items()
