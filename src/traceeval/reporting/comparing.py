@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import attrs
 
@@ -26,17 +26,16 @@ def with_baselines(
     several_sets = len({instances for instances, _ in answered}) > 1
     for name, run in named.items():
         wanted = [each for each in BASELINES if baselines and (_instances_of(run), each) not in answered]
-        first, *others = entries_of(run, name, wanted)
-        own.append(first)
-        for entry in others:
-            answered.add((_instances_of(run), entry.name))
-            ambiguous = several_sets and entry.role == "baseline"
-            beside.append(_named(entry, f"{entry.name} [as {name}]") if ambiguous else entry)
+        found: list[AnyEntry] = entries_of(run, name, wanted)
+        own.append(found[0])
+        answered.update((_instances_of(run), entry.name) for entry in found[1:])
+        beside += (
+            attrs.evolve(entry, name=f"{entry.name} [as {name}]")
+            if several_sets and entry.role == "baseline"
+            else entry
+            for entry in found[1:]
+        )
     return own, beside
-
-
-def _named(entry: Any, name: str) -> Any:
-    return attrs.evolve(entry, name=name)
 
 
 def differences_in_scope(first: int, second: int, shared: int) -> list[str]:
