@@ -11,7 +11,6 @@ import shlex
 import shutil
 import subprocess
 import sys
-from collections.abc import Collection
 from pathlib import Path
 
 import traceeval
@@ -64,13 +63,13 @@ TOOLS = {"python": ("PyCG", pycg), "javascript": ("Jelly", jelly), "java": ("WAL
 def row(language: str, run: traceeval.Run, tool: traceeval.Run) -> str:
     """The figures of `run`, which is the `tool` itself or the baseline beside it."""
 
-    def total(callers: str, left_out: Collection[str] = ()) -> traceeval.Score:
-        kept = (each for each in run if each.key not in left_out)
-        return sum(traceeval.score(each.answers[0].edges, each.gold, callers=callers) for each in kept)
-
+    scores = [(each, traceeval.score(each.answers[0].edges, each.gold, callers="ran")) for each in run]
+    ran = sum(score for _, score in scores)
+    everywhere = sum(traceeval.score(each.answers[0].edges, each.gold) for each in run)
     failed = {each.key for each in tool if each.answers[0].failure}
-    everywhere, ran = total("all"), total("ran")
-    rates = (ran.recall, ran.precision, ran.f1, everywhere.f1, total("ran", failed).f1)
+    finished = sum(score for each, score in scores if each.key not in failed)
+    among_nodes = sum(sum(map(each.gold.nodes.issuperset, score.invented)) for each, score in scores)
+    rates = (ran.recall, ran.precision, ran.tp / (ran.tp + among_nodes), ran.f1, everywhere.f1, finished.f1)
     cells = [language, run.info.model, len(run), run.summary().failed, *(f"{100 * r:.1f}" for r in rates)]
     return f"| {' | '.join(map(str, cells))} |"
 
@@ -98,7 +97,7 @@ def main() -> None:
         )
         baseline = traceeval.evaluate(corpus, "baseline:static", **sample)
         rows += [row(language, run, run), row(language, baseline, run)]
-    columns = ["Language", "Analyser", "Programs", "Failed", "Recall", "Precision", "F1"]
+    columns = ["Language", "Analyser", "Programs", "Failed", "Recall", "Precision", "Among nodes", "F1"]
     columns += ["F1, all callers", "F1 where the tool finished"]
     print(f"| {' | '.join(columns)} |", "| --- " * len(columns) + "|", *rows, sep="\n")
 
