@@ -1,4 +1,4 @@
-"""Picks a run's items among those that a kind offers, so that no one answer serves often."""
+"""Picks a run's items among those that a kind proposes, so that no one answer serves often."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,8 +9,8 @@ from traceeval.questions.calls import Calls
 from traceeval.questions.item_kind import ItemKind
 
 
-class Offer(NamedTuple):
-    """An item that could be asked."""
+class Choice(NamedTuple):
+    """An item that could be asked, with how much it is worth asking."""
 
     item: Item
     merit: tuple[float, ...]
@@ -18,17 +18,17 @@ class Offer(NamedTuple):
 
 
 def spread(
-    kind: ItemKind, family: Sequence[Calls], offers: Sequence[Sequence[Offer]], most: int
+    kind: ItemKind, family: Sequence[Calls], choices: Sequence[Sequence[Choice]], most: int
 ) -> list[list[Item]]:
-    """For each member, at most so many of its offers, no two of which have the same answer.
+    """Picks up to `most` items for each member from its choices, no two of which have the same answer.
 
     First come nodes that the member has no item about, and answers that earlier members were not given. The
     result is sorted, so that its order says nothing of the answers.
     """
     given: Counter[str] = Counter()
     chosen = []
-    for calls, offered in zip(family, offers, strict=True):
-        own = [offer for offer in offered if not kind.is_as_written(calls, offer.item)]
+    for calls, possible in zip(family, choices, strict=True):
+        own = [choice for choice in possible if not kind.is_as_written(calls, choice.item)]
         left, items = calls.lots(kind.name).sample(own, len(own)), list[Item]()
         while left and len(items) < most:
             asked = [item.node for item in items]
@@ -36,6 +36,6 @@ def spread(
             best = left[ranks.index(max(ranks))].item
             items.append(best)
             given[repr(best.answer)] += 1
-            left = [offer for offer in left if offer.item.answer != best.answer]
+            left = [choice for choice in left if choice.item.answer != best.answer]
         chosen.append(sorted(items, key=lambda item: (item.node, item.call or 0)))
     return chosen

@@ -8,7 +8,7 @@ from traceeval.call_log import Column
 from traceeval.corpus.record import Item
 from traceeval.drawing.text import counted
 from traceeval.questions.calls import Calls
-from traceeval.questions.choosing import Offer, spread
+from traceeval.questions.choosing import Choice, spread
 from traceeval.questions.item_kind import ItemKind
 from traceeval.questions.parsing.items import Written
 from traceeval.questions.parsing.names import Names
@@ -31,7 +31,7 @@ class Count(ItemKind):
 
     def choose(self, family: Sequence[Calls], library: Collection[str]) -> list[list[Item]]:
         """Functions whose count differs between members; with no family, those that the input leads to."""
-        offers = []
+        choices = []
         for calls in family:
             own, led = [], calls.led_by_input(library)
             for node, count in calls.counts.items():
@@ -39,9 +39,9 @@ class Count(ItemKind):
                     continue
                 in_family = len({member.counts.get(node, 0) for member in family})
                 if in_family > 1 or (len(family) == 1 and node in led):
-                    own.append(Offer(Item(node, None, count), (node in led, count.bit_length())))
-            offers.append(own)
-        chosen = spread(self, family, offers, _ITEMS)
+                    own.append(Choice(Item(node, None, count), (node in led, count.bit_length())))
+            choices.append(own)
+        chosen = spread(self, family, choices, _ITEMS)
         # Small counts are common, so they are asked only among others: 2 with two more, and 3 with one.
         return [[item for item in items if item.answer + len(items) >= _ITEMS] for items in chosen]
 

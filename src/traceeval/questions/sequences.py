@@ -11,7 +11,7 @@ from traceeval.corpus.record import Item
 from traceeval.drawing.text import counted
 from traceeval.graph import CallGraph
 from traceeval.questions.calls import Calls
-from traceeval.questions.choosing import Offer, spread
+from traceeval.questions.choosing import Choice, spread
 from traceeval.questions.item_kind import WHAT_A_CALL_IS, ItemKind
 from traceeval.questions.parsing.items import Written
 from traceeval.questions.parsing.names import Names
@@ -54,16 +54,18 @@ class _Sequence(ItemKind):
         answers = Counter((item.node, *item.answer) for own in tried for item in own)
         totals = Counter(item.node for own in tried for item in own)
 
-        def offers(calls: Calls, own: list[Item]) -> Iterator[Offer]:
+        def choices(calls: Calls, own: list[Item]) -> Iterator[Choice]:
             for item in self.worth_asking(own, calls, library):
                 share = answers[item.node, *item.answer] / totals[item.node]
                 if share > self.usual_share or len(item.answer) > _LONGEST:
                     continue
                 agreement = self._agreement(item, family)
                 if len(family) == 1 or agreement.count(True) < len(family):
-                    yield Offer(item, (False in agreement, (item.call or 0).bit_length(), -share))
+                    yield Choice(item, (False in agreement, (item.call or 0).bit_length(), -share))
 
-        return spread(self, family, [list(offers(*each)) for each in zip(family, tried, strict=True)], _ITEMS)
+        return spread(
+            self, family, [list(choices(*each)) for each in zip(family, tried, strict=True)], _ITEMS
+        )
 
     def _tried(self, calls: Calls, library: Collection[str]) -> Iterator[Item]:
         """A sample of the calls that are worth asking about."""
