@@ -159,6 +159,7 @@ def test_a_template(corpus, tmp_path, how):
         ('{"a":\r\n ["b"]}'.encode("utf-16")[:-1], "cut short at line 2"),
         ('{"a":\n\n ["é'.encode()[:-1], "cut short at line 3"),
         ('{"a":\n ["é"]}'.encode("latin-1"), "line 2, is not valid utf-8"),
+        (b'\xef\xbb\xbf{"a": [\n"\xe9"]}', "line 2, is not valid utf-8"),
         (b'```json\n{"a": []}\n```', "(a Markdown code fence) at line 1"),
         (b'// mine\n{"a": []}', "(a comment) at line 1"),
         (b"{'a': []}", "(a single quote where a double one belongs) at line 1, column 2"),

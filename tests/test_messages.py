@@ -18,7 +18,7 @@ from tests.support import command, files_up_to, spawn, write
 from traceeval.cli import cli
 from traceeval.corpus.writer import writing
 from traceeval.progress import note, progress
-from traceeval.textfiles import write_whole
+from traceeval.textfiles.whole import write_whole
 
 ESCAPES = "\x1b]0;title\x07\x1b[2J\x9b"
 

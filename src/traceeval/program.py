@@ -6,7 +6,7 @@ from pathlib import Path
 import attrs
 
 from traceeval.errors import InputError
-from traceeval.textfiles import naming
+from traceeval.textfiles.whole import naming
 
 LABEL_FILES = frozenset({"callgraph.json", "instance.json"})
 """What a corpus keeps beside a program. No program, baseline or prompt is given them."""

@@ -10,7 +10,7 @@ from traceeval.answering.run import Run
 from traceeval.cli import cli
 from traceeval.corpus import record
 from traceeval.index import Node, ProgramIndex, Span
-from traceeval.textfiles import json_bytes
+from traceeval.textfiles.json_text import json_bytes
 
 GOLD = {"main": ["lib.f"], "lib.f": ["lib.g", "lib.h"], "lib.g": [], "lib.h": [], "lib.idle": []}
 

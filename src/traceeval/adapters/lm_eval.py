@@ -19,15 +19,10 @@ from traceeval.errors import InputError
 from traceeval.models import Ending, Reply
 from traceeval.progress import note
 from traceeval.questions.registry import kind_named
-from traceeval.textfiles import (
-    StrPath,
-    check_format,
-    json_bytes,
-    parse_json,
-    read_lines,
-    write_whole,
-    writing_whole,
-)
+from traceeval.textfiles import StrPath, read_lines
+from traceeval.textfiles.json_text import json_bytes, parse_json
+from traceeval.textfiles.versions import check_format
+from traceeval.textfiles.whole import write_whole, writing_whole
 from traceeval.training.reward import is_cut_off
 from traceeval.version import __version__
 

@@ -8,7 +8,8 @@ from traceeval.adapters import episodes
 from traceeval.corpus.corpus import Corpus
 from traceeval.errors import UnavailableError
 from traceeval.installing import how_to_add_extra
-from traceeval.textfiles import StrPath, writing_whole
+from traceeval.textfiles import StrPath
+from traceeval.textfiles.whole import writing_whole
 
 _ROWS_IN_A_GROUP = 256
 

@@ -28,7 +28,9 @@ from traceeval.models.command import command_in
 from traceeval.models.imported import ImportedReplies
 from traceeval.parallel import ordered_map
 from traceeval.progress import note, progress
-from traceeval.textfiles import StrPath, json_bytes, writing_whole
+from traceeval.textfiles import StrPath
+from traceeval.textfiles.json_text import json_bytes
+from traceeval.textfiles.whole import writing_whole
 
 REPLIES_FILE = "replies.jsonl"
 

@@ -12,7 +12,7 @@ from traceeval.models.checkpoints import TRAINING_FILE
 from traceeval.models.local import LocalModel
 from traceeval.progress import note
 from traceeval.shapes import structured
-from traceeval.textfiles import read_stored
+from traceeval.textfiles.versions import read_stored
 
 TRAINING_FORMAT = 1
 _MOST_SENT = 20

@@ -12,7 +12,8 @@ from traceeval.corpus.corpus import Corpus, load
 from traceeval.errors import InputError
 from traceeval.graph import CallGraph, Edge
 from traceeval.languages import canonical_language
-from traceeval.textfiles import StrPath, read_json
+from traceeval.textfiles import StrPath
+from traceeval.textfiles.json_text import read_json
 
 _RESULTS_FILES = "[!.]*_t*_r*.json"  # Not the ._ copies that macOS leaves.
 

@@ -19,16 +19,10 @@ from traceeval.frames import data_frame
 from traceeval.questions.kind import QuestionKind
 from traceeval.questions.registry import kind_named
 from traceeval.shapes import structured
-from traceeval.textfiles import (
-    StrPath,
-    json_bytes,
-    naming,
-    parse_json,
-    read_lines,
-    read_stored,
-    write_whole,
-    writing_whole,
-)
+from traceeval.textfiles import StrPath, read_lines
+from traceeval.textfiles.json_text import json_bytes, parse_json
+from traceeval.textfiles.versions import read_stored
+from traceeval.textfiles.whole import naming, write_whole, writing_whole
 
 if TYPE_CHECKING:
     from traceeval.corpus.corpus import Corpus

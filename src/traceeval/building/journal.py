@@ -8,7 +8,9 @@ from typing import Any
 import attrs
 
 from traceeval.shapes import structured
-from traceeval.textfiles import check_format, json_bytes, naming
+from traceeval.textfiles.json_text import json_bytes
+from traceeval.textfiles.versions import check_format
+from traceeval.textfiles.whole import naming
 
 FORMAT = 1
 

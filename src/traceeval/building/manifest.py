@@ -7,7 +7,9 @@ import attrs
 from traceeval.errors import InputError
 from traceeval.languages import canonical_language
 from traceeval.shapes import plain, structured
-from traceeval.textfiles import json_bytes, read_stored, write_whole
+from traceeval.textfiles.json_text import json_bytes
+from traceeval.textfiles.versions import read_stored
+from traceeval.textfiles.whole import write_whole
 
 FORMAT = 1
 REFERENCE = Path(__file__).with_name("reference.json")

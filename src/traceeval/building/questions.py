@@ -22,7 +22,7 @@ from traceeval.index import ProgramIndex
 from traceeval.progress import progress
 from traceeval.questions.items import items_from_logs, no_items, renamed_items
 from traceeval.questions.registry import item_kinds
-from traceeval.textfiles import read_stored
+from traceeval.textfiles.versions import read_stored
 from traceeval.tracing.settings import RunSettings
 
 NO_RECORD = "it has no instance.json to keep them in"

@@ -10,7 +10,7 @@ from traceeval.backend.reasons import NEEDS_ITS_RUNNER
 from traceeval.building.gate import Rejection
 from traceeval.building.reasons import OF_OUTCOME
 from traceeval.sandbox import Outcome
-from traceeval.textfiles import json_bytes
+from traceeval.textfiles.json_text import json_bytes
 
 LOG_FORMAT = 1
 _FAILURES = (OF_OUTCOME[Outcome.CRASH], OF_OUTCOME[Outcome.COMPILE_ERROR])

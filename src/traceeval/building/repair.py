@@ -12,7 +12,7 @@ from traceeval.corpus.writer import Writer
 from traceeval.errors import InputError
 from traceeval.progress import note
 from traceeval.source.records import Origin
-from traceeval.textfiles import read_json
+from traceeval.textfiles.json_text import read_json
 
 
 def usable_summaries(writer: Writer, name: str) -> list[SourceSummary]:

@@ -23,7 +23,7 @@ from traceeval.corpus.record import (
 )
 from traceeval.graph import CallGraph
 from traceeval.questions.items import no_items
-from traceeval.textfiles import json_bytes
+from traceeval.textfiles.json_text import json_bytes
 
 
 @attrs.frozen

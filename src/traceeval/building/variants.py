@@ -32,7 +32,7 @@ from traceeval.index import ProgramIndex
 from traceeval.models import Asker, Budget, Model, Reply, ReplyStore
 from traceeval.program import Program
 from traceeval.progress import progress
-from traceeval.textfiles import read_stored
+from traceeval.textfiles.versions import read_stored
 from traceeval.tracing.settings import RunSettings
 
 MADE = "made"

@@ -9,7 +9,7 @@ import click
 
 from traceeval.drawing.text import printable_lines
 from traceeval.errors import TraceEvalError
-from traceeval.textfiles import NO_ROOM
+from traceeval.textfiles.whole import NO_ROOM
 from traceeval.version import __version__
 
 _COMMANDS = (

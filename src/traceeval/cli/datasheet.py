@@ -8,7 +8,8 @@ from traceeval.cli.options import json_option
 from traceeval.corpus.corpus import load
 from traceeval.curation.datasheet import describe
 from traceeval.curation.datasheet_page import as_markdown
-from traceeval.textfiles import json_bytes, write_whole
+from traceeval.textfiles.json_text import json_bytes
+from traceeval.textfiles.whole import write_whole
 
 
 @click.command()

@@ -14,7 +14,7 @@ from traceeval.cli.options import json_option, print_json, show
 from traceeval.errors import InputError, TraceEvalError
 from traceeval.progress import note
 from traceeval.scoring import PROFILES
-from traceeval.textfiles import parse_json
+from traceeval.textfiles.json_text import parse_json
 
 _DEFAULTS = Options()
 _ESTIMATE = """\

@@ -15,7 +15,8 @@ from traceeval.corpus.splits import Key, read_splits
 from traceeval.errors import InputError
 from traceeval.languages import canonical_language
 from traceeval.source.licence import is_allowed
-from traceeval.textfiles import StrPath, read_stored
+from traceeval.textfiles import StrPath
+from traceeval.textfiles.versions import read_stored
 
 FORMAT = 1
 MARKER = f"{STATE}/corpus.json"

@@ -25,7 +25,9 @@ from traceeval.program import Program
 from traceeval.shapes import structured
 from traceeval.source.folder import read_program
 from traceeval.source.repository import repository_name
-from traceeval.textfiles import read_json, read_stored, read_text
+from traceeval.textfiles import read_text
+from traceeval.textfiles.json_text import read_json
+from traceeval.textfiles.versions import read_stored
 
 _SUFFIXES = {known.language: known.suffixes for known in KNOWN_BACKENDS}
 

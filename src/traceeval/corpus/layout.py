@@ -13,7 +13,7 @@ from traceeval.errors import InputError
 from traceeval.languages import canonical_language
 from traceeval.source.archive import unpack
 from traceeval.source.folder import is_clutter
-from traceeval.textfiles import write_whole
+from traceeval.textfiles.whole import write_whole
 from traceeval.user_cache import user_cache
 
 STATE = ".traceeval"

@@ -6,7 +6,7 @@ from unicodedata import normalize
 from traceeval.corpus.layout import SPLITS, Layout, subfolders
 from traceeval.errors import InputError
 from traceeval.languages import canonical_language
-from traceeval.textfiles import read_json
+from traceeval.textfiles.json_text import read_json
 
 Key = tuple[str, str]
 """A language and an id."""

@@ -17,7 +17,10 @@ from traceeval.corpus.ids import slug as slug
 from traceeval.corpus.layout import DAMAGED, LICENCES, STATE, is_unpacked, keep_line_ends
 from traceeval.corpus.record import hash_files
 from traceeval.errors import InputError, TraceEvalError
-from traceeval.textfiles import StrPath, json_bytes, naming, read_stored
+from traceeval.textfiles import StrPath
+from traceeval.textfiles.json_text import json_bytes
+from traceeval.textfiles.versions import read_stored
+from traceeval.textfiles.whole import naming
 
 
 def short_hash(*parts: object) -> str:

@@ -17,7 +17,8 @@ from traceeval.curation.survey import Survey, survey
 from traceeval.errors import InputError
 from traceeval.progress import note
 from traceeval.shapes import plain, structured
-from traceeval.textfiles import StrPath, json_bytes
+from traceeval.textfiles import StrPath
+from traceeval.textfiles.json_text import json_bytes
 
 _SIDES = ("test", "val", "train")
 """Of near-duplicates that would straddle, those on the earliest side are kept."""

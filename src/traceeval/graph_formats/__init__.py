@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from traceeval.graph_formats import code2flow, dot, jcg, jelly
 from traceeval.index import Node
-from traceeval.textfiles import parse_json
+from traceeval.textfiles.json_text import parse_json
 
 DOT_SUFFIXES = (".dot", ".gv")
 

@@ -8,7 +8,7 @@ import attrs
 from traceeval.errors import InputError
 from traceeval.models.model import import_extra
 from traceeval.models.records import digest
-from traceeval.textfiles import read_json
+from traceeval.textfiles.json_text import read_json
 
 _ADAPTER_CONFIG = "adapter_config.json"
 _CONFIGS = ("config.json", _ADAPTER_CONFIG)

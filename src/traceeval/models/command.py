@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import json
 import os
 import queue
 import re
@@ -19,7 +20,7 @@ from traceeval.models.installations import installation_of
 from traceeval.models.records import Ending, Reply
 from traceeval.program import Program
 from traceeval.sandbox import Access, Command, Execution, Limits, Outcome, Sandbox, Workspace
-from traceeval.textfiles import StrPath, encoding_of
+from traceeval.textfiles import StrPath
 
 _SCHEME = re.compile(r"\s*command\s*:", re.IGNORECASE)
 _SHELL_WORDS = frozenset({"|", "||", "&&", ">", ">>", "2>", "2>&1", "<"})
@@ -89,7 +90,9 @@ class OutsideCommand:
             if not any("{output}" in word for word in self._words):
                 return Reply(execution.stdout.removeprefix("\ufeff"), seconds=seconds)
             written = workspace.read(_OUTPUT_FILE) or b""
-        return Reply(written.decode(encoding_of(written), "replace").removeprefix("\ufeff"), seconds=seconds)
+        return Reply(
+            written.decode(json.detect_encoding(written), "replace").removeprefix("\ufeff"), seconds=seconds
+        )
 
     def close(self) -> None:
         """Ends the sandboxes' supervisors."""

@@ -16,7 +16,8 @@ from traceeval.models.refusals import Refusal, error_message
 from traceeval.models.responses import ending_of
 from traceeval.models.store import ReplyStore
 from traceeval.shapes import Count, structured
-from traceeval.textfiles import StrPath, parse_json, read_lines
+from traceeval.textfiles import StrPath, read_lines
+from traceeval.textfiles.json_text import parse_json
 
 _FIX = (
     'write {"custom_id": "...", "reply": "..."} with the exported id, '

@@ -13,7 +13,9 @@ import filelock
 from traceeval.errors import InputError, TraceEvalError
 from traceeval.models.records import Reply, Request
 from traceeval.shapes import structured
-from traceeval.textfiles import StrPath, check_format, encoding_of, json_bytes
+from traceeval.textfiles import StrPath
+from traceeval.textfiles.json_text import json_bytes
+from traceeval.textfiles.versions import check_format
 
 FORMAT = 1
 _ENOUGH_TO_TELL = 1 << 22
@@ -60,7 +62,7 @@ class ReplyStore:
         self._stream.seek(0)
         start = self._stream.readline(_ENOUGH_TO_TELL)
         # A kill may leave zeros at the start, which are no sign of UTF-16.
-        if start[:2].strip(b"\0") and encoding_of(start) != "utf-8":
+        if start[:2].strip(b"\0") and json.detect_encoding(start[:2]) != "utf-8":
             raise InputError(f"{self._path} is in UTF-16, so no reply can be added; save it as UTF-8.")
         if b"}\r{" in start:
             raise InputError(f"{self._path} has lines that end in CR alone; save it with LF or CRLF.")

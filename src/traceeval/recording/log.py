@@ -8,7 +8,7 @@ from typing import Any
 
 from traceeval.backend import Node, Skipped, SuiteReport, SuiteTest, WitnessedTest
 from traceeval.graph import Edge
-from traceeval.textfiles import json_bytes
+from traceeval.textfiles.json_text import json_bytes
 
 _CERTAIN = ("passed", "skipped")
 """Only these are kept. Any other verdict may be the machine's fault, so a later run tries again."""

@@ -13,7 +13,10 @@ from traceeval.graph import Edge
 from traceeval.recording.log import numbered
 from traceeval.recording.recording import RecordedSuite, RecordedTest, Recording
 from traceeval.shapes import plain, structured
-from traceeval.textfiles import json_bytes, parse_json, read_lines, read_stored, write_whole, writing_whole
+from traceeval.textfiles import read_lines
+from traceeval.textfiles.json_text import json_bytes, parse_json
+from traceeval.textfiles.versions import read_stored
+from traceeval.textfiles.whole import write_whole, writing_whole
 
 FORMAT = 1
 HEAD = "recording.json"

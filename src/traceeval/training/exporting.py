@@ -9,7 +9,9 @@ import attrs
 
 from traceeval.corpus.corpus import Corpus
 from traceeval.errors import InputError
-from traceeval.textfiles import StrPath, json_bytes, writing_whole
+from traceeval.textfiles import StrPath
+from traceeval.textfiles.json_text import json_bytes
+from traceeval.textfiles.whole import writing_whole
 from traceeval.training.examples import ExampleSet
 
 

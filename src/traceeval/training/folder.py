@@ -13,7 +13,9 @@ from traceeval.answering.notes import TRAINING_FORMAT
 from traceeval.errors import InputError
 from traceeval.models.checkpoints import TRAINING_FILE
 from traceeval.shapes import structured
-from traceeval.textfiles import json_bytes, read_stored, write_whole
+from traceeval.textfiles.json_text import json_bytes
+from traceeval.textfiles.versions import read_stored
+from traceeval.textfiles.whole import write_whole
 
 Record = dict[str, Any]
 """What `TRAINING_FILE` holds. docs/training.md lists the fields."""

@@ -18,7 +18,9 @@ from traceeval.questions.parsing.objects import find_objects
 from traceeval.questions.registry import DEFAULT_KIND
 from traceeval.scoring import score
 from traceeval.shapes import plain, structured
-from traceeval.textfiles import StrPath, check_format, parse_json
+from traceeval.textfiles import StrPath
+from traceeval.textfiles.json_text import parse_json
+from traceeval.textfiles.versions import check_format
 from traceeval.training.examples import ExampleSet
 
 FORMAT = 2

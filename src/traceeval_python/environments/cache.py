@@ -11,7 +11,9 @@ import filelock
 
 from traceeval.backend import user_cache
 from traceeval.errors import InputError, TraceEvalError
-from traceeval.textfiles import json_bytes, read_stored, write_whole
+from traceeval.textfiles.json_text import json_bytes
+from traceeval.textfiles.versions import read_stored
+from traceeval.textfiles.whole import write_whole
 
 _FORMAT = 1
 

@@ -2,13 +2,13 @@
 
 import configparser
 import functools
+import json
 import posixpath
 import tomllib
 from typing import Any
 
 from traceeval.backend import Source
 from traceeval.progress import note
-from traceeval.textfiles import encoding_of
 
 
 class Folder:
@@ -45,7 +45,7 @@ class Folder:
     def text(self, name: str) -> str:
         """The file's text, which is empty if there is no such file."""
         data = self.source.read(self.locate(name)) if self.has(name) else b""
-        return data.decode(encoding_of(data), "replace").lstrip("\ufeff").replace("\r\n", "\n")
+        return data.decode(json.detect_encoding(data), "replace").lstrip("\ufeff").replace("\r\n", "\n")
 
     def toml(self, name: str = "pyproject.toml") -> dict[str, Any]:
         if name not in self._parsed:

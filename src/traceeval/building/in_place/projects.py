@@ -21,7 +21,8 @@ from traceeval.sandbox import Limits
 from traceeval.shapes import plain, structured
 from traceeval.source.copying import source_digest
 from traceeval.source.folder import list_source
-from traceeval.textfiles import json_bytes, read_stored
+from traceeval.textfiles.json_text import json_bytes
+from traceeval.textfiles.versions import read_stored
 from traceeval.tracing.settings import RunSettings
 
 FORMAT = 1

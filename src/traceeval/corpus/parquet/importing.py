@@ -16,7 +16,8 @@ from traceeval.corpus.splits import Key
 from traceeval.errors import InputError
 from traceeval.languages import canonical_language
 from traceeval.progress import progress
-from traceeval.textfiles import StrPath, json_bytes
+from traceeval.textfiles import StrPath
+from traceeval.textfiles.json_text import json_bytes
 
 _FIX = "use the rows as they were exported"
 

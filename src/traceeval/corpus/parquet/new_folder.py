@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from traceeval.errors import InputError
-from traceeval.textfiles import draft_of, holding, naming
+from traceeval.textfiles.whole import draft_of, holding, naming
 
 
 @contextlib.contextmanager

@@ -7,7 +7,7 @@ from typing import Any
 
 from traceeval.corpus.parquet.columns import FORMAT, LATER_COLUMNS, Row, arrow, schema
 from traceeval.errors import InputError
-from traceeval.textfiles import check_format
+from traceeval.textfiles.versions import check_format
 
 GROUP_BYTES = 16 << 20
 GROUPS_PER_FILE = 64
