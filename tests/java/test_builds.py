@@ -2,17 +2,20 @@
 
 import json
 from pathlib import Path
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
 
 import traceeval
 from tests.java.helpers import needs_java
+from tests.support import write
 from traceeval.errors import TraceEvalError
 from traceeval.source.opening import open_source
 from traceeval_java.jdk import Jdk
 from traceeval_java.maven.settings import settings_for_builds
-from traceeval_java.recording.modules import Unbuilt, read_modules
+from traceeval_java.recording import recorder
+from traceeval_java.recording.modules import Module, Unbuilt, read_modules
 from traceeval_java.recording.project import Project
 
 JDK = Jdk(Path("/jdk"), "17.0.1", ())
@@ -99,3 +102,37 @@ def test_a_project_that_cannot_be_built_is_told_why(tmp_path, files, said):
         (tmp_path / name).write_text(text)
     with pytest.raises(TraceEvalError, match=said):
         traceeval.record(tmp_path, languages="java")
+
+
+@pytest.mark.parametrize("pom_builds", [False, True])
+def test_gradle_builds_from_its_settings_what_a_pom_beside_it_does_not(tmp_path, monkeypatch, pom_builds):
+    files = (
+        "pom.xml",
+        "settings.gradle",
+        "src/test/java/A.java",
+        "extra/build.gradle",
+        "extra/src/test/java/B.java",
+    )
+    root = write(tmp_path, dict.fromkeys(files, ""))
+    started = []
+
+    def built(folder):
+        return Module(
+            folder=folder, jdk=None, outputs=(), test_classes=(), class_path=(), working_folder=folder
+        )
+
+    def gradle(folder, *_):
+        started.append(folder)
+        return [built(root), built(root / "extra")]
+
+    maven = [built(root) if pom_builds else Unbuilt(root, "an old POM")]
+    monkeypatch.setattr(recorder, "build_with_maven", lambda *_: maven)
+    monkeypatch.setattr(recorder, "build_with_gradle", gradle)
+    project = SimpleNamespace(
+        root=root,
+        source=SimpleNamespace(origin=SimpleNamespace(kind="folder")),
+        name_of=lambda folder: folder.relative_to(root).as_posix(),
+    )
+    found = recorder._builds(project, [root / path for path in files if path.endswith(".java")], None)
+    assert [module for modules in found for module in modules] == [built(root), built(root / "extra")]
+    assert started == [root]

@@ -22,7 +22,8 @@ OTHER_VERSIONS = "its build now chooses other versions"
 NO_FRAMEWORK = "its tests are not for JUnit or TestNG"
 
 _NO_BUILD = "It has no pom.xml or build.gradle; give its dependencies with --classpath."
-_BUILD_FILES = ("pom.xml", "settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts")
+_GRADLE_FILES = ("settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts")
+_BUILD_FILES = ("pom.xml", *_GRADLE_FILES)
 
 
 class JavaRecorder:
@@ -76,14 +77,29 @@ def _builds(project: Project, tests: list[Path], sandbox: Sandbox) -> Iterator[l
     reached: set[Path] = set()
     gradle_builds: list[Path] = []
     for folder in sorted(folders, key=lambda folder: (len(folder.parts), folder)):
-        is_maven = (folder / "pom.xml").is_file()
-        # Gradle would only go up to the settings of the build that has been tried.
-        is_tried = not any(folder.glob("settings.gradle*")) and any(map(folder.is_relative_to, gradle_builds))
-        if folder not in reached and (is_maven or not is_tried):
-            modules = (build_with_maven if is_maven else build_with_gradle)(folder, project, sandbox)
-            gradle_builds += [] if is_maven else [folder]
-            reached.update(module.folder for module in modules)
-            yield modules
+        if folder in reached:
+            continue
+        modules = build_with_maven(folder, project, sandbox) if (folder / "pom.xml").is_file() else []
+        # A POM beside Gradle's scripts may be an old one that is no longer kept up.
+        if not _any_built(modules) and (top := _untried_gradle_build(folder, project.root, gradle_builds)):
+            gradle_builds.append(top)
+            by_gradle = [one for one in build_with_gradle(top, project, sandbox) if one.folder not in reached]
+            modules = by_gradle if _any_built(by_gradle) or not modules else modules
+        reached.update(module.folder for module in modules)
+        yield modules
+
+
+def _any_built(modules: list[Module | Unbuilt]) -> bool:
+    return any(isinstance(module, Module) for module in modules)
+
+
+def _untried_gradle_build(folder: Path, root: Path, tried: list[Path]) -> Path | None:
+    """The top of the Gradle build that a folder belongs to, which is where its settings are."""
+    if not any((folder / name).is_file() for name in _GRADLE_FILES):
+        return None
+    above = (one for one in (folder, *folder.parents) if one.is_relative_to(root))
+    top = next((one for one in above if one in tried or any(one.glob("settings.gradle*"))), folder)
+    return None if top in tried else top
 
 
 def _suite(
