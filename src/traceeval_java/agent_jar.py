@@ -3,8 +3,7 @@
 import os
 from pathlib import Path
 
-from traceeval.errors import UnavailableError
-from traceeval.user_cache import user_cache
+from traceeval.backend import UnavailableError, user_cache
 from traceeval_java import agent_build
 from traceeval_java.jdk import find_jdk
 

@@ -4,7 +4,7 @@ import os
 import zipfile
 from pathlib import Path
 
-from traceeval.errors import InputError
+from traceeval.backend import InputError
 
 
 def class_path(environment: str | None) -> tuple[Path, ...]:

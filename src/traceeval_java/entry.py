@@ -7,8 +7,7 @@ from collections.abc import Iterator
 import attrs
 from tree_sitter import Node
 
-from traceeval.backend import Program
-from traceeval.errors import InputError
+from traceeval.backend import InputError, Program
 from traceeval_java import syntax
 from traceeval_java.sources import java_sources
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import attrs
 
-from traceeval.errors import UnavailableError
+from traceeval.backend import UnavailableError
 
 OLDEST = 17
 OLDEST_FOR_TESTS = 11

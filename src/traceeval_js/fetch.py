@@ -12,8 +12,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from traceeval.backend import Origin, download, unpack
-from traceeval.errors import InputError, TraceEvalError, UnavailableError
+from traceeval.backend import InputError, Origin, TraceEvalError, UnavailableError, download, unpack
 
 _TIMEOUT = 600
 _REQUIREMENT = re.compile(

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 import attrs
 from tree_sitter import Node
 
-from traceeval.backend import Program
-from traceeval.errors import InputError
+from traceeval.backend import InputError, Program
 from traceeval_js import names, stubs, syntax
 from traceeval_js.repairs import parse_without_comments
 from traceeval_js.syntax import field, has_token

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import attrs
 
-from traceeval.errors import InputError
+from traceeval.backend import InputError
 
 _OLDEST = (3, 11)
 _FIX = "give --python a virtual environment, or the path of its interpreter"

@@ -25,9 +25,16 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from traceeval.backend import NotFoundError, Origin, download, unpack
-from traceeval.errors import InputError, TraceEvalError, UnavailableError
-from traceeval.source.download import read_page
+from traceeval.backend import (
+    InputError,
+    NotFoundError,
+    Origin,
+    TraceEvalError,
+    UnavailableError,
+    download,
+    unpack,
+)
+from traceeval.backend.support import read_page
 
 if TYPE_CHECKING:
     from unearth import Package

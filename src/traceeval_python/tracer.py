@@ -16,6 +16,7 @@ from traceeval.backend import (
     Execution,
     Failure,
     Fork,
+    InputError,
     Observation,
     Outcome,
     Program,
@@ -25,7 +26,6 @@ from traceeval.backend import (
     read_call_log,
 )
 from traceeval.backend.conditions import FEWEST_SEEDS, SEEDS_FOR_HASH_ORDER, SEEDS_FOR_THE_CLOCK
-from traceeval.errors import InputError
 from traceeval_python.compiled_files import CompiledFiles
 from traceeval_python.environment import Interpreter, interpreter_for
 from traceeval_python.hash_order import may_rest_on_hash_order

@@ -6,8 +6,17 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from traceeval import InputError, UnavailableError
-from traceeval.backend import Command, Failure, Observation, Outcome, Program, RunOptions, Sandbox
+from traceeval.backend import (
+    Command,
+    Failure,
+    InputError,
+    Observation,
+    Outcome,
+    Program,
+    RunOptions,
+    Sandbox,
+    UnavailableError,
+)
 from traceeval_bash.indexer import SUFFIXES, BashIndexer, module_name
 
 PROBE = Path(__file__).with_name("probe.bash")

@@ -1,4 +1,4 @@
-"""Everything that a language backend imports from the core. See docs/backends.md."""
+"""With its submodules, everything that a language backend imports from the core. See docs/backends.md."""
 
 from traceeval.backend.call_files import read_call_log
 from traceeval.backend.conditions import Conditions
@@ -41,6 +41,8 @@ from traceeval.backend.suites import (
     SuiteTest,
     WitnessedTest,
 )
+from traceeval.errors import InputError, TraceEvalError, UnavailableError
+from traceeval.graph import CallGraph, Edge
 from traceeval.index import CallSite, Class, Node, NodeKind, ProgramIndex, Span
 from traceeval.program import Program, count_lines
 from traceeval.sandbox import (
@@ -66,6 +68,7 @@ __all__ = [
     "INSTALL_LIMITS",
     "STATEMENT",
     "Access",
+    "CallGraph",
     "CallSite",
     "Candidate",
     "Class",
@@ -73,6 +76,7 @@ __all__ = [
     "Conditions",
     "Cutter",
     "DataRead",
+    "Edge",
     "EnvironmentOption",
     "Execution",
     "Failure",
@@ -81,6 +85,7 @@ __all__ = [
     "HarnessOptions",
     "Indexer",
     "Input",
+    "InputError",
     "InputLister",
     "Inputs",
     "Library",
@@ -119,7 +124,9 @@ __all__ = [
     "SuiteRequest",
     "SuiteTest",
     "Target",
+    "TraceEvalError",
     "Tracer",
+    "UnavailableError",
     "WitnessedTest",
     "Workspace",
     "copy_source",

@@ -1,8 +1,6 @@
 """`baseline:static` for Java: a points-to analysis from the entry, with the JDK's callbacks modelled."""
 
-from traceeval.backend import STATEMENT, Program
-from traceeval.errors import InputError
-from traceeval.graph import CallGraph
+from traceeval.backend import STATEMENT, CallGraph, InputError, Program
 from traceeval_java.analysis import jdk_api
 from traceeval_java.analysis.bodies import read_every_method, read_program
 from traceeval_java.analysis.outline import Outline

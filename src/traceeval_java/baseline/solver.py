@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from traceeval.graph import Edge
+from traceeval.backend import Edge
 from traceeval_java.analysis.facts import (
     NEVER_THROWN,
     Body,

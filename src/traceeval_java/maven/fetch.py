@@ -11,8 +11,7 @@ from xml.etree.ElementTree import Element
 
 import attrs
 
-from traceeval.backend import NotFoundError, Origin, download, unpack, user_cache
-from traceeval.errors import InputError, TraceEvalError
+from traceeval.backend import InputError, NotFoundError, Origin, TraceEvalError, download, unpack, user_cache
 from traceeval_java.maven.settings import Repository, parse_xml, repositories
 
 _WORD = r"\w[\w+-]*(?:\.[\w+-]+)*"

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from urllib.parse import quote, urlsplit
 
-from traceeval.errors import InputError
+from traceeval.backend import InputError
 
 Proxy = Mapping[str, str]
 """The text of each element under a `<proxy>`."""

@@ -13,7 +13,7 @@ from xml.etree.ElementTree import Element
 
 import attrs
 
-from traceeval.errors import InputError, UnavailableError
+from traceeval.backend import InputError, UnavailableError
 from traceeval_java.agent_jar import default_repository
 from traceeval_java.maven.proxies import proxy_for
 

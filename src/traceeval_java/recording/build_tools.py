@@ -23,7 +23,7 @@ from traceeval.backend import (
     network_env,
     user_cache,
 )
-from traceeval.progress import note
+from traceeval.backend.support import note
 from traceeval_java.jdk import Jdk, find_jdk, installed_jdks
 from traceeval_java.maven.settings import settings_for_builds
 from traceeval_java.recording.modules import Module, Unbuilt, read_modules

@@ -7,8 +7,7 @@ from pathlib import Path
 
 from tree_sitter import Node, Query, QueryCursor
 
-from traceeval.backend import INSTALL_LIMITS, Command, Outcome, Program, Sandbox
-from traceeval.errors import TraceEvalError
+from traceeval.backend import INSTALL_LIMITS, Command, Outcome, Program, Sandbox, TraceEvalError
 from traceeval_java import syntax
 from traceeval_java.agent_jar import agent_jar
 from traceeval_java.analysis import jdk_api

@@ -6,7 +6,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from traceeval.backend import Command, Sandbox
-from traceeval.progress import note
+from traceeval.backend.support import note
 from traceeval_java.agent_jar import maven_extension_jar
 from traceeval_java.maven.fetch import released_file
 from traceeval_java.recording.build_tools import MODULES, Attempt, build, installation, launcher_of

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from traceeval.backend import Sandbox, Skipped, Source, Suite, SuiteOptions
-from traceeval.errors import TraceEvalError
+from traceeval.backend import Sandbox, Skipped, Source, Suite, SuiteOptions, TraceEvalError
 from traceeval_java.classpath import class_path
 from traceeval_java.jdk import find_jdk
 from traceeval_java.prompt import RULES_IN_PLACE

@@ -8,9 +8,7 @@ from functools import partial
 import attrs
 from tree_sitter import Node
 
-from traceeval.backend import Program
-from traceeval.errors import InputError
-from traceeval.graph import CallGraph, Edge
+from traceeval.backend import CallGraph, Edge, InputError, Program
 from traceeval_js import syntax
 from traceeval_js.baseline.heap import Heap
 from traceeval_js.baseline.natives import call_native

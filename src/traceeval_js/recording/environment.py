@@ -14,8 +14,7 @@ from pathlib import Path
 import attrs
 import filelock
 
-from traceeval.backend import Sandbox, copy_source, user_cache
-from traceeval.errors import TraceEvalError
+from traceeval.backend import Sandbox, TraceEvalError, copy_source, user_cache
 from traceeval_js.packages import inside
 from traceeval_js.recording.installing import DEPENDENCIES, Installer, Tools, pins_of, read_manifest
 from traceeval_js.recording.projects import LOCKS, Repository, is_within

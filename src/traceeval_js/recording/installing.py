@@ -12,8 +12,16 @@ from typing import Any
 
 import attrs
 
-from traceeval.backend import INSTALL_LIMITS, Access, Command, Program, Sandbox, network_env
-from traceeval.errors import TraceEvalError, UnavailableError
+from traceeval.backend import (
+    INSTALL_LIMITS,
+    Access,
+    Command,
+    Program,
+    Sandbox,
+    TraceEvalError,
+    UnavailableError,
+    network_env,
+)
 from traceeval_js.packages import MANIFEST
 from traceeval_js.tracing.runtime import NodeRuntime
 

@@ -3,8 +3,16 @@
 import re
 from collections.abc import Iterator
 
-from traceeval.backend import Sandbox, Skipped, Source, Suite, SuiteFacts, SuiteOptions
-from traceeval.errors import TraceEvalError, UnavailableError
+from traceeval.backend import (
+    Sandbox,
+    Skipped,
+    Source,
+    Suite,
+    SuiteFacts,
+    SuiteOptions,
+    TraceEvalError,
+    UnavailableError,
+)
 from traceeval_js import syntax
 from traceeval_js.prompt import RULES_IN_PLACE
 from traceeval_js.recording.copies import Copies

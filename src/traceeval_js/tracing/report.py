@@ -4,7 +4,7 @@ import json
 
 import attrs
 
-from traceeval.graph import Edge
+from traceeval.backend import Edge
 from traceeval_js.tracing.plan import Plan
 
 HEADER = b"traceeval report 1\n"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import attrs
 
-from traceeval.errors import InputError, UnavailableError
+from traceeval.backend import InputError, UnavailableError
 
 OLDEST_MAJOR = 20
 _FIX = f"install Node.js {OLDEST_MAJOR} or later from nodejs.org and put `node` on the PATH"

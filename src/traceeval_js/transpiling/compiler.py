@@ -6,9 +6,7 @@ from pathlib import Path
 
 import attrs
 
-from traceeval.backend import Command, Sandbox
-from traceeval.errors import UnavailableError
-from traceeval.user_cache import user_cache
+from traceeval.backend import Command, Sandbox, UnavailableError, user_cache
 from traceeval_js.tracing.diagnosis import SHIM
 from traceeval_js.tracing.runtime import NodeRuntime
 from traceeval_js.transpiling import compiler_download

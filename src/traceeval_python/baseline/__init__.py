@@ -1,7 +1,6 @@
 """`baseline:static`: interprets a program over sets of possible values, without running any of it."""
 
-from traceeval.backend import STATEMENT, Program
-from traceeval.graph import CallGraph
+from traceeval.backend import STATEMENT, CallGraph, Program
 from traceeval_python.baseline.primitives import PRIMITIVES
 from traceeval_python.baseline.pytest_driver import DRIVER, with_driver
 from traceeval_python.baseline.statements import execute

@@ -3,8 +3,7 @@
 import ast
 import re
 
-from traceeval.backend import STATEMENT, Program
-from traceeval.errors import UnavailableError
+from traceeval.backend import STATEMENT, Program, UnavailableError
 from traceeval_python.parsing import Module, parse, parse_program
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef

@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable, Mapping
 from importlib import resources
 from typing import Any
 
-from traceeval.graph import Edge
+from traceeval.backend import Edge
 from traceeval_python.baseline.values import (
     UNKNOWN,
     Cell,

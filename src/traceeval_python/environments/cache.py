@@ -9,11 +9,8 @@ from typing import Any
 
 import filelock
 
-from traceeval.backend import user_cache
-from traceeval.errors import InputError, TraceEvalError
-from traceeval.textfiles.json_text import json_bytes
-from traceeval.textfiles.versions import read_stored
-from traceeval.textfiles.whole import write_whole
+from traceeval.backend import InputError, TraceEvalError, user_cache
+from traceeval.backend.support import json_bytes, read_stored, write_whole
 
 _FORMAT = 1
 

@@ -8,7 +8,7 @@ import tomllib
 from typing import Any
 
 from traceeval.backend import Source
-from traceeval.progress import note
+from traceeval.backend.support import note
 
 
 class Folder:

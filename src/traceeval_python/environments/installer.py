@@ -23,9 +23,9 @@ from traceeval.backend import (
     Outcome,
     Program,
     Sandbox,
+    TraceEvalError,
     network_env,
 )
-from traceeval.errors import TraceEvalError
 from traceeval_python import fetch
 from traceeval_python.environment import Interpreter
 from traceeval_python.environments.cache import cache_root, folder_for

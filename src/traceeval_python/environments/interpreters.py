@@ -10,9 +10,8 @@ from pathlib import Path
 import uv
 from packaging.specifiers import SpecifierSet
 
-from traceeval.backend import user_cache
-from traceeval.errors import InputError, UnavailableError
-from traceeval.progress import note
+from traceeval.backend import InputError, UnavailableError, user_cache
+from traceeval.backend.support import note
 from traceeval_python.environment import Interpreter, interpreter_for
 
 _MINORS = range(11, 20)

@@ -18,9 +18,8 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
-from traceeval.backend import Program, copy_source, unpack
-from traceeval.errors import InputError
-from traceeval.progress import note
+from traceeval.backend import InputError, Program, copy_source, unpack
+from traceeval.backend.support import note
 from traceeval_python.environments.cache import cached
 from traceeval_python.environments.folders import Folder
 from traceeval_python.environments.interpreters import markers_of

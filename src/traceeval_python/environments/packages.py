@@ -12,10 +12,8 @@ import attrs
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from traceeval.backend import Program, Source
-from traceeval.errors import InputError
-from traceeval.progress import note
-from traceeval.textfiles.whole import write_whole
+from traceeval.backend import InputError, Program, Source
+from traceeval.backend.support import note, write_whole
 from traceeval_python.environment import Interpreter
 from traceeval_python.environments.cache import cached
 from traceeval_python.environments.folders import Folder

@@ -11,9 +11,8 @@ import attrs
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from traceeval.backend import Sandbox, Source
-from traceeval.errors import InputError, TraceEvalError
-from traceeval.progress import note
+from traceeval.backend import InputError, Sandbox, Source, TraceEvalError
+from traceeval.backend.support import note
 from traceeval_python.environment import Interpreter, interpreter_for
 from traceeval_python.environments import own_package
 from traceeval_python.environments.cache import cached

@@ -6,10 +6,9 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 
-from traceeval.backend import Candidate, HarnessOptions, Program, Skipped, Source, reasons
+from traceeval.backend import Candidate, HarnessOptions, Program, Skipped, Source, TraceEvalError, reasons
 from traceeval.backend.reasons import SkipError
 from traceeval.backend.turns import in_turns
-from traceeval.errors import TraceEvalError
 from traceeval_python.harness import doctest_driver, doctest_finder, parameters, skipping
 from traceeval_python.harness.collection import Case, collect
 from traceeval_python.harness.conversion import convert

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from traceeval.backend import Sandbox, Skipped, Source, Suite, SuiteOptions
-from traceeval.errors import InputError, TraceEvalError
+from traceeval.backend import InputError, Sandbox, Skipped, Source, Suite, SuiteOptions, TraceEvalError
 from traceeval_python.environments import find_projects, set_up
 from traceeval_python.prompt import RULES_IN_PLACE
 from traceeval_python.recording.suite import PytestSuite

@@ -3,7 +3,7 @@
 import json
 import subprocess
 
-from traceeval.errors import InputError
+from traceeval.backend import InputError
 from traceeval_python.environment import interpreter_for
 
 _LIST = """
