@@ -71,7 +71,7 @@ def _weighed(members: Sequence[Instance]) -> Iterator[tuple[str, Contested]]:
     if not has_both.any():
         return
     if not has_both.all():
-        yield from _weighed([members[at] for at in np.flatnonzero(has_both)])
+        yield from _weighed([members[int(at)] for at in np.flatnonzero(has_both)])
         return
     for member, weights in zip(members, _balanced(signs), strict=True):
         yield (
