@@ -4,7 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from traceeval.answering.prompts.default import answer
+from traceeval import CallGraph
+from traceeval.questions.graph import Graph
+from traceeval.questions.kind import Gold
 from traceeval.questions.parsing import parse_paper_reply, parse_reply
 
 NODES = ("main", "main.f", "main.g")
@@ -131,7 +133,7 @@ def test_no_text_makes_a_parser_raise(reply):
 @given(st.lists(TEXTS.map("m.{}".format), min_size=1, max_size=4, unique=True), st.data())
 def test_the_ideal_answer_reads_back_whatever_the_names(nodes, data):
     edges = data.draw(st.sets(st.tuples(st.sampled_from(nodes), st.sampled_from(nodes))))
-    assert set(parse_reply(answer(edges), nodes)) == edges
+    assert set(parse_reply(Graph().write(Gold(CallGraph(edges))), nodes)) == edges
 
 
 @pytest.mark.parametrize(
