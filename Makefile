@@ -61,8 +61,8 @@ $(JS)/node_modules/.installed: $(JS)/package.json
 # To fix the format, run this with spotless:apply in place of spotless:check.
 lint-java:
 	@if command -v mvn >/dev/null; then \
-		rm -rf src/traceeval_java/agent/target && \
-		mvn --batch-mode --quiet -f src/traceeval_java/agent/pom.xml -Plint spotless:check compile; \
+		rm -rf src/traceeval_java/tracing/shim/target && \
+		mvn --batch-mode --quiet -f src/traceeval_java/tracing/shim/pom.xml -Plint spotless:check compile; \
 	else echo "Left out: the Java lint, which needs Maven."; test "$$TRACEEVAL_REQUIRE_AGENT" != 1; fi
 
 $(BIN)/python:

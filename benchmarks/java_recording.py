@@ -18,7 +18,7 @@ from traceeval.backend import Sandbox, SuiteReport, SuiteRequest, WitnessedTest
 from traceeval.recording.running import SUITE_LIMITS, suites_of
 from traceeval.source.opening import open_source
 from traceeval.tracing.settings import RunSettings
-from traceeval_java.maven.fetch import released_file
+from traceeval_java.fetching.fetch import released_file
 from traceeval_java.recording.suite import JavaSuite
 
 JACOCO = "org.jacoco:org.jacoco.agent:0.8.14"

@@ -27,7 +27,7 @@ from traceeval_js.recording.copies import Copies
 from traceeval_js.recording.environment import set_up
 from traceeval_js.recording.installing import Tools
 from traceeval_js.recording.projects import Project, Repository
-from traceeval_js.tracing.runtime import find_node
+from traceeval_js.toolchain.node import find_node
 
 ONE_AT_A_TIME = {
     "jest": "--runInBand --forceExit",

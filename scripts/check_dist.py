@@ -25,7 +25,7 @@ _JAVA_PRODUCTS = (
 )
 _JS_PRODUCTS = ("built/*/typescript.cjs", "built/*/LICENSE.txt", "built/*/ThirdPartyNoticeText.txt")
 _TASKSET = "traceeval_verifiers.py"
-_COMPILED_PROBE = "runner/compiled_mark.*.so"
+_COMPILED_PROBE = "tracing/shim/compiled_mark.*.so"
 _RELATIVE_LINK = re.compile(r"\]\((?!https?://|#)([^)]*)\)")
 
 

@@ -19,14 +19,14 @@ TRACEEVAL_HOOK_VERSION = 1
 
 @hookimpl
 def traceeval_tracer() -> Tracer:
-    from traceeval_java.tracer import JavaTracer
+    from traceeval_java.tracing.tracer import JavaTracer
 
     return JavaTracer()
 
 
 @hookimpl
 def traceeval_indexer() -> Indexer:
-    from traceeval_java.indexer import JavaIndexer
+    from traceeval_java.analysis.indexer import JavaIndexer
 
     return JavaIndexer()
 
@@ -40,14 +40,14 @@ def traceeval_prompt_rules() -> PromptRules:
 
 @hookimpl
 def traceeval_source_fetcher() -> SourceFetcher:
-    from traceeval_java.maven.fetch import MavenFetcher
+    from traceeval_java.fetching.fetch import MavenFetcher
 
     return MavenFetcher()
 
 
 @hookimpl
 def traceeval_harness_generator() -> HarnessGenerator:
-    from traceeval_java.harness.generator import JUnitGenerator
+    from traceeval_java.converting.generator import JUnitGenerator
 
     return JUnitGenerator()
 

@@ -12,7 +12,7 @@ class AgentHook(BuildHookInterface):
     """The Hatch hook that builds the agent when the package is built."""
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
-        agent = runpy.run_path(str(Path(self.root, "agent_build.py")))
+        agent = runpy.run_path(str(Path(self.root, "toolchain", "agent_build.py")))
         folder = agent["BUILT"] / agent["fingerprint"]()
         try:
             if not agent["is_built"](folder):

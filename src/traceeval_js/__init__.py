@@ -26,14 +26,14 @@ def traceeval_tracer() -> Tracer:
 
 @hookimpl
 def traceeval_harness_generator() -> HarnessGenerator:
-    from traceeval_js.harness.generator import TestsGenerator
+    from traceeval_js.converting.generator import TestsGenerator
 
     return TestsGenerator()
 
 
 @hookimpl
 def traceeval_source_fetcher() -> SourceFetcher:
-    from traceeval_js.fetch import NpmFetcher
+    from traceeval_js.fetching.npm import NpmFetcher
 
     return NpmFetcher()
 
@@ -54,7 +54,7 @@ def traceeval_cutter() -> Cutter:
 
 @hookimpl
 def traceeval_indexer() -> Indexer:
-    from traceeval_js.indexer import JavaScriptIndexer
+    from traceeval_js.analysis.indexer import JavaScriptIndexer
 
     return JavaScriptIndexer()
 

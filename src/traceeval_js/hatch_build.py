@@ -11,7 +11,7 @@ class CompilerHook(BuildHookInterface):
     """The Hatch hook that downloads TypeScript's compiler when the package is built."""
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
-        compiler = runpy.run_path(str(Path(self.root, "transpiling", "compiler_download.py")))
+        compiler = runpy.run_path(str(Path(self.root, "toolchain", "transpiling", "compiler_download.py")))
         folder = compiler["BUILT"] / compiler["FOLDER_NAME"]
         try:
             if not folder.is_dir():

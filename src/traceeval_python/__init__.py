@@ -8,14 +8,14 @@ TRACEEVAL_HOOK_VERSION = 1
 
 @hookimpl
 def traceeval_tracer() -> backend.Tracer:
-    from traceeval_python.tracer import PythonTracer
+    from traceeval_python.tracing.tracer import PythonTracer
 
     return PythonTracer()
 
 
 @hookimpl
 def traceeval_indexer() -> backend.Indexer:
-    from traceeval_python.indexer import PythonIndexer
+    from traceeval_python.analysis.indexer import PythonIndexer
 
     return PythonIndexer()
 
@@ -29,14 +29,14 @@ def traceeval_prompt_rules() -> backend.PromptRules:
 
 @hookimpl
 def traceeval_source_fetcher() -> backend.SourceFetcher:
-    from traceeval_python.fetch import PyPIFetcher
+    from traceeval_python.fetching.pypi import PyPIFetcher
 
     return PyPIFetcher()
 
 
 @hookimpl
 def traceeval_harness_generator() -> backend.HarnessGenerator:
-    from traceeval_python.harness.generator import TestsGenerator
+    from traceeval_python.converting.generator import TestsGenerator
 
     return TestsGenerator()
 

@@ -17,7 +17,7 @@ class CompiledProbeHook(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if os.environ.get("TRACEEVAL_PURE_PROBE") == "1":
             return
-        source = Path(self.root, "runner", "compiled_mark.c")
+        source = Path(self.root, "tracing", "shim", "compiled_mark.c")
         built = source.with_name(source.stem + sysconfig.get_config_var("EXT_SUFFIX"))
         headers = sysconfig.get_config_var("INCLUDEPY")
         linking = ["-bundle", "-undefined", "dynamic_lookup"] if sys.platform == "darwin" else ["-shared"]
@@ -31,5 +31,5 @@ class CompiledProbeHook(BuildHookInterface):
             return
         draft.replace(built)
         if version != "editable":
-            build_data["force_include"][str(built)] = f"runner/{built.name}"
+            build_data["force_include"][str(built)] = f"tracing/shim/{built.name}"
             build_data.update(pure_python=False, infer_tag=True)

@@ -13,8 +13,8 @@ from tests.java.helpers import needs_java
 from traceeval.backend import Program
 from traceeval.backend.registry import installed
 from traceeval.source.folder import read_program
-from traceeval_java import syntax as java
-from traceeval_js import syntax as javascript
+from traceeval_java.parsing import syntax as java
+from traceeval_js.parsing import syntax as javascript
 
 SUITE = Path(__file__).parents[1] / "conformance"
 SEEDS = range(int(os.environ.get("TRACEEVAL_TEST_SEEDS", 1)))

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.python.harness.helpers import source_of
+from tests.python.converting.helpers import source_of
 from traceeval.backend import HarnessOptions
 from traceeval.backend.registry import installed
 from traceeval.harness import agenda

@@ -15,8 +15,8 @@ from traceeval.cutting.codebase import Codebase
 from traceeval.cutting.cut import Scissors, TooLongError
 from traceeval.cutting.families import draft_families
 from traceeval.cutting.runs import Run
+from traceeval_python.analysis.indexer import PythonIndexer
 from traceeval_python.cutting.cutter import PythonCutter
-from traceeval_python.indexer import PythonIndexer
 
 LIBRARY = '''
     """Words

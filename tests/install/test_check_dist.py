@@ -66,9 +66,9 @@ def test_wrong_metadata(folder, old, new, expected):
 
 
 def test_a_binary_in_the_wheel_for_every_platform(folder):
-    rewrite(folder, "traceeval_python", lambda files: files | {"traceeval_python/runner/mark.so": b"x"})
+    rewrite(folder, "traceeval_python", lambda files: files | {"traceeval_python/tracing/shim/mark.so": b"x"})
     (complaint,) = complaints(folder)
-    assert "holds traceeval_python/runner/mark.so" in complaint
+    assert "holds traceeval_python/tracing/shim/mark.so" in complaint
 
 
 def test_a_bare_linux_tag_and_no_wheel_for_other_platforms(folder):

@@ -72,7 +72,7 @@ def assert_the_main_job_runs(environment):
 
 
 def has_the_compiled_probe(environment):
-    asking = "from traceeval_python.runner import native; print(native.IS_COMPILED)"
+    asking = "from traceeval_python.tracing.shim import native; print(native.IS_COMPILED)"
     return environment.run(environment.python, "-c", asking).strip() == "True"
 
 

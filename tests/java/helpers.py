@@ -6,7 +6,7 @@ import pytest
 from traceeval.backend import Program
 from traceeval.errors import UnavailableError
 from traceeval.graph import CallGraph, Edge
-from traceeval_java.tracer import JavaTracer
+from traceeval_java.tracing.tracer import JavaTracer
 
 SUITE = sorted((Path(__file__).parents[1] / "conformance" / "java").iterdir())
 CORNERS = sorted((Path(__file__).parent / "programs").iterdir())

@@ -8,7 +8,7 @@ import pytest
 
 from tests.java.helpers import needs_java
 from traceeval.errors import UnavailableError
-from traceeval_java import agent_build, agent_jar
+from traceeval_java.toolchain import agent_build, agent_jar
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ from tests.java.helpers import CORNERS, MAIN, SUITE, edges, main_with, needs_jav
 from traceeval.backend import Program
 from traceeval.graph import CallGraph
 from traceeval.source.folder import read_program
+from traceeval_java.analysis.indexer import JavaIndexer
 from traceeval_java.baseline import JavaBaseline
-from traceeval_java.indexer import JavaIndexer
 
 pytestmark = needs_java
 

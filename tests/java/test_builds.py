@@ -12,11 +12,11 @@ from tests.java.helpers import needs_java
 from tests.support import write
 from traceeval.errors import TraceEvalError
 from traceeval.source.opening import open_source
-from traceeval_java.jdk import Jdk
-from traceeval_java.maven.settings import settings_for_builds
+from traceeval_java.fetching.settings import settings_for_builds
 from traceeval_java.recording import recorder
 from traceeval_java.recording.modules import Module, Unbuilt, read_modules
 from traceeval_java.recording.project import Project
+from traceeval_java.toolchain.jdk import Jdk
 
 JDK = Jdk(Path("/jdk"), "17.0.1", ())
 

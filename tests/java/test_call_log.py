@@ -7,7 +7,7 @@ from tests.java.helpers import CORNERS, MAIN, SUITE, gold_edges, main_with, need
 from tests.support import has_threads, log_of
 from traceeval.backend.call_files import CALLS_IN_A_FILE
 from traceeval.sandbox import Limits, Outcome
-from traceeval_java.tracer import JavaTracer
+from traceeval_java.tracing.tracer import JavaTracer
 
 pytestmark = needs_java
 ENGINES = JavaTracer.engines

@@ -2,9 +2,9 @@ from unittest import mock
 
 from tests.java.helpers import main_with, needs_java
 from traceeval.backend import Sandbox
-from traceeval_java.compiler import compile_program
-from traceeval_java.jdk import find_jdk
-from traceeval_java.recent import Recent
+from traceeval_java.toolchain.compiler import compile_program
+from traceeval_java.toolchain.jdk import find_jdk
+from traceeval_java.toolchain.recent import Recent
 
 
 @needs_java

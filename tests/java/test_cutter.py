@@ -7,10 +7,10 @@ from traceeval.cutting.excerpt import write_excerpt
 from traceeval.cutting.needs import Loading, Needs
 from traceeval.cutting.runs import Run
 from traceeval.source.folder import read_program
-from traceeval_java import syntax
+from traceeval_java.analysis.indexer import index_program
 from traceeval_java.baseline import JavaBaseline
 from traceeval_java.cutting import JavaCutter
-from traceeval_java.indexer import index_program
+from traceeval_java.parsing import syntax
 
 pytestmark = needs_java
 

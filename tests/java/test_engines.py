@@ -8,9 +8,9 @@ from traceeval.backend import Program, RunOptions, Sandbox
 from traceeval.graph import CallGraph
 from traceeval.sandbox import Limits, pool
 from traceeval.source.folder import read_program
-from traceeval_java import jvm
-from traceeval_java.indexer import JavaIndexer
-from traceeval_java.tracer import JavaTracer
+from traceeval_java.analysis.indexer import JavaIndexer
+from traceeval_java.toolchain import jvm
+from traceeval_java.tracing.tracer import JavaTracer
 
 pytestmark = needs_java
 ENGINES = JavaTracer.engines

@@ -9,9 +9,9 @@ import traceeval
 from tests.java.helpers import MAIN, needs_java, program
 from traceeval.backend import RunOptions, Sandbox
 from traceeval.errors import InputError, UnavailableError
-from traceeval_java.classpath import class_path
-from traceeval_java.jdk import find_jdk
-from traceeval_java.tracer import JavaTracer
+from traceeval_java.toolchain.classpath import class_path
+from traceeval_java.toolchain.jdk import find_jdk
+from traceeval_java.tracing.tracer import JavaTracer
 
 _LIBRARY = {
     "Each": "public class Each { public interface Step { void on(Item i); } "

@@ -4,7 +4,7 @@ from tests.java.helpers import SUITE, needs_java, program
 from traceeval.backend import CallSite, Class, Node, Program, Span
 from traceeval.graph import CallGraph
 from traceeval.source.folder import read_program
-from traceeval_java.indexer import JavaIndexer
+from traceeval_java.analysis.indexer import JavaIndexer
 
 pytestmark = needs_java
 

@@ -9,8 +9,8 @@ from traceeval.backend import Outcome, RunOptions, Sandbox
 from traceeval.errors import InputError
 from traceeval.sandbox import Limits
 from traceeval.tracing.witness import witness
-from traceeval_java.entry import find_entry
-from traceeval_java.tracer import JavaTracer
+from traceeval_java.parsing.entry import find_entry
+from traceeval_java.tracing.tracer import JavaTracer
 
 pytestmark = needs_java
 _REPORT = 'java.nio.file.Path.of("../report")'

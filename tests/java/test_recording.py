@@ -15,7 +15,7 @@ from traceeval.recording.log import SuiteLog
 from traceeval.recording.running import SUITE_LIMITS, log_alone, run_alone, run_together, suites_of
 from traceeval.source.opening import open_source
 from traceeval.tracing.settings import RunSettings
-from traceeval_java.maven.fetch import released_file
+from traceeval_java.fetching.fetch import released_file
 
 pytestmark = [pytest.mark.heavy, needs_java]
 needs_maven = pytest.mark.skipif(not shutil.which("mvn"), reason="needs Maven")

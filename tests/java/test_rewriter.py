@@ -5,7 +5,7 @@ import pytest
 import traceeval
 from tests.java.helpers import CORNERS, MAIN, edges, main_with, needs_java, program
 from traceeval.source.folder import read_program
-from traceeval_java.indexer import JavaIndexer
+from traceeval_java.analysis.indexer import JavaIndexer
 from traceeval_java.rewriting import JavaRewriter
 
 pytestmark = needs_java

@@ -9,7 +9,7 @@ from tests.javascript.helpers import edges, program_of
 from traceeval import CallGraph, score
 from traceeval.source.folder import read_program
 from traceeval_js.baseline.analysis import JavaScriptBaseline
-from traceeval_js.outline import outline
+from traceeval_js.parsing.outline import outline
 
 SUITE = sorted((Path(__file__).parents[1] / "conformance" / "javascript").iterdir())
 

@@ -12,9 +12,9 @@ from traceeval.cutting.cut import Scissors
 from traceeval.cutting.excerpt import write_excerpt
 from traceeval.cutting.runs import Run
 from traceeval.source.folder import read_program
+from traceeval_js.analysis.indexer import JavaScriptIndexer
 from traceeval_js.cutting.cutter import JavaScriptCutter
-from traceeval_js.indexer import JavaScriptIndexer
-from traceeval_js.outline import outline
+from traceeval_js.parsing.outline import outline
 
 SUITE = sorted((Path(__file__).parents[1] / "conformance" / "javascript").iterdir())
 

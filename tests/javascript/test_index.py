@@ -10,9 +10,9 @@ from tests.javascript.helpers import program_of
 from traceeval import CallGraph
 from traceeval.backend import Class, Span
 from traceeval.source.folder import read_program
-from traceeval_js import syntax
-from traceeval_js.indexer import JavaScriptIndexer
-from traceeval_js.outline import outline
+from traceeval_js.analysis.indexer import JavaScriptIndexer
+from traceeval_js.parsing import syntax
+from traceeval_js.parsing.outline import outline
 
 SUITE = sorted((Path(__file__).parents[1] / "conformance" / "javascript").iterdir())
 

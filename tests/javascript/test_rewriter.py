@@ -9,7 +9,7 @@ from tests.javascript.helpers import edges, program_of, run
 from traceeval import CallGraph
 from traceeval.backend.edits import edited
 from traceeval.source.folder import read_program
-from traceeval_js.outline import outline
+from traceeval_js.parsing.outline import outline
 from traceeval_js.rewriting.rewriter import JavaScriptRewriter
 
 LIBRARY = {

@@ -3,9 +3,9 @@
 import pytest
 
 from tests.javascript.helpers import program_of
-from traceeval_js import syntax
-from traceeval_js.indexer import JavaScriptIndexer
-from traceeval_js.outline import outline
+from traceeval_js.analysis.indexer import JavaScriptIndexer
+from traceeval_js.parsing import syntax
+from traceeval_js.parsing.outline import outline
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ import traceeval
 from traceeval.backend import Program, RunOptions
 from traceeval.sandbox import Limits, pool
 from traceeval.tracing.witness import witness
-from traceeval_python.tracer import PythonTracer
+from traceeval_python.tracing.tracer import PythonTracer
 
 CONFORMANCE = sorted(path for path in (Path(__file__).parents[1] / "conformance" / "python").iterdir())
 ENGINES = ("probe", "settrace")

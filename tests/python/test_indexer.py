@@ -2,7 +2,7 @@ from tests.python.helpers import CONFORMANCE, program_of
 from traceeval import CallGraph
 from traceeval.backend import Span
 from traceeval.source.folder import read_program
-from traceeval_python.indexer import PythonIndexer
+from traceeval_python.analysis.indexer import PythonIndexer
 
 
 def index(files):

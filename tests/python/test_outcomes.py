@@ -83,7 +83,7 @@ def test_failures_are_told_apart(case, engine):
     trace = run(program, engine)
     assert (trace.outcome, trace.graph) == (outcome, None)
     assert evidence in trace.evidence
-    assert "runner" not in trace.evidence
+    assert "shim" not in trace.evidence
 
 
 def test_an_endless_program_times_out_with_no_graph():
@@ -181,7 +181,7 @@ def test_other_processes_are_recorded_and_left_out(start, started, confine):
 
 
 def test_the_compiled_probe_leaves_no_frame_beneath_the_program():
-    pytest.importorskip("traceeval_python.runner.compiled_mark", exc_type=ImportError)
+    pytest.importorskip("traceeval_python.tracing.shim.compiled_mark", exc_type=ImportError)
     program = """
         import inspect, warnings
         def depth():

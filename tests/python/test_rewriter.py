@@ -1,5 +1,5 @@
 from tests.python.helpers import edges_of, program_of, run
-from traceeval_python.indexer import PythonIndexer
+from traceeval_python.analysis.indexer import PythonIndexer
 from traceeval_python.rewriting import PythonRewriter
 
 LIBRARY = {

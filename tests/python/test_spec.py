@@ -5,7 +5,7 @@
 import pytest
 
 from tests.python.helpers import ENGINES, PYTHONS, edges_of, run, untraced
-from traceeval_python.environment import interpreter_for
+from traceeval_python.toolchain.interpreter import interpreter_for
 
 CASES = {
     "lambdas are numbered in source order, not in the tree's": (

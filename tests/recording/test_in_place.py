@@ -234,5 +234,5 @@ def test_a_project_may_use_syntax_that_is_newer_than_our_python(tmp_path, monkey
     assert member(corpus, "test_a").graph.edges == edges(
         "test_new.test_a -> new.first\nnew.first -> new.shown\nnew.shown -> new.shown.<lambda1>"
     )
-    monkeypatch.setattr("traceeval_python.newer_syntax._trees", {})
+    monkeypatch.setattr("traceeval_python.parsing.newer_syntax._trees", {})
     assert traceeval.evaluate(corpus, "baseline:static").summary().f1 > 0.5

@@ -2,7 +2,7 @@
 
 import pytest
 
-from traceeval_python.environments import Project
+from traceeval_python.recording.environments import Project
 from traceeval_python.recording.layout import Layout
 
 

@@ -14,10 +14,10 @@ import pytest
 
 from traceeval.errors import InputError, TraceEvalError
 from traceeval.source.download import download
-from traceeval_java.maven.fetch import MavenFetcher
-from traceeval_java.maven.proxies import proxy_for
-from traceeval_js.fetch import NpmFetcher
-from traceeval_python.fetch import PyPIFetcher
+from traceeval_java.fetching.fetch import MavenFetcher
+from traceeval_java.fetching.proxies import proxy_for
+from traceeval_js.fetching.npm import NpmFetcher
+from traceeval_python.fetching.pypi import PyPIFetcher
 
 
 class ProxyAndRegistry(BaseHTTPRequestHandler):

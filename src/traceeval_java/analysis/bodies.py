@@ -5,7 +5,6 @@ import functools
 
 from tree_sitter import Node
 
-from traceeval_java import syntax
 from traceeval_java.analysis import statements  # noqa: F401  (It registers its readers.)
 from traceeval_java.analysis.calls import call, create
 from traceeval_java.analysis.declarations import SourceClass, SourceMethod
@@ -15,7 +14,8 @@ from traceeval_java.analysis.model import OBJECT, UNKNOWN, Method, Type
 from traceeval_java.analysis.outline import Outline
 from traceeval_java.analysis.place import Place, Reading, reads
 from traceeval_java.analysis.scopes import raw
-from traceeval_java.signatures import CONSTRUCTOR, arguments_of, delegates_to_this, parameter_name
+from traceeval_java.parsing import syntax
+from traceeval_java.parsing.signatures import CONSTRUCTOR, arguments_of, delegates_to_this, parameter_name
 
 
 def read_program(outline: Outline) -> Reading:

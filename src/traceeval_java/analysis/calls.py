@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from traceeval_java import syntax
 from traceeval_java.analysis.declarations import Lambda, SourceClass
 from traceeval_java.analysis.facts import Body, Call, Cell, Flow, Function, Initialize, RunInitializers, Value
 from traceeval_java.analysis.jdk_api import jdk_type
@@ -12,7 +11,8 @@ from traceeval_java.analysis.model import OBJECT, UNKNOWN, Class, Method, Type
 from traceeval_java.analysis.overloads import Argument, FunctionShape, choose, parameters_for, unify
 from traceeval_java.analysis.place import NOTHING, Place, reads
 from traceeval_java.analysis.scopes import raw
-from traceeval_java.signatures import CONSTRUCTOR, arguments_of, parameter_name, parameters_of
+from traceeval_java.parsing import syntax
+from traceeval_java.parsing.signatures import CONSTRUCTOR, arguments_of, parameter_name, parameters_of
 
 _FUNCTIONS = frozenset({"lambda_expression", "method_reference"})
 _MAY_BE_VOID = frozenset(

@@ -7,11 +7,11 @@ from functools import cached_property
 
 from tree_sitter import Node
 
-from traceeval_java import syntax
 from traceeval_java.analysis.jdk_api import jdk_type
 from traceeval_java.analysis.model import OBJECT, Class, Field, Method, Type
 from traceeval_java.analysis.scopes import File, Scope, raw
-from traceeval_java.signatures import (
+from traceeval_java.parsing import syntax
+from traceeval_java.parsing.signatures import (
     CONSTRUCTOR,
     class_body,
     delegates_to_this,
@@ -20,7 +20,7 @@ from traceeval_java.signatures import (
     parameter_name,
     parameters_of,
 )
-from traceeval_java.stubs import delegation_in, is_stub
+from traceeval_java.parsing.stubs import delegation_in, is_stub
 
 STRING = "java.lang.String"
 _IMPLIED_SUPERCLASS = {"enum_declaration": "java.lang.Enum", "record_declaration": "java.lang.Record"}

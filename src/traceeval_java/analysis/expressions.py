@@ -2,7 +2,6 @@
 
 from tree_sitter import Node
 
-from traceeval_java import primitives, syntax
 from traceeval_java.analysis.calls import call_named
 from traceeval_java.analysis.declarations import STRING
 from traceeval_java.analysis.facts import Value
@@ -11,7 +10,8 @@ from traceeval_java.analysis.model import NULL, UNKNOWN, Type
 from traceeval_java.analysis.overloads import boxed, is_subtype
 from traceeval_java.analysis.place import NOTHING, Place, reads
 from traceeval_java.analysis.scopes import raw
-from traceeval_java.signatures import dimensions
+from traceeval_java.parsing import primitives, syntax
+from traceeval_java.parsing.signatures import dimensions
 
 _BOOLEAN, _INT = Type("boolean"), Type("int")
 

@@ -13,9 +13,9 @@ import zipfile
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 
-from traceeval_java.agent_jar import jdk_api_zip
 from traceeval_java.analysis.model import OBJECT, UNKNOWN, Class, Field, Method, Type
-from traceeval_java.primitives import BOXES
+from traceeval_java.parsing.primitives import BOXES
+from traceeval_java.toolchain.agent_jar import jdk_api_zip
 
 LOCK = threading.RLock()
 """Held during any analysis, since all share these classes, which are filled in on demand."""

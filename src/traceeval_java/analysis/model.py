@@ -7,8 +7,8 @@ from functools import cached_property
 
 import attrs
 
-from traceeval_java.primitives import BOXES, UNBOXED
-from traceeval_java.signatures import CONSTRUCTOR
+from traceeval_java.parsing.primitives import BOXES, UNBOXED
+from traceeval_java.parsing.signatures import CONSTRUCTOR
 
 OBJECT = "java.lang.Object"
 _UNBOXED = {f"java.lang.{box}": primitive for box, primitive in UNBOXED.items()}

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from tree_sitter import Node
 
 from traceeval.backend import Program
-from traceeval_java import syntax
 from traceeval_java.analysis.declarations import Lambda, SourceClass, SourceMethod, class_around
 from traceeval_java.analysis.scopes import File, Scope, Universe
-from traceeval_java.sources import java_sources
+from traceeval_java.parsing import syntax
+from traceeval_java.parsing.sources import java_sources
 
 _CALLABLES = syntax.METHODS | syntax.CONSTRUCTORS
 _CALLS = frozenset({"method_invocation", "object_creation_expression", "explicit_constructor_invocation"})

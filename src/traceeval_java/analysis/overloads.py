@@ -6,7 +6,7 @@ import attrs
 
 from traceeval_java.analysis.jdk_api import jdk_type
 from traceeval_java.analysis.model import NULL, OBJECT, UNKNOWN, Method, Type
-from traceeval_java.primitives import BOXES, widens
+from traceeval_java.parsing.primitives import BOXES, widens
 
 _ARRAYS_ARE = frozenset({OBJECT, "java.lang.Cloneable", "java.io.Serializable"})
 

@@ -8,10 +8,10 @@ from functools import cached_property, lru_cache
 import attrs
 from tree_sitter import Node
 
-from traceeval_java import syntax
 from traceeval_java.analysis import jdk_api
 from traceeval_java.analysis.model import OBJECT, UNKNOWN, Class, Type
-from traceeval_java.signatures import declared_type, dimensions, type_parameters
+from traceeval_java.parsing import syntax
+from traceeval_java.parsing.signatures import declared_type, dimensions, type_parameters
 
 _KEYWORD_TYPES = syntax.PRIMITIVE_TYPES | {"void_type"}
 

@@ -2,13 +2,13 @@
 
 from tree_sitter import Node
 
-from traceeval_java import syntax
 from traceeval_java.analysis.calls import call_named
 from traceeval_java.analysis.expressions import bind_pattern, either
 from traceeval_java.analysis.facts import NEVER_THROWN, Catch, Value
 from traceeval_java.analysis.model import UNKNOWN, Type
 from traceeval_java.analysis.place import NOTHING, Place, reads
-from traceeval_java.signatures import dimensions
+from traceeval_java.parsing import syntax
+from traceeval_java.parsing.signatures import dimensions
 
 _JUMPS = frozenset({"return_statement", "break_statement", "continue_statement", "yield_statement"})
 

@@ -6,7 +6,7 @@ from traceeval_java.analysis.bodies import read_every_method, read_program
 from traceeval_java.analysis.outline import Outline
 from traceeval_java.baseline.runner import start_at_test
 from traceeval_java.baseline.solver import Solver
-from traceeval_java.entry import find_entry
+from traceeval_java.parsing.entry import find_entry
 
 
 class JavaBaseline:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from traceeval_java.analysis.facts import Body, Call, Cell, Function, LibraryObject, Object, Value
 from traceeval_java.analysis.model import NULL, OBJECT, Class, Method, Type
-from traceeval_java.signatures import CONSTRUCTOR
+from traceeval_java.parsing.signatures import CONSTRUCTOR
 
 if TYPE_CHECKING:
     from traceeval_java.baseline.solver import Solver

@@ -2,7 +2,6 @@
 
 import re
 
-from traceeval_java import syntax
 from traceeval_java.analysis.declarations import SourceClass, SourceMethod
 from traceeval_java.analysis.facts import Body, Call, Value
 from traceeval_java.analysis.jdk_api import jdk_type
@@ -10,7 +9,8 @@ from traceeval_java.analysis.model import Type
 from traceeval_java.analysis.place import Reading
 from traceeval_java.analysis.scopes import Scope
 from traceeval_java.baseline.solver import Solver
-from traceeval_java.signatures import CONSTRUCTOR
+from traceeval_java.parsing import syntax
+from traceeval_java.parsing.signatures import CONSTRUCTOR
 
 _STATED = re.compile(r"^Test: (?:[^#\n]*:)?([^#\[\n]+)(?:\[\d+\])*#?([^(\[\n]*)", re.M)
 _LIFE_CYCLE = re.compile(r"(Before|After)(Each|All|Class|Method|Test|Suite|Groups)?")

@@ -8,7 +8,7 @@ from traceeval_java.analysis.outline import Outline
 from traceeval_java.cutting.library import JavaOutline
 from traceeval_java.cutting.parts import Outliner
 from traceeval_java.cutting.symbols import providers
-from traceeval_java.syntax import SUFFIXES
+from traceeval_java.parsing.syntax import SUFFIXES
 
 
 class JavaCutter:

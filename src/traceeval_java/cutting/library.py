@@ -11,7 +11,6 @@ import attrs
 from tree_sitter import Node
 
 from traceeval.backend import Candidate, Part, Program, Span, Stub
-from traceeval_java import syntax
 from traceeval_java.analysis import jdk_api
 from traceeval_java.analysis.declarations import SourceClass, SourceMethod
 from traceeval_java.analysis.model import OBJECT, Class
@@ -19,9 +18,10 @@ from traceeval_java.analysis.outline import Outline
 from traceeval_java.analysis.scopes import File
 from traceeval_java.cutting.parts import CALLED_UNSEEN, Outliner
 from traceeval_java.cutting.symbols import instance_of
+from traceeval_java.parsing import syntax
+from traceeval_java.parsing.sources import java_sources
+from traceeval_java.parsing.stubs import stub_for
 from traceeval_java.slicing.cutting import names_third_party
-from traceeval_java.sources import java_sources
-from traceeval_java.stubs import stub_for
 
 _WILDCARD = re.compile(rb"(?m)^[ \t]*import\s+([\w.]+)\.\*\s*;[ \t]*(?:\r?\n)?")
 _CLASS_NAME = re.compile(r'"((?:\w+\.)+[A-Z][\w$]*)"')

@@ -6,11 +6,11 @@ import attrs
 from tree_sitter import Node, Query, QueryCursor
 
 from traceeval.backend import Part, Span
-from traceeval_java import syntax
 from traceeval_java.analysis.declarations import SourceClass, SourceMethod
 from traceeval_java.analysis.outline import Outline
 from traceeval_java.analysis.scopes import File
 from traceeval_java.cutting.symbols import Symbols, instance_of, providers_of
+from traceeval_java.parsing import syntax
 
 _COMMENTS = Query(syntax.LANGUAGE, "[(line_comment) (block_comment)] @comment")
 CALLED_UNSEEN = frozenset({"toString", "equals", "hashCode", "compareTo", "iterator", "close"})

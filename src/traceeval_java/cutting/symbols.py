@@ -15,11 +15,11 @@ from collections.abc import Iterable, Iterator
 
 from tree_sitter import Node
 
-from traceeval_java import syntax
 from traceeval_java.analysis.declarations import SourceClass, SourceMethod
 from traceeval_java.analysis.model import Class
 from traceeval_java.analysis.outline import Outline
 from traceeval_java.analysis.scopes import File
+from traceeval_java.parsing import syntax
 
 _NAMES = frozenset({"identifier", "type_identifier"})
 _DOTTED = frozenset({"field_access", "scoped_identifier", "scoped_type_identifier"})

@@ -24,10 +24,10 @@ from traceeval.backend import (
     user_cache,
 )
 from traceeval.backend.support import note
-from traceeval_java.jdk import Jdk, find_jdk, installed_jdks
-from traceeval_java.maven.settings import settings_for_builds
+from traceeval_java.fetching.settings import settings_for_builds
 from traceeval_java.recording.modules import Module, Unbuilt, read_modules
 from traceeval_java.recording.project import Project
+from traceeval_java.toolchain.jdk import Jdk, find_jdk, installed_jdks
 
 MODULES = "modules.jsonl"
 """The file in the workspace where the tool describes each module."""

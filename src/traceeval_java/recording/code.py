@@ -8,11 +8,11 @@ from pathlib import Path
 import attrs
 
 from traceeval.backend import Program
-from traceeval_java import syntax
 from traceeval_java.analysis import jdk_api
 from traceeval_java.analysis.declarations import SourceClass
+from traceeval_java.analysis.indexer import nodes_in
 from traceeval_java.analysis.outline import Outline
-from traceeval_java.indexer import nodes_in
+from traceeval_java.parsing import syntax
 from traceeval_java.recording.modules import Module, Output
 from traceeval_java.recording.project import Project
 

@@ -8,16 +8,16 @@ from pathlib import Path
 from tree_sitter import Node, Query, QueryCursor
 
 from traceeval.backend import INSTALL_LIMITS, Command, Outcome, Program, Sandbox, TraceEvalError
-from traceeval_java import syntax
-from traceeval_java.agent_jar import agent_jar
 from traceeval_java.analysis import jdk_api
 from traceeval_java.analysis.declarations import Lambda, SourceClass, SourceMethod, class_around
 from traceeval_java.analysis.outline import Outline
 from traceeval_java.analysis.scopes import Scope
-from traceeval_java.jdk import find_jdk
+from traceeval_java.parsing import syntax
 from traceeval_java.recording.build_tools import QUICK_JVM
 from traceeval_java.recording.code import Code
 from traceeval_java.recording.project import Project
+from traceeval_java.toolchain.agent_jar import agent_jar
+from traceeval_java.toolchain.jdk import find_jdk
 
 _REFERENCES = Query(syntax.LANGUAGE, "(method_reference) @reference")
 

@@ -6,10 +6,10 @@ import shutil
 from pathlib import Path
 
 from traceeval.backend import INSTALL_LIMITS, Access, Command, Outcome, Program, Sandbox
-from traceeval_java.jdk import find_jdk
 from traceeval_java.recording.build_tools import QUICK_JVM
 from traceeval_java.recording.modules import Module, Output, Unbuilt
 from traceeval_java.recording.project import Project
+from traceeval_java.toolchain.jdk import find_jdk
 
 _PACKAGE = re.compile(rb"^\s*package\s+([\w.]+)", re.M)
 _TEST_FOLDER = re.compile(r"(^|/)(tests?|testFixtures)(/|$)")

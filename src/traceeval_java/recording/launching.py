@@ -8,8 +8,8 @@ from pathlib import Path
 import attrs
 
 from traceeval.backend import Access, Command, Workspace
-from traceeval_java.jvm import EVERY_JVM
 from traceeval_java.recording.modules import Module
+from traceeval_java.toolchain.jvm import EVERY_JVM
 
 _HEAP_SHARE = 0.6
 _CHOOSES_COLLECTOR = re.compile(r"-XX:\+Use\w+GC")

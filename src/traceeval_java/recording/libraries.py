@@ -8,7 +8,7 @@ from pathlib import Path
 
 import attrs
 
-from traceeval_java.maven.fetch import released_file
+from traceeval_java.fetching.fetch import released_file
 
 _JUPITER = "org/junit/jupiter/api/Test.class"
 _JUNIT_4 = "org/junit/Test.class"

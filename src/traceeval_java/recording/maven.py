@@ -7,11 +7,11 @@ from xml.etree import ElementTree
 
 from traceeval.backend import Command, Sandbox
 from traceeval.backend.support import note
-from traceeval_java.agent_jar import maven_extension_jar
-from traceeval_java.maven.fetch import released_file
+from traceeval_java.fetching.fetch import released_file
 from traceeval_java.recording.build_tools import MODULES, Attempt, build, installation, launcher_of
 from traceeval_java.recording.modules import Module, Unbuilt
 from traceeval_java.recording.project import Project
+from traceeval_java.toolchain.agent_jar import maven_extension_jar
 
 _NO_MAVEN = "Maven was not found; install it (`apt install maven`), or give --classpath."
 _FAILED_PLUGIN = re.compile(r"(?:Failed to execute goal|Plugin|The plugin) [\w.-]+:([\w.-]+):")

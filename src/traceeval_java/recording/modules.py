@@ -10,7 +10,7 @@ from typing import Any
 
 import attrs
 
-from traceeval_java.jdk import Jdk
+from traceeval_java.toolchain.jdk import Jdk
 
 
 @attrs.frozen

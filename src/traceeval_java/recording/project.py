@@ -9,8 +9,8 @@ from pathlib import Path
 from tree_sitter import Query, QueryCursor
 
 from traceeval.backend import Program, Source, copy_source
-from traceeval_java import syntax
-from traceeval_java.sources import encoding_of, java_sources
+from traceeval_java.parsing import syntax
+from traceeval_java.parsing.sources import encoding_of, java_sources
 
 _FUNCTIONS = Query(
     syntax.LANGUAGE,

@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from traceeval.backend import Sandbox, Skipped, Source, Suite, SuiteOptions, TraceEvalError
-from traceeval_java.classpath import class_path
-from traceeval_java.jdk import find_jdk
 from traceeval_java.prompt import RULES_IN_PLACE
 from traceeval_java.recording.code import NAMES_A_FRAMEWORK, Code
 from traceeval_java.recording.gradle import build_with_gradle
@@ -15,6 +13,8 @@ from traceeval_java.recording.maven import add_published_pom, build_with_maven
 from traceeval_java.recording.modules import Module, Unbuilt
 from traceeval_java.recording.project import Project, is_java
 from traceeval_java.recording.suite import JavaSuite
+from traceeval_java.toolchain.classpath import class_path
+from traceeval_java.toolchain.jdk import find_jdk
 
 DOES_NOT_BUILD = "it does not build"
 OTHER_VERSIONS = "its build now chooses other versions"

@@ -21,15 +21,15 @@ from traceeval.backend import (
     Workspace,
     user_cache,
 )
-from traceeval_java.agent_jar import agent_jar, runner_jar
-from traceeval_java.indexer import index_program
-from traceeval_java.jvm import logging_options
+from traceeval_java.analysis.indexer import index_program
 from traceeval_java.recording.code import Code
 from traceeval_java.recording.instrumenting import instrument
 from traceeval_java.recording.launching import Launch
 from traceeval_java.recording.libraries import Libraries
 from traceeval_java.recording.modules import Module
 from traceeval_java.recording.project import Project
+from traceeval_java.toolchain.agent_jar import agent_jar, runner_jar
+from traceeval_java.toolchain.jvm import logging_options
 
 # One test ends before the optimizing compiler would pay, and the classes have been verified in the suite.
 _FOR_ONE_TEST = ("-XX:TieredStopAtLevel=1", "-XX:-BytecodeVerificationRemote", "-XX:-PrintWarnings")

@@ -8,10 +8,10 @@ from tree_sitter import Node
 from traceeval.backend import Input, Inputs, Program
 from traceeval.backend.edits import Edit, edited, replacing
 from traceeval.backend.inputs import Scalar
-from traceeval_java import syntax
-from traceeval_java.entry import find_entry
+from traceeval_java.parsing import syntax
+from traceeval_java.parsing.entry import find_entry
+from traceeval_java.parsing.sources import java_sources
 from traceeval_java.rewriting.twins import STRING_UNIT, checks_and_inputs
-from traceeval_java.sources import java_sources
 
 GUARD_START, GUARD_END = " try {", "} catch (Throwable ignored) { } "
 _ESCAPES = {"b": "\b", "t": "\t", "n": "\n", "f": "\f", "r": "\r", "s": " "}

@@ -9,10 +9,10 @@ from tree_sitter import Node
 from traceeval.backend import Input, Inputs, Program
 from traceeval.backend.edits import edited
 from traceeval.backend.loops import FIRST_STATE, NEXT_STATE, TURNS
-from traceeval_java import syntax
-from traceeval_java.entry import find_entry
+from traceeval_java.parsing import syntax
+from traceeval_java.parsing.entry import find_entry
+from traceeval_java.parsing.sources import java_sources
 from traceeval_java.rewriting.inputs import GUARD_END, GUARD_START, inputs_of, literals_of
-from traceeval_java.sources import java_sources
 
 # A method that was left out throws a plain `Error`.
 _BODY = f"""{{{{

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from traceeval.backend.edits import Edit, replacing
-from traceeval_java import syntax
+from traceeval_java.parsing import syntax
 
 _SENTENCE = re.compile(r"[A-Za-z]{2,} [A-Za-z]+ [A-Za-z]{2,}|https?://\w")
 _WORDING = re.compile(r"(\\u+\w{4}|\\.|%[-#0 +,.\d$]*[a-zA-Z%]|\{[^{}]*\})|[A-Za-z]+(?: [A-Za-z]+)*")

@@ -12,13 +12,13 @@ from tree_sitter import Node
 
 from traceeval.backend import Program, Renamed
 from traceeval.backend.edits import Edit, edited, replacing
-from traceeval_java import syntax
 from traceeval_java.analysis import jdk_api
 from traceeval_java.analysis.bodies import read_every_method, read_program
 from traceeval_java.analysis.facts import Call
 from traceeval_java.analysis.model import UNKNOWN
 from traceeval_java.analysis.outline import Outline
 from traceeval_java.analysis.scopes import File
+from traceeval_java.parsing import syntax
 from traceeval_java.rewriting.messages import blurred_messages
 
 _IDENTIFIERS = frozenset({"identifier", "type_identifier"})

@@ -8,8 +8,8 @@ from tree_sitter import Node
 
 from traceeval.backend import Program
 from traceeval.backend.edits import Edit, edited, replacing
-from traceeval_java import syntax
-from traceeval_java.sources import java_sources
+from traceeval_java.parsing import syntax
+from traceeval_java.parsing.sources import java_sources
 
 _SHARES_CHANGED = (0.5, 1.0, 0.3, 0.3, 0.15, 0.15, 0.0, 0.0)
 """For each twin. At least one literal changes, and the fewer do, the less likely a crash."""

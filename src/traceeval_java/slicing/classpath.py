@@ -4,7 +4,7 @@ import re
 import zipfile
 from pathlib import Path
 
-from traceeval_java.classpath import class_path
+from traceeval_java.toolchain.classpath import class_path
 
 
 class Classpath:

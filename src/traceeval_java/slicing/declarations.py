@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from tree_sitter import Node
 
-from traceeval_java import syntax
-from traceeval_java.signatures import (
+from traceeval_java.parsing import syntax
+from traceeval_java.parsing.signatures import (
     CONSTRUCTOR,
     class_body,
     interfaces_of,

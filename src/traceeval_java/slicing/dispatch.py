@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from traceeval_java import syntax
+from traceeval_java.parsing import syntax
 from traceeval_java.slicing import jdk
 from traceeval_java.slicing.catalog import remembered
 from traceeval_java.slicing.declarations import Member, Part, Type

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from traceeval_java import primitives, syntax
-from traceeval_java.signatures import arguments_of, dimensions
+from traceeval_java.parsing import primitives, syntax
+from traceeval_java.parsing.signatures import arguments_of, dimensions
 from traceeval_java.slicing import jdk, typenames
 from traceeval_java.slicing.catalog import remembered
 from traceeval_java.slicing.declarations import Declaration, Member, Part, Type

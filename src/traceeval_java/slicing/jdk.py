@@ -1,6 +1,6 @@
 """The few facts about the JDK that slicing needs, fixed so that no slice depends on its version."""
 
-from traceeval_java.primitives import BOXES, UNBOXED
+from traceeval_java.parsing.primitives import BOXES, UNBOXED
 
 
 def _words(text: str) -> frozenset[str]:

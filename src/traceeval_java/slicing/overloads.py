@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from enum import IntEnum
 
-from traceeval_java.primitives import BOXES, widens
+from traceeval_java.parsing.primitives import BOXES, widens
 from traceeval_java.slicing import jdk
 from traceeval_java.slicing.declarations import Declaration, Member
 from traceeval_java.slicing.typenames import StaticType, lineage, outside_ancestors, parameter_types

@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterator
 
-from traceeval_java import syntax
+from traceeval_java.parsing import syntax
 from traceeval_java.slicing.declarations import File, Member, Part, Type
 
 

@@ -9,16 +9,16 @@ import attrs
 from tree_sitter import Node
 
 from traceeval.backend import CallGraph, Edge, InputError, Program
-from traceeval_js import syntax
+from traceeval_js.analysis.packages import Packages
+from traceeval_js.analysis.resolution import Resolver
 from traceeval_js.baseline.heap import Heap
 from traceeval_js.baseline.natives import call_native
 from traceeval_js.baseline.statements import Statements
 from traceeval_js.baseline.unit import Frame, Unit
 from traceeval_js.baseline.values import ANY, ELEMENT, Call, Cell, Native, Object, Opaque, Value
-from traceeval_js.outline import Definition, Outline, find_entry, outline
-from traceeval_js.packages import Packages
-from traceeval_js.resolution import Resolver
-from traceeval_js.testcalls import registrations_in
+from traceeval_js.parsing import syntax
+from traceeval_js.parsing.outline import Definition, Outline, find_entry, outline
+from traceeval_js.parsing.testcalls import registrations_in
 
 _MOST_STEPS = 400_000
 _COLLECTING = "<collecting>"

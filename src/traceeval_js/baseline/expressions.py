@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import attrs
 from tree_sitter import Node
 
-from traceeval_js import names, scopes, syntax
+from traceeval_js.analysis import scopes
 from traceeval_js.baseline import conditions
 from traceeval_js.baseline.heap import key_of
 from traceeval_js.baseline.unit import Frame
@@ -24,8 +24,9 @@ from traceeval_js.baseline.values import (
     Opaque,
     Value,
 )
-from traceeval_js.syntax import field, parts
-from traceeval_js.testcalls import role_of
+from traceeval_js.parsing import names, syntax
+from traceeval_js.parsing.syntax import field, parts
+from traceeval_js.parsing.testcalls import role_of
 
 if TYPE_CHECKING:
     from traceeval_js.baseline.analysis import Analysis

@@ -6,13 +6,14 @@ from functools import partial
 import attrs
 from tree_sitter import Node
 
-from traceeval_js import names, scopes, syntax
+from traceeval_js.analysis import scopes
 from traceeval_js.baseline import conditions
 from traceeval_js.baseline.expressions import Expressions
 from traceeval_js.baseline.heap import key_of
 from traceeval_js.baseline.values import ANY, ELEMENT, Call, Cell, Native, Object, Value
-from traceeval_js.outline import Definition
-from traceeval_js.syntax import field, has_token, parts
+from traceeval_js.parsing import names, syntax
+from traceeval_js.parsing.outline import Definition
+from traceeval_js.parsing.syntax import field, has_token, parts
 
 _LEAVES = frozenset({"return_statement", "throw_statement", "break_statement", "continue_statement"})
 

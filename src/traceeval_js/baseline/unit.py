@@ -5,10 +5,10 @@ from collections import defaultdict
 import attrs
 from tree_sitter import Node
 
-from traceeval_js import scopes
+from traceeval_js.analysis import scopes
 from traceeval_js.baseline.heap import Heap
 from traceeval_js.baseline.values import Cell, Object
-from traceeval_js.outline import Definition, Module
+from traceeval_js.parsing.outline import Definition, Module
 
 
 class Unit:

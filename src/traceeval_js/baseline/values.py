@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 import attrs
 
-from traceeval_js.outline import Definition
-from traceeval_js.testcalls import Role
+from traceeval_js.parsing.outline import Definition
+from traceeval_js.parsing.testcalls import Role
 
 ELEMENT = "[]"
 """The property that stands for all items of an array, map, iterator or promise, and for unknown keys."""

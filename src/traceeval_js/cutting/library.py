@@ -8,17 +8,18 @@ from tree_sitter import Node
 
 from traceeval.backend import Candidate, Part, Program, Stub
 from traceeval.backend.edits import Edit, edited, replacing
-from traceeval_js import scopes, stubs, syntax
+from traceeval_js.analysis import scopes
+from traceeval_js.analysis.imports import runtime_imports
+from traceeval_js.analysis.packages import Packages
+from traceeval_js.analysis.resolution import Resolver
 from traceeval_js.cutting.cutter import FileOutliner, JavaScriptCutter, outline_files
 from traceeval_js.cutting.lines import Group, comments_between
 from traceeval_js.cutting.links import Links
 from traceeval_js.cutting.mentions import Mentions, read_mentions
 from traceeval_js.cutting.nesting import value_of
-from traceeval_js.imports import runtime_imports
-from traceeval_js.outline import outline
-from traceeval_js.packages import Packages
-from traceeval_js.resolution import Resolver
-from traceeval_js.shapes import parameters
+from traceeval_js.parsing import stubs, syntax
+from traceeval_js.parsing.outline import outline
+from traceeval_js.parsing.shapes import parameters
 
 _CODE = syntax.FUNCTIONS | syntax.CLASSES | {"call_expression", "new_expression"}
 

@@ -9,8 +9,8 @@ import attrs
 from tree_sitter import Node
 
 from traceeval.backend import Span
-from traceeval_js import syntax
-from traceeval_js.shapes import VARIABLE_DECLARATIONS
+from traceeval_js.parsing import syntax
+from traceeval_js.parsing.shapes import VARIABLE_DECLARATIONS
 
 COMMA_LISTS = VARIABLE_DECLARATIONS | {"object", "object_pattern", "named_imports", "export_clause"}
 # These belong to the definition that follows them.

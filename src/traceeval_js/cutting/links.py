@@ -8,11 +8,12 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from tree_sitter import Node
 
-from traceeval_js import scopes, syntax
-from traceeval_js.outline import Module
-from traceeval_js.resolution import Resolver
-from traceeval_js.shapes import dotted, key_name, required
-from traceeval_js.syntax import field, parts
+from traceeval_js.analysis import scopes
+from traceeval_js.analysis.resolution import Resolver
+from traceeval_js.parsing import syntax
+from traceeval_js.parsing.outline import Module
+from traceeval_js.parsing.shapes import dotted, key_name, required
+from traceeval_js.parsing.syntax import field, parts
 
 WHOLE = "*"
 """The export that stands for all of a module's."""

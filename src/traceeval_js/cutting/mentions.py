@@ -5,10 +5,11 @@ from collections.abc import Container, Iterable
 import attrs
 from tree_sitter import Node
 
-from traceeval_js import scopes, syntax
+from traceeval_js.analysis import scopes
 from traceeval_js.cutting.links import EFFECTS, WHOLE, FileLinks, exported_keys
-from traceeval_js.shapes import arguments, callee_name, dotted, key_name, required
-from traceeval_js.syntax import field, parts
+from traceeval_js.parsing import syntax
+from traceeval_js.parsing.shapes import arguments, callee_name, dotted, key_name, required
+from traceeval_js.parsing.syntax import field, parts
 
 _MUTATORS = frozenset(
     {"push", "unshift", "pop", "shift", "splice", "sort", "reverse", "fill", "set", "add", "delete", "clear"}

@@ -4,11 +4,11 @@ from collections.abc import Container, Iterator
 
 from tree_sitter import Node
 
-from traceeval_js import syntax
 from traceeval_js.cutting.links import exported_keys
-from traceeval_js.shapes import VARIABLE_DECLARATIONS, is_wrapper
-from traceeval_js.syntax import field, parts, unparenthesized
-from traceeval_js.testcalls import role_of
+from traceeval_js.parsing import syntax
+from traceeval_js.parsing.shapes import VARIABLE_DECLARATIONS, is_wrapper
+from traceeval_js.parsing.syntax import field, parts, unparenthesized
+from traceeval_js.parsing.testcalls import role_of
 
 _LONG_FUNCTION = 40
 """A function of more lines than this can be shown without the functions that are defined in it."""

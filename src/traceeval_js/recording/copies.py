@@ -11,8 +11,8 @@ from pathlib import Path
 import attrs
 
 from traceeval.backend import INSTALL_LIMITS, Access, Command, Program, Sandbox, Workspace, copy_source
-from traceeval_js import syntax
-from traceeval_js.packages import inside
+from traceeval_js.analysis.packages import inside
+from traceeval_js.parsing import syntax
 from traceeval_js.recording.environment import Environment
 from traceeval_js.recording.imports import Imports
 from traceeval_js.recording.installing import Tools

@@ -15,10 +15,10 @@ import attrs
 import filelock
 
 from traceeval.backend import Sandbox, TraceEvalError, copy_source, user_cache
-from traceeval_js.packages import inside
+from traceeval_js.analysis.packages import inside
 from traceeval_js.recording.installing import DEPENDENCIES, Installer, Tools, pins_of, read_manifest
 from traceeval_js.recording.projects import LOCKS, Repository, is_within
-from traceeval_js.tracing.runtime import find_packages
+from traceeval_js.toolchain.node import find_packages
 
 _FORMAT = 1
 _SECONDS_UNTIL_RETRY = 24 * 3600

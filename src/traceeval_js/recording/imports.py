@@ -5,10 +5,10 @@ import re
 from collections.abc import Collection, Iterator
 
 from traceeval.backend import DataRead, Program
-from traceeval_js import syntax
-from traceeval_js.packages import inside
+from traceeval_js.analysis.packages import inside
+from traceeval_js.analysis.resolution import Resolver, is_relative, joined, package_name
+from traceeval_js.parsing import syntax
 from traceeval_js.recording.projects import Repository
-from traceeval_js.resolution import Resolver, is_relative, joined, package_name
 
 _IMPORT = re.compile(rb"""\b(?:from|import|require)\s*\(?\s*['"]([^'"?\s]+)(?:\?\w+)?['"]""")
 _NOT_DATA = (*syntax.SUFFIXES, ".css", ".scss", ".less", ".svg", ".png", ".jpg", ".gif")

@@ -22,8 +22,8 @@ from traceeval.backend import (
     UnavailableError,
     network_env,
 )
-from traceeval_js.packages import MANIFEST
-from traceeval_js.tracing.runtime import NodeRuntime
+from traceeval_js.analysis.packages import MANIFEST
+from traceeval_js.toolchain.node import NodeRuntime
 
 DEPENDENCIES = ("dependencies", "devDependencies", "optionalDependencies")
 

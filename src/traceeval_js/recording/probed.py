@@ -10,9 +10,9 @@ from functools import cached_property
 from typing import Any
 
 from traceeval.backend import Program
-from traceeval_js import syntax
-from traceeval_js.indexer import nodes_of
-from traceeval_js.outline import Definition, Module, outline
+from traceeval_js.analysis.indexer import nodes_of
+from traceeval_js.parsing import syntax
+from traceeval_js.parsing.outline import Definition, Module, outline
 from traceeval_js.tracing.hazards import EarlyCallees
 from traceeval_js.tracing.plan import in_code_units
 from traceeval_js.tracing.probe import Probe

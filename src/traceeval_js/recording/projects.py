@@ -10,8 +10,8 @@ from typing import Any
 import attrs
 
 from traceeval.backend import Source
-from traceeval_js import syntax
-from traceeval_js.packages import MANIFEST, TSCONFIG, Packages, inside
+from traceeval_js.analysis.packages import MANIFEST, TSCONFIG, Packages, inside
+from traceeval_js.parsing import syntax
 from traceeval_js.recording.scripts import Invocation, Runner, find_invocation
 from traceeval_js.slicing.layout import Layout, is_generated
 

@@ -13,7 +13,7 @@ from traceeval.backend import (
     TraceEvalError,
     UnavailableError,
 )
-from traceeval_js import syntax
+from traceeval_js.parsing import syntax
 from traceeval_js.prompt import RULES_IN_PLACE
 from traceeval_js.recording.copies import Copies
 from traceeval_js.recording.environment import given_environment, set_up
@@ -21,7 +21,7 @@ from traceeval_js.recording.installing import DEPENDENCIES, Tools
 from traceeval_js.recording.projects import Project, Repository
 from traceeval_js.recording.scripts import Invocation
 from traceeval_js.recording.suite import JavaScriptSuite
-from traceeval_js.tracing.runtime import NodeRuntime, find_node
+from traceeval_js.toolchain.node import NodeRuntime, find_node
 
 NO_ENVIRONMENT = "its environment could not be set up"
 UNKNOWN_RUNNER = "its test runner is not known (give --test-command)"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from wcmatch import glob
 
-from traceeval_js import syntax
+from traceeval_js.parsing import syntax
 from traceeval_js.recording.scripts import Invocation
 
 SHIM = Path(__file__).resolve().parent / "shim"

@@ -24,8 +24,8 @@ from traceeval.backend import (
     SuiteTest,
     Workspace,
 )
-from traceeval_js.indexer import JavaScriptIndexer
-from traceeval_js.packages import inside
+from traceeval_js.analysis.indexer import JavaScriptIndexer
+from traceeval_js.analysis.packages import inside
 from traceeval_js.recording import runners
 from traceeval_js.recording.copies import Copies
 from traceeval_js.recording.runners import SHIM

@@ -9,10 +9,10 @@ from tree_sitter import Node
 from traceeval.backend import Input, Inputs, Program
 from traceeval.backend.edits import edited
 from traceeval.backend.inputs import Scalar
-from traceeval_js import syntax
-from traceeval_js.outline import Module, find_entry, outline, read_module
+from traceeval_js.parsing import syntax
+from traceeval_js.parsing.outline import Module, find_entry, outline, read_module
+from traceeval_js.parsing.syntax import parts
 from traceeval_js.rewriting.twins import literals_in, without_checks
-from traceeval_js.syntax import parts
 
 # A built-in handles the error, so that the driver gets no new node.
 GUARD = "process.on('uncaughtException', Boolean);\n"

@@ -6,11 +6,11 @@ from tree_sitter import Node
 
 from traceeval.backend import Inputs, Program
 from traceeval.backend.loops import FIRST_STATE, NEXT_STATE, TURNS
-from traceeval_js import syntax
-from traceeval_js.outline import find_entry, read_module
+from traceeval_js.parsing import syntax
+from traceeval_js.parsing.outline import find_entry, read_module
+from traceeval_js.parsing.syntax import parts
 from traceeval_js.rewriting.inputs import GUARD, inputs_of, literals_of
 from traceeval_js.rewriting.twins import is_machinery
-from traceeval_js.syntax import parts
 
 _LOOP = f"""
 let {{state}} = {FIRST_STATE};

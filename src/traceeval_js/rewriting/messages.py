@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from tree_sitter import Node
 
-from traceeval_js import syntax
-from traceeval_js.outline import Module
+from traceeval_js.parsing import syntax
+from traceeval_js.parsing.outline import Module
 
 _RAISING = frozenset({"new_expression", "call_expression", "throw_statement"})
 

@@ -7,7 +7,7 @@ import re
 from tree_sitter import Node
 
 from traceeval.backend import Program
-from traceeval_js import syntax
+from traceeval_js.parsing import syntax
 
 _RESOLVED = (*syntax.SUFFIXES, ".json")
 _FOUND_BY_NAME = frozenset({"main", "index", "package", "tsconfig", "node_modules"})

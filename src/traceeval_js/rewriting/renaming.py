@@ -11,14 +11,15 @@ from tree_sitter import Node
 
 from traceeval.backend import Program, Renamed
 from traceeval.backend.edits import Edit, edited, replacing
-from traceeval_js import scopes, syntax
+from traceeval_js.analysis import scopes
+from traceeval_js.analysis.packages import TSCONFIG, Packages
 from traceeval_js.cutting.lines import is_pragma
-from traceeval_js.dialects import has_jsx
-from traceeval_js.outline import Module, outline
-from traceeval_js.packages import TSCONFIG, Packages
+from traceeval_js.parsing import syntax
+from traceeval_js.parsing.dialects import has_jsx
+from traceeval_js.parsing.outline import Module, outline
+from traceeval_js.parsing.syntax import field, text
 from traceeval_js.rewriting.messages import blurred_messages
 from traceeval_js.rewriting.paths import Paths, is_specifier
-from traceeval_js.syntax import field, text
 
 _STANDARD = frozenset(Path(__file__).with_name("standard_members.txt").read_text().split())
 _WRAPPER_PARAMETERS = frozenset({"exports", "module", "require", "arguments", "__dirname", "__filename"})

@@ -9,10 +9,11 @@ from tree_sitter import Node
 
 from traceeval.backend import Program
 from traceeval.backend.edits import Edit, edited, replacing
-from traceeval_js import scopes, syntax
-from traceeval_js.outline import Module, outline
+from traceeval_js.analysis import scopes
+from traceeval_js.parsing import syntax
+from traceeval_js.parsing.outline import Module, outline
+from traceeval_js.parsing.syntax import field, parts, text
 from traceeval_js.rewriting.paths import is_specifier
-from traceeval_js.syntax import field, parts, text
 
 _SHARES_CHANGED = (0.5, 1.0, 0.25, 0.5, 0.75, 0.25)
 _MACHINERY = re.compile(

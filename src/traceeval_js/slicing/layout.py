@@ -3,8 +3,8 @@
 import re
 
 from traceeval.backend import Source
-from traceeval_js.packages import Packages
-from traceeval_js.syntax import SUFFIXES, is_code
+from traceeval_js.analysis.packages import Packages
+from traceeval_js.parsing.syntax import SUFFIXES, is_code
 
 ENTRIES = tuple(f"main{suffix}" for suffix in SUFFIXES)
 

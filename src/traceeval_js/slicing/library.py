@@ -6,10 +6,10 @@ import attrs
 
 from traceeval.backend import HarnessOptions, Program, Slice, Source, Target, reasons
 from traceeval.backend.reasons import SkipError
-from traceeval_js.imports import runtime_imports
-from traceeval_js.outline import Module, outline
-from traceeval_js.packages import MANIFEST, TSCONFIG
-from traceeval_js.resolution import Resolver
+from traceeval_js.analysis.imports import runtime_imports
+from traceeval_js.analysis.packages import MANIFEST, TSCONFIG
+from traceeval_js.analysis.resolution import Resolver
+from traceeval_js.parsing.outline import Module, outline
 from traceeval_js.slicing.closure import Closure
 from traceeval_js.slicing.layout import Layout
 from traceeval_js.slicing.manifests import compiler_settings, manifests_for

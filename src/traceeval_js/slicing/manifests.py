@@ -5,14 +5,14 @@ import posixpath
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from traceeval_js import dialects, syntax
-from traceeval_js.outline import Module
-from traceeval_js.packages import MANIFEST, TSCONFIG
-from traceeval_js.resolution import joined, package_name, relative_specifier
-from traceeval_js.shapes import has_module_syntax
+from traceeval_js.analysis.packages import MANIFEST, TSCONFIG
+from traceeval_js.analysis.resolution import joined, package_name, relative_specifier
+from traceeval_js.parsing import dialects, syntax
+from traceeval_js.parsing.outline import Module
+from traceeval_js.parsing.shapes import has_module_syntax
 from traceeval_js.slicing.closure import Link
 from traceeval_js.slicing.layout import Layout
-from traceeval_js.transpiling.settings import defines_fields
+from traceeval_js.toolchain.transpiling.settings import defines_fields
 
 _SHAPED_BY = {
     "decorator": ("experimentalDecorators", "emitDecoratorMetadata"),

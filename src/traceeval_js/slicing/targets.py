@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from traceeval_js import syntax
-from traceeval_js.outline import Definition, Module
-from traceeval_js.shapes import is_wrapper
-from traceeval_js.syntax import field, text
+from traceeval_js.parsing import syntax
+from traceeval_js.parsing.outline import Definition, Module
+from traceeval_js.parsing.shapes import is_wrapper
+from traceeval_js.parsing.syntax import field, text
 
 _HOLDERS = frozenset(
     {"assignment_expression", "pair", "export_statement", "export_specifier", "return_statement"}

@@ -3,9 +3,9 @@
 import attrs
 from tree_sitter import Node
 
-from traceeval_js import syntax
-from traceeval_js.outline import Definition
-from traceeval_js.syntax import field, parts
+from traceeval_js.parsing import syntax
+from traceeval_js.parsing.outline import Definition
+from traceeval_js.parsing.syntax import field, parts
 
 # A class has no place of its own to stop at, and calls in its heritage or fields are seen anyway.
 _RUNS_NOTHING = syntax.FUNCTION_DECLARATIONS | {"empty_statement", "class_declaration"}

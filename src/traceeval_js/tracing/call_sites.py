@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from tree_sitter import Node
 
-from traceeval_js.outline import Definition, Module
-from traceeval_js.syntax import parts
+from traceeval_js.parsing.outline import Definition, Module
+from traceeval_js.parsing.syntax import parts
 from traceeval_js.tracing import hazards
 from traceeval_js.tracing.insertions import Insertions
 from traceeval_js.tracing.probe import Probe, check_scope, directives_in, surround_body

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from traceeval.backend import Conditions
 from traceeval.backend.conditions import FEWEST_SEEDS, SEEDS_FOR_HASH_ORDER, SEEDS_FOR_THE_CLOCK
-from traceeval_js.outline import Outline
+from traceeval_js.parsing.outline import Outline
 
 _SEEDS_FOR_EVERY_PLACE = 5
 _KNOWS_ITS_PLACE = re.compile(rb"\b(?:Intl|toLocale\w+|localeCompare|new Date|Date\.parse)\b")

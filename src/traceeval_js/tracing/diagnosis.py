@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from traceeval.backend import Command, Execution, Failure, Outcome, Program, Sandbox
-from traceeval_js.tracing.runtime import NodeRuntime
+from traceeval_js.toolchain.node import NodeRuntime
 
 SHIM = Path(__file__).resolve().parent / "shim"
 

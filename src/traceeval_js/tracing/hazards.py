@@ -4,10 +4,10 @@ from collections import Counter
 
 from tree_sitter import Node
 
-from traceeval_js import names, syntax
-from traceeval_js.outline import Definition, Outline
-from traceeval_js.scopes import bound_names, pattern_parts
-from traceeval_js.syntax import field, parts, text
+from traceeval_js.analysis.scopes import bound_names, pattern_parts
+from traceeval_js.parsing import names, syntax
+from traceeval_js.parsing.outline import Definition, Outline
+from traceeval_js.parsing.syntax import field, parts, text
 
 _INERT = {"number", "string", "true", "false", "null", "undefined", "regex", "this", "identifier"}
 # Closing an iterator or a resource can come before a resumed function has taken the register back.

@@ -9,8 +9,8 @@ from typing import Any
 import attrs
 
 from traceeval.backend import Program
-from traceeval_js import syntax
-from traceeval_js.outline import Definition, Module, Outline
+from traceeval_js.parsing import syntax
+from traceeval_js.parsing.outline import Definition, Module, Outline
 from traceeval_js.tracing.breakpoints import breakpoint_of, needs_pause
 from traceeval_js.tracing.call_sites import LoggingProbe, stack_readings
 from traceeval_js.tracing.hazards import EarlyCallees

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Mapping
 
 from tree_sitter import Node
 
-from traceeval_js import syntax
-from traceeval_js.outline import Definition, Module
-from traceeval_js.scopes import pattern_parts
-from traceeval_js.syntax import field, has_token, parts
+from traceeval_js.analysis.scopes import pattern_parts
+from traceeval_js.parsing import syntax
+from traceeval_js.parsing.outline import Definition, Module
+from traceeval_js.parsing.syntax import field, has_token, parts
 from traceeval_js.tracing import hazards
 from traceeval_js.tracing.insertions import Insertions
 

@@ -15,15 +15,15 @@ from traceeval.backend import (
     Workspace,
     read_call_log,
 )
-from traceeval_js import syntax
-from traceeval_js.outline import Outline, find_entry, outline
+from traceeval_js.parsing import syntax
+from traceeval_js.parsing.outline import Outline, find_entry, outline
+from traceeval_js.toolchain.node import NodeRuntime, find_node, find_packages
+from traceeval_js.toolchain.transpiling.runnable import Runnable, make_runnable
 from traceeval_js.tracing import conditions, diagnosis
 from traceeval_js.tracing.diagnosis import SHIM
 from traceeval_js.tracing.insertions import restore_excerpts
 from traceeval_js.tracing.plan import Plan, make_plan
 from traceeval_js.tracing.report import HEADER, read_report
-from traceeval_js.tracing.runtime import NodeRuntime, find_node, find_packages
-from traceeval_js.transpiling.runnable import Runnable, make_runnable
 
 
 class JavaScriptTracer:

@@ -5,7 +5,7 @@ from traceeval_python.baseline.primitives import PRIMITIVES
 from traceeval_python.baseline.pytest_driver import DRIVER, with_driver
 from traceeval_python.baseline.statements import execute
 from traceeval_python.baseline.world import World
-from traceeval_python.parsing import parse_shared
+from traceeval_python.parsing.modules import parse_shared
 
 
 class PythonBaseline:

@@ -32,7 +32,7 @@ from traceeval_python.baseline.values import (
     union,
 )
 from traceeval_python.baseline.world import Frame
-from traceeval_python.runner.naming import Function
+from traceeval_python.tracing.shim.naming import Function
 
 _UNARY = {ast.USub: "__neg__", ast.UAdd: "__pos__", ast.Invert: "__invert__"}
 _CONVERSIONS = {ord("r"): "repr", ord("a"): "repr", ord("s"): "str"}

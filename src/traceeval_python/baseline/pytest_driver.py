@@ -4,7 +4,7 @@ import ast
 import re
 
 from traceeval.backend import STATEMENT, Program, UnavailableError
-from traceeval_python.parsing import Module, parse, parse_program
+from traceeval_python.parsing.modules import Module, parse, parse_program
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 _LIFE_CYCLE = re.compile(

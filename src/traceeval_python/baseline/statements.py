@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from traceeval_python.analysis.hierarchy import imported_module
 from traceeval_python.baseline import objects, protocols
 from traceeval_python.baseline.branches import branch
 from traceeval_python.baseline.classes import define_class, fill_class
@@ -31,7 +32,6 @@ from traceeval_python.baseline.values import (
     union,
 )
 from traceeval_python.baseline.world import Frame
-from traceeval_python.hierarchy import imported_module
 
 
 def execute(frame: Frame) -> None:

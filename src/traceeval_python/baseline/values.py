@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import attrs
 
-from traceeval_python.runner.naming import Function
+from traceeval_python.tracing.shim.naming import Function
 
 if TYPE_CHECKING:
     from traceeval_python.baseline.world import Frame

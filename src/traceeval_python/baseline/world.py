@@ -24,8 +24,8 @@ from traceeval_python.baseline.values import (
     constant,
     is_generator,
 )
-from traceeval_python.parsing import ENTRY, Module, parse_strictly
-from traceeval_python.runner.naming import Function
+from traceeval_python.parsing.modules import ENTRY, Module, parse_strictly
+from traceeval_python.tracing.shim.naming import Function
 
 _MOST_STEPS = 60_000
 """Counted in expressions and calls, not seconds, so that the answer is the same on any machine."""

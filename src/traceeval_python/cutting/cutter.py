@@ -8,8 +8,8 @@ import attrs
 
 from traceeval.backend import Part, Program, Span
 from traceeval_python.cutting.symbols import Symbols, bound_names
-from traceeval_python.parsing import Module, parse_shared
-from traceeval_python.runner.naming import first_line
+from traceeval_python.parsing.modules import Module, parse_shared
+from traceeval_python.tracing.shim.naming import first_line
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
 _Definition = _Function | ast.ClassDef

@@ -9,7 +9,7 @@ import attrs
 
 from traceeval.backend import Candidate, Program
 from traceeval_python.cutting.symbols import bound_names, imported
-from traceeval_python.parsing import Module, parse_program
+from traceeval_python.parsing.modules import Module, parse_program
 
 _EMPTIED = b"...  # left out\n"
 

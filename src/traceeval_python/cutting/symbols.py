@@ -8,7 +8,7 @@ import builtins
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from traceeval_python.parsing import Module
+from traceeval_python.parsing.modules import Module
 
 _MOST_ALIASES = 12
 """In a chain of imports of one name, which may be a circle."""

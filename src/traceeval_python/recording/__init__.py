@@ -1,1 +1,1 @@
-"""Runs a project's own pytest under the tracer. `runner/suite` is the part that runs beside pytest."""
+"""Runs a project's own pytest under the tracer. `tracing/shim/suite` is what runs beside pytest."""

@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 
-from traceeval_python.environments import Project
-from traceeval_python.runner.naming import module_name
+from traceeval_python.recording.environments import Project
+from traceeval_python.tracing.shim.naming import module_name
 
 _TEST_FOLDER = re.compile(
     r"(?:.*[_-])?(?:tests?|testing|testsuite|specs?|unittests?)(?:[_-].*)?|t", re.IGNORECASE

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from traceeval.backend import InputError, Sandbox, Skipped, Source, Suite, SuiteOptions, TraceEvalError
-from traceeval_python.environments import find_projects, set_up
 from traceeval_python.prompt import RULES_IN_PLACE
+from traceeval_python.recording.environments import find_projects, set_up
 from traceeval_python.recording.suite import PytestSuite
 
 NO_ENVIRONMENT = "its environment could not be set up"

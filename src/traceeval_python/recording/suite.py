@@ -22,13 +22,13 @@ from traceeval.backend import (
     SuiteRequest,
     copy_source,
 )
-from traceeval_python.environments import Environment, Project
-from traceeval_python.indexer import PythonIndexer, nodes_of
-from traceeval_python.parsing import parse_shared
+from traceeval_python.analysis.indexer import PythonIndexer, nodes_of
+from traceeval_python.parsing.modules import parse_shared
+from traceeval_python.recording.environments import Environment, Project
 from traceeval_python.recording.layout import Layout
-from traceeval_python.runner import report as runner_report
+from traceeval_python.tracing.shim import report as shim_report
 
-_RUNNER = Path(runner_report.__file__).resolve().parent
+_SHIM = Path(shim_report.__file__).resolve().parent
 _SEEDS = 6
 """A graph that hangs on the order of a set of two passes them all once in 32 times."""
 _REFUSAL = re.compile(
@@ -123,10 +123,10 @@ class PytestSuite:
             }
             argv = (
                 interpreter.executable,
-                str(_RUNNER / "suite" / "start.py"),
+                str(_SHIM / "suite" / "start.py"),
                 str(workspace.root / "plan.json"),
             )
-            readable = (*interpreter.readable, _RUNNER)
+            readable = (*interpreter.readable, _SHIM)
             command = Command(argv, env, readable, access=Access.SUITE, cwd=root / self._folder)
             return report.follow(command, workspace, sandbox, events)
 

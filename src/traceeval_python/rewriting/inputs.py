@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from traceeval.backend import Input, Inputs, Program
 from traceeval.backend.inputs import Scalar
-from traceeval_python.parsing import ENTRY, parse, parse_strictly
+from traceeval_python.parsing.modules import ENTRY, parse, parse_strictly
 from traceeval_python.rewriting.twins import Unchecked, literals_in
 
 GUARD = "try: pass\nexcept Exception: pass"

@@ -4,7 +4,7 @@ import ast
 
 from traceeval.backend import Inputs, Program
 from traceeval.backend.loops import FIRST_STATE, NEXT_STATE, TURNS
-from traceeval_python.parsing import ENTRY, parse, parse_strictly
+from traceeval_python.parsing.modules import ENTRY, parse, parse_strictly
 from traceeval_python.rewriting.inputs import GUARD, inputs_of, literals_of
 
 _LOOP = f"""

@@ -3,8 +3,8 @@
 import ast
 import re
 
-from traceeval_python.parsing import ENTRY, Module
-from traceeval_python.runner.naming import is_stub
+from traceeval_python.parsing.modules import ENTRY, Module
+from traceeval_python.tracing.shim.naming import is_stub
 
 _SENTENCE = re.compile(r"[A-Za-z]{2,} [A-Za-z]+ [A-Za-z]{2,}|https?://\w")
 _WORDING = re.compile(r"(%(?:\(\w*\))?[-#0 +.\d]*[a-zA-Z%]|\{[^{}]*\})|[A-Za-z]+(?:[ '][A-Za-z]+)*")

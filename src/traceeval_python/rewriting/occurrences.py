@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import attrs
 
-from traceeval_python.hierarchy import dotted_name, imported_module
-from traceeval_python.parsing import Module
+from traceeval_python.analysis.hierarchy import dotted_name, imported_module
+from traceeval_python.parsing.modules import Module
 
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from traceeval.backend import Program, Renamed
-from traceeval_python.parsing import SUFFIXES, Module, parse_program
+from traceeval_python.parsing.modules import SUFFIXES, Module, parse_program
 from traceeval_python.rewriting.messages import blur_messages
 from traceeval_python.rewriting.occurrences import Role, Survey
 from traceeval_python.rewriting.vocabulary import foreign_members, new_names

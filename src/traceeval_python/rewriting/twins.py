@@ -5,8 +5,8 @@ import random
 from collections.abc import Callable, Iterator
 
 from traceeval.backend import Program
-from traceeval_python.harness.conversion import SKIP
-from traceeval_python.parsing import parse
+from traceeval_python.converting.conversion import SKIP
+from traceeval_python.parsing.modules import parse
 
 _Literal = ast.Constant | ast.List | ast.Tuple | ast.Set | ast.Dict
 _NAMES_AS_ARGUMENTS = frozenset({"getattr", "setattr", "hasattr", "delattr", "open", "encode", "decode"})

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from traceeval.backend import HarnessOptions, Program, Slice, Source, Target, reasons
 from traceeval.backend.reasons import SkipError
-from traceeval_python.harness.skipping import NOT_SOURCE
-from traceeval_python.parsing import parse_program
+from traceeval_python.converting.skipping import NOT_SOURCE
+from traceeval_python.parsing.modules import parse_program
 from traceeval_python.slicing.layout import Layout
 from traceeval_python.slicing.loadable import Loadable
 from traceeval_python.slicing.packages import installed_packages

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from traceeval.backend import Program
 from traceeval.backend.reasons import SkipError
 from traceeval_python.cutting.symbols import Symbols, bound_names, imported
-from traceeval_python.parsing import Module, parse_program
-from traceeval_python.runner.naming import first_line
+from traceeval_python.parsing.modules import Module, parse_program
 from traceeval_python.slicing.usage import Function, parameters
+from traceeval_python.tracing.shim.naming import first_line
 
 Obstacle = Callable[[str, str | None], SkipError | None]
 """Says why a module, or a name in it, cannot be imported, if it cannot."""

@@ -4,7 +4,7 @@ import json
 import subprocess
 
 from traceeval.backend import InputError
-from traceeval_python.environment import interpreter_for
+from traceeval_python.toolchain.interpreter import interpreter_for
 
 _LIST = """
 import importlib.metadata as metadata, json, pkgutil

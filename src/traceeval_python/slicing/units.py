@@ -3,7 +3,7 @@
 import ast
 import functools
 
-from traceeval_python import parsing
+from traceeval_python.parsing import modules
 from traceeval_python.slicing import conditions
 from traceeval_python.slicing.usage import Function, Import, bound_by, imports_of, in_scope
 
@@ -12,7 +12,7 @@ PARSE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
 
 def parse(content: bytes | str, path: str = "<driver>") -> ast.Module:
     """Parses Python source. Raises one of `PARSE_ERRORS`, which says where, if it is not Python."""
-    return parsing.parse_strictly(content, path)
+    return modules.parse_strictly(content, path)
 
 
 class Module:

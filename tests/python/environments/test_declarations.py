@@ -5,11 +5,11 @@ import textwrap
 import pytest
 
 from traceeval.backend import Origin, Source
-from traceeval_python.environments import Project, find_projects
-from traceeval_python.environments.folders import Folder
-from traceeval_python.environments.manifest import read_manifest
-from traceeval_python.environments.needs import find_needs
-from traceeval_python.environments.requirements import specifiers
+from traceeval_python.recording.environments import Project, find_projects
+from traceeval_python.recording.environments.folders import Folder
+from traceeval_python.recording.environments.manifest import read_manifest
+from traceeval_python.recording.environments.needs import find_needs
+from traceeval_python.recording.environments.requirements import specifiers
 
 TEST = "def test_it(): pass"
 TESTS = {"tests/test_it.py": TEST}

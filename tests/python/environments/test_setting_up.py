@@ -20,9 +20,9 @@ from packaging.specifiers import SpecifierSet
 
 from traceeval.backend import Access, Command, Origin, Program, Sandbox, Source, copy_source
 from traceeval.errors import InputError, TraceEvalError, UnavailableError
-from traceeval_python import fetch
-from traceeval_python.environments import Project, interpreters, set_up
-from traceeval_python.environments.installer import Installer
+from traceeval_python.fetching import pypi
+from traceeval_python.recording.environments import Project, interpreters, set_up
+from traceeval_python.recording.environments.installer import Installer
 
 PASSWORD = "pass-word-7"
 
@@ -138,8 +138,8 @@ def index(tmp_path_factory):
         try:
             point_pip_at(patch, server, PASSWORD)
             patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
-            server.ask_pip, settings = fetch._pip_settings, fetch._pip_settings()
-            patch.setattr(fetch, "_pip_settings", lambda: settings)  # Starting pip is slow.
+            server.ask_pip, settings = pypi._pip_settings, pypi._pip_settings()
+            patch.setattr(pypi, "_pip_settings", lambda: settings)  # Starting pip is slow.
             yield server
         finally:
             server.shutdown()
@@ -317,7 +317,7 @@ def test_an_interrupted_set_up_is_made_again_and_two_at_once_share_one(sandbox, 
 @pytest.mark.heavy
 def test_a_wrong_password_is_an_error_that_does_not_show_it(sandbox, source_of, index, monkeypatch, tmp_path):
     point_pip_at(monkeypatch, index, "wrong-word")
-    monkeypatch.setattr(fetch, "_pip_settings", index.ask_pip)
+    monkeypatch.setattr(pypi, "_pip_settings", index.ask_pip)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     with pytest.raises(TraceEvalError, match="its password") as raised:
         set_up(source_of({"a.py": ""}), Project(""), sandbox)
@@ -331,7 +331,7 @@ def test_a_folder_of_wheels_serves_as_the_index(sandbox, source_of, index, monke
     (wheels := tmp_path / "my wheels, old").mkdir()
     name, data = wheel_of("pytest", "7.1", {"pytest.py": ""})
     (wheels / name).write_bytes(data)
-    monkeypatch.setattr(fetch, "_pip_settings", index.ask_pip)
+    monkeypatch.setattr(pypi, "_pip_settings", index.ask_pip)
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     monkeypatch.setenv("PIP_FIND_LINKS", f"{wheels.as_uri()} {tmp_path / 'gone'}")
     assert set_up(source_of({"a.py": ""}), Project(""), sandbox).packages == ("pytest==7.1",)

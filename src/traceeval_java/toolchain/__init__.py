@@ -1,0 +1,1 @@
+"""Finds the JDK, builds the agent, and compiles programs."""

@@ -1,0 +1,1 @@
+"""Fetches `npm:` sources."""

@@ -1,0 +1,1 @@
+"""Reads JavaScript and TypeScript files into syntax trees, with every definition named."""

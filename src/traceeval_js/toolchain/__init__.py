@@ -1,0 +1,1 @@
+"""Finds Node, and compiles what Node cannot run as it is."""

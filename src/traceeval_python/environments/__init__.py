@@ -1,6 +1,0 @@
-"""Finds the Python projects of a source, and sets up an environment in which their own tests can run."""
-
-from traceeval_python.environments.projects import Project, find_projects
-from traceeval_python.environments.setting_up import Environment, set_up
-
-__all__ = ["Environment", "Project", "find_projects", "set_up"]

@@ -1,0 +1,1 @@
+"""Reads Python files into syntax trees, with every definition named."""

@@ -1,0 +1,1 @@
+"""Finds the Python that runs programs."""

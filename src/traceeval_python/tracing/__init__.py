@@ -1,0 +1,1 @@
+"""Runs programs under CPython, and witnesses their calls with one of two engines."""
