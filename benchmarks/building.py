@@ -22,9 +22,9 @@ from synthetic import Cost, measure
 import traceeval
 from traceeval.backend import Program, RunOptions
 from traceeval.backend.registry import installed
-from traceeval.building import gate
+from traceeval.backend.sources import open_source
+from traceeval.building.gate import gate
 from traceeval.sandbox import Limits, Sandbox, pool
-from traceeval.source.opening import open_source
 
 SOURCES = {
     "python": "pypi:toolz==1.0.0",

@@ -15,8 +15,8 @@ import time
 import attrs
 
 from traceeval.backend import Sandbox, SuiteReport, SuiteRequest, WitnessedTest
+from traceeval.backend.sources import open_source
 from traceeval.recording.running import SUITE_LIMITS, suites_of
-from traceeval.source.opening import open_source
 from traceeval.tracing.settings import RunSettings
 from traceeval_java.fetching.fetch import released_file
 from traceeval_java.recording.suite import JavaSuite

@@ -21,7 +21,7 @@ from uv import find_uv_bin
 
 import traceeval
 from traceeval.backend import Sandbox, Source, copy_source
-from traceeval.source.opening import open_source
+from traceeval.backend.sources import open_source
 from traceeval_python.recording.environments import Environment, find_projects, set_up
 
 COVERAGE = "[run]\ndynamic_context = test_function\nsource = .\n"

@@ -20,8 +20,8 @@ from pathlib import Path
 
 import traceeval
 from traceeval.backend import INSTALL_LIMITS, Sandbox
+from traceeval.backend.sources import open_source
 from traceeval.sandbox import pool
-from traceeval.source.opening import open_source
 from traceeval_js.recording import runners
 from traceeval_js.recording.copies import Copies
 from traceeval_js.recording.environment import set_up

@@ -16,9 +16,9 @@ from tests.models.isolation import isolated  # noqa: F401
 from tests.models.server import in_turn, refusal, serving
 from tests.support import command, files_up_to, spawn, write
 from traceeval.cli import cli
+from traceeval.common.progress import note, progress
+from traceeval.common.textfiles.whole import write_whole
 from traceeval.corpus.writer import writing
-from traceeval.progress import note, progress
-from traceeval.textfiles.whole import write_whole
 
 ESCAPES = "\x1b]0;title\x07\x1b[2J\x9b"
 

@@ -7,8 +7,8 @@ import pytest
 
 import traceeval
 from tests.support import command
+from traceeval.common.textfiles.whole import write_whole, writing_whole
 from traceeval.corpus.parquet.new_folder import new_folder
-from traceeval.textfiles.whole import write_whole, writing_whole
 
 STORED = Path(__file__).parent / "data" / "version-1"
 

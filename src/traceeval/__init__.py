@@ -87,7 +87,7 @@ def __dir__() -> list[str]:
 
 def load_ipython_extension(shell: object) -> None:
     """Adds the `%%traceeval` cell magic. IPython calls this for `%load_ext traceeval`."""
-    import_module("traceeval.magic").register(shell)
+    import_module("traceeval.adapters.magic").register(shell)
 
 
 if _shell := getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)():

@@ -8,18 +8,18 @@ from typing import Any
 from traceeval.backend import Candidate, HarnessGenerator, HarnessOptions, RunOptions, Skipped, Source, Tracer
 from traceeval.backend.protocols import SplittableGenerator
 from traceeval.backend.registry import installed
+from traceeval.backend.sources import open_source
 from traceeval.backend.turns import in_turns
-from traceeval.building import gate
+from traceeval.building.gate import gate
+from traceeval.common.languages import canonical_language
+from traceeval.common.textfiles import StrPath
 from traceeval.corpus.corpus import load
 from traceeval.corpus.instance import Instance
 from traceeval.errors import InputError, UnavailableError
-from traceeval.languages import canonical_language
 from traceeval.program import Program
 from traceeval.recording.checking import check_recorder
 from traceeval.recording.running import SUITE_LIMITS
 from traceeval.sandbox import Command, Execution, Fork, Limits, Outcome, Sandbox, Workspace, pool
-from traceeval.source.opening import open_source
-from traceeval.textfiles import StrPath
 from traceeval.tracing.settings import RunSettings
 from traceeval.tracing.witness import witness, witness_in_full
 

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Self
 
 import attrs
 
+from traceeval.common.textfiles import StrPath, read_text
 from traceeval.errors import InputError
 from traceeval.index import Node
-from traceeval.textfiles import StrPath, read_text
 
 if TYPE_CHECKING:
     import networkx
@@ -98,17 +98,17 @@ class CallGraph:
         return graph
 
     def to_dot(self) -> str:
-        from traceeval.drawing.formats import to_dot
+        from traceeval.graph_formats.writing import to_dot
 
         return to_dot(self)
 
     def to_mermaid(self) -> str:
-        from traceeval.drawing.formats import to_mermaid
+        from traceeval.graph_formats.writing import to_mermaid
 
         return to_mermaid(self)
 
     def to_graphml(self) -> str:
-        from traceeval.drawing.formats import to_graphml
+        from traceeval.graph_formats.writing import to_graphml
 
         return to_graphml(self)
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import attrs
 
+from traceeval.common.textfiles.whole import naming
 from traceeval.errors import InputError
-from traceeval.textfiles.whole import naming
 
 LABEL_FILES = frozenset({"callgraph.json", "instance.json"})
 """What a corpus keeps beside a program. No program, baseline or prompt is given them."""

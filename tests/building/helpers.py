@@ -7,7 +7,7 @@ from traceeval.backend import Candidate, Program
 from traceeval.backend.registry import Registry
 from traceeval.building.build import build_sources
 from traceeval.building.options import BuildOptions
-from traceeval.building.workers import Workers
+from traceeval.building.workers.workers import Workers
 
 LIBRARY = """
 def leaf(): return 1

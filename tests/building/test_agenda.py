@@ -3,7 +3,7 @@ import pytest
 from tests.python.converting.helpers import source_of
 from traceeval.backend import HarnessOptions
 from traceeval.backend.registry import installed
-from traceeval.harness import agenda
+from traceeval.building.model_drivers import agenda
 
 
 def chain(name, length):

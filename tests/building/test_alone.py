@@ -11,7 +11,7 @@ from tests.support import FAULTS, command, write
 from traceeval.answering.prompts.prompter import Prompter
 from traceeval.backend import Conditions, count_lines
 from traceeval.backend.reasons import TOO_LONG
-from traceeval.building import reasons
+from traceeval.building.gate import reasons
 
 SHAPES = '''\
 import abc

@@ -8,7 +8,7 @@ import pytest
 
 import traceeval
 from tests.support import command, library, write
-from traceeval.building.workers import Workers
+from traceeval.building.workers.workers import Workers
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,7 @@ from tests.building.helpers import LIBRARY, Scripted, build_from, candidate
 from traceeval.backend import Candidate, Program, Skipped
 from traceeval.backend.reasons import THIRD_PARTY, TOO_LONG
 from traceeval.backend.registry import installed
-from traceeval.building import gate, reasons
+from traceeval.building.gate import gate, reasons
 from traceeval.sandbox import Outcome
 
 SET_ORDER = LIBRARY + "".join(f"def f_{letter}(): pass\n" for letter in "abcdefgh")

@@ -11,12 +11,12 @@ from tests.building.helpers import build_from, candidate
 from tests.support import command, log_of
 from traceeval.backend import Program
 from traceeval.backend.registry import installed
+from traceeval.building.gate.logs import NOT_REPEATABLE
 from traceeval.building.ladders import climbing
 from traceeval.building.ladders.drafts import Drafts, with_turns
 from traceeval.building.ladders.scaling import Run, repeats_itself, unscalable
-from traceeval.building.logs import NOT_REPEATABLE
 from traceeval.building.variants import MADE, OTHER_RUNGS, add_variants
-from traceeval.building.workers import Workers
+from traceeval.building.workers.workers import Workers
 from traceeval.call_log import CallLog
 from traceeval.models import open_model
 from traceeval.sandbox import Limits

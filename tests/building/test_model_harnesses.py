@@ -6,11 +6,11 @@ import pytest
 import traceeval
 from tests.support import library, write
 from traceeval.backend.reasons import SkipError
-from traceeval.building import reasons
 from traceeval.building.build import build_sources
+from traceeval.building.gate import reasons
+from traceeval.building.model_drivers.replies import DECLINED, drivers_in, files_in
 from traceeval.building.options import BuildOptions
-from traceeval.building.workers import Workers
-from traceeval.harness.replies import DECLINED, drivers_in, files_in
+from traceeval.building.workers.workers import Workers
 from traceeval.models import Budget, Ending, Model, Reply, Settings
 from traceeval.sandbox import Limits, Outcome
 from traceeval.tracing.settings import RunSettings

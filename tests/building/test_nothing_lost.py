@@ -11,7 +11,7 @@ import pytest
 
 import traceeval
 from tests.support import command, library, snapshot, spawn, wait_until, write
-from traceeval.building import gate
+from traceeval.building.gate import gate
 from traceeval.corpus.writer import writing
 
 PROGRAMS = 10

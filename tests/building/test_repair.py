@@ -12,7 +12,7 @@ from tests.building.helpers import build_from, candidate
 from tests.support import command, files_up_to, library, snapshot, spawn, write
 from traceeval.backend.reasons import skipped_after
 from traceeval.backend.registry import installed
-from traceeval.building import gate
+from traceeval.building.gate import gate
 from traceeval.sandbox import Outcome
 
 

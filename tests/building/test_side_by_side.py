@@ -13,12 +13,12 @@ import traceeval
 from tests.support import command, library, snapshot, spawn, wait_until, write
 from traceeval.backend import HarnessOptions, Skipped
 from traceeval.backend.registry import installed
+from traceeval.backend.sources import open_source
 from traceeval.backend.turns import in_turns
-from traceeval.building import generating
-from traceeval.building.generating import Generators, Share
-from traceeval.building.side_by_side import side_by_side
-from traceeval.building.workers import Workers
-from traceeval.source.opening import open_source
+from traceeval.building.workers import generating
+from traceeval.building.workers.generating import Generators, Share
+from traceeval.building.workers.side_by_side import side_by_side
+from traceeval.building.workers.workers import Workers
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "libraries"
 OPTIONS = HarnessOptions(max_lines=800)

@@ -12,10 +12,10 @@ from tests.recording.conftest import python  # noqa: F401
 from tests.support import command, write
 from traceeval import InputError, TraceEvalError
 from traceeval.backend.registry import installed
+from traceeval.backend.sources import open_source
 from traceeval.program import Program
 from traceeval.reporting import report
 from traceeval.source.history import with_changes
-from traceeval.source.opening import open_source
 
 LIBRARY = """\
 def old(x):

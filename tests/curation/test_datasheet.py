@@ -4,7 +4,7 @@ import traceeval
 from tests.building.helpers import build_from, candidate
 from tests.curation.helpers import add
 from tests.support import command
-from traceeval.building import reasons
+from traceeval.building.gate import reasons
 
 
 def test_it_is_counted_from_the_data(tmp_path, monkeypatch):

@@ -10,8 +10,8 @@ import pytest
 import traceeval
 from tests.java.helpers import needs_java
 from tests.support import write
+from traceeval.backend.sources import open_source
 from traceeval.errors import TraceEvalError
-from traceeval.source.opening import open_source
 from traceeval_java.fetching.settings import settings_for_builds
 from traceeval_java.recording import recorder
 from traceeval_java.recording.modules import Module, Unbuilt, read_modules

@@ -11,9 +11,9 @@ import traceeval
 from tests.java.helpers import CORNERS, SUITE, edges, gold_edges, needs_java
 from tests.support import log_of
 from traceeval.backend import SuiteTest
+from traceeval.backend.sources import open_source
 from traceeval.recording.log import SuiteLog
 from traceeval.recording.running import SUITE_LIMITS, log_alone, run_alone, run_together, suites_of
-from traceeval.source.opening import open_source
 from traceeval.tracing.settings import RunSettings
 from traceeval_java.fetching.fetch import released_file
 

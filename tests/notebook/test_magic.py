@@ -94,5 +94,5 @@ def test_a_cell_that_cannot_be_run_leaves_no_earlier_result(shell):
 
 
 def test_outside_ipython_importing_loads_neither_it_nor_the_magic():
-    script = "import sys, traceeval; print({'IPython', 'traceeval.magic'} & sys.modules.keys())"
+    script = "import sys, traceeval; print({'IPython', 'traceeval.adapters.magic'} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

@@ -104,7 +104,7 @@ def test_verify_finds_an_item_with_a_wrong_answer(corpus):
 def test_a_run_that_fails_is_reported_and_tried_again(corpus, monkeypatch):
     forget_items(corpus)
     timed_out = traceeval.Trace(outcome=Outcome.TIMEOUT)
-    monkeypatch.setattr("traceeval.building.logs.witness_in_full", lambda *_: (timed_out, None))
+    monkeypatch.setattr("traceeval.building.gate.logs.witness_in_full", lambda *_: (timed_out, None))
     result = command("questions", corpus, "--jobs", 1)
     assert (result.exit_code, "tries again" in result.stderr) == (1, True)
     assert instance(corpus, "test_seven").items == {}

@@ -5,8 +5,8 @@ import pytest
 
 from tests.support import log_of, write
 from traceeval.backend import SuiteTest
+from traceeval.backend.sources import open_source
 from traceeval.recording.running import SUITE_LIMITS, log_alone, suites_of
-from traceeval.source.opening import open_source
 from traceeval.tracing.settings import RunSettings
 
 PROJECT = {

@@ -14,13 +14,13 @@ from tests.support import command, write
 from traceeval.answering.baselines import blind_answer
 from traceeval.answering.prompts.prompter import Prompter
 from traceeval.backend import SuiteReport
-from traceeval.building import reasons
+from traceeval.backend.sources import open_source
+from traceeval.building.gate import reasons
 from traceeval.building.in_place import gate
 from traceeval.building.in_place.reasons import FAILS_ALONE, LARGE_DATA, OF_INFLUENCE
 from traceeval.corpus.record import content_hash
 from traceeval.recording.checking import check_recorder
 from traceeval.recording.running import SUITE_LIMITS
-from traceeval.source.opening import open_source
 from traceeval.tracing.settings import RunSettings
 from traceeval_python.recording.suite import PytestSuite
 

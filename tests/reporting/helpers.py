@@ -8,9 +8,9 @@ from traceeval import CallGraph, load
 from traceeval.answering.records import Answer, Answered, Failure, RunInfo
 from traceeval.answering.run import Run
 from traceeval.cli import cli
+from traceeval.common.textfiles.json_text import json_bytes
 from traceeval.corpus import record
 from traceeval.index import Node, ProgramIndex, Span
-from traceeval.textfiles.json_text import json_bytes
 
 GOLD = {"main": ["lib.f"], "lib.f": ["lib.g", "lib.h"], "lib.g": [], "lib.h": [], "lib.idle": []}
 

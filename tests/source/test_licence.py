@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from tests.support import write
+from traceeval.backend.sources import open_source
 from traceeval.source.licence import identify, is_allowed, notice_files
-from traceeval.source.opening import open_source
 
 MIT = (Path(__file__).parents[2] / "LICENSE").read_text()
 BSD = "Redistribution and use in source\nand binary forms, with or without modification"

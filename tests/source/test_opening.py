@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import write
 from traceeval import InputError
-from traceeval.source.opening import open_source
+from traceeval.backend.sources import open_source
 from traceeval.source.repository import repository_name
 
 

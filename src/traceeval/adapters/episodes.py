@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from traceeval.answering.options import Options
+from traceeval.common.textfiles import StrPath
 from traceeval.corpus.corpus import Corpus
-from traceeval.textfiles import StrPath
 from traceeval.training import accuracy_reward, contrast_reward, contrast_rows, graph_reward, reward_rows
 from traceeval.training.reward import paired_with_gold
 

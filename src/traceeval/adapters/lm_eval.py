@@ -13,16 +13,16 @@ from traceeval.answering.options import Options
 from traceeval.answering.prompts import Prompter
 from traceeval.answering.records import Answered, RunInfo
 from traceeval.answering.summary import summarize
+from traceeval.common.progress import note
+from traceeval.common.textfiles import StrPath, read_lines
+from traceeval.common.textfiles.json_text import json_bytes, parse_json
+from traceeval.common.textfiles.versions import check_format
+from traceeval.common.textfiles.whole import write_whole, writing_whole
 from traceeval.corpus.corpus import Corpus
 from traceeval.corpus.instance import Instance
 from traceeval.errors import InputError
 from traceeval.models import Ending, Reply
-from traceeval.progress import note
 from traceeval.questions.registry import kind_named
-from traceeval.textfiles import StrPath, read_lines
-from traceeval.textfiles.json_text import json_bytes, parse_json
-from traceeval.textfiles.versions import check_format
-from traceeval.textfiles.whole import write_whole, writing_whole
 from traceeval.training.reward import is_cut_off
 from traceeval.version import __version__
 

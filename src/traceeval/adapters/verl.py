@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from traceeval.adapters import episodes
+from traceeval.common.installing import how_to_add_extra
+from traceeval.common.textfiles import StrPath
+from traceeval.common.textfiles.whole import writing_whole
 from traceeval.corpus.corpus import Corpus
 from traceeval.errors import UnavailableError
-from traceeval.installing import how_to_add_extra
-from traceeval.textfiles import StrPath
-from traceeval.textfiles.whole import writing_whole
 
 _ROWS_IN_A_GROUP = 256
 

@@ -10,6 +10,8 @@ import attrs
 from traceeval import graph_formats
 from traceeval.answering.options import Options
 from traceeval.answering.records import Answer, Answered, Failure
+from traceeval.common.parallel import ordered_map
+from traceeval.common.progress import progress
 from traceeval.corpus.corpus import Corpus
 from traceeval.corpus.instance import Instance
 from traceeval.errors import InputError
@@ -17,8 +19,6 @@ from traceeval.graph import CallGraph
 from traceeval.models import Ending, Reply, ReplyStore
 from traceeval.models.command import OutsideCommand
 from traceeval.models.records import digest
-from traceeval.parallel import ordered_map
-from traceeval.progress import progress
 from traceeval.scoring.places import nodes_of
 
 _LONGEST_KEPT = 2000

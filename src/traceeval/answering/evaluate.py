@@ -5,9 +5,9 @@ from typing import Any
 from traceeval.answering.evaluation import Evaluation
 from traceeval.answering.options import Options
 from traceeval.answering.run import Run
+from traceeval.common.textfiles import StrPath
 from traceeval.corpus.corpus import Corpus
 from traceeval.models import ModelLike
-from traceeval.textfiles import StrPath
 
 
 def evaluate(

@@ -19,6 +19,11 @@ from traceeval.answering.run import INFO_FILE, Run
 from traceeval.answering.selection import select
 from traceeval.answering.tools import with_tools_declared
 from traceeval.backend.registry import installed
+from traceeval.common.parallel import ordered_map
+from traceeval.common.progress import note, progress
+from traceeval.common.textfiles import StrPath
+from traceeval.common.textfiles.json_text import json_bytes
+from traceeval.common.textfiles.whole import writing_whole
 from traceeval.corpus.corpus import Corpus, load
 from traceeval.corpus.instance import Instance
 from traceeval.corpus.record import Item
@@ -26,11 +31,6 @@ from traceeval.errors import InputError, UnavailableError
 from traceeval.models import Asker, Budget, Ending, Model, ModelLike, Reply, ReplyStore, Request, open_model
 from traceeval.models.command import command_in
 from traceeval.models.imported import ImportedReplies
-from traceeval.parallel import ordered_map
-from traceeval.progress import note, progress
-from traceeval.textfiles import StrPath
-from traceeval.textfiles.json_text import json_bytes
-from traceeval.textfiles.whole import writing_whole
 
 REPLIES_FILE = "replies.jsonl"
 

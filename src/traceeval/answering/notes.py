@@ -6,13 +6,13 @@ from typing import Any
 
 import attrs
 
+from traceeval.common.progress import note
+from traceeval.common.shapes import structured
+from traceeval.common.textfiles.versions import read_stored
 from traceeval.corpus.corpus import Corpus
 from traceeval.models import Ending, Model, Reply
 from traceeval.models.checkpoints import TRAINING_FILE
 from traceeval.models.local import LocalModel
-from traceeval.progress import note
-from traceeval.shapes import structured
-from traceeval.textfiles.versions import read_stored
 
 TRAINING_FORMAT = 1
 _MOST_SENT = 20

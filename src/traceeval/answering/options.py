@@ -7,6 +7,7 @@ from typing import Any
 import attrs
 
 from traceeval.answering.prompts import paper
+from traceeval.common.textfiles import StrPath
 from traceeval.errors import InputError
 from traceeval.models import Settings
 from traceeval.models.asker import DEFAULT_RETRIES
@@ -14,7 +15,6 @@ from traceeval.models.records import DEFAULT_MAX_TOKENS
 from traceeval.questions.kind import QuestionKind
 from traceeval.questions.registry import DEFAULT_KIND, kind_named
 from traceeval.scoring import DEFAULT_PROFILE, PROFILES
-from traceeval.textfiles import StrPath
 
 _LEAST = {"samples": 1, "limit": 1, "examples": 0, "jobs": 1}
 

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 import attrs
 
+from traceeval.common.shapes import ADDED_LATER, Count, stored_whole, structured
 from traceeval.corpus.record import Item
 from traceeval.graph import CallGraph, Edge
-from traceeval.shapes import ADDED_LATER, Count, stored_whole, structured
 from traceeval.version import __version__
 
 if TYPE_CHECKING:

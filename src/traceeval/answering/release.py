@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 from traceeval.answering.records import Answer, Answered, Failure, RunInfo
 from traceeval.answering.run import INFO_FILE, Run
+from traceeval.common.languages import canonical_language
+from traceeval.common.textfiles import StrPath
+from traceeval.common.textfiles.json_text import read_json
 from traceeval.corpus.corpus import Corpus, load
 from traceeval.errors import InputError
 from traceeval.graph import CallGraph, Edge
-from traceeval.languages import canonical_language
-from traceeval.textfiles import StrPath
-from traceeval.textfiles.json_text import read_json
 
 _RESULTS_FILES = "[!.]*_t*_r*.json"  # Not the ._ copies that macOS leaves.
 

@@ -14,15 +14,15 @@ import filelock
 
 from traceeval.answering.records import Answered, RunInfo
 from traceeval.answering.summary import Summary, answer_rows, summarize
+from traceeval.common.frames import data_frame
+from traceeval.common.shapes import structured
+from traceeval.common.textfiles import StrPath, read_lines
+from traceeval.common.textfiles.json_text import json_bytes, parse_json
+from traceeval.common.textfiles.versions import read_stored
+from traceeval.common.textfiles.whole import naming, write_whole, writing_whole
 from traceeval.errors import InputError
-from traceeval.frames import data_frame
 from traceeval.questions.kind import QuestionKind
 from traceeval.questions.registry import kind_named
-from traceeval.shapes import structured
-from traceeval.textfiles import StrPath, read_lines
-from traceeval.textfiles.json_text import json_bytes, parse_json
-from traceeval.textfiles.versions import read_stored
-from traceeval.textfiles.whole import naming, write_whole, writing_whole
 
 if TYPE_CHECKING:
     from traceeval.corpus.corpus import Corpus

@@ -11,7 +11,7 @@ import attrs
 from traceeval.answering.families import Census, Family
 from traceeval.answering.item_scores import ItemTotals, pass_at
 from traceeval.answering.records import Answered, Failure, RunInfo
-from traceeval.drawing.text import counted
+from traceeval.common.text import counted
 from traceeval.errors import InputError
 from traceeval.graph import Edge
 from traceeval.questions import ItemKind

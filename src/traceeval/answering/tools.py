@@ -6,7 +6,7 @@ import attrs
 
 from traceeval.answering.records import RunInfo
 from traceeval.answering.run import INFO_FILE, Run
-from traceeval.textfiles import StrPath
+from traceeval.common.textfiles import StrPath
 
 _NOTE = "The model could use tools, so these scores are not comparable with those of one that only read."
 

@@ -41,6 +41,7 @@ from traceeval.backend.suites import (
     SuiteTest,
     WitnessedTest,
 )
+from traceeval.common.user_cache import user_cache
 from traceeval.errors import InputError, TraceEvalError, UnavailableError
 from traceeval.graph import CallGraph, Edge
 from traceeval.index import CallSite, Class, Node, NodeKind, ProgramIndex, Span
@@ -62,7 +63,6 @@ from traceeval.source.archive import unpack
 from traceeval.source.copying import copy_source
 from traceeval.source.download import NotFoundError, download
 from traceeval.source.records import Origin, Source
-from traceeval.user_cache import user_cache
 
 __all__ = [
     "INSTALL_LIMITS",

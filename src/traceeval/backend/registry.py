@@ -21,8 +21,8 @@ from traceeval.backend.protocols import (
 )
 from traceeval.backend.records import PromptRules
 from traceeval.backend.suites import Recorder
+from traceeval.common.languages import KNOWN_BACKENDS
 from traceeval.errors import UnavailableError
-from traceeval.languages import KNOWN_BACKENDS
 from traceeval.version import __version__
 
 

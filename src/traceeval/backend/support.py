@@ -3,10 +3,10 @@
 They are not part of the public surface, and may change with any release.
 """
 
-from traceeval.progress import note
+from traceeval.common.progress import note
+from traceeval.common.textfiles.json_text import json_bytes
+from traceeval.common.textfiles.versions import read_stored
+from traceeval.common.textfiles.whole import write_whole
 from traceeval.source.download import read_page
-from traceeval.textfiles.json_text import json_bytes
-from traceeval.textfiles.versions import read_stored
-from traceeval.textfiles.whole import write_whole
 
 __all__ = ["json_bytes", "note", "read_page", "read_stored", "write_whole"]

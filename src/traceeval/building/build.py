@@ -9,23 +9,23 @@ from datetime import date
 from pathlib import Path
 
 from traceeval.backend.registry import installed
+from traceeval.backend.sources import open_source
 from traceeval.building.options import BUILD_LIMITS, DEFAULT_REPAIRS, BuildOptions
-from traceeval.building.side_by_side import WaitForEarlierVersions, side_by_side
 from traceeval.building.source_build import SourceBuild
 from traceeval.building.summary import BuildSummary
-from traceeval.building.workers import Workers
+from traceeval.building.workers.side_by_side import WaitForEarlierVersions, side_by_side
+from traceeval.building.workers.workers import Workers
+from traceeval.common.progress import note
+from traceeval.common.textfiles import StrPath
 from traceeval.corpus.corpus import Corpus, load
 from traceeval.corpus.layout import STATE
 from traceeval.corpus.writer import Writer, writing
 from traceeval.errors import InputError, TraceEvalError
 from traceeval.models import Asker, Budget, ModelLike, ReplyStore, Settings, open_model
-from traceeval.progress import note
 from traceeval.recording.running import SUITE_LIMITS
 from traceeval.recording.selection import tests_pattern
 from traceeval.sandbox import Limits, confinement
 from traceeval.source.history import with_changes
-from traceeval.source.opening import open_source
-from traceeval.textfiles import StrPath
 from traceeval.tracing.settings import RunSettings
 
 

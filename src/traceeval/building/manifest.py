@@ -4,12 +4,12 @@ from pathlib import Path
 
 import attrs
 
+from traceeval.common.languages import canonical_language
+from traceeval.common.shapes import plain, structured
+from traceeval.common.textfiles.json_text import json_bytes
+from traceeval.common.textfiles.versions import read_stored
+from traceeval.common.textfiles.whole import write_whole
 from traceeval.errors import InputError
-from traceeval.languages import canonical_language
-from traceeval.shapes import plain, structured
-from traceeval.textfiles.json_text import json_bytes
-from traceeval.textfiles.versions import read_stored
-from traceeval.textfiles.whole import write_whole
 
 FORMAT = 1
 REFERENCE = Path(__file__).with_name("reference.json")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import attrs
 
-from traceeval.dates import as_date
+from traceeval.common.dates import as_date
 from traceeval.errors import InputError
 from traceeval.models import Budget, Model
 from traceeval.sandbox import Limits

@@ -8,21 +8,21 @@ from typing import NamedTuple
 import attrs
 
 from traceeval.backend import Program
-from traceeval.building.gate import Rejection
+from traceeval.building.gate.gate import Rejection
+from traceeval.building.gate.logs import NO_LOG, NOT_REPEATABLE, steady_log
 from traceeval.building.in_place.logs import logs_in_place
-from traceeval.building.logs import NO_LOG, NOT_REPEATABLE, steady_log
-from traceeval.building.workers import Workers
+from traceeval.building.workers.workers import Workers
 from traceeval.call_log import CallLog
+from traceeval.common.progress import progress
+from traceeval.common.textfiles.versions import read_stored
 from traceeval.corpus.instance import Instance
 from traceeval.corpus.record import FORMAT, Items, with_items
 from traceeval.corpus.writer import Writer
 from traceeval.errors import UnavailableError
 from traceeval.graph import Edge
 from traceeval.index import ProgramIndex
-from traceeval.progress import progress
 from traceeval.questions.items import items_from_logs, no_items, renamed_items
 from traceeval.questions.registry import item_kinds
-from traceeval.textfiles.versions import read_stored
 from traceeval.tracing.settings import RunSettings
 
 NO_RECORD = "it has no instance.json to keep them in"

@@ -6,17 +6,17 @@ from typing import Any
 
 import attrs
 
+from traceeval.backend.sources import open_source
 from traceeval.building.manifest import Entry, Manifest
 from traceeval.building.options import BuildOptions
-from traceeval.building.side_by_side import WaitForEarlierVersions, side_by_side
 from traceeval.building.source_build import SourceBuild
 from traceeval.building.summary import SourceSummary
-from traceeval.building.workers import Workers
+from traceeval.building.workers.side_by_side import WaitForEarlierVersions, side_by_side
+from traceeval.building.workers.workers import Workers
+from traceeval.common.textfiles import StrPath
 from traceeval.corpus.instance import Instance
 from traceeval.corpus.writer import Writer, writing
 from traceeval.errors import TraceEvalError
-from traceeval.source.opening import open_source
-from traceeval.textfiles import StrPath
 from traceeval.tracing.settings import RunSettings
 
 

@@ -6,21 +6,21 @@ from collections import Counter
 
 from traceeval.backend import Source
 from traceeval.backend.registry import installed
-from traceeval.building.folder_names import named_apart
+from traceeval.building.alone.language_build import LanguageBuild
+from traceeval.building.gate.journal import Journal
 from traceeval.building.in_place.language_build import InPlaceLanguageBuild
-from traceeval.building.journal import Journal
-from traceeval.building.language_build import LanguageBuild
 from traceeval.building.options import BuildOptions
 from traceeval.building.questions import add_items
-from traceeval.building.repair import set_damaged_aside, usable_summaries
+from traceeval.building.storage.folder_names import named_apart
+from traceeval.building.storage.repair import set_damaged_aside, usable_summaries
 from traceeval.building.summary import IN_PLACE_ADVICE, BuildSummary, SourceSummary, write_summaries
-from traceeval.building.workers import Workers
+from traceeval.building.workers.workers import Workers
+from traceeval.common.languages import KNOWN_BACKENDS, canonical_language
+from traceeval.common.progress import note
 from traceeval.corpus.instance import Instance
 from traceeval.corpus.writer import Writer, short_hash, slug
 from traceeval.errors import TraceEvalError, UnavailableError
-from traceeval.languages import KNOWN_BACKENDS, canonical_language
 from traceeval.models import Asker
-from traceeval.progress import note
 from traceeval.recording.record import languages_to_record
 from traceeval.source.copying import source_digest
 

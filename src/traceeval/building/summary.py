@@ -7,10 +7,10 @@ from typing import Any, Self
 import attrs
 
 from traceeval.backend.reasons import RUN_IN_PLACE
+from traceeval.common.shapes import plain, structured
 from traceeval.corpus.layout import STATE
 from traceeval.corpus.writer import Writer, read_state
 from traceeval.errors import TraceEvalError
-from traceeval.shapes import plain, structured
 from traceeval.source.folder import is_clutter
 
 IN_PLACE_ADVICE = "Tests were lost to dependencies, fixtures or their framework; --in-place keeps them."

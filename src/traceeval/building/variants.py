@@ -13,14 +13,16 @@ import attrs
 
 from traceeval.backend import Candidate, LoopWriter, Rewriter
 from traceeval.backend.registry import installed
-from traceeval.building import gate, reasons
-from traceeval.building.gate import Rejection, Screened, Task
-from traceeval.building.journal import Journal
+from traceeval.building.gate import gate, reasons
+from traceeval.building.gate.gate import Rejection, Screened, Task
+from traceeval.building.gate.journal import Journal
 from traceeval.building.ladders.asking import from_reply, ladder_request
 from traceeval.building.ladders.climbing import Climb, from_own_driver, rungs_within
 from traceeval.building.questions import add_items
-from traceeval.building.storing import Provenance, instance_files
-from traceeval.building.workers import Workers
+from traceeval.building.storage.storing import Provenance, instance_files
+from traceeval.building.workers.workers import Workers
+from traceeval.common.progress import progress
+from traceeval.common.textfiles.versions import read_stored
 from traceeval.corpus.corpus import Corpus, load
 from traceeval.corpus.instance import Instance
 from traceeval.corpus.layout import STATE, VARIANTS, variant_id
@@ -31,8 +33,6 @@ from traceeval.graph import CallGraph
 from traceeval.index import ProgramIndex
 from traceeval.models import Asker, Budget, Model, Reply, ReplyStore
 from traceeval.program import Program
-from traceeval.progress import progress
-from traceeval.textfiles.versions import read_stored
 from traceeval.tracing.settings import RunSettings
 
 MADE = "made"

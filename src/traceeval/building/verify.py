@@ -11,22 +11,22 @@ import attrs
 from traceeval.backend import RunOptions
 from traceeval.backend.conditions import FEWEST_SEEDS
 from traceeval.backend.registry import installed
-from traceeval.building.difference import Difference
+from traceeval.building.gate.difference import Difference
+from traceeval.building.gate.machine import require_room
 from traceeval.building.in_place.verify import verify_in_place
-from traceeval.building.machine import require_room
-from traceeval.building.readiness import Needs
-from traceeval.building.workers import Workers
+from traceeval.building.workers.readiness import Needs
+from traceeval.building.workers.workers import Workers
+from traceeval.common.progress import progress
+from traceeval.common.textfiles import StrPath
 from traceeval.corpus.corpus import VARIANT_KINDS, Corpus, load
 from traceeval.corpus.instance import Instance
 from traceeval.corpus.record import Items
 from traceeval.errors import InputError
 from traceeval.graph import CallGraph
 from traceeval.program import Program
-from traceeval.progress import progress
 from traceeval.questions.items import first_wrong_item
 from traceeval.questions.registry import item_kinds
 from traceeval.sandbox import Limits, pool
-from traceeval.textfiles import StrPath
 from traceeval.tracing.result import Trace
 from traceeval.tracing.settings import RunSettings
 from traceeval.tracing.witness import witness_in_full

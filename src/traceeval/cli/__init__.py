@@ -7,9 +7,9 @@ from importlib import import_module
 
 import click
 
-from traceeval.drawing.text import printable_lines
+from traceeval.common.text import printable_lines
+from traceeval.common.textfiles.whole import NO_ROOM
 from traceeval.errors import TraceEvalError
-from traceeval.textfiles.whole import NO_ROOM
 from traceeval.version import __version__
 
 _COMMANDS = (

@@ -10,8 +10,8 @@ import click
 from click.core import ParameterSource
 
 from traceeval.building.build import build_sources, raise_failures
-from traceeval.building.cluster import workers_for
 from traceeval.building.options import BUILD_LIMITS, DEFAULT_REPAIRS, BuildOptions
+from traceeval.building.workers.cluster import workers_for
 from traceeval.cli.options import (
     jobs_option,
     json_option,

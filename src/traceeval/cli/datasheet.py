@@ -5,11 +5,11 @@ from pathlib import Path
 import click
 
 from traceeval.cli.options import json_option
+from traceeval.common.textfiles.json_text import json_bytes
+from traceeval.common.textfiles.whole import write_whole
 from traceeval.corpus.corpus import load
 from traceeval.curation.datasheet import describe
 from traceeval.curation.datasheet_page import as_markdown
-from traceeval.textfiles.json_text import json_bytes
-from traceeval.textfiles.whole import write_whole
 
 
 @click.command()

@@ -6,8 +6,8 @@ import click
 
 from traceeval.backend.registry import installed
 from traceeval.cli.options import show
+from traceeval.common.languages import KNOWN_BACKENDS
 from traceeval.errors import TraceEvalError
-from traceeval.languages import KNOWN_BACKENDS
 from traceeval.program import Program
 from traceeval.sandbox import Command, Limits, Outcome, confinement, pool
 from traceeval.sandbox.sandbox import namespace_fault

@@ -11,10 +11,10 @@ from traceeval.answering.evaluation import Evaluation
 from traceeval.answering.options import Options
 from traceeval.answering.prompts import PROTOCOLS
 from traceeval.cli.options import json_option, print_json, show
+from traceeval.common.progress import note
+from traceeval.common.textfiles.json_text import parse_json
 from traceeval.errors import InputError, TraceEvalError
-from traceeval.progress import note
 from traceeval.scoring import PROFILES
-from traceeval.textfiles.json_text import parse_json
 
 _DEFAULTS = Options()
 _ESTIMATE = """\

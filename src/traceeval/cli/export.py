@@ -7,8 +7,8 @@ import click
 
 from traceeval.cli.example_options import example_command
 from traceeval.cli.options import json_option, print_json, show
+from traceeval.common.progress import note
 from traceeval.errors import TraceEvalError
-from traceeval.progress import note
 from traceeval.training import export
 from traceeval.training.examples import describe
 from traceeval.training.teacher import FAILED

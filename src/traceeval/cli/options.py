@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from traceeval.drawing.text import printable_lines
+from traceeval.common.text import printable_lines
 
 if TYPE_CHECKING:
     from traceeval.sandbox import Limits

@@ -7,11 +7,11 @@ import click
 from traceeval.backend.registry import installed
 from traceeval.building.options import BUILD_LIMITS
 from traceeval.building.questions import add_items
-from traceeval.building.workers import Workers
+from traceeval.building.workers.workers import Workers
 from traceeval.cli.options import jobs_option, json_option, print_json, run_options, show
+from traceeval.common.text import counted
 from traceeval.corpus.corpus import VARIANT_KINDS, load
 from traceeval.corpus.writer import writing
-from traceeval.drawing.text import counted
 from traceeval.errors import TraceEvalError
 from traceeval.questions.registry import item_kinds
 from traceeval.tracing.settings import RunSettings

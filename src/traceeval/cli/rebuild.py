@@ -4,14 +4,14 @@ from pathlib import Path
 
 import click
 
-from traceeval.building.cluster import workers_for
 from traceeval.building.manifest import REFERENCE, REFERENCE_SHORT, read_manifest, write_manifest
 from traceeval.building.options import BUILD_LIMITS
 from traceeval.building.rebuild import rebuild
+from traceeval.building.workers.cluster import workers_for
 from traceeval.cli.options import jobs_option, json_option, print_json, run_options, scheduler_option, show
+from traceeval.common.progress import note
 from traceeval.curation.split import EmptySideError, split_corpus
 from traceeval.errors import InputError
-from traceeval.progress import note
 from traceeval.tracing.settings import RunSettings
 
 

@@ -7,8 +7,8 @@ import click
 from traceeval import reporting
 from traceeval.answering.run import INFO_FILE
 from traceeval.cli.options import json_option
+from traceeval.common.progress import note
 from traceeval.errors import InputError
-from traceeval.progress import note
 from traceeval.reporting.page import MOST_PROGRAMS
 from traceeval.scoring import PROFILES
 

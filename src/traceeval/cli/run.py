@@ -9,7 +9,7 @@ from traceeval.answering.baselines import baseline_named
 from traceeval.answering.evaluate import evaluate
 from traceeval.building.build import build_sources, raise_failures
 from traceeval.building.options import BuildOptions
-from traceeval.building.workers import Workers
+from traceeval.building.workers.workers import Workers
 from traceeval.cli.build import build_options
 from traceeval.cli.options import jobs_option, show
 from traceeval.corpus.writer import slug

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from traceeval.cli.options import json_option, print_json
-from traceeval.drawing.text import printable
+from traceeval.common.text import printable
 from traceeval.errors import InputError
 from traceeval.scoring import DEFAULT_PROFILE, PROFILES, Score, score
 from traceeval.scoring.inputs import is_folder_of_graphs

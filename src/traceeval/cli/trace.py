@@ -3,11 +3,11 @@
 import click
 
 from traceeval.cli.options import run_options
+from traceeval.common.progress import note
+from traceeval.common.textfiles.json_text import json_bytes
 from traceeval.errors import InputError
-from traceeval.progress import note
 from traceeval.sandbox import Outcome
 from traceeval.source.folder import read_program
-from traceeval.textfiles.json_text import json_bytes
 from traceeval.tracing.api import trace_one
 from traceeval.tracing.result import TraceError
 from traceeval.tracing.settings import RunSettings

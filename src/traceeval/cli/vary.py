@@ -7,7 +7,7 @@ import click
 
 from traceeval.building.options import BUILD_LIMITS
 from traceeval.building.variants import MADE, add_variants
-from traceeval.building.workers import Workers
+from traceeval.building.workers.workers import Workers
 from traceeval.cli.build import writer_options
 from traceeval.cli.options import jobs_option, json_option, print_json, run_options, show
 from traceeval.corpus.corpus import USUAL_VARIANT_KINDS, VARIANT_KINDS, load

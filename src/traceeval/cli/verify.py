@@ -2,8 +2,8 @@
 
 import click
 
-from traceeval.building.cluster import workers_for
 from traceeval.building.verify import verify_corpus
+from traceeval.building.workers.cluster import workers_for
 from traceeval.cli.options import jobs_option, json_option, print_json, run_options, scheduler_option, show
 from traceeval.corpus.corpus import load
 from traceeval.tracing.settings import RunSettings

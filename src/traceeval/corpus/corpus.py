@@ -8,15 +8,15 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, overload
 
+from traceeval.common.languages import canonical_language
+from traceeval.common.textfiles import StrPath
+from traceeval.common.textfiles.versions import read_stored
 from traceeval.corpus.ids import find_copies
 from traceeval.corpus.instance import Instance
 from traceeval.corpus.layout import STATE, VARIANT_MARK, VARIANTS, Layout, locate, subfolders, variant_kind
 from traceeval.corpus.splits import Key, read_splits
 from traceeval.errors import InputError
-from traceeval.languages import canonical_language
 from traceeval.source.licence import is_allowed
-from traceeval.textfiles import StrPath
-from traceeval.textfiles.versions import read_stored
 
 FORMAT = 1
 MARKER = f"{STATE}/corpus.json"
@@ -214,7 +214,7 @@ class Corpus(Sequence[Instance]):
 
     def to_pandas(self) -> Any:
         """A `DataFrame` with one row for each instance: where it is from, and its size."""
-        from traceeval.frames import corpus_frame
+        from traceeval.common.frames import corpus_frame
 
         return corpus_frame(self)
 
@@ -260,7 +260,7 @@ class Corpus(Sequence[Instance]):
         return Corpus(self.path, self.layout, keys)
 
     def _repr_html_(self) -> str:
-        from traceeval.drawing.corpora import corpus_html
+        from traceeval.corpus.display import corpus_html
 
         return corpus_html(self)
 

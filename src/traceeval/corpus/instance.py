@@ -8,6 +8,12 @@ from typing import Any
 import attrs
 
 from traceeval.backend.records import PromptRules
+from traceeval.common.dates import as_date
+from traceeval.common.languages import KNOWN_BACKENDS
+from traceeval.common.shapes import structured
+from traceeval.common.textfiles import read_text
+from traceeval.common.textfiles.json_text import read_json
+from traceeval.common.textfiles.versions import read_stored
 from traceeval.corpus.record import (
     FORMAT,
     InstanceRecord,
@@ -16,18 +22,12 @@ from traceeval.corpus.record import (
     content_hash,
     differs_in_line_ends,
 )
-from traceeval.dates import as_date
 from traceeval.errors import InputError
 from traceeval.graph import CallGraph, Edge
 from traceeval.index import ProgramIndex
-from traceeval.languages import KNOWN_BACKENDS
 from traceeval.program import Program
-from traceeval.shapes import structured
 from traceeval.source.folder import read_program
 from traceeval.source.repository import repository_name
-from traceeval.textfiles import read_text
-from traceeval.textfiles.json_text import read_json
-from traceeval.textfiles.versions import read_stored
 
 _SUFFIXES = {known.language: known.suffixes for known in KNOWN_BACKENDS}
 
@@ -247,7 +247,7 @@ class Instance:
         return hash(self.folder)
 
     def _repr_html_(self) -> str:
-        from traceeval.drawing.corpora import instance_html
+        from traceeval.corpus.display import instance_html
 
         return instance_html(self)
 

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import attrs
 
+from traceeval.common.languages import canonical_language
+from traceeval.common.textfiles.whole import write_whole
+from traceeval.common.user_cache import user_cache
 from traceeval.errors import InputError
-from traceeval.languages import canonical_language
 from traceeval.source.archive import unpack
 from traceeval.source.folder import is_clutter
-from traceeval.textfiles.whole import write_whole
-from traceeval.user_cache import user_cache
 
 STATE = ".traceeval"
 DAMAGED = f"{STATE}/damaged"

@@ -9,9 +9,9 @@ from typing import Any, Literal
 import attrs
 
 from traceeval.backend.records import PromptRules
+from traceeval.common.shapes import plain
 from traceeval.graph import CallGraph
 from traceeval.index import ProgramIndex
-from traceeval.shapes import plain
 from traceeval.source.records import source_identity
 
 FORMAT = 2

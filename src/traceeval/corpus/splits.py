@@ -3,10 +3,10 @@
 from pathlib import Path
 from unicodedata import normalize
 
+from traceeval.common.languages import canonical_language
+from traceeval.common.textfiles.json_text import read_json
 from traceeval.corpus.layout import SPLITS, Layout, subfolders
 from traceeval.errors import InputError
-from traceeval.languages import canonical_language
-from traceeval.textfiles.json_text import read_json
 
 Key = tuple[str, str]
 """A language and an id."""

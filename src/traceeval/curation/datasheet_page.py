@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from traceeval.markup import markdown_table
+from traceeval.common.markup import markdown_table
 
 _LIMITS = """\
 - An edge that is absent was not witnessed on this input, no more. Another input may take it.

@@ -8,6 +8,10 @@ from typing import Any
 import attrs
 import numpy as np
 
+from traceeval.common.progress import note
+from traceeval.common.shapes import plain, structured
+from traceeval.common.textfiles import StrPath
+from traceeval.common.textfiles.json_text import json_bytes
 from traceeval.corpus.corpus import Corpus, load
 from traceeval.corpus.layout import SPLITS, STATE
 from traceeval.corpus.splits import Key
@@ -15,10 +19,6 @@ from traceeval.corpus.writer import read_state, writing
 from traceeval.curation.balance import balance
 from traceeval.curation.survey import Survey, survey
 from traceeval.errors import InputError
-from traceeval.progress import note
-from traceeval.shapes import plain, structured
-from traceeval.textfiles import StrPath
-from traceeval.textfiles.json_text import json_bytes
 
 _SIDES = ("test", "val", "train")
 """Of near-duplicates that would straddle, those on the earliest side are kept."""

@@ -7,12 +7,12 @@ import attrs
 import numpy as np
 from networkx.utils import UnionFind
 
+from traceeval.common.progress import progress
 from traceeval.corpus.corpus import Corpus
 from traceeval.corpus.instance import Instance
 from traceeval.corpus.splits import Key
 from traceeval.curation import near_duplicates
 from traceeval.errors import InputError
-from traceeval.progress import progress
 
 
 @attrs.frozen

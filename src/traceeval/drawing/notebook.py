@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence, Set
 
+from traceeval.common.text import counted, escaped
 from traceeval.drawing.svg import Picture, draw_comparison, draw_graph, legend
-from traceeval.drawing.text import counted, escaped
 from traceeval.graph import CallGraph, Edge
 
 _MOST_CHARACTERS = 4000

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Set
 from itertools import pairwise
 from typing import NamedTuple
 
+from traceeval.common.text import escaped, printable
 from traceeval.drawing.layout import NODE_HEIGHT, Box, depths, lay_out
-from traceeval.drawing.text import escaped, printable
 from traceeval.graph import Edge
 
 MOST_NODES = 50

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
+from traceeval.common.textfiles.json_text import parse_json
 from traceeval.graph_formats import code2flow, dot, jcg, jelly
 from traceeval.index import Node
-from traceeval.textfiles.json_text import parse_json
 
 DOT_SUFFIXES = (".dot", ".gv")
 

@@ -1,7 +1,7 @@
 """The Inspect task `traceeval/call_graphs`. Inspect finds it through this package's entry point."""
 
+from traceeval.common.installing import how_to_add_extra
 from traceeval.errors import UnavailableError
-from traceeval.installing import how_to_add_extra
 
 try:
     import inspect_ai  # noqa: F401

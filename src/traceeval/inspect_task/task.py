@@ -21,11 +21,11 @@ from traceeval.answering.evaluation import Evaluation
 from traceeval.answering.options import Options
 from traceeval.answering.prompts import Prompter
 from traceeval.answering.records import Answered
+from traceeval.common.progress import note
+from traceeval.common.textfiles import StrPath
 from traceeval.corpus.instance import Instance
 from traceeval.errors import InputError
 from traceeval.inspect_task.scoring import edges, items
-from traceeval.progress import note
-from traceeval.textfiles import StrPath
 from traceeval.version import __version__
 
 _KINDS: dict[str, tuple[type, ...]] = {

@@ -10,13 +10,13 @@ from typing import TypeVar
 
 import attrs
 
+from traceeval.common.parallel import job_count
+from traceeval.common.progress import note
 from traceeval.errors import InputError, TraceEvalError
 from traceeval.models.budget import Budget
 from traceeval.models.model import Model, TransientError
 from traceeval.models.records import Ending, Reply, Request, digest, estimate_tokens
 from traceeval.models.store import ReplyStore
-from traceeval.parallel import job_count
-from traceeval.progress import note
 
 Tag = TypeVar("Tag")
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import attrs
 
+from traceeval.common.textfiles.json_text import read_json
 from traceeval.errors import InputError
 from traceeval.models.model import import_extra
 from traceeval.models.records import digest
-from traceeval.textfiles.json_text import read_json
 
 _ADAPTER_CONFIG = "adapter_config.json"
 _CONFIGS = ("config.json", _ADAPTER_CONFIG)

@@ -15,12 +15,12 @@ from typing import Any
 
 import attrs
 
+from traceeval.common.textfiles import StrPath
 from traceeval.errors import InputError
 from traceeval.models.installations import installation_of
 from traceeval.models.records import Ending, Reply
 from traceeval.program import Program
 from traceeval.sandbox import Access, Command, Execution, Limits, Outcome, Sandbox, Workspace
-from traceeval.textfiles import StrPath
 
 _SCHEME = re.compile(r"\s*command\s*:", re.IGNORECASE)
 _SHELL_WORDS = frozenset({"|", "||", "&&", ">", ">>", "2>", "2>&1", "<"})

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 
+from traceeval.common.shapes import structured
 from traceeval.errors import InputError, TraceEvalError
 from traceeval.models.model import Model, TransientError
 from traceeval.models.records import Ending, Reply, Request, Settings
-from traceeval.shapes import structured
 
 if TYPE_CHECKING:
     import asyncio

@@ -7,6 +7,9 @@ from typing import Any
 
 import attrs
 
+from traceeval.common.shapes import Count, structured
+from traceeval.common.textfiles import StrPath, read_lines
+from traceeval.common.textfiles.json_text import parse_json
 from traceeval.errors import InputError
 from traceeval.models.anthropic_api import AnthropicModel
 from traceeval.models.model import Model, TransientError
@@ -15,9 +18,6 @@ from traceeval.models.records import Ending, Reply, Request, Settings
 from traceeval.models.refusals import Refusal, error_message
 from traceeval.models.responses import ending_of
 from traceeval.models.store import ReplyStore
-from traceeval.shapes import Count, structured
-from traceeval.textfiles import StrPath, read_lines
-from traceeval.textfiles.json_text import parse_json
 
 _FIX = (
     'write {"custom_id": "...", "reply": "..."} with the exported id, '

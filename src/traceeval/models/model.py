@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from importlib import import_module
 from typing import Any, Protocol
 
+from traceeval.common.installing import how_to_add_extra
 from traceeval.errors import UnavailableError
-from traceeval.installing import how_to_add_extra
 from traceeval.models.records import Reply, Request, Settings
 
 

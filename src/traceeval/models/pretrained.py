@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
+from traceeval.common.progress import is_watched
 from traceeval.models.checkpoints import Checkpoint
 from traceeval.models.model import import_extra
 from traceeval.models.records import Message, without_system_role
-from traceeval.progress import is_watched
 
 LOADING_ERRORS = (OSError, ValueError, RuntimeError)
 WHAT_LOADS = "give a causal language model that transformers supports and that fits in memory"

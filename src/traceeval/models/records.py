@@ -9,8 +9,8 @@ from typing import Any
 
 import attrs
 
+from traceeval.common.shapes import Count
 from traceeval.errors import InputError
-from traceeval.shapes import Count
 
 Message = dict[str, str]
 """A chat message: `role` and `content`."""

@@ -6,10 +6,10 @@ from typing import Any
 
 import attrs
 
+from traceeval.common.shapes import Count, Part, structured
 from traceeval.errors import InputError
 from traceeval.models.model import TransientError
 from traceeval.models.records import Ending
-from traceeval.shapes import Count, Part, structured
 
 _CUT_OFF = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
 _GAVE_UP = re.compile(r"error|abort|cancel|insufficient|interrupt|overload|timeout")

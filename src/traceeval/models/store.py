@@ -10,12 +10,12 @@ from typing import IO, Any, Self
 import attrs
 import filelock
 
+from traceeval.common.shapes import structured
+from traceeval.common.textfiles import StrPath
+from traceeval.common.textfiles.json_text import json_bytes
+from traceeval.common.textfiles.versions import check_format
 from traceeval.errors import InputError, TraceEvalError
 from traceeval.models.records import Reply, Request
-from traceeval.shapes import structured
-from traceeval.textfiles import StrPath
-from traceeval.textfiles.json_text import json_bytes
-from traceeval.textfiles.versions import check_format
 
 FORMAT = 1
 _ENOUGH_TO_TELL = 1 << 22

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from traceeval.call_log import Column
+from traceeval.common.text import counted
 from traceeval.corpus.record import Item
-from traceeval.drawing.text import counted
 from traceeval.questions.calls import Calls
 from traceeval.questions.choosing import Choice, spread
 from traceeval.questions.item_kind import ItemKind

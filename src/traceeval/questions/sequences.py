@@ -7,8 +7,8 @@ from itertools import groupby
 from typing import Any
 
 from traceeval.call_log import NO_PARENT
+from traceeval.common.text import counted
 from traceeval.corpus.record import Item
-from traceeval.drawing.text import counted
 from traceeval.graph import CallGraph
 from traceeval.questions.calls import Calls
 from traceeval.questions.choosing import Choice, spread

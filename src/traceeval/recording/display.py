@@ -2,8 +2,8 @@
 
 from collections import Counter
 
+from traceeval.common.text import counted
 from traceeval.drawing.notebook import card, graph_html, lines, table
-from traceeval.drawing.text import counted
 from traceeval.recording.recording import Recording
 
 _MOST_LISTED = 10

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from traceeval.backend import Node, Skipped, SuiteReport, SuiteTest, WitnessedTest
+from traceeval.common.textfiles.json_text import json_bytes
 from traceeval.graph import Edge
-from traceeval.textfiles.json_text import json_bytes
 
 _CERTAIN = ("passed", "skipped")
 """Only these are kept. Any other verdict may be the machine's fault, so a later run tries again."""

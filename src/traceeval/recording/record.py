@@ -12,11 +12,13 @@ import filelock
 
 from traceeval.backend import Skipped, Source, Suite, SuiteTest, WitnessedTest
 from traceeval.backend.registry import installed
+from traceeval.backend.sources import open_source
+from traceeval.common.languages import KNOWN_BACKENDS, canonical_language
+from traceeval.common.parallel import ordered_map
+from traceeval.common.progress import progress
+from traceeval.common.textfiles import StrPath
 from traceeval.corpus.writer import short_hash
 from traceeval.errors import InputError, TraceEvalError, UnavailableError
-from traceeval.languages import KNOWN_BACKENDS, canonical_language
-from traceeval.parallel import ordered_map
-from traceeval.progress import progress
 from traceeval.recording.log import SuiteLog
 from traceeval.recording.merging import Merger
 from traceeval.recording.recording import Recording
@@ -25,8 +27,6 @@ from traceeval.recording.selection import tests_pattern
 from traceeval.recording.store import HEAD, UNFINISHED, write_recording
 from traceeval.sandbox import Limits
 from traceeval.source.copying import source_digest
-from traceeval.source.opening import open_source
-from traceeval.textfiles import StrPath
 from traceeval.tracing.settings import RunSettings
 from traceeval.version import __version__
 

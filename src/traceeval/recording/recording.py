@@ -10,9 +10,9 @@ import attrs
 
 from traceeval.backend import Node, Origin, Skipped, SuiteFacts
 from traceeval.backend.suites import Verdict
+from traceeval.common.textfiles import StrPath
 from traceeval.errors import InputError
 from traceeval.graph import CallGraph, Edge
-from traceeval.textfiles import StrPath
 
 if TYPE_CHECKING:
     import networkx

@@ -22,9 +22,9 @@ from traceeval.backend import (
     WitnessedTest,
 )
 from traceeval.backend.registry import installed
+from traceeval.common.progress import progress
 from traceeval.errors import UnavailableError
 from traceeval.graph import Edge
-from traceeval.progress import progress
 from traceeval.recording.log import SuiteLog
 from traceeval.sandbox import Limits, pool
 from traceeval.tracing.settings import RunSettings

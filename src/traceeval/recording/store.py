@@ -8,15 +8,15 @@ import attrs
 
 from traceeval.backend import Node, Origin, Skipped
 from traceeval.backend.suites import Verdict
+from traceeval.common.shapes import plain, structured
+from traceeval.common.textfiles import read_lines
+from traceeval.common.textfiles.json_text import json_bytes, parse_json
+from traceeval.common.textfiles.versions import read_stored
+from traceeval.common.textfiles.whole import write_whole, writing_whole
 from traceeval.errors import InputError
 from traceeval.graph import Edge
 from traceeval.recording.log import numbered
 from traceeval.recording.recording import RecordedSuite, RecordedTest, Recording
-from traceeval.shapes import plain, structured
-from traceeval.textfiles import read_lines
-from traceeval.textfiles.json_text import json_bytes, parse_json
-from traceeval.textfiles.versions import read_stored
-from traceeval.textfiles.whole import write_whole, writing_whole
 
 FORMAT = 1
 HEAD = "recording.json"

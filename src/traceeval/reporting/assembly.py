@@ -10,6 +10,7 @@ import attrs
 
 from traceeval.answering.release import load_runs
 from traceeval.answering.run import Run
+from traceeval.common.textfiles import StrPath
 from traceeval.corpus.corpus import Corpus
 from traceeval.errors import InputError
 from traceeval.reporting.accuracy.section import Section, section
@@ -24,7 +25,6 @@ from traceeval.reporting.figures import (
     difference,
 )
 from traceeval.scoring import DEFAULT_PROFILE
-from traceeval.textfiles import StrPath
 from traceeval.version import __version__
 
 FORMAT = 1

@@ -8,7 +8,7 @@ import attrs
 
 from traceeval.answering.records import Answered
 from traceeval.answering.run import Run
-from traceeval.dates import as_date
+from traceeval.common.dates import as_date
 from traceeval.errors import InputError
 
 _SIDE = "committed"

@@ -10,10 +10,10 @@ import attrs
 from traceeval.answering.baselines import blind_answer, match_names, reachable_answer
 from traceeval.answering.families import Census, Family
 from traceeval.answering.run import Run
+from traceeval.common.progress import progress
 from traceeval.corpus.instance import Instance
 from traceeval.errors import InputError
 from traceeval.graph import Edge
-from traceeval.progress import progress
 from traceeval.reporting import figures
 from traceeval.reporting.causes import Cause
 from traceeval.reporting.figures import Difference, Figures

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from traceeval.answering.run import Run
+from traceeval.common.textfiles import StrPath
+from traceeval.common.textfiles.json_text import json_bytes
+from traceeval.common.textfiles.whole import write_whole
 from traceeval.errors import InputError
 from traceeval.reporting import plain
 from traceeval.reporting.assembly import Report, report
 from traceeval.reporting.page import MOST_PROGRAMS, page
-from traceeval.textfiles import StrPath
-from traceeval.textfiles.json_text import json_bytes
-from traceeval.textfiles.whole import write_whole
 
 _TABLE_FORMATS: dict[str, Callable[[Report], str]] = {
     "text": plain.terminal,

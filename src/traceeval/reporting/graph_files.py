@@ -5,11 +5,11 @@ from pathlib import Path
 from traceeval.answering.records import Answer, Answered, Failure, RunInfo
 from traceeval.answering.run import INFO_FILE, Run
 from traceeval.answering.selection import partial_families
+from traceeval.common.textfiles import StrPath
 from traceeval.corpus.instance import Instance
 from traceeval.errors import InputError
 from traceeval.scoring.folders import Predictions, open_gold
 from traceeval.source.folder import is_clutter
-from traceeval.textfiles import StrPath
 
 _IDENTITY = {"kind": "graph files"}
 

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from string import Template
 
+from traceeval.common.text import counted, escaped
+from traceeval.common.textfiles import read_text
 from traceeval.drawing.svg import STYLES, legend
-from traceeval.drawing.text import counted, escaped
 from traceeval.reporting import tables
 from traceeval.reporting.accuracy import tables as accuracy
 from traceeval.reporting.accuracy.curves import charts
@@ -20,7 +21,6 @@ from traceeval.reporting.entries import Entry
 from traceeval.reporting.exhibits import Exhibits, exhibits
 from traceeval.reporting.figures import ContrastDifference, Difference
 from traceeval.reporting.kinds import LABELS, MEANINGS, Kind
-from traceeval.textfiles import read_text
 
 MOST_PROGRAMS = 3000
 

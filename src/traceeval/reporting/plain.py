@@ -6,8 +6,8 @@ import unicodedata
 from collections.abc import Iterator
 from itertools import chain
 
-from traceeval.drawing.text import printable
-from traceeval.markup import markdown_table, markdown_text
+from traceeval.common.markup import markdown_table, markdown_text
+from traceeval.common.text import printable
 from traceeval.reporting import tables
 from traceeval.reporting.accuracy.figures import Accuracy
 from traceeval.reporting.accuracy.section import Section

@@ -4,17 +4,17 @@ from collections.abc import Iterator
 from pathlib import Path
 from unicodedata import normalize
 
+from traceeval.common.languages import KNOWN_BACKENDS, canonical_language
+from traceeval.common.textfiles import StrPath
 from traceeval.corpus.corpus import Corpus, load
 from traceeval.corpus.instance import Instance
 from traceeval.corpus.layout import Layout, subfolders
 from traceeval.errors import InputError
 from traceeval.graph import CallGraph
 from traceeval.graph_formats import DOT_SUFFIXES
-from traceeval.languages import KNOWN_BACKENDS, canonical_language
 from traceeval.scoring.inputs import GRAPH_FILE
 from traceeval.scoring.places import nodes_of
 from traceeval.source.folder import is_clutter
-from traceeval.textfiles import StrPath
 
 _SUFFIXES = (".json", *DOT_SUFFIXES)
 _NO_GRAPHS = ("splits.json", "run.json")

@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterable, Mapping, Set
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
+from traceeval.common.textfiles import StrPath
 from traceeval.errors import InputError
 from traceeval.graph import CallGraph, Edge
 from traceeval.index import Node
-from traceeval.textfiles import StrPath
 
 if TYPE_CHECKING:
     import networkx

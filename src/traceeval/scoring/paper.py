@@ -6,11 +6,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from traceeval.common.textfiles.json_text import read_json
 from traceeval.errors import InputError
 from traceeval.graph import Edge
 from traceeval.scoring.inputs import read_graph
 from traceeval.scoring.result import Comparison
-from traceeval.textfiles.json_text import read_json
 
 Rewrite = Callable[[str], str | None]
 """Gives the name that is compared, or None for a library name."""

@@ -6,15 +6,15 @@ from collections.abc import Set
 from functools import lru_cache
 from pathlib import Path
 
+from traceeval.common.languages import canonical_language
+from traceeval.common.textfiles import StrPath
 from traceeval.errors import InputError
 from traceeval.graph import CallGraph
-from traceeval.languages import canonical_language
 from traceeval.scoring import paper, stdlib
 from traceeval.scoring.inputs import GraphLike, is_folder_of_graphs, loaded, read_graph
 from traceeval.scoring.places import nodes_of
 from traceeval.scoring.resolving import PYTHON_OR_JAVASCRIPT, resolve_edges
 from traceeval.scoring.result import Comparison, Score, Settings
-from traceeval.textfiles import StrPath
 
 PROFILES = ("resolved", "exact", "paper")
 DEFAULT_PROFILE = "resolved"

@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-from traceeval.textfiles import read_text
+from traceeval.common.textfiles import read_text
 
 VERSION = 1
 """Goes up with every change to a list, and stands in each signature."""

@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from traceeval.common.textfiles import StrPath
 from traceeval.errors import InputError
 from traceeval.program import LABEL_FILES, Program, is_inside
 from traceeval.source.limits import Tally
-from traceeval.textfiles import StrPath
 
 _CLUTTER = frozenset(
     {".DS_Store", "__MACOSX", ".ipynb_checkpoints", "Thumbs.db", "desktop.ini", "__pycache__"}

@@ -7,13 +7,13 @@ from typing import cast
 
 from traceeval.backend import RunOptions
 from traceeval.backend.registry import installed
+from traceeval.common.languages import DEFAULT_SOURCE_LANGUAGE, canonical_language
+from traceeval.common.parallel import ordered_map
+from traceeval.common.textfiles import StrPath
 from traceeval.errors import InputError, TraceEvalError, UnavailableError
-from traceeval.languages import DEFAULT_SOURCE_LANGUAGE, canonical_language
-from traceeval.parallel import ordered_map
 from traceeval.program import Program
 from traceeval.sandbox import Limits, Outcome, pool
 from traceeval.source.folder import read_program
-from traceeval.textfiles import StrPath
 from traceeval.tracing.detect import tracer_for
 from traceeval.tracing.result import OkTrace, Trace, TraceError
 from traceeval.tracing.settings import RunSettings

@@ -2,8 +2,8 @@
 
 from traceeval.backend import Tracer
 from traceeval.backend.registry import installed
+from traceeval.common.languages import KNOWN_BACKENDS
 from traceeval.errors import InputError
-from traceeval.languages import KNOWN_BACKENDS
 from traceeval.program import Program
 
 

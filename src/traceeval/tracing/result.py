@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import attrs
 
-from traceeval.drawing.text import printable_lines
+from traceeval.common.text import printable_lines
 from traceeval.errors import TraceEvalError
 from traceeval.graph import CallGraph, Edge
 from traceeval.sandbox import Outcome

@@ -5,9 +5,9 @@ from typing import Self
 
 import attrs
 
-from traceeval.languages import canonical_language
+from traceeval.common.languages import canonical_language
+from traceeval.common.textfiles import StrPath
 from traceeval.sandbox import Limits
-from traceeval.textfiles import StrPath
 
 
 @attrs.frozen

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from traceeval.answering.prompts import Prompter
+from traceeval.common.progress import note
+from traceeval.common.textfiles import StrPath
 from traceeval.corpus.corpus import Corpus
 from traceeval.corpus.instance import Instance
 from traceeval.errors import InputError
-from traceeval.progress import note
 from traceeval.scoring import score
 from traceeval.scoring.contrast import contested_edges
-from traceeval.textfiles import StrPath
 from traceeval.training.examples import ExampleSet
 from traceeval.training.reward import StoredGold, is_cut_off, paired_with_gold, reward_rows
 

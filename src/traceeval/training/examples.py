@@ -11,13 +11,13 @@ import attrs
 from traceeval.answering.options import Options
 from traceeval.answering.prompts import Prompter
 from traceeval.answering.selection import select
+from traceeval.common.progress import progress
+from traceeval.common.textfiles import StrPath
 from traceeval.corpus.corpus import Corpus, load
 from traceeval.corpus.instance import Instance
 from traceeval.errors import InputError, TraceEvalError
 from traceeval.models import Message, ModelLike
-from traceeval.progress import progress
 from traceeval.sandbox import Limits
-from traceeval.textfiles import StrPath
 from traceeval.tracing.settings import RunSettings
 from traceeval.training.teacher import DEFAULT_MIN_F1, Teacher
 from traceeval.training.walk import walks

@@ -7,11 +7,11 @@ from typing import Any
 
 import attrs
 
+from traceeval.common.textfiles import StrPath
+from traceeval.common.textfiles.json_text import json_bytes
+from traceeval.common.textfiles.whole import writing_whole
 from traceeval.corpus.corpus import Corpus
 from traceeval.errors import InputError
-from traceeval.textfiles import StrPath
-from traceeval.textfiles.json_text import json_bytes
-from traceeval.textfiles.whole import writing_whole
 from traceeval.training.examples import ExampleSet
 
 

@@ -10,12 +10,12 @@ import attrs
 import filelock
 
 from traceeval.answering.notes import TRAINING_FORMAT
+from traceeval.common.shapes import structured
+from traceeval.common.textfiles.json_text import json_bytes
+from traceeval.common.textfiles.versions import read_stored
+from traceeval.common.textfiles.whole import write_whole
 from traceeval.errors import InputError
 from traceeval.models.checkpoints import TRAINING_FILE
-from traceeval.shapes import structured
-from traceeval.textfiles.json_text import json_bytes
-from traceeval.textfiles.versions import read_stored
-from traceeval.textfiles.whole import write_whole
 
 Record = dict[str, Any]
 """What `TRAINING_FILE` holds. docs/training.md lists the fields."""

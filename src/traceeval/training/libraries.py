@@ -7,8 +7,8 @@ from importlib import import_module, metadata
 from importlib.util import find_spec
 from typing import Any
 
+from traceeval.common.installing import how_to_add_extra
 from traceeval.errors import InputError, UnavailableError
-from traceeval.installing import how_to_add_extra
 from traceeval.models.checkpoints import Checkpoint, first_line
 from traceeval.models.pretrained import LOADING_ERRORS, WHAT_LOADS
 

@@ -7,20 +7,20 @@ from typing import Any
 import attrs
 
 from traceeval.answering.prompts import Prompter
+from traceeval.common.progress import note
+from traceeval.common.shapes import plain, structured
+from traceeval.common.textfiles import StrPath
+from traceeval.common.textfiles.json_text import parse_json
+from traceeval.common.textfiles.versions import check_format
 from traceeval.corpus.corpus import Corpus
 from traceeval.corpus.record import Item
 from traceeval.errors import InputError
 from traceeval.graph import CallGraph
 from traceeval.models.pretrained import fit_to_template
 from traceeval.models.responses import text_of
-from traceeval.progress import note
 from traceeval.questions.parsing.objects import find_objects
 from traceeval.questions.registry import DEFAULT_KIND
 from traceeval.scoring import score
-from traceeval.shapes import plain, structured
-from traceeval.textfiles import StrPath
-from traceeval.textfiles.json_text import parse_json
-from traceeval.textfiles.versions import check_format
 from traceeval.training.examples import ExampleSet
 
 FORMAT = 2

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 from traceeval.answering.baselines import baseline_named
 from traceeval.answering.options import Options
 from traceeval.answering.prompts import Prompter
+from traceeval.common.progress import note, progress
 from traceeval.corpus.corpus import Corpus
 from traceeval.corpus.instance import Instance
 from traceeval.errors import InputError
 from traceeval.models import Asker, Budget, Ending, Model, ModelLike, Reply, ReplyStore, Request, open_model
 from traceeval.models.reasoning import REASONING_MARK, after_reasoning
-from traceeval.progress import note, progress
 from traceeval.questions.parsing.objects import find_objects
 
 DEFAULT_MIN_F1 = 0.9

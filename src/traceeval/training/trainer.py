@@ -5,10 +5,10 @@ import math
 import re
 from typing import Any
 
+from traceeval.common.progress import note, progress
 from traceeval.errors import InputError, TraceEvalError
 from traceeval.models.checkpoints import Checkpoint, first_line
 from traceeval.models.pretrained import load_network
-from traceeval.progress import note, progress
 from traceeval.training.folder import OutputFolder, Record, write_record
 from traceeval.training.libraries import library, loading
 from traceeval.training.recipe import Recipe

@@ -7,13 +7,13 @@ from typing import Any
 
 import attrs
 
+from traceeval.common.progress import note
+from traceeval.common.shapes import structured
+from traceeval.common.textfiles import StrPath
+from traceeval.common.textfiles.whole import naming, write_whole
 from traceeval.corpus.corpus import Corpus
 from traceeval.errors import InputError, TraceEvalError
 from traceeval.models.checkpoints import TRAINING_FILE, Checkpoint, find_checkpoint
-from traceeval.progress import note
-from traceeval.shapes import structured
-from traceeval.textfiles import StrPath
-from traceeval.textfiles.whole import naming, write_whole
 from traceeval.training import libraries
 from traceeval.training.card import TEMPLATE_FILE, model_card
 from traceeval.training.examples import ExampleSet, describe

@@ -5,15 +5,15 @@ from collections.abc import Generator
 
 from traceeval.backend import RunOptions
 from traceeval.backend.registry import installed
-from traceeval.building.gate import SEEDS, Rejection
+from traceeval.building.gate.gate import SEEDS, Rejection
 from traceeval.building.in_place.logs import logs_in_place
-from traceeval.building.workers import Workers
+from traceeval.building.workers.workers import Workers
+from traceeval.common.progress import progress
 from traceeval.corpus.corpus import Corpus
 from traceeval.corpus.instance import Instance
 from traceeval.errors import TraceEvalError
 from traceeval.models.reasoning import REASONING_MARK
 from traceeval.program import Program
-from traceeval.progress import progress
 from traceeval.questions.kind import Gold, QuestionKind, Witnessed
 from traceeval.sandbox import pool
 from traceeval.tracing.result import Trace

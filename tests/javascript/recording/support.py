@@ -4,9 +4,9 @@ import json
 
 from tests.support import write
 from traceeval.backend import SuiteTest
+from traceeval.backend.sources import open_source
 from traceeval.building.in_place.gate import confirm_alone
 from traceeval.recording.running import SUITE_LIMITS, suites_of
-from traceeval.source.opening import open_source
 from traceeval.tracing.settings import RunSettings
 
 LIBRARY = """

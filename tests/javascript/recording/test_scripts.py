@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support import write
-from traceeval.source.opening import open_source
+from traceeval.backend.sources import open_source
 from traceeval_js.recording.projects import Repository
 from traceeval_js.recording.runners import command_line
 from traceeval_js.recording.scripts import Invocation, find_invocation

@@ -9,7 +9,7 @@ import traceeval
 from tests.python.converting.helpers import CALC, outputs_of, source_of
 from tests.python.helpers import program_of
 from traceeval.backend import reasons
-from traceeval.building import reasons as gate_reasons
+from traceeval.building.gate import reasons as gate_reasons
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "libraries" / "python"
 _HASH_PROGRAMS = """

@@ -9,6 +9,7 @@ from traceeval.answering.prompts import default, paper
 from traceeval.answering.prompts.examples import Examples
 from traceeval.answering.prompts.question import Question
 from traceeval.backend.registry import installed
+from traceeval.common.textfiles import read_text
 from traceeval.corpus.instance import Instance
 from traceeval.corpus.record import Item
 from traceeval.errors import InputError
@@ -16,7 +17,6 @@ from traceeval.models.records import Message, digest
 from traceeval.questions.kind import Parsed, QuestionKind
 from traceeval.questions.parsing import parse_paper_reply
 from traceeval.questions.registry import DEFAULT_KIND
-from traceeval.textfiles import read_text
 
 if TYPE_CHECKING:
     from traceeval.answering.options import Options

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 
 import attrs
 
+from traceeval.common.markup import code_fence
 from traceeval.corpus.record import Item
-from traceeval.markup import code_fence
 from traceeval.questions.kind import QuestionKind
 
 

@@ -8,15 +8,15 @@ from typing import cast
 from traceeval.backend import Candidate, InputLister, Inputs, Program
 from traceeval.backend.inputs import Scalar
 from traceeval.backend.registry import installed
-from traceeval.building import reasons
 from traceeval.building.alone.edges import Calls, unnumbered, unnumbered_names
 from traceeval.building.alone.library import Cut, Driver, Library
 from traceeval.building.alone.search import InputSearch
-from traceeval.building.checker import Checker
-from traceeval.building.gate import Confirmed, Rejection, Screened, library_signature, too_little
-from traceeval.building.picking import Novelty, family_of, one_by_one
-from traceeval.building.stored_instances import Describe, StoredInstances
-from traceeval.building.storing import family_id
+from traceeval.building.gate import reasons
+from traceeval.building.gate.checker import Checker
+from traceeval.building.gate.gate import Confirmed, Rejection, Screened, library_signature, too_little
+from traceeval.building.gate.picking import Novelty, family_of, one_by_one
+from traceeval.building.storage.stored_instances import Describe, StoredInstances
+from traceeval.building.storage.storing import family_id
 from traceeval.cutting.families import MOST_MEMBERS, Draft, Kinship, draft_families, family_around
 from traceeval.cutting.runs import Run
 from traceeval.graph import Edge

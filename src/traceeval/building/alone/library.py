@@ -8,10 +8,10 @@ import attrs
 from traceeval.backend import Candidate, Part, Program, ProgramCutter, count_lines
 from traceeval.backend.reasons import TOO_LONG
 from traceeval.backend.registry import installed
-from traceeval.building import reasons
 from traceeval.building.alone.edges import Calls, unnumbered, unnumbered_names
-from traceeval.building.checker import Checker
-from traceeval.building.gate import Rejection, Scouted, Screened
+from traceeval.building.gate import reasons
+from traceeval.building.gate.checker import Checker
+from traceeval.building.gate.gate import Rejection, Scouted, Screened
 from traceeval.cutting.cut import TooLongError
 from traceeval.cutting.runnable import Breadth, DriverRun, ProgramScissors, WholeLibrary
 from traceeval.cutting.runs import Run

@@ -6,11 +6,11 @@ It must pass when run alone, and do the same under other seeds and a second engi
 from collections.abc import Callable, Sequence
 
 from traceeval.backend import Suite, SuiteTest, WitnessedTest
-from traceeval.building import reasons
-from traceeval.building.gate import Rejection, difference
+from traceeval.building.gate import reasons
+from traceeval.building.gate.gate import Rejection, difference
 from traceeval.building.in_place.reasons import FAILS_ALONE, OF_INFLUENCE, OF_VERDICT
+from traceeval.common.parallel import ordered_map
 from traceeval.graph import CallGraph
-from traceeval.parallel import ordered_map
 from traceeval.recording.running import Isolated, run_alone
 from traceeval.tracing.settings import RunSettings
 

@@ -5,12 +5,12 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 
 from traceeval.backend import SuiteTest, WitnessedTest
 from traceeval.backend.reasons import TOO_LONG
-from traceeval.building import reasons
-from traceeval.building.gate import RejectedError, Rejection, library_signature, too_little
+from traceeval.building.gate import reasons
+from traceeval.building.gate.gate import RejectedError, Rejection, library_signature, too_little
+from traceeval.building.gate.picking import Novelty, families_first
 from traceeval.building.in_place.gate import Screen
 from traceeval.building.in_place.members import FamilyMaker, Labelled, Member
 from traceeval.building.in_place.reasons import IN_LIBRARY, OF_VERDICT
-from traceeval.building.picking import Novelty, families_first
 from traceeval.cutting import families
 from traceeval.cutting.cut import TooLongError
 from traceeval.cutting.runs import Run

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from traceeval.backend import STATEMENT, Part, Source, Span, Suite
-from traceeval.building.gate import RejectedError
+from traceeval.building.gate.gate import RejectedError
 from traceeval.building.in_place.reasons import LARGE_DATA, LARGE_PARAMETERS
 from traceeval.cutting.codebase import Codebase
 from traceeval.program import LABEL_FILES

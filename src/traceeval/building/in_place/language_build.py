@@ -11,32 +11,32 @@ import attrs
 
 from traceeval.backend import Candidate, Skipped, Source, Suite, SuiteTest
 from traceeval.backend.registry import installed
-from traceeval.building import machine
-from traceeval.building.gate import Rejection
+from traceeval.building.gate import machine
+from traceeval.building.gate.gate import Rejection
+from traceeval.building.gate.journal import Journal
 from traceeval.building.in_place.gate import Screen, confirm_alone
 from traceeval.building.in_place.harvest import Harvest
 from traceeval.building.in_place.inputs import Inputs
 from traceeval.building.in_place.members import FamilyMaker, Member
 from traceeval.building.in_place.projects import StoredSuite, store_project, without_secrets
 from traceeval.building.in_place.reasons import OF_VERDICT
-from traceeval.building.journal import Journal
 from traceeval.building.options import BuildOptions
-from traceeval.building.rejections import Rejections
-from traceeval.building.stored_instances import StoredInstances
-from traceeval.building.storing import family_id, roles_of
+from traceeval.building.storage.rejections import Rejections
+from traceeval.building.storage.stored_instances import StoredInstances
+from traceeval.building.storage.storing import family_id, roles_of
 from traceeval.building.summary import SourceSummary
-from traceeval.building.workers import Workers
+from traceeval.building.workers.workers import Workers
+from traceeval.common.progress import note, progress
+from traceeval.common.shapes import plain, structured
 from traceeval.corpus.record import Harness, InPlace, Role
 from traceeval.corpus.writer import Writer, short_hash
 from traceeval.cutting.codebase import Codebase
 from traceeval.cutting.cut import Scissors
 from traceeval.errors import UnavailableError
-from traceeval.progress import note, progress
 from traceeval.recording.log import SuiteLog
 from traceeval.recording.record import log_name
 from traceeval.recording.running import Isolated, run_together, suites_of
 from traceeval.sandbox import Access, pool
-from traceeval.shapes import plain, structured
 from traceeval.source.copying import source_digest
 
 DEFAULT_MAX_LINES = 3000

@@ -7,14 +7,14 @@ from pathlib import Path
 from traceeval.backend import Skipped, Suite, SuiteTest
 from traceeval.backend.registry import installed
 from traceeval.backend.suites import LoggingRecorder
-from traceeval.building.gate import Rejection
+from traceeval.building.gate.gate import Rejection
+from traceeval.building.gate.logs import NO_LOG, NOT_REPEATABLE, RUN_FAILED
 from traceeval.building.in_place.gate import trials
 from traceeval.building.in_place.projects import suite_again, with_suite_limits
-from traceeval.building.logs import NO_LOG, NOT_REPEATABLE, RUN_FAILED
 from traceeval.call_log import CallLog
+from traceeval.common.parallel import ordered_map
 from traceeval.corpus.instance import Instance
 from traceeval.corpus.record import InPlace
-from traceeval.parallel import ordered_map
 from traceeval.recording.running import by_file, log_alone
 from traceeval.tracing.settings import RunSettings
 

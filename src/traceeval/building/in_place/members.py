@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import attrs
 
 from traceeval.backend import STATEMENT, Candidate, Program, Suite, count_lines
-from traceeval.building import reasons
-from traceeval.building.gate import Confirmed, RejectedError, Screened, static_guess
+from traceeval.building.gate import reasons
+from traceeval.building.gate.gate import Confirmed, RejectedError, Screened, static_guess
 from traceeval.building.in_place.gate import trials
 from traceeval.building.in_place.inputs import Inputs
 from traceeval.corpus.record import Witness

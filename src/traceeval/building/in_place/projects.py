@@ -11,6 +11,9 @@ from pathlib import Path
 import attrs
 
 from traceeval.backend import Origin, Skipped, Source, Suite, SuiteFacts, unpack
+from traceeval.common.shapes import plain, structured
+from traceeval.common.textfiles.json_text import json_bytes
+from traceeval.common.textfiles.versions import read_stored
 from traceeval.corpus.layout import STATE
 from traceeval.corpus.parquet.corpus_files import is_own_file
 from traceeval.corpus.record import InPlace
@@ -18,11 +21,8 @@ from traceeval.corpus.writer import Writer, short_hash, slug
 from traceeval.errors import InputError
 from traceeval.recording.running import SUITE_LIMITS, suites_of
 from traceeval.sandbox import Limits
-from traceeval.shapes import plain, structured
 from traceeval.source.copying import source_digest
 from traceeval.source.folder import list_source
-from traceeval.textfiles.json_text import json_bytes
-from traceeval.textfiles.versions import read_stored
 from traceeval.tracing.settings import RunSettings
 
 FORMAT = 1

@@ -7,13 +7,13 @@ from pathlib import Path
 import attrs
 
 from traceeval.backend import Skipped, Suite, SuiteTest
-from traceeval.building.difference import Difference
+from traceeval.building.gate.difference import Difference
 from traceeval.building.in_place.projects import suite_again, with_suite_limits
+from traceeval.common.parallel import ordered_map
 from traceeval.corpus.instance import Instance
 from traceeval.corpus.record import InPlace
 from traceeval.errors import InputError
 from traceeval.graph import CallGraph
-from traceeval.parallel import ordered_map
 from traceeval.recording.running import by_file, run_alone
 from traceeval.tracing.settings import RunSettings
 

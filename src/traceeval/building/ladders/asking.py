@@ -4,12 +4,12 @@ from traceeval.backend import Program
 from traceeval.backend.loops import TURNS
 from traceeval.backend.reasons import SkipError
 from traceeval.backend.registry import installed
-from traceeval.building.gate import Rejection
+from traceeval.building.gate.gate import Rejection
 from traceeval.building.ladders.climbing import Climb, Rungs, from_draft
+from traceeval.building.model_drivers.generator import ModelHarnessGenerator
+from traceeval.building.model_drivers.prompts import loop_request
+from traceeval.building.model_drivers.replies import drivers_in, require_whole
 from traceeval.corpus.record import Harness, Role
-from traceeval.harness.generator import ModelHarnessGenerator
-from traceeval.harness.prompts import loop_request
-from traceeval.harness.replies import drivers_in, require_whole
 from traceeval.models import Reply, Request
 from traceeval.models.reasoning import after_reasoning
 

@@ -9,12 +9,12 @@ import attrs
 
 from traceeval.backend import Candidate, LoopWriter, Program, RunOptions
 from traceeval.backend.registry import installed
-from traceeval.building import gate, machine, reasons
-from traceeval.building.gate import RejectedError, Rejection
+from traceeval.building.gate import gate, machine, reasons
+from traceeval.building.gate.gate import RejectedError, Rejection
+from traceeval.building.gate.logs import NOT_REPEATABLE
 from traceeval.building.ladders.drafts import Drafts, with_turns
 from traceeval.building.ladders.scaling import Run, repeats_itself, unscalable
-from traceeval.building.logs import NOT_REPEATABLE
-from traceeval.building.storing import Provenance, instance_files
+from traceeval.building.storage.storing import Provenance, instance_files
 from traceeval.corpus.record import Harness, InstanceRecord, Items, Role, Variant, with_items
 from traceeval.errors import InputError
 from traceeval.graph import Edge

@@ -5,8 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 
+from traceeval.common.markup import markdown_table
 from traceeval.corpus.parquet.columns import FORMAT, MEANINGS
-from traceeval.markup import markdown_table
 from traceeval.source.licence import UNKNOWN
 from traceeval.version import __version__
 

@@ -3,8 +3,8 @@
 from importlib import import_module
 from typing import Any
 
+from traceeval.common.installing import how_to_add_extra
 from traceeval.errors import UnavailableError
-from traceeval.installing import how_to_add_extra
 
 FORMAT = 1
 

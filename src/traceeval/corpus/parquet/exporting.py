@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from traceeval.common.progress import note, progress
+from traceeval.common.textfiles import StrPath
 from traceeval.corpus.corpus import MARKER, VARIANT_KINDS, Corpus, corpus_hash
 from traceeval.corpus.instance import Instance
 from traceeval.corpus.layout import LICENCES, SPLITS, STATE, VARIANT_MARK, VARIANTS, subfolders, variant_kind
@@ -19,10 +21,8 @@ from traceeval.corpus.parquet.shards import write_shards
 from traceeval.corpus.splits import Key
 from traceeval.errors import InputError
 from traceeval.program import LABEL_FILES
-from traceeval.progress import note, progress
 from traceeval.source.folder import is_clutter, read_program
 from traceeval.source.licence import UNKNOWN
-from traceeval.textfiles import StrPath
 
 _MOST_NAMED = 5
 

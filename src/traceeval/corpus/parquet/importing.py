@@ -4,6 +4,10 @@ import operator
 import tempfile
 from pathlib import Path
 
+from traceeval.common.languages import canonical_language
+from traceeval.common.progress import progress
+from traceeval.common.textfiles import StrPath
+from traceeval.common.textfiles.json_text import json_bytes
 from traceeval.corpus.corpus import Corpus, corpus_hash, load
 from traceeval.corpus.instance import Instance
 from traceeval.corpus.layout import SPLITS, STATE, VARIANT_MARK, VARIANTS, Layout, keep_line_ends
@@ -14,10 +18,6 @@ from traceeval.corpus.parquet.new_folder import new_folder
 from traceeval.corpus.parquet.shards import find_shards, read_shard
 from traceeval.corpus.splits import Key
 from traceeval.errors import InputError
-from traceeval.languages import canonical_language
-from traceeval.progress import progress
-from traceeval.textfiles import StrPath
-from traceeval.textfiles.json_text import json_bytes
 
 _FIX = "use the rows as they were exported"
 

@@ -5,8 +5,8 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from traceeval.common.textfiles.whole import draft_of, holding, naming
 from traceeval.errors import InputError
-from traceeval.textfiles.whole import draft_of, holding, naming
 
 
 @contextlib.contextmanager

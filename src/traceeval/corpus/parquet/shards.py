@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from traceeval.common.textfiles.versions import check_format
 from traceeval.corpus.parquet.columns import FORMAT, LATER_COLUMNS, Row, arrow, schema
 from traceeval.errors import InputError
-from traceeval.textfiles.versions import check_format
 
 GROUP_BYTES = 16 << 20
 GROUPS_PER_FILE = 64

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import cycle
 from typing import NamedTuple
 
-from traceeval.drawing.text import escaped
+from traceeval.common.text import escaped
 from traceeval.reporting.accuracy.horizon import Horizon, Length
 from traceeval.reporting.accuracy.section import Section
 from traceeval.reporting.accuracy.tables import calls_text

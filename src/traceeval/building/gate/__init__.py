@@ -1,0 +1,1 @@
+"""Decides whether a program may become an instance, and remembers each verdict."""

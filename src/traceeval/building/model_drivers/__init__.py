@@ -1,0 +1,1 @@
+"""Has a model write drivers, in any language whose backend has a slicer."""
