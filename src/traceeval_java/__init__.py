@@ -54,7 +54,7 @@ def traceeval_harness_generator() -> HarnessGenerator:
 
 @hookimpl
 def traceeval_slicer() -> Slicer:
-    from traceeval_java.slicing.library import JavaSlicer
+    from traceeval_java.library.slicer import JavaSlicer
 
     return JavaSlicer()
 

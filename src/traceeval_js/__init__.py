@@ -40,7 +40,7 @@ def traceeval_source_fetcher() -> SourceFetcher:
 
 @hookimpl
 def traceeval_slicer() -> Slicer:
-    from traceeval_js.slicing.library import JavaScriptSlicer
+    from traceeval_js.library.slicer import JavaScriptSlicer
 
     return JavaScriptSlicer()
 

@@ -43,7 +43,7 @@ def traceeval_harness_generator() -> backend.HarnessGenerator:
 
 @hookimpl
 def traceeval_slicer() -> backend.Slicer:
-    from traceeval_python.slicing.library import PythonSlicer
+    from traceeval_python.library.slicer import PythonSlicer
 
     return PythonSlicer()
 

@@ -9,9 +9,9 @@ from traceeval_java.converting import conditions
 from traceeval_java.converting.conditions import Condition, Value, all_of, as_list, compare, size_of, truth
 from traceeval_java.converting.frameworks import UnsupportedError
 from traceeval_java.converting.statements import Statements
+from traceeval_java.library.typenames import STRING, StaticType
 from traceeval_java.parsing import syntax
 from traceeval_java.parsing.signatures import arguments_of
-from traceeval_java.slicing.typenames import STRING, StaticType
 
 _DESCRIPTIONS = ("as", "describedAs", "withFailMessage", "overridingErrorMessage")
 _NAMED_EXCEPTION = re.compile(r"assertThat(\w*Exception)")

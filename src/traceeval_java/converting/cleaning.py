@@ -10,9 +10,9 @@ from traceeval.backend.reasons import SkipError
 from traceeval_java.converting import frameworks
 from traceeval_java.converting.frameworks import UnsupportedError
 from traceeval_java.converting.rewriting import Rewriter
+from traceeval_java.library.catalog import Catalog
+from traceeval_java.library.declarations import Declaration, File, Member, Part, Type
 from traceeval_java.parsing import syntax
-from traceeval_java.slicing.catalog import Catalog
-from traceeval_java.slicing.declarations import Declaration, File, Member, Part, Type
 
 NEEDS_DATA = "reads a data file, and programs hold only sources"
 _READS_DATA = re.compile(r'\bgetResource(AsStream)?\s*\(|"(\./)?(src/test|target/test-classes)/')

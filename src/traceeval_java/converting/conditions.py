@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import attrs
 
 from traceeval_java.converting.frameworks import UnsupportedError
-from traceeval_java.slicing.typenames import STRING, UNKNOWN, StaticType
+from traceeval_java.library.typenames import STRING, UNKNOWN, StaticType
 
 FLOATING = ("float", "double")
 

@@ -9,10 +9,10 @@ from traceeval.backend import reasons
 from traceeval.backend.reasons import SkipError
 from traceeval_java.converting import frameworks
 from traceeval_java.converting.frameworks import UnsupportedError, marks
+from traceeval_java.library.catalog import remembered
+from traceeval_java.library.declarations import Declaration, File, Member, Type
+from traceeval_java.library.typenames import lineage, parameter_types, resolve
 from traceeval_java.parsing import syntax
-from traceeval_java.slicing.catalog import remembered
-from traceeval_java.slicing.declarations import Declaration, File, Member, Type
-from traceeval_java.slicing.typenames import lineage, parameter_types, resolve
 
 _TEST_MARKS = frozenset(
     {"Test", "ParameterizedTest", "RepeatedTest", "TestFactory", "TestTemplate", "Theory"}

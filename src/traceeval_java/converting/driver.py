@@ -6,11 +6,11 @@ from traceeval_java.converting import discovery, frameworks
 from traceeval_java.converting.discovery import Test, methods_of
 from traceeval_java.converting.frameworks import UnsupportedError, marks
 from traceeval_java.converting.parameters import Case, Cases, spelled
+from traceeval_java.library import jdk, typenames
+from traceeval_java.library.catalog import remembered
+from traceeval_java.library.declarations import Member, Type
+from traceeval_java.library.typenames import STRING, StaticType, lineage, parameter_types
 from traceeval_java.parsing import syntax
-from traceeval_java.slicing import jdk, typenames
-from traceeval_java.slicing.catalog import remembered
-from traceeval_java.slicing.declarations import Member, Type
-from traceeval_java.slicing.typenames import STRING, StaticType, lineage, parameter_types
 
 _TEMPORARY_FOLDER = 'java.nio.file.Files.createTempDirectory("test")'
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from traceeval.backend import reasons
+from traceeval_java.library import jdk, typenames
+from traceeval_java.library.catalog import remembered
+from traceeval_java.library.declarations import Declaration, Member, Type
+from traceeval_java.library.expressions import Expressions
+from traceeval_java.library.overloads import choose
 from traceeval_java.parsing import syntax
 from traceeval_java.parsing.signatures import arguments_of
-from traceeval_java.slicing import jdk, typenames
-from traceeval_java.slicing.catalog import remembered
-from traceeval_java.slicing.declarations import Declaration, Member, Type
-from traceeval_java.slicing.expressions import Expressions
-from traceeval_java.slicing.overloads import choose
 
 JUNIT5 = "org.junit.jupiter."
 ASSERTJ = "org.assertj."

@@ -13,11 +13,11 @@ from traceeval_java.converting.cleaning import clean
 from traceeval_java.converting.discovery import Test
 from traceeval_java.converting.frameworks import UnsupportedError
 from traceeval_java.converting.parameters import Case
-from traceeval_java.slicing import cutting
-from traceeval_java.slicing.declarations import File, Member, Part
-from traceeval_java.slicing.layout import Layout, read_layout
-from traceeval_java.slicing.pruning import OTHER_ENTRY, Pruned, prune
-from traceeval_java.slicing.reach import Reach
+from traceeval_java.library import cutting
+from traceeval_java.library.declarations import File, Member, Part
+from traceeval_java.library.layout import Layout, read_layout
+from traceeval_java.library.pruning import OTHER_ENTRY, Pruned, prune
+from traceeval_java.library.reach import Reach
 
 TOO_INTRICATE = "has code that the slicer cannot follow"
 

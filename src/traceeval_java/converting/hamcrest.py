@@ -8,10 +8,10 @@ from traceeval_java.converting import conditions
 from traceeval_java.converting.conditions import Condition, Value, all_of, any_of, as_list, compare, truth
 from traceeval_java.converting.frameworks import UnsupportedError, owner_of
 from traceeval_java.converting.statements import Statements
+from traceeval_java.library.declarations import Member
+from traceeval_java.library.typenames import imports_named
 from traceeval_java.parsing import syntax
 from traceeval_java.parsing.signatures import arguments_of
-from traceeval_java.slicing.declarations import Member
-from traceeval_java.slicing.typenames import imports_named
 
 
 def _calls(method: str) -> Callable[[Value, Value], Condition]:

@@ -8,10 +8,10 @@ from traceeval_java.converting import conditions
 from traceeval_java.converting.conditions import FLOATING, Condition, Value, compare, truth
 from traceeval_java.converting.frameworks import JUNIT5, UnsupportedError
 from traceeval_java.converting.statements import Statements, cast
+from traceeval_java.library.overloads import FUNCTION, NULL
+from traceeval_java.library.typenames import STRING, StaticType
 from traceeval_java.parsing import syntax
 from traceeval_java.parsing.signatures import arguments_of
-from traceeval_java.slicing.overloads import FUNCTION, NULL
-from traceeval_java.slicing.typenames import STRING, StaticType
 
 _OF_ONE: dict[str, Callable[[Value], Condition]] = {
     "assertTrue": truth,

@@ -9,12 +9,12 @@ from tree_sitter import Node
 from traceeval_java.converting import frameworks
 from traceeval_java.converting.discovery import methods_of
 from traceeval_java.converting.frameworks import UnsupportedError
+from traceeval_java.library import jdk, typenames
+from traceeval_java.library.declarations import Member, Type
+from traceeval_java.library.expressions import expressions_in
+from traceeval_java.library.typenames import STRING, StaticType
 from traceeval_java.parsing import syntax
 from traceeval_java.parsing.primitives import BOXES, NUMERIC
-from traceeval_java.slicing import jdk, typenames
-from traceeval_java.slicing.declarations import Member, Type
-from traceeval_java.slicing.expressions import expressions_in
-from traceeval_java.slicing.typenames import STRING, StaticType
 
 _EMPTY = {"String": '""', **{name: f"java.util.{name}.of()" for name in ("List", "Set", "Map")}}
 _ITERABLES = ("Iterable", "Collection", "List", "Set", "SortedSet", "EnumSet", "ArrayList")

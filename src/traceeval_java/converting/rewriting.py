@@ -11,10 +11,10 @@ from traceeval_java.converting import assertj, conditions, frameworks, hamcrest,
 from traceeval_java.converting.conditions import Value, truth
 from traceeval_java.converting.frameworks import UnsupportedError
 from traceeval_java.converting.statements import Statements, returns
+from traceeval_java.library.declarations import Declaration, Member, Type
+from traceeval_java.library.expressions import expressions_in
 from traceeval_java.parsing import syntax
 from traceeval_java.parsing.signatures import arguments_of
-from traceeval_java.slicing.declarations import Declaration, Member, Type
-from traceeval_java.slicing.expressions import expressions_in
 
 _WORTH_A_LOOK = re.compile(
     rb"\b(?:assert|assume|fail\b|[aA]rguments\b|setUp\b|tearDown\b|getName\b|super\b|expect|catchThrowable\b)"

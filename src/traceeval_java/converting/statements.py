@@ -8,10 +8,10 @@ from tree_sitter import Node
 
 from traceeval_java.converting.conditions import Condition, Value, instance_of
 from traceeval_java.converting.frameworks import UnsupportedError
+from traceeval_java.library.expressions import Expressions
+from traceeval_java.library.overloads import FUNCTION
+from traceeval_java.library.typenames import StaticType
 from traceeval_java.parsing import syntax
-from traceeval_java.slicing.expressions import Expressions
-from traceeval_java.slicing.overloads import FUNCTION
-from traceeval_java.slicing.typenames import StaticType
 
 _COMPOUND = frozenset(
     {"binary_expression", "ternary_expression", "cast_expression", "instanceof_expression"}

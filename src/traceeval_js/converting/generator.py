@@ -16,9 +16,9 @@ from traceeval_js.converting.prelude import prelude
 from traceeval_js.converting.rewriting import Rewriter
 from traceeval_js.converting.suites import Case, Suites
 from traceeval_js.converting.testfile import ParsedFile
+from traceeval_js.library.modules import parse_as_written
+from traceeval_js.library.slicer import SUPPORT_FILES, JavaScriptLibrary
 from traceeval_js.parsing.syntax import SUFFIXES, first_error
-from traceeval_js.slicing.library import SUPPORT_FILES, JavaScriptLibrary
-from traceeval_js.slicing.modules import parse_as_written
 
 READS_FILES = "reads files that lie beside its tests"
 NOT_REWRITTEN = "could not be rewritten (please report it)"

@@ -11,6 +11,7 @@ from traceeval_js.converting.contexts import ContextUse, study
 from traceeval_js.converting.frameworks import Chain, Frameworks
 from traceeval_js.converting.registrations import Registration, read_registration
 from traceeval_js.converting.scopes import Scopes, Variable, enclosing_function
+from traceeval_js.library.modules import Modules, parse_as_written, read_code
 from traceeval_js.parsing import dialects
 from traceeval_js.parsing.outline import read_module
 from traceeval_js.parsing.shapes import (
@@ -22,7 +23,6 @@ from traceeval_js.parsing.shapes import (
     required,
 )
 from traceeval_js.parsing.syntax import FUNCTIONS, field, is_typescript, parts, string_value, text
-from traceeval_js.slicing.modules import Modules, parse_as_written, read_code
 
 NODE_ASSERT = ("assert", "node:assert")
 

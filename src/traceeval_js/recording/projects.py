@@ -11,9 +11,9 @@ import attrs
 
 from traceeval.backend import Source
 from traceeval_js.analysis.packages import MANIFEST, TSCONFIG, Packages, inside
+from traceeval_js.library.layout import Layout, is_generated
 from traceeval_js.parsing import syntax
 from traceeval_js.recording.scripts import Invocation, Runner, find_invocation
-from traceeval_js.slicing.layout import Layout, is_generated
 
 LOCKS = ("pnpm-lock.yaml", "yarn.lock", "package-lock.json", "npm-shrinkwrap.json")
 

@@ -7,7 +7,7 @@ import attrs
 
 from traceeval_python.converting.marks import Mark, is_fixture, keyword, read_marks
 from traceeval_python.converting.suite import TEST_CASES, Found, SuiteFile, definitions, members
-from traceeval_python.slicing.usage import Function, chain_of
+from traceeval_python.parsing.usage import Function, chain_of
 
 
 @attrs.frozen

@@ -3,7 +3,7 @@
 import ast
 
 from traceeval_python.converting.writing import Part, Writer, arguments, is_none, name_node
-from traceeval_python.slicing.usage import chain_of, in_scope
+from traceeval_python.parsing.usage import chain_of, in_scope
 
 SIGNATURES = {
     "pytest.raises": ("expected_exception match", 1),

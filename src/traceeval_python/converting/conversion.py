@@ -12,8 +12,8 @@ from traceeval_python.converting.marks import is_fixture, read_mark
 from traceeval_python.converting.shortcuts import Shortcuts
 from traceeval_python.converting.suite import TEST_CASES, Found, SuiteFile, members
 from traceeval_python.converting.writing import Writer, name_node, unparse
-from traceeval_python.slicing.project import Project
-from traceeval_python.slicing.usage import Function, chain_of, parameters
+from traceeval_python.library.project import Project
+from traceeval_python.parsing.usage import Function, chain_of, parameters
 
 CLEANUPS = "_cleanups"
 """The attribute of a test case that holds an `ExitStack`."""

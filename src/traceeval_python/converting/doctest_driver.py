@@ -13,9 +13,9 @@ from traceeval_python.converting.skipping import BAD_DOCTEST
 from traceeval_python.converting.suite import SuiteFile
 from traceeval_python.converting.writing import Writer, import_as
 from traceeval_python.cutting.symbols import bound_names
-from traceeval_python.slicing.project import Project
-from traceeval_python.slicing.units import PARSE_ERRORS, Module, parse
-from traceeval_python.slicing.usage import Function, chain_of
+from traceeval_python.library.project import Project
+from traceeval_python.library.units import PARSE_ERRORS, Module, parse
+from traceeval_python.parsing.usage import Function, chain_of
 
 _RAISES = """
 try:

@@ -11,8 +11,8 @@ import attrs
 
 from traceeval.backend import Source
 from traceeval_python.converting.names import read_names
-from traceeval_python.slicing.units import PARSE_ERRORS, Module, parse
-from traceeval_python.slicing.usage import Function, in_scope
+from traceeval_python.library.units import PARSE_ERRORS, Module, parse
+from traceeval_python.parsing.usage import Function, in_scope
 
 TEXT_SUFFIXES = (".rst", ".md", ".txt", ".doctest", ".markdown")
 _SETTINGS = ("pytest.ini", "tox.ini", "setup.cfg", "pyproject.toml", ".pytest.ini")

@@ -18,11 +18,11 @@ from traceeval_python.converting.runner import Runner
 from traceeval_python.converting.suite import Suite
 from traceeval_python.converting.trimming import Trimmer
 from traceeval_python.converting.writing import Writer, unparse
+from traceeval_python.library.project import describe_error
+from traceeval_python.library.slicer import PythonLibrary
+from traceeval_python.library.units import PARSE_ERRORS, Module
 from traceeval_python.parsing.modules import ENTRY
-from traceeval_python.slicing.library import PythonLibrary
-from traceeval_python.slicing.project import describe_error
-from traceeval_python.slicing.units import PARSE_ERRORS, Module
-from traceeval_python.slicing.usage import Import
+from traceeval_python.parsing.usage import Import
 
 Generated = Candidate | Skipped
 

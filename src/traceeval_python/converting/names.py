@@ -4,7 +4,7 @@ import ast
 
 import attrs
 
-from traceeval_python.slicing.usage import bound_by, chain_of, imports_of
+from traceeval_python.parsing.usage import bound_by, chain_of, imports_of
 
 
 @attrs.define

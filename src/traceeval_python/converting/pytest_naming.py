@@ -13,7 +13,7 @@ from typing import Any
 from traceeval.backend import Source
 from traceeval_python.converting.marks import is_fixture
 from traceeval_python.converting.suite import Found, SuiteFile, members
-from traceeval_python.slicing.usage import Function
+from traceeval_python.parsing.usage import Function
 
 _DEFAULTS = {"python_files": "test_*.py *_test.py", "python_classes": "Test", "python_functions": "test"}
 # In pytest's order of precedence, each with the section that holds the settings.

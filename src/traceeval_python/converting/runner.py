@@ -13,9 +13,9 @@ from traceeval_python.converting.parameters import Row, arguments_of, requested
 from traceeval_python.converting.shortcuts import Shortcuts
 from traceeval_python.converting.suite import Found, SuiteFile, definitions
 from traceeval_python.converting.writing import Writer, name_node
-from traceeval_python.slicing.project import Project
-from traceeval_python.slicing.units import Module
-from traceeval_python.slicing.usage import Function, in_scope
+from traceeval_python.library.project import Project
+from traceeval_python.library.units import Module
+from traceeval_python.parsing.usage import Function, in_scope
 
 _MODULE_HOOKS = (("setUpModule", "tearDownModule"), ("setup_module", "teardown_module"))
 _CLASS_HOOKS = (("setUpClass", "tearDownClass"), ("setup_class", "teardown_class"))

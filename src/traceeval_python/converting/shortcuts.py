@@ -7,9 +7,9 @@ import ast
 
 from traceeval_python.converting.names import Names
 from traceeval_python.converting.writing import Writer, import_as, name_node
-from traceeval_python.slicing.project import Project
-from traceeval_python.slicing.units import Module
-from traceeval_python.slicing.usage import chain_of
+from traceeval_python.library.project import Project
+from traceeval_python.library.units import Module
+from traceeval_python.parsing.usage import chain_of
 
 
 def defining_module(project: Project, module: Module, name: str) -> tuple[str, str]:

@@ -12,10 +12,10 @@ import attrs
 from traceeval.backend import Source
 from traceeval_python.converting.names import read_names
 from traceeval_python.converting.writing import import_as
-from traceeval_python.slicing import conditions
-from traceeval_python.slicing.layout import Layout
-from traceeval_python.slicing.units import PARSE_ERRORS, parse
-from traceeval_python.slicing.usage import Function, bound_by, chain_of, imports_of, in_scope
+from traceeval_python.library.layout import Layout
+from traceeval_python.library.units import PARSE_ERRORS, parse
+from traceeval_python.parsing import conditions
+from traceeval_python.parsing.usage import Function, bound_by, chain_of, imports_of, in_scope
 
 TEST_CASES = ("unittest.TestCase", "unittest.IsolatedAsyncioTestCase", "unittest.case.TestCase")
 _SUCCESSORS = {"mock": "unittest.mock", "unittest2": "unittest", "py.test": "pytest"}

@@ -8,10 +8,10 @@ import attrs
 
 from traceeval_python.converting.writing import import_as, unparse
 from traceeval_python.cutting.symbols import bound_names
-from traceeval_python.slicing import conditions
-from traceeval_python.slicing.project import Project
-from traceeval_python.slicing.units import Module
-from traceeval_python.slicing.usage import Function, Import, chain_of, imports_of, parameters
+from traceeval_python.library.project import Project
+from traceeval_python.library.units import Module
+from traceeval_python.parsing import conditions
+from traceeval_python.parsing.usage import Function, Import, chain_of, imports_of, parameters
 from traceeval_python.tracing.shim.naming import first_line
 
 

@@ -4,8 +4,8 @@ import ast
 import builtins
 from collections.abc import Iterable, Sequence
 
+from traceeval_python.library.units import parse
 from traceeval_python.parsing.modules import parse_expression
-from traceeval_python.slicing.units import parse
 
 Part = ast.AST | Sequence[ast.AST]
 

@@ -13,7 +13,7 @@ from traceeval_python.cutting.cutter import Outliner, PythonCutter
 from traceeval_python.cutting.mending import Mender
 from traceeval_python.cutting.symbols import Symbols, imported
 from traceeval_python.parsing.modules import Module, parse_program, parse_strictly
-from traceeval_python.slicing.usage import Function, chain_of, in_scope, parameters
+from traceeval_python.parsing.usage import Function, chain_of, in_scope, parameters
 from traceeval_python.tracing.shim.naming import STUB_BODY
 
 _ABSTRACT_IN_PYTHON = frozenset(

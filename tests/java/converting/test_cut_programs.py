@@ -6,7 +6,7 @@ import pytest
 
 import traceeval
 from tests.java.converting.support import MAIN, TEST, generate, needs_jdk, run_all, text_of
-from tests.java.converting.test_slicing import CHECKS, driver, read
+from tests.java.converting.test_library import CHECKS, driver, read
 from tests.java.helpers import edges, main_with, program
 from tests.support import FAULTS
 from traceeval.backend import Candidate, Program, RunOptions, reasons
@@ -17,8 +17,8 @@ from traceeval.sandbox import Limits, pool
 from traceeval_java.analysis.indexer import JavaIndexer
 from traceeval_java.baseline import JavaBaseline
 from traceeval_java.cutting import JavaCutter
+from traceeval_java.library.pruning import LOMBOK
 from traceeval_java.rewriting import JavaRewriter
-from traceeval_java.slicing.pruning import LOMBOK
 from traceeval_java.tracing.tracer import JavaTracer
 
 pytestmark = needs_jdk

@@ -14,8 +14,8 @@ from traceeval.cutting.runnable import DriverRun, ProgramScissors, WholeLibrary
 from traceeval_js.analysis.indexer import JavaScriptIndexer
 from traceeval_js.baseline.analysis import JavaScriptBaseline
 from traceeval_js.cutting.library import JavaScriptProgramCutter
-from traceeval_js.slicing import reasons as js_reasons
-from traceeval_js.slicing.library import JavaScriptSlicer
+from traceeval_js.library import reasons as js_reasons
+from traceeval_js.library.slicer import JavaScriptSlicer
 
 SHAPES = """\
 /*! Copyright notice */

@@ -4,7 +4,7 @@ import traceeval
 from tests.python.converting.helpers import outcomes, outputs_of, run_all, source_of
 from traceeval.backend import HarnessOptions, reasons
 from traceeval_python.converting import skipping
-from traceeval_python.slicing.library import PythonSlicer
+from traceeval_python.library.slicer import PythonSlicer
 
 PADDING = "".join(f"    x = {number}\n" for number in range(60))
 

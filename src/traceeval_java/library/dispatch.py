@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
+from traceeval_java.library import jdk
+from traceeval_java.library.catalog import remembered
+from traceeval_java.library.declarations import Member, Part, Type
+from traceeval_java.library.expressions import methods_named
+from traceeval_java.library.overloads import may_override
+from traceeval_java.library.typenames import lineage, outside_ancestors, superclass
 from traceeval_java.parsing import syntax
-from traceeval_java.slicing import jdk
-from traceeval_java.slicing.catalog import remembered
-from traceeval_java.slicing.declarations import Member, Part, Type
-from traceeval_java.slicing.expressions import methods_named
-from traceeval_java.slicing.overloads import may_override
-from traceeval_java.slicing.typenames import lineage, outside_ancestors, superclass
 
 
 def relatives(method: Member, subtype: Type) -> list[Member]:

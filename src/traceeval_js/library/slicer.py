@@ -9,12 +9,12 @@ from traceeval.backend.reasons import SkipError
 from traceeval_js.analysis.imports import runtime_imports
 from traceeval_js.analysis.packages import MANIFEST, TSCONFIG
 from traceeval_js.analysis.resolution import Resolver
+from traceeval_js.library.closure import Closure
+from traceeval_js.library.layout import Layout
+from traceeval_js.library.manifests import compiler_settings, manifests_for
+from traceeval_js.library.modules import Modules
+from traceeval_js.library.targets import callable_functions
 from traceeval_js.parsing.outline import Module, outline
-from traceeval_js.slicing.closure import Closure
-from traceeval_js.slicing.layout import Layout
-from traceeval_js.slicing.manifests import compiler_settings, manifests_for
-from traceeval_js.slicing.modules import Modules
-from traceeval_js.slicing.targets import callable_functions
 
 SUPPORT_FILES = (MANIFEST, TSCONFIG)
 

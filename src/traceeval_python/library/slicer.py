@@ -9,13 +9,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from traceeval.backend import HarnessOptions, Program, Slice, Source, Target, reasons
 from traceeval.backend.reasons import SkipError
 from traceeval_python.converting.skipping import NOT_SOURCE
+from traceeval_python.library.layout import Layout
+from traceeval_python.library.loadable import Loadable
+from traceeval_python.library.packages import installed_packages
+from traceeval_python.library.project import Project
+from traceeval_python.library.units import Module
 from traceeval_python.parsing.modules import parse_program
-from traceeval_python.slicing.layout import Layout
-from traceeval_python.slicing.loadable import Loadable
-from traceeval_python.slicing.packages import installed_packages
-from traceeval_python.slicing.project import Project
-from traceeval_python.slicing.units import Module
-from traceeval_python.slicing.usage import Function, imports_of, in_scope
+from traceeval_python.parsing.usage import Function, imports_of, in_scope
 
 _DRIVER_RULES = """\
 Write `main.py`. It is run as a script by Python 3.11 or later, with its own folder first on the import path.

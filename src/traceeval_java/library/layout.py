@@ -5,10 +5,10 @@ import re
 import attrs
 
 from traceeval.backend import Source
+from traceeval_java.library.catalog import Catalog
+from traceeval_java.library.classpath import Classpath
+from traceeval_java.library.declarations import File
 from traceeval_java.parsing.sources import decoded
-from traceeval_java.slicing.catalog import Catalog
-from traceeval_java.slicing.classpath import Classpath
-from traceeval_java.slicing.declarations import File
 
 _NOT_CODE = re.compile(
     r"(^|/)(module-info|package-info)\.java$|(^|/)src/\w+/resources/|(^|/)META-INF/"

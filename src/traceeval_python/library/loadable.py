@@ -7,7 +7,7 @@ from traceeval.backend import Program
 from traceeval.backend.reasons import SkipError
 from traceeval_python.cutting.symbols import Symbols, bound_names, imported
 from traceeval_python.parsing.modules import Module, parse_program
-from traceeval_python.slicing.usage import Function, parameters
+from traceeval_python.parsing.usage import Function, parameters
 from traceeval_python.tracing.shim.naming import first_line
 
 Obstacle = Callable[[str, str | None], SkipError | None]

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import attrs
 from tree_sitter import Node
 
+from traceeval_java.library.catalog import remembered
+from traceeval_java.library.declarations import Member
 from traceeval_java.parsing import syntax
 from traceeval_java.parsing.signatures import parameter_name, parameters_of
-from traceeval_java.slicing.catalog import remembered
-from traceeval_java.slicing.declarations import Member
 
 
 @attrs.frozen

@@ -6,9 +6,9 @@ from collections.abc import Callable
 import attrs
 
 from traceeval.backend import Source
-from traceeval_python.slicing.layout import Layout
-from traceeval_python.slicing.units import PARSE_ERRORS, Module
-from traceeval_python.slicing.usage import Import
+from traceeval_python.library.layout import Layout
+from traceeval_python.library.units import PARSE_ERRORS, Module
+from traceeval_python.parsing.usage import Import
 
 
 class Project:

@@ -7,11 +7,11 @@ from typing import Any
 
 from traceeval_js.analysis.packages import MANIFEST, TSCONFIG
 from traceeval_js.analysis.resolution import joined, package_name, relative_specifier
+from traceeval_js.library.closure import Link
+from traceeval_js.library.layout import Layout
 from traceeval_js.parsing import dialects, syntax
 from traceeval_js.parsing.outline import Module
 from traceeval_js.parsing.shapes import has_module_syntax
-from traceeval_js.slicing.closure import Link
-from traceeval_js.slicing.layout import Layout
 from traceeval_js.toolchain.transpiling.settings import defines_fields
 
 _SHAPED_BY = {

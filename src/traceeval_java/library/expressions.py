@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
+from traceeval_java.library import jdk, typenames
+from traceeval_java.library.catalog import remembered
+from traceeval_java.library.declarations import Declaration, Member, Part, Type
+from traceeval_java.library.overloads import FUNCTION, NULL, choose, may_override
+from traceeval_java.library.typenames import STRING, UNKNOWN, Meaning, StaticType, lineage
+from traceeval_java.library.variables import Variable, variable_at
 from traceeval_java.parsing import primitives, syntax
 from traceeval_java.parsing.signatures import arguments_of, dimensions
-from traceeval_java.slicing import jdk, typenames
-from traceeval_java.slicing.catalog import remembered
-from traceeval_java.slicing.declarations import Declaration, Member, Part, Type
-from traceeval_java.slicing.overloads import FUNCTION, NULL, choose, may_override
-from traceeval_java.slicing.typenames import STRING, UNKNOWN, Meaning, StaticType, lineage
-from traceeval_java.slicing.variables import Variable, variable_at
 
 _BOOLEAN = StaticType("boolean")
 _FIXED = {

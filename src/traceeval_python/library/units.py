@@ -3,9 +3,8 @@
 import ast
 import functools
 
-from traceeval_python.parsing import modules
-from traceeval_python.slicing import conditions
-from traceeval_python.slicing.usage import Function, Import, bound_by, imports_of, in_scope
+from traceeval_python.parsing import conditions, modules
+from traceeval_python.parsing.usage import Function, Import, bound_by, imports_of, in_scope
 
 PARSE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
 

@@ -5,14 +5,14 @@ import re
 import attrs
 from tree_sitter import Node
 
+from traceeval_java.library import dispatch, jdk, typenames
+from traceeval_java.library.catalog import remembered
+from traceeval_java.library.declarations import Declaration, Import, Member, Part, Type
+from traceeval_java.library.expressions import expressions_in, methods_named
+from traceeval_java.library.typenames import Meaning, StaticType
 from traceeval_java.parsing import syntax
 from traceeval_java.parsing.signatures import arguments_of, delegates_to_this
 from traceeval_java.parsing.stubs import delegation_in
-from traceeval_java.slicing import dispatch, jdk, typenames
-from traceeval_java.slicing.catalog import remembered
-from traceeval_java.slicing.declarations import Declaration, Import, Member, Part, Type
-from traceeval_java.slicing.expressions import expressions_in, methods_named
-from traceeval_java.slicing.typenames import Meaning, StaticType
 
 LooseName = tuple[str, int | None]
 """A member's name and its number of arguments, if known, where the type that has it cannot be told.

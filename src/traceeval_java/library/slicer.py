@@ -10,14 +10,14 @@ from traceeval.backend.reasons import SkipError
 from traceeval_java.analysis import jdk_api
 from traceeval_java.analysis.declarations import SourceMethod
 from traceeval_java.analysis.outline import Outline
-from traceeval_java.slicing import cutting
-from traceeval_java.slicing.catalog import Catalog
-from traceeval_java.slicing.declarations import File, Member, Part, Type
-from traceeval_java.slicing.layout import Layout, as_utf8, read_layout
-from traceeval_java.slicing.pruning import LOMBOK, Pruned, prune
-from traceeval_java.slicing.reach import Reach
-from traceeval_java.slicing.typenames import lineage, result_type
-from traceeval_java.slicing.uses import uses_of
+from traceeval_java.library import cutting
+from traceeval_java.library.catalog import Catalog
+from traceeval_java.library.declarations import File, Member, Part, Type
+from traceeval_java.library.layout import Layout, as_utf8, read_layout
+from traceeval_java.library.pruning import LOMBOK, Pruned, prune
+from traceeval_java.library.reach import Reach
+from traceeval_java.library.typenames import lineage, result_type
+from traceeval_java.library.uses import uses_of
 
 
 class JavaSlicer:

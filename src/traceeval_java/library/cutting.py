@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from traceeval.backend import Slice
-from traceeval_java.slicing import typenames
-from traceeval_java.slicing.catalog import Catalog
-from traceeval_java.slicing.classpath import Classpath
-from traceeval_java.slicing.declarations import File, Part
-from traceeval_java.slicing.expressions import field_named, methods_named
-from traceeval_java.slicing.reach import Reach
-from traceeval_java.slicing.render import render
-from traceeval_java.slicing.uses import uses_of
+from traceeval_java.library import typenames
+from traceeval_java.library.catalog import Catalog
+from traceeval_java.library.classpath import Classpath
+from traceeval_java.library.declarations import File, Part
+from traceeval_java.library.expressions import field_named, methods_named
+from traceeval_java.library.reach import Reach
+from traceeval_java.library.render import render
+from traceeval_java.library.uses import uses_of
 
 
 def every_part(files: Iterable[File]) -> Iterator[Part]:

@@ -2,7 +2,7 @@
 
 import ast
 
-from traceeval_python.slicing.usage import chain_of
+from traceeval_python.parsing.usage import chain_of
 
 _OLDEST = (3, 11)
 _FLAGS = {"TYPE_CHECKING": False, "PY2": False, "PY3": True}

@@ -11,9 +11,9 @@ from tests.java.converting.support import MAIN, source_of, text_of
 from traceeval.backend import HarnessOptions, Origin, Program, Source
 from traceeval.source.folder import list_source
 from traceeval_java.analysis.indexer import JavaIndexer
-from traceeval_java.slicing.declarations import Member
-from traceeval_java.slicing.layout import read_layout
-from traceeval_java.slicing.library import JavaSlicer
+from traceeval_java.library.declarations import Member
+from traceeval_java.library.layout import read_layout
+from traceeval_java.library.slicer import JavaSlicer
 
 REPOSITORY = Path(__file__).parents[3]
 LIBRARY = {

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 import attrs
 from tree_sitter import Node
 
+from traceeval_java.library import jdk
+from traceeval_java.library.catalog import remembered
+from traceeval_java.library.declarations import Declaration, File, Import, Member, Part, Type
 from traceeval_java.parsing import primitives, syntax
 from traceeval_java.parsing.signatures import declared_type, dimensions
-from traceeval_java.slicing import jdk
-from traceeval_java.slicing.catalog import remembered
-from traceeval_java.slicing.declarations import Declaration, File, Import, Member, Part, Type
 
 
 @attrs.frozen

@@ -2,8 +2,8 @@
 
 from collections.abc import Container, Iterator
 
+from traceeval_java.library.declarations import File, Member, Part, Type
 from traceeval_java.parsing import syntax
-from traceeval_java.slicing.declarations import File, Member, Part, Type
 
 
 def render(file: File, kept: Container[Part]) -> bytes:

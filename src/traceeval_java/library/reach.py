@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 import attrs
 
-from traceeval_java.slicing import dispatch, jdk
-from traceeval_java.slicing.catalog import Catalog
-from traceeval_java.slicing.declarations import File, Member, Part, Type
-from traceeval_java.slicing.typenames import lineage
-from traceeval_java.slicing.uses import LooseName, uses_of
+from traceeval_java.library import dispatch, jdk
+from traceeval_java.library.catalog import Catalog
+from traceeval_java.library.declarations import File, Member, Part, Type
+from traceeval_java.library.typenames import lineage
+from traceeval_java.library.uses import LooseName, uses_of
 
 
 @attrs.define

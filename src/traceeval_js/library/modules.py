@@ -9,12 +9,12 @@ from traceeval.backend import reasons
 from traceeval.backend.reasons import SkipError
 from traceeval_js.analysis.imports import Import, runtime_imports
 from traceeval_js.analysis.resolution import Resolver
+from traceeval_js.library.layout import Layout, is_generated
+from traceeval_js.library.reasons import DATA_FILE, GENERATED
 from traceeval_js.parsing import syntax
 from traceeval_js.parsing.outline import Module, read_module
 from traceeval_js.parsing.repairs import parse_leniently
 from traceeval_js.parsing.shapes import has_module_syntax
-from traceeval_js.slicing.layout import Layout, is_generated
-from traceeval_js.slicing.reasons import DATA_FILE, GENERATED
 
 
 class Modules:

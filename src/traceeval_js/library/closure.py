@@ -10,10 +10,10 @@ from traceeval.backend import reasons
 from traceeval.backend.reasons import SkipError
 from traceeval_js.analysis.imports import Import, computed_prefixes
 from traceeval_js.analysis.resolution import Resolved, is_relative, joined, package_name
+from traceeval_js.library.modules import Modules
+from traceeval_js.library.reasons import DATA_FILE, MISSING_FILE
 from traceeval_js.parsing import dialects, syntax
 from traceeval_js.parsing.outline import Module
-from traceeval_js.slicing.modules import Modules
-from traceeval_js.slicing.reasons import DATA_FILE, MISSING_FILE
 
 
 @attrs.frozen

@@ -6,8 +6,8 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from traceeval_java.slicing.classpath import Classpath
-from traceeval_java.slicing.declarations import File, Part, Type
+from traceeval_java.library.classpath import Classpath
+from traceeval_java.library.declarations import File, Part, Type
 
 _Part = TypeVar("_Part", bound=Part)
 _Result = TypeVar("_Result")

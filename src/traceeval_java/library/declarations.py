@@ -20,7 +20,7 @@ from traceeval_java.parsing.signatures import (
 )
 
 if TYPE_CHECKING:
-    from traceeval_java.slicing.catalog import Catalog
+    from traceeval_java.library.catalog import Catalog
 
 _MAY_HAVE_CLASS_BODY = ("object_creation_expression", "enum_constant")
 _MAY_DECLARE_TYPE = re.compile(rb"\b(?:class|record|enum|interface)\s")

@@ -8,12 +8,12 @@ import attrs
 from traceeval.backend import Slice, reasons
 from traceeval.backend.edits import Edit, edited
 from traceeval.backend.reasons import SkipError
+from traceeval_java.library.cutting import every_part, third_party
+from traceeval_java.library.declarations import Declaration, File, Import, Member, Part, Type
+from traceeval_java.library.layout import Layout
+from traceeval_java.library.uses import Uses, uses_of, uses_of_signature
 from traceeval_java.parsing import syntax
 from traceeval_java.parsing.stubs import stub_for
-from traceeval_java.slicing.cutting import every_part, third_party
-from traceeval_java.slicing.declarations import Declaration, File, Import, Member, Part, Type
-from traceeval_java.slicing.layout import Layout
-from traceeval_java.slicing.uses import Uses, uses_of, uses_of_signature
 
 OTHER_ENTRY = "needs another main method, which hides the driver's"
 LOMBOK = "needs the members that Lombok generates (use --in-place)"

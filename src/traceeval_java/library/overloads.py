@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from enum import IntEnum
 
+from traceeval_java.library import jdk
+from traceeval_java.library.declarations import Declaration, Member
+from traceeval_java.library.typenames import StaticType, lineage, outside_ancestors, parameter_types
 from traceeval_java.parsing.primitives import BOXES, widens
-from traceeval_java.slicing import jdk
-from traceeval_java.slicing.declarations import Declaration, Member
-from traceeval_java.slicing.typenames import StaticType, lineage, outside_ancestors, parameter_types
 
 NULL = StaticType("null")
 FUNCTION = StaticType("->")

@@ -1,1 +1,0 @@
-"""Cuts Java libraries down to the members that a driver can reach."""
