@@ -7,12 +7,11 @@ import attrs
 
 from traceeval.common.textfiles import StrPath, read_text
 from traceeval.errors import InputError
+from traceeval.index import Edge as Edge
 from traceeval.index import Node
 
 if TYPE_CHECKING:
     import networkx
-
-Edge = tuple[str, str]
 
 
 @attrs.frozen(init=False, repr=False)
@@ -100,22 +99,22 @@ class CallGraph:
     def to_dot(self) -> str:
         from traceeval.graph_formats.writing import to_dot
 
-        return to_dot(self)
+        return to_dot(self.nodes, self.edges)
 
     def to_mermaid(self) -> str:
         from traceeval.graph_formats.writing import to_mermaid
 
-        return to_mermaid(self)
+        return to_mermaid(self.nodes, self.edges)
 
     def to_graphml(self) -> str:
         from traceeval.graph_formats.writing import to_graphml
 
-        return to_graphml(self)
+        return to_graphml(self.nodes, self.edges)
 
     def _repr_html_(self) -> str:
         from traceeval.drawing.notebook import graph_html
 
-        return graph_html(self)
+        return graph_html(self.nodes, self.edges)
 
     def __repr__(self) -> str:
         return f"<CallGraph: {len(self.nodes)} nodes, {len(self.edges)} edges>"

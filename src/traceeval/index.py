@@ -4,6 +4,8 @@ from typing import Literal
 
 import attrs
 
+Edge = tuple[str, str]
+"""A caller and its callee, by name."""
 NodeKind = Literal["top_level", "function", "method", "constructor", "lambda"]
 
 

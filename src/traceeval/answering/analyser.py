@@ -19,7 +19,7 @@ from traceeval.graph import CallGraph
 from traceeval.models import Ending, Reply, ReplyStore
 from traceeval.models.command import OutsideCommand
 from traceeval.models.records import digest
-from traceeval.scoring.places import nodes_of
+from traceeval.scoring.stored import nodes_of
 
 _LONGEST_KEPT = 2000
 """How much is stored of an output that is no graph."""

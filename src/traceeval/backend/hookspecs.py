@@ -2,8 +2,6 @@
 
 # mypy: disable-error-code="empty-body"
 
-from typing import TYPE_CHECKING
-
 import pluggy
 
 from traceeval.backend.outline import Cutter
@@ -18,10 +16,6 @@ from traceeval.backend.protocols import (
 )
 from traceeval.backend.records import PromptRules
 from traceeval.backend.suites import Recorder
-
-if TYPE_CHECKING:
-    from traceeval.models import ModelProvider
-    from traceeval.questions import ItemKind
 
 HOOK_VERSION = 1
 """A plug-in states the version that it was written for as `TRACEEVAL_HOOK_VERSION`."""
@@ -81,10 +75,10 @@ def traceeval_rewriter() -> Rewriter:
 
 
 @hookspec
-def traceeval_model_provider() -> "ModelProvider":
-    """Adds a kind of model, named `scheme:NAME`."""
+def traceeval_model_provider() -> object:
+    """Adds a kind of model, named `scheme:NAME`. It gives a `traceeval.models.ModelProvider`."""
 
 
 @hookspec
-def traceeval_question_kind() -> "ItemKind":
-    """Adds a kind of question, for `--question`."""
+def traceeval_question_kind() -> object:
+    """Adds a kind of question, for `--question`. It gives a `traceeval.questions.ItemKind`."""

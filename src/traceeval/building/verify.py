@@ -18,8 +18,9 @@ from traceeval.building.workers.readiness import Needs
 from traceeval.building.workers.workers import Workers
 from traceeval.common.progress import progress
 from traceeval.common.textfiles import StrPath
-from traceeval.corpus.corpus import VARIANT_KINDS, Corpus, load
+from traceeval.corpus.corpus import Corpus, load
 from traceeval.corpus.instance import Instance
+from traceeval.corpus.layout import VARIANT_KINDS
 from traceeval.corpus.record import Items
 from traceeval.errors import InputError
 from traceeval.graph import CallGraph

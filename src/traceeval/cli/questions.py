@@ -10,7 +10,8 @@ from traceeval.building.questions import add_items
 from traceeval.building.workers.workers import Workers
 from traceeval.cli.options import jobs_option, json_option, print_json, run_options, show
 from traceeval.common.text import counted
-from traceeval.corpus.corpus import VARIANT_KINDS, load
+from traceeval.corpus.corpus import load
+from traceeval.corpus.layout import VARIANT_KINDS
 from traceeval.corpus.writer import writing
 from traceeval.errors import TraceEvalError
 from traceeval.questions.registry import item_kinds

@@ -9,9 +9,9 @@ from traceeval.cli.options import json_option, print_json
 from traceeval.common.text import printable
 from traceeval.errors import InputError
 from traceeval.scoring import DEFAULT_PROFILE, PROFILES, Score, score
-from traceeval.scoring.inputs import is_folder_of_graphs
 from traceeval.scoring.profiles import CALLERS
 from traceeval.scoring.result import without_edges
+from traceeval.scoring.stored import is_folder_of_graphs
 
 if TYPE_CHECKING:
     from traceeval.answering.run import Run

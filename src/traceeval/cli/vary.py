@@ -10,7 +10,8 @@ from traceeval.building.variants import MADE, add_variants
 from traceeval.building.workers.workers import Workers
 from traceeval.cli.build import writer_options
 from traceeval.cli.options import jobs_option, json_option, print_json, run_options, show
-from traceeval.corpus.corpus import USUAL_VARIANT_KINDS, VARIANT_KINDS, load
+from traceeval.corpus.corpus import load
+from traceeval.corpus.layout import USUAL_VARIANT_KINDS, VARIANT_KINDS
 from traceeval.corpus.record import VariantKind
 from traceeval.errors import TraceEvalError
 from traceeval.models import Budget, Settings, open_model

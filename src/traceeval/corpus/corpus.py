@@ -13,16 +13,23 @@ from traceeval.common.textfiles import StrPath
 from traceeval.common.textfiles.versions import read_stored
 from traceeval.corpus.ids import find_copies
 from traceeval.corpus.instance import Instance
-from traceeval.corpus.layout import STATE, VARIANT_MARK, VARIANTS, Layout, locate, subfolders, variant_kind
+from traceeval.corpus.layout import (
+    MARKER,
+    VARIANT_KINDS,
+    VARIANT_MARK,
+    VARIANTS,
+    Layout,
+    locate,
+    subfolders,
+    variant_kind,
+)
+from traceeval.corpus.record import corpus_hash
 from traceeval.corpus.splits import Key, read_splits
+from traceeval.corpus.table import instance_table
 from traceeval.errors import InputError
 from traceeval.source.licence import is_allowed
 
 FORMAT = 1
-MARKER = f"{STATE}/corpus.json"
-USUAL_VARIANT_KINDS = ("renamed", "twin")
-"""Those that `vary` makes unless it is told otherwise."""
-VARIANT_KINDS = (*USUAL_VARIANT_KINDS, "longer")
 
 
 def load(path: StrPath) -> "Corpus":
@@ -37,14 +44,6 @@ def check_marker(root: Path) -> None:
     """Refuses a corpus whose marker file has a format that this release cannot read. It may have none."""
     if (root / MARKER).exists():
         read_stored(root / MARKER, FORMAT)
-
-
-def corpus_hash(content_hashes: Iterable[tuple[str, str]]) -> str:
-    """Hashes the key and content hash of each instance, in order, so that equal corpora can be recognized."""
-    digest = hashlib.sha256()
-    for key, content_hash in content_hashes:
-        digest.update(f"{key} {content_hash}\n".encode(errors="backslashreplace"))
-    return f"sha256:{digest.hexdigest()}"
 
 
 class Corpus(Sequence[Instance]):
@@ -101,7 +100,7 @@ class Corpus(Sequence[Instance]):
     def __getitem__(self, which: slice) -> "Corpus": ...
     def __getitem__(self, which: int | str | slice) -> "Instance | Corpus":
         if isinstance(which, slice):
-            return self._with(self._keys[which])
+            return self.with_keys(self._keys[which])
         if not isinstance(which, str):
             return self._instance(self._keys[which])
         language, _, id = which.strip().rpartition("/")
@@ -121,7 +120,7 @@ class Corpus(Sequence[Instance]):
     @property
     def originals(self) -> "Corpus":
         """These instances without the variants among them."""
-        return self._with([key for key in self._keys if not self._is_variant(key)])
+        return self.with_keys([key for key in self._keys if not self._is_variant(key)])
 
     @cached_property
     def families(self) -> dict[str, "Corpus"]:
@@ -130,7 +129,7 @@ class Corpus(Sequence[Instance]):
         for one in self.originals:
             if one.family:
                 members.setdefault(f"{one.language}/{one.family}", []).append((one.language, one.id))
-        return {name: self._with(keys) for name, keys in members.items()}
+        return {name: self.with_keys(keys) for name, keys in members.items()}
 
     @property
     def hash(self) -> str:
@@ -148,7 +147,7 @@ class Corpus(Sequence[Instance]):
     @property
     def unassigned(self) -> "Corpus":
         """The instances in no split: added since `split`, or left out by it as near-duplicates."""
-        return self._with([key for key in self._keys if self._split_of(key) is None])
+        return self.with_keys([key for key in self._keys if self._split_of(key) is None])
 
     def select(
         self,
@@ -172,7 +171,7 @@ class Corpus(Sequence[Instance]):
                 present = ", ".join(self.layout.languages)
                 raise InputError(f"{self.path} has no {min(absent)} instances; choose from {present}.")
             keys = [key for key in keys if key[0] in wanted]
-        chosen = self._with(keys)
+        chosen = self.with_keys(keys)
         if min_hardness is not None:
             chosen = chosen.filter(lambda one: one.hardness is not None and one.hardness >= min_hardness)
         if allowed := _several(licences):
@@ -180,7 +179,7 @@ class Corpus(Sequence[Instance]):
         return chosen._and_variants(_several(variants))
 
     def filter(self, keep: Callable[[Instance], object]) -> "Corpus":
-        return self._with([key for key in self._keys if keep(self._instance(key))])
+        return self.with_keys([key for key in self._keys if keep(self._instance(key))])
 
     def sample(self, count: int, *, seed: int = 0) -> "Corpus":
         """Draws at most `count` originals, with their selected variants. A larger sample contains a smaller.
@@ -194,12 +193,12 @@ class Corpus(Sequence[Instance]):
             if drawn and len(drawn) + len(group) > count:
                 break
             drawn.update(group)
-        return self._with([key for key in self._keys if self._original(key) in drawn])
+        return self.with_keys([key for key in self._keys if self._original(key) in drawn])
 
     def shuffled(self, *, seed: int = 0) -> "Corpus":
         """Returns these instances in the order that `sample` draws them, each variant after its original."""
         places = {key: place for place, key in enumerate(chain.from_iterable(self._draws(seed)))}
-        return self._with(sorted(self._keys, key=lambda key: (places[self._original(key)], key)))
+        return self.with_keys(sorted(self._keys, key=lambda key: (places[self._original(key)], key)))
 
     def _draws(self, seed: int) -> Iterator[Sequence[Key]]:
         """The originals in random order, a family at a time. Until a family comes up, only those are read."""
@@ -214,13 +213,11 @@ class Corpus(Sequence[Instance]):
 
     def to_pandas(self) -> Any:
         """A `DataFrame` with one row for each instance: where it is from, and its size."""
-        from traceeval.common.frames import corpus_frame
-
-        return corpus_frame(self)
+        return instance_table(self, self.split_of)
 
     def to_parquet(self, output: StrPath) -> dict[str, int]:
         """Writes these instances and their variants to a new folder. Returns the rows of each split."""
-        from traceeval.corpus.parquet import to_parquet
+        from traceeval.corpus.parquet.exporting import to_parquet
 
         return to_parquet(self, output)
 
@@ -233,7 +230,7 @@ class Corpus(Sequence[Instance]):
         wanted = (
             key for key in self._variant_keys if self._is_variant(key) and variant_kind(key[1]) in kinds
         )
-        return self._with(sorted(keys.union(key for key in wanted if self._original(key) in keys)))
+        return self.with_keys(sorted(keys.union(key for key in wanted if self._original(key) in keys)))
 
     @cached_property
     def _variant_keys(self) -> frozenset[Key]:
@@ -256,7 +253,8 @@ class Corpus(Sequence[Instance]):
             return Instance(language, id, self.layout.root / VARIANTS / language / id)
         return Instance(language, id, self.layout.languages.get(language, self.layout.root / language) / id)
 
-    def _with(self, keys: Sequence[Key]) -> "Corpus":
+    def with_keys(self, keys: Sequence[Key] | None) -> "Corpus":
+        """Another selection from the same folder. `None` selects all its originals."""
         return Corpus(self.path, self.layout, keys)
 
     def _repr_html_(self) -> str:

@@ -54,7 +54,7 @@ def instance_html(instance: "Instance") -> str:
         for path in paths[:_MOST_FILES]
     )
     more = [f"Not shown: {counted(len(paths) - _MOST_FILES, 'more file')}."] if paths[_MOST_FILES:] else []
-    return card(instance.key, lines([facts]) + graph_html(graph) + sources + lines(more))
+    return card(instance.key, lines([facts]) + graph_html(graph.nodes, graph.edges) + sources + lines(more))
 
 
 def _facts(instance: "Instance") -> str:

@@ -17,10 +17,14 @@ from traceeval.source.archive import unpack
 from traceeval.source.folder import is_clutter
 
 STATE = ".traceeval"
+MARKER = f"{STATE}/corpus.json"
 DAMAGED = f"{STATE}/damaged"
 VARIANTS = "_variants"
 LICENCES = "_licences"
 SPLITS = "splits.json"
+USUAL_VARIANT_KINDS = ("renamed", "twin")
+"""Those that `vary` makes unless it is told otherwise."""
+VARIANT_KINDS = (*USUAL_VARIANT_KINDS, "longer")
 VARIANT_MARK = "--"
 """A variant's id is its original's, this mark, and its kind, with the rung of a longer run."""
 

@@ -3,7 +3,7 @@
 import hashlib
 import itertools
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 import attrs
@@ -191,6 +191,14 @@ def content_hash(files: Mapping[str, bytes], graph: CallGraph) -> str:
     Covers the sources' bytes and what the graph says, not how its file is laid out.
     """
     return "sha256:" + hashlib.sha256((hash_files(files) + json.dumps(graph.to_dict())).encode()).hexdigest()
+
+
+def corpus_hash(content_hashes: Iterable[tuple[str, str]]) -> str:
+    """Hashes the key and content hash of each instance, in order, so that equal corpora can be recognized."""
+    digest = hashlib.sha256()
+    for key, content_hash in content_hashes:
+        digest.update(f"{key} {content_hash}\n".encode(errors="backslashreplace"))
+    return f"sha256:{digest.hexdigest()}"
 
 
 def differs_in_line_ends(files: Mapping[str, bytes], graph: CallGraph, record: InstanceRecord) -> bool:

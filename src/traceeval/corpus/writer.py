@@ -16,9 +16,9 @@ from traceeval.common.textfiles import StrPath
 from traceeval.common.textfiles.json_text import json_bytes
 from traceeval.common.textfiles.versions import read_stored
 from traceeval.common.textfiles.whole import naming
-from traceeval.corpus.corpus import FORMAT, MARKER, check_marker
+from traceeval.corpus.corpus import FORMAT, check_marker
 from traceeval.corpus.ids import slug as slug
-from traceeval.corpus.layout import DAMAGED, LICENCES, STATE, is_unpacked, keep_line_ends
+from traceeval.corpus.layout import DAMAGED, LICENCES, MARKER, STATE, is_unpacked, keep_line_ends
 from traceeval.corpus.record import hash_files
 from traceeval.errors import InputError, TraceEvalError
 

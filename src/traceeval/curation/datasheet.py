@@ -7,8 +7,9 @@ import numpy as np
 
 from traceeval.building.summary import read_summaries
 from traceeval.common.progress import progress
-from traceeval.corpus.corpus import VARIANT_KINDS, Corpus
+from traceeval.corpus.corpus import Corpus
 from traceeval.corpus.instance import Instance
+from traceeval.corpus.layout import VARIANT_KINDS
 from traceeval.curation.split import left_out_of
 from traceeval.program import count_lines
 from traceeval.scoring.contrast import contested_edges

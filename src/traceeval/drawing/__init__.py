@@ -1,1 +1,1 @@
-"""Pictures of call graphs, and the formats of other graph tools. Needs no Graphviz."""
+"""Pictures of call graphs, and what notebooks display. Needs no Graphviz."""

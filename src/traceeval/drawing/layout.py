@@ -7,7 +7,7 @@ from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
-from traceeval.graph import Edge
+from traceeval.index import Edge
 
 NODE_HEIGHT = 32
 _ROW_GAP = 10

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 
 from traceeval.common.text import counted, escaped
 from traceeval.drawing.svg import Picture, draw_comparison, draw_graph, legend
-from traceeval.graph import CallGraph, Edge
+from traceeval.index import Edge
 
 _MOST_CHARACTERS = 4000
 _MOST_SOURCE_CHARACTERS = 20_000
@@ -13,12 +13,12 @@ _CODE = "font-family:ui-monospace,Menlo,Consolas,monospace;margin:2px 0 6px 16px
 _CELL = "padding:2px 10px"
 
 
-def graph_html(graph: CallGraph) -> str:
+def graph_html(nodes: Set[str], edges: Set[Edge]) -> str:
     """Draws a graph under a line that counts its nodes and edges."""
-    summary = f"{counted(len(graph.nodes), 'node')}, {counted(len(graph.edges), 'edge')}."
-    if idle := len(graph.nodes) - len(set().union(*graph.edges)):
+    summary = f"{counted(len(nodes), 'node')}, {counted(len(edges), 'edge')}."
+    if idle := len(nodes) - len(set().union(*edges)):
         summary += f" Not drawn: {counted(idle, 'node')} with no edge."
-    return _figure(summary, draw_graph(graph.edges))
+    return _figure(summary, draw_graph(edges))
 
 
 def comparison_html(matched: Set[Edge], missed: Set[Edge], invented: Set[Edge]) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from traceeval.common.text import escaped, printable
 from traceeval.drawing.layout import NODE_HEIGHT, Box, depths, lay_out
-from traceeval.graph import Edge
+from traceeval.index import Edge
 
 MOST_NODES = 50
 MOST_EDGES = 100

@@ -1,4 +1,4 @@
-"""Reads the graphs that other tools write, and tells their formats apart by their content."""
+"""Reads and writes the graph formats of other tools. A file's content tells which one it is in."""
 
 from collections.abc import Iterable
 

@@ -23,7 +23,7 @@ def recording_html(recording: Recording) -> str:
     body = lines(_facts(recording)) + table(["file", "tests", "passed"], rows) + lines(more)
     return card(
         _heading(recording),
-        body + graph_html(recording.graph),
+        body + graph_html(recording.graph.nodes, recording.graph.edges),
         texts={"Trouble": "\n".join(_troubles(recording))},
     )
 

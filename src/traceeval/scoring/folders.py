@@ -12,8 +12,7 @@ from traceeval.corpus.layout import Layout, subfolders
 from traceeval.errors import InputError
 from traceeval.graph import CallGraph
 from traceeval.graph_formats import DOT_SUFFIXES
-from traceeval.scoring.inputs import GRAPH_FILE
-from traceeval.scoring.places import nodes_of
+from traceeval.scoring.stored import GRAPH_FILE, nodes_of
 from traceeval.source.folder import is_clutter
 
 _SUFFIXES = (".json", *DOT_SUFFIXES)

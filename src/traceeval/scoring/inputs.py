@@ -1,13 +1,11 @@
 """Reads the forms in which a graph can be handed to `score`."""
 
-import os
 from collections.abc import Iterable, Mapping, Set
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from traceeval.common.textfiles import StrPath
 from traceeval.errors import InputError
 from traceeval.graph import CallGraph, Edge
-from traceeval.index import Node
 
 if TYPE_CHECKING:
     import networkx
@@ -24,40 +22,8 @@ GraphLike: TypeAlias = (
     "CallGraph | HasGraph | Mapping[str, Iterable[str]] | Iterable[Edge] | networkx.DiGraph[str] | StrPath"
 )
 
-GRAPH_FILE = "callgraph.json"
-
-_RECORDING_FILE = "recording.json"
 _LISTS = (list, tuple, set, frozenset)
 _FORMS = "give a CallGraph, a dict of caller to callees, pairs, a networkx graph or the path of a graph file"
-
-
-def loaded(graph: object, nodes: Iterable[Node] = ()) -> object:
-    """The graph of a trace or recording, or at a path: a file, or a program's or recording's folder.
-
-    `nodes` are as for `CallGraph.load`.
-    """
-    if not isinstance(graph, (str, os.PathLike)):
-        own = getattr(graph, "graph", None)
-        return own if isinstance(own, CallGraph) else graph
-    if is_folder_of_graphs(graph):
-        raise InputError(f"{graph} is a folder with no {GRAPH_FILE}; give two graph files or two folders.")
-    path = os.path.expanduser(graph)
-    file = os.path.join(path, GRAPH_FILE) if os.path.isdir(path) else path
-    stored = CallGraph.load(file, nodes)
-    folder, name = os.path.split(file)
-    if name != GRAPH_FILE or not os.path.isfile(os.path.join(folder, _RECORDING_FILE)):
-        return stored
-    from traceeval.recording.recording import Recording
-
-    # The recording's own graph also knows its language, aliases and places.
-    recorded = Recording.load(folder).graph
-    return recorded if recorded == stored else stored
-
-
-def is_folder_of_graphs(path: StrPath) -> bool:
-    """Says whether a path is a folder of many graphs, and not one program's folder with its own graph."""
-    path = os.path.expanduser(path)
-    return os.path.isdir(path) and not os.path.isfile(os.path.join(path, GRAPH_FILE))
 
 
 def read_graph(graph: Any, role: str) -> tuple[Set[Edge], Set[str], bool]:

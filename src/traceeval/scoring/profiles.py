@@ -11,10 +11,10 @@ from traceeval.common.textfiles import StrPath
 from traceeval.errors import InputError
 from traceeval.graph import CallGraph
 from traceeval.scoring import paper, stdlib
-from traceeval.scoring.inputs import GraphLike, is_folder_of_graphs, loaded, read_graph
-from traceeval.scoring.places import nodes_of
+from traceeval.scoring.inputs import GraphLike, read_graph
 from traceeval.scoring.resolving import PYTHON_OR_JAVASCRIPT, resolve_edges
 from traceeval.scoring.result import Comparison, Score, Settings
+from traceeval.scoring.stored import is_folder_of_graphs, loaded, nodes_of
 
 PROFILES = ("resolved", "exact", "paper")
 DEFAULT_PROFILE = "resolved"

@@ -65,7 +65,7 @@ class Trace:
 
         return card(
             f"The program {_WHAT_HAPPENED[self.outcome]}.",
-            graph_html(self.graph) if self.graph else "",
+            graph_html(self.graph.nodes, self.graph.edges) if self.graph else "",
             texts={"evidence": self.evidence, "stdout": self.stdout, "stderr": self.stderr},
             footer=f"{self.engine} on {self.runtime}; confinement: {self.confinement}" if self.engine else "",
         )

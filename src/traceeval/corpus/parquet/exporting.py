@@ -6,28 +6,42 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from traceeval.common.progress import note, progress
 from traceeval.common.textfiles import StrPath
-from traceeval.corpus.corpus import MARKER, VARIANT_KINDS, Corpus, corpus_hash
 from traceeval.corpus.instance import Instance
-from traceeval.corpus.layout import LICENCES, SPLITS, STATE, VARIANT_MARK, VARIANTS, subfolders, variant_kind
+from traceeval.corpus.layout import (
+    LICENCES,
+    MARKER,
+    SPLITS,
+    STATE,
+    VARIANT_KINDS,
+    VARIANT_MARK,
+    VARIANTS,
+    subfolders,
+    variant_kind,
+)
 from traceeval.corpus.parquet import corpus_files
 from traceeval.corpus.parquet.card import dataset_card
 from traceeval.corpus.parquet.columns import FORMAT, Row, arrow, file_cell
 from traceeval.corpus.parquet.labels import label_cells
 from traceeval.corpus.parquet.new_folder import new_folder
 from traceeval.corpus.parquet.shards import write_shards
+from traceeval.corpus.record import corpus_hash
 from traceeval.corpus.splits import Key
 from traceeval.errors import InputError
 from traceeval.program import LABEL_FILES
 from traceeval.source.folder import is_clutter, read_program
 from traceeval.source.licence import UNKNOWN
 
+if TYPE_CHECKING:
+    from traceeval.corpus.corpus import Corpus
+
 _MOST_NAMED = 5
 
 
-def to_parquet(corpus: Corpus, output: StrPath) -> dict[str, int]:
+def to_parquet(corpus: "Corpus", output: StrPath) -> dict[str, int]:
     """Writes a corpus as a Parquet dataset in a new folder. Returns how many rows each split has."""
     arrow()
     root = corpus.layout.root
@@ -43,7 +57,7 @@ def to_parquet(corpus: Corpus, output: StrPath) -> dict[str, int]:
         licences: Counter[str] = Counter()
         verified: Counter[bool] = Counter()
 
-        def rows(part: Corpus) -> Iterator[Row]:
+        def rows(part: "Corpus") -> Iterator[Row]:
             for instance in part:
                 carried = list(itertools.islice(pieces, pieces_per_row))
                 yield {**_row(instance, chosen), **shared, "corpus_files": carried}
@@ -61,25 +75,25 @@ def to_parquet(corpus: Corpus, output: StrPath) -> dict[str, int]:
     return {name: len(part) for name, part in splits.items()}
 
 
-def _contents(corpus: Corpus) -> tuple[Corpus, list[str]]:
+def _contents(corpus: "Corpus") -> tuple["Corpus", list[str]]:
     """The instances with their variants, and those of the corpus's own files that still hold for them."""
     layout = corpus.layout
-    root, whole = layout.root, Corpus(corpus.path, layout)
+    root, whole = layout.root, corpus.with_keys(None)
     own_files = corpus_files.list_corpus_files(root)
     keys = set(_keys(corpus.select(variants=VARIANT_KINDS)))
     is_one_language = corpus.path.resolve() in map(Path.resolve, layout.languages.values())
     if is_one_language or not keys.issuperset(_keys(whole)):
-        return Corpus(corpus.path, layout, sorted(keys)), [path for path in own_files if path == MARKER]
+        return corpus.with_keys(sorted(keys)), [path for path in own_files if path == MARKER]
     home = root / VARIANTS
     # This includes variants whose original is gone, which no selection finds.
     keys.update(
         (name, id) for name in subfolders(home) for id in subfolders(home / name) if VARIANT_MARK in id
     )
     _mention_left_out(corpus)
-    return Corpus(corpus.path, layout, sorted(keys)), own_files
+    return corpus.with_keys(sorted(keys)), own_files
 
 
-def _mention_left_out(corpus: Corpus) -> None:
+def _mention_left_out(corpus: "Corpus") -> None:
     root, languages = corpus.layout.root, corpus.layout.languages
     known = {SPLITS, STATE, LICENCES, VARIANTS, *(folder.name for folder in languages.values())}
     names = (path.name for path in root.iterdir())
@@ -91,7 +105,7 @@ def _mention_left_out(corpus: Corpus) -> None:
         note(f"A build of {corpus.path} is unfinished. Only the instances that it has stored are exported.")
 
 
-def _dataset_splits(corpus: Corpus) -> dict[str, Corpus]:
+def _dataset_splits(corpus: "Corpus") -> dict[str, "Corpus"]:
     """Variants get splits of their own, so that nobody scores them with the originals by accident."""
     groups: dict[tuple[str | None, str], list[Key]] = {}
     for instance in corpus:
@@ -103,11 +117,11 @@ def _dataset_splits(corpus: Corpus) -> dict[str, Corpus]:
         name = re.sub(r"\W", "_", "_".join(filter(None, [split or "unassigned", kind])), flags=re.ASCII)
         while name in splits or name == "all":  # `datasets` keeps that word for itself.
             name += "_"
-        splits[name] = Corpus(corpus.path, corpus.layout, groups[split, kind])
+        splits[name] = corpus.with_keys(groups[split, kind])
     return splits
 
 
-def _row(instance: Instance, corpus: Corpus) -> Row:
+def _row(instance: Instance, corpus: "Corpus") -> Row:
     labels = label_cells(instance)
     root, record, texts = corpus.layout.root, instance.record, instance.texts
     program = read_program(instance.folder)
@@ -138,7 +152,7 @@ def _read(folder: Path, paths: Iterable[str]) -> dict[str, bytes]:
     return {path: (folder / path).read_bytes() for path in paths}
 
 
-def _keys(corpus: Corpus) -> Iterator[Key]:
+def _keys(corpus: "Corpus") -> Iterator[Key]:
     return ((instance.language, instance.id) for instance in corpus)
 
 

@@ -8,7 +8,7 @@ from traceeval.common.languages import canonical_language
 from traceeval.common.progress import progress
 from traceeval.common.textfiles import StrPath
 from traceeval.common.textfiles.json_text import json_bytes
-from traceeval.corpus.corpus import Corpus, corpus_hash, load
+from traceeval.corpus.corpus import Corpus, load
 from traceeval.corpus.instance import Instance
 from traceeval.corpus.layout import SPLITS, STATE, VARIANT_MARK, VARIANTS, Layout, keep_line_ends
 from traceeval.corpus.parquet.columns import Row, arrow, file_content
@@ -16,6 +16,7 @@ from traceeval.corpus.parquet.corpus_files import Pieces, is_corpus_file, is_not
 from traceeval.corpus.parquet.labels import label_cells
 from traceeval.corpus.parquet.new_folder import new_folder
 from traceeval.corpus.parquet.shards import find_shards, read_shard
+from traceeval.corpus.record import corpus_hash
 from traceeval.corpus.splits import Key
 from traceeval.errors import InputError
 
