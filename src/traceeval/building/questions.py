@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import attrs
 
-from traceeval.backend import Program
+from traceeval.backend import Program, Suite
 from traceeval.building.gate.gate import Rejection
 from traceeval.building.gate.logs import NO_LOG, NOT_REPEATABLE, steady_log
 from traceeval.building.in_place.logs import logs_in_place
@@ -71,11 +71,16 @@ class _Made(NamedTuple):
 
 
 def add_items(
-    instances: Iterable[Instance], writer: Writer, settings: RunSettings, workers: Workers
+    instances: Iterable[Instance],
+    writer: Writer,
+    settings: RunSettings,
+    workers: Workers,
+    ready: Mapping[str, Suite] | None = None,
 ) -> Outcome:
     """Stores the items of each kind that an instance lacks. Those that it has never change.
 
-    Give all the members of a family, since their items are chosen together.
+    Give all the members of a family, since their items are chosen together. `ready` is as for
+    `logs_in_place`.
     """
     outcome = Outcome()
     groups: defaultdict[tuple[str, str], list[tuple[str, Path]]] = defaultdict(list)
@@ -103,7 +108,7 @@ def add_items(
             made = workers.map(_make, (_task(members(key), writer.root, settings) for key in keys))
             yield from (zip(members(key), own, strict=False) for key, own in zip(keys, made, strict=True))
         tests = (one for key in sorted(lacking & in_place) for one in members(key))
-        for logs in logs_in_place(writer.root, tests, settings, workers.jobs):
+        for logs in logs_in_place(writer.root, tests, settings, workers.jobs, ready=ready):
             for key in sorted(set(map(_group, logs))):
                 family = [one for one in members(key) if one in logs]
                 task = _task(family, writer.root, settings)

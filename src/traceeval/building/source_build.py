@@ -102,7 +102,7 @@ class SourceBuild:
             )
             self._failures.append(TraceEvalError(message))
         summaries = [build.summarize(self._fingerprint) for build in builds]
-        self._add_items(summaries)
+        self._add_items(summaries, builds)
         doubts = sum((build.doubts for build in builds), Counter[str]())
         for cause, count in doubts.items():
             note(
@@ -113,10 +113,19 @@ class SourceBuild:
             return [one.unfinished() for one in summaries]
         return summaries
 
-    def _add_items(self, built: list[SourceSummary]) -> None:
+    def _add_items(
+        self, built: list[SourceSummary], builds: list[LanguageBuild | InPlaceLanguageBuild]
+    ) -> None:
         root = self._writer.root
+        ready = {
+            facts: suite
+            for build in builds
+            if isinstance(build, InPlaceLanguageBuild)
+            for facts, suite in build.suites_with_instances.items()
+        }
         instances = (Instance(one.language, id, root / one.language / id) for one in built for id in one.ids)
-        if failures := add_items(instances, self._writer, self._options.settings, self._workers).failures:
+        outcome = add_items(instances, self._writer, self._options.settings, self._workers, ready)
+        if failures := outcome.failures:
             note(
                 f"Warning: the calls of {len(failures):,} of {self._source.origin.name}'s instances could "
                 "not be logged, so they have only a graph; `traceeval questions` tries them again."

@@ -1,7 +1,8 @@
 """Takes the call logs of instances in place, by running their tests again."""
 
+import contextlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from traceeval.backend import Skipped, Suite, SuiteTest
@@ -24,22 +25,32 @@ _NO_TEST_LOG = Rejection(RUN_FAILED, "Its test did not pass, or made more calls 
 
 
 def logs_in_place(
-    root: Path, instances: Iterable[Instance], settings: RunSettings, jobs: int, *, compare: bool = True
+    root: Path,
+    instances: Iterable[Instance],
+    settings: RunSettings,
+    jobs: int,
+    *,
+    compare: bool = True,
+    ready: Mapping[str, Suite] | None = None,
 ) -> Iterator[Logs]:
     """The logs of these instances of the corpus in `root`, in their own names, a test file at a time.
 
-    With `compare`, a log must be the same in all the runs that the gate makes of a test.
+    With `compare`, a log must be the same in all the runs that the gate makes of a test. `ready` has the
+    suites that need not be set up again, by the path of their stored facts.
     """
     settings = with_suite_limits(settings)
     suites: defaultdict[tuple[str, str, str], list[Instance]] = defaultdict(list)
     for instance in instances:
         suites[instance.language, _stored(instance).project, _stored(instance).suite].append(instance)
-    for (language, *_), own in suites.items():
+    for (language, _project, facts), own in suites.items():
         recorder = installed().recorders.get(language)
         if not (isinstance(recorder, LoggingRecorder) and recorder.logs_calls):
             yield dict.fromkeys(own, Rejection(NO_LOG))
             continue
-        with suite_again(root, language, _stored(own[0]), settings) as (suite, _):
+        with contextlib.ExitStack() as cleanup:
+            suite: Suite | Skipped | None = (ready or {}).get(facts)
+            if suite is None:
+                suite, _ = cleanup.enter_context(suite_again(root, language, _stored(own[0]), settings))
             if isinstance(suite, Skipped):
                 detail = f"Its suite cannot be set up: {suite.reason}. {suite.detail}".strip()
                 yield dict.fromkeys(own, Rejection(RUN_FAILED, detail, "a suite was not set up"))
