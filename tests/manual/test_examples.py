@@ -73,8 +73,7 @@ def add_release(folder, instance):
 @pytest.fixture
 def folder(prepared, page, tmp_path, monkeypatch):
     here = shutil.copytree(prepared, tmp_path / "here")
-    language = page.stem.removesuffix("-harnesses")
-    write(here / "program", PROGRAMS.get(language, PROGRAMS["python"]))
+    write(here / "program", PROGRAMS.get(page.stem, PROGRAMS["python"]))
     shutil.copytree(here / "examples/libraries/java", here / "path/to/project")
     shutil.copytree(here / "examples/libraries/javascript", here / "path/to/checkout")
     for empty in ("lib", "path/to/checkout/node_modules"):
