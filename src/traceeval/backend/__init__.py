@@ -6,6 +6,7 @@ from traceeval.backend.hookspecs import hookimpl
 from traceeval.backend.inputs import Input, InputLister, Inputs
 from traceeval.backend.loops import LoopWriter
 from traceeval.backend.outline import Cutter, LibraryOutline, Part, ProgramCutter, Stub
+from traceeval.backend.probe_report import ProbeReport, read_report
 from traceeval.backend.protocols import (
     HarnessGenerator,
     Indexer,
@@ -99,6 +100,7 @@ __all__ = [
     "Origin",
     "Outcome",
     "Part",
+    "ProbeReport",
     "Program",
     "ProgramCutter",
     "ProgramIndex",
@@ -135,6 +137,7 @@ __all__ = [
     "hookimpl",
     "network_env",
     "read_call_log",
+    "read_report",
     "unpack",
     "user_cache",
 ]

@@ -7,13 +7,17 @@ import attrs
 
 from traceeval.backend import (
     EnvironmentOption,
+    Execution,
     Failure,
     Observation,
+    Outcome,
     Program,
     ProgramIndex,
     RunOptions,
     Sandbox,
+    Workspace,
     read_call_log,
+    read_report,
 )
 from traceeval_java.parsing.entry import find_entry
 from traceeval_java.parsing.syntax import SUFFIXES
@@ -22,8 +26,8 @@ from traceeval_java.toolchain.classpath import class_path
 from traceeval_java.toolchain.compiler import Compiled, compile_library, compile_program
 from traceeval_java.toolchain.jdk import find_jdk
 from traceeval_java.toolchain.jvm import limit_passed, program_command
-from traceeval_java.tracing.report import read_report
 
+_AGENT_FAILED = re.compile(r"^traceeval agent failed: (.*)", re.M)
 _PARAMETER = re.compile(r"[(,]([^,)\[]+)")
 
 
@@ -79,20 +83,30 @@ class JavaTracer:
                 return Observation(execution=execution, failure=failure)
             if options.engine is None:
                 return Observation(execution=execution)
-            seen = read_report(workspace.read("report") or b"", compiled, execution)
+            seen = _observation(workspace, compiled, execution)
             if options.logs_calls:
                 # A static initializer that calls no node is not in the graph, and so not in the log.
                 in_graph = set(seen.nodes)
                 names = [name if name in in_graph else None for name in compiled.nodes]
                 seen = attrs.evolve(seen, call_log=read_call_log(workspace, names, sandbox.limits.calls))
-            calls = workspace.read("calls")
-        if options.counts_calls:
+        if options.counts_calls and seen.calls is None:
             # A JVM that halts writes no count, and then each edge stands for one call.
-            seen = attrs.evolve(seen, calls=int(calls) if calls and calls.isdigit() else len(seen.edges))
+            seen = attrs.evolve(seen, calls=len(seen.edges))
         if options.is_scouting:
             return seen
         # Only the compiler knows which of the user's jars a parameter's type is from.
         return attrs.evolve(seen, index=_index_with_types_of(seen.nodes, program)) if libraries else seen
+
+
+def _observation(workspace: Workspace, compiled: Compiled, execution: Execution) -> Observation:
+    # The agent gives its cause on stderr, since often the cause is that it cannot write its report.
+    if execution.outcome is not Outcome.OK and (complaint := _AGENT_FAILED.search(execution.stderr)):
+        failure = Failure(Outcome.TRACER_ERROR, f"the agent could not go on ({complaint[1]}).")
+        return Observation(execution=execution, failure=failure)
+    seen = read_report(workspace, (None, *compiled.nodes)).observation(execution)
+    callers = {caller for caller, _ in seen.edges}
+    nodes = tuple(name for name in seen.nodes if name in callers or not name.endswith(":<clinit>()"))
+    return attrs.evolve(seen, nodes=nodes, node_files=compiled.node_files)
 
 
 def _index_with_types_of(nodes: tuple[str, ...], program: Program) -> ProgramIndex:

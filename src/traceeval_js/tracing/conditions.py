@@ -1,10 +1,9 @@
 """Gives a run the clock, locale and time zone of its seed, and says how many seeds a program needs."""
 
 import re
-from collections.abc import Collection
 
 from traceeval.backend import Conditions
-from traceeval.backend.conditions import FEWEST_SEEDS, SEEDS_FOR_HASH_ORDER, SEEDS_FOR_THE_CLOCK
+from traceeval.backend.conditions import FEWEST_SEEDS
 from traceeval_js.parsing.outline import Outline
 
 _SEEDS_FOR_EVERY_PLACE = 5
@@ -24,14 +23,7 @@ def variables_for(seed: int | None) -> dict[str, str]:
     }
 
 
-def seeds_needed(outline: Outline, consulted: Collection[str]) -> int:
-    """Says how many seeds a program must agree under.
-
-    `consulted` is what the shim saw a run use: `clock` or `random`.
-    """
-    if "clock" in consulted:
-        return SEEDS_FOR_THE_CLOCK
-    if "random" in consulted:
-        return SEEDS_FOR_HASH_ORDER
+def fewest_seeds(outline: Outline) -> int:
+    """Says how many seeds a program must agree under, even if it used no clock and no random numbers."""
     knows_its_place = any(_KNOWS_ITS_PLACE.search(module.source) for module in outline.modules)
     return _SEEDS_FOR_EVERY_PLACE if knows_its_place else FEWEST_SEEDS

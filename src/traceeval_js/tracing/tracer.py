@@ -1,5 +1,7 @@
 """Runs a JavaScript or TypeScript program in the sandbox, and reads what the shim witnessed."""
 
+from collections.abc import Collection
+
 import attrs
 
 from traceeval.backend import (
@@ -14,7 +16,9 @@ from traceeval.backend import (
     Sandbox,
     Workspace,
     read_call_log,
+    read_report,
 )
+from traceeval.backend.probe_report import REPORT_FILE, REPORT_HEADER, Note
 from traceeval_js.parsing import syntax
 from traceeval_js.parsing.outline import Outline, find_entry, outline
 from traceeval_js.toolchain.node import NodeRuntime, find_node, find_packages
@@ -23,7 +27,6 @@ from traceeval_js.tracing import conditions, diagnosis
 from traceeval_js.tracing.diagnosis import SHIM
 from traceeval_js.tracing.insertions import restore_excerpts
 from traceeval_js.tracing.plan import Plan, make_plan
-from traceeval_js.tracing.report import HEADER, read_report
 
 
 class JavaScriptTracer:
@@ -63,7 +66,7 @@ class JavaScriptTracer:
             execution = sandbox.run(_prepare(entry, options, plan, node, workspace, runnable), workspace)
             stderr = restore_excerpts(execution.stderr, plan.handle) if plan else execution.stderr
             execution = attrs.evolve(execution, stderr=runnable.as_written(workspace.scrub(stderr)))
-            written = workspace.read("report")
+            report = read_report(workspace, (None, *plan.nodes) if plan else ())
             log = read_call_log(workspace, (None, *plan.nodes), most_calls) if plan and most_calls else None
         failure = diagnosis.out_of_memory(execution, sandbox) or diagnosis.syntax_error(execution)
         if plan is None:
@@ -71,17 +74,15 @@ class JavaScriptTracer:
         has_insertions = options.engine == "probe" or options.logs_calls
         if failure is not None and failure.outcome is Outcome.SYNTAX_ERROR and has_insertions:
             failure = _broken_by_probe(program, plan, failure, node, sandbox) or failure
-        report = read_report(written, plan, entry)
-        return Observation(
-            execution=execution,
-            failure=failure or _tracer_failure(report.trouble, report.saw_entry, execution),
-            nodes=plan.nodes,
-            edges=report.edges,
+        seen, loaded = report.observation(execution), report.notes.get(Note.LOADED, ())
+        return attrs.evolve(
+            seen,
+            failure=failure or seen.failure or _entry_unseen(entry, loaded, execution),
             aliases=plan.aliases,
             node_files=plan.node_files,
-            started_process=report.started_process,
-            seeds=conditions.seeds_needed(known.outline, report.consulted),
-            calls=None if report.calls is None else report.calls + report.loads,
+            seeds=max(seen.seeds, conditions.fewest_seeds(known.outline)),
+            # The probe counts the calls of functions only.
+            calls=None if seen.calls is None else seen.calls + len(loaded),
             call_log=log,
         )
 
@@ -137,7 +138,7 @@ def _prepare(
         readable.append(SHIM)
     if plan is not None:
         (workspace.root / "plan.json").write_bytes(plan.encoded)
-        (workspace.root / "report").write_bytes(HEADER)
+        (workspace.root / REPORT_FILE).write_bytes(REPORT_HEADER)
         flags += ("--require", str(SHIM / f"{options.engine}.cjs"))
         env |= conditions.variables_for(options.seed)
         env["TRACEEVAL_WORKSPACE"] = str(workspace.root)
@@ -178,7 +179,7 @@ def _broken_by_probe(
     return None
 
 
-def _tracer_failure(trouble: str | None, saw_entry: bool, execution: Execution) -> Failure | None:
-    if trouble is None and not saw_entry and execution.outcome is Outcome.OK:
-        trouble = "the tracer did not see the entry being loaded."
-    return None if trouble is None else Failure(Outcome.TRACER_ERROR, trouble)
+def _entry_unseen(entry: str, loaded: Collection[str], execution: Execution) -> Failure | None:
+    if entry not in loaded and execution.outcome is Outcome.OK:
+        return Failure(Outcome.TRACER_ERROR, "the tracer did not see the entry being loaded.")
+    return None

@@ -24,15 +24,16 @@ from traceeval.backend import (
     Sandbox,
     Workspace,
     read_call_log,
+    read_report,
 )
-from traceeval.backend.conditions import FEWEST_SEEDS, SEEDS_FOR_HASH_ORDER, SEEDS_FOR_THE_CLOCK
+from traceeval.backend.conditions import FEWEST_SEEDS, SEEDS_FOR_HASH_ORDER
+from traceeval.backend.probe_report import Note
 from traceeval_python.analysis.hash_order import may_rest_on_hash_order
 from traceeval_python.parsing.modules import ENTRY, SUFFIXES
 from traceeval_python.toolchain.interpreter import Interpreter, interpreter_for
 from traceeval_python.tracing.compiled_files import CompiledFiles
-from traceeval_python.tracing.shim import report
 
-_SHIM = Path(report.__file__).resolve().with_name("__init__.py")
+_SHIM = Path(__file__).resolve().parent / "shim" / "__init__.py"
 _IMPORT_MACHINERY = re.compile(rb"meta_path|path_hooks|__import__|sys\.modules|addaudithook")
 _RUNS_FILES = re.compile(rb"\b(?:exec|eval|pdb|bdb|trace|profile|cProfile|runcode|runsource)\b|Loader")
 _HEAVY_IMPORT = re.compile(
@@ -87,7 +88,7 @@ class PythonTracer:
             execution = _scrubbed(sandbox.run(fork, workspace), workspace)
             if reuses:
                 _compiled.keep(kind, payload["sources"], workspace)
-            seen = _observation(execution, workspace.read(report.FILE_NAME))
+            seen = _observation(execution, workspace)
             if options.logs_calls:
                 log = read_call_log(workspace, seen.nodes, sandbox.limits.calls)
                 seen = attrs.evolve(seen, call_log=log)
@@ -139,13 +140,10 @@ def _settings(interpreter: Interpreter, payload: dict[str, Any]) -> dict[str, st
 
 
 def _memory_failure(execution: Execution) -> Failure | None:
-    if execution.outcome is Outcome.CRASH and _last_words(execution).startswith("MemoryError"):
+    last_words = execution.stderr.strip().rpartition("\n")[2]
+    if execution.outcome is Outcome.CRASH and last_words.startswith("MemoryError"):
         return Failure(Outcome.OUT_OF_MEMORY, "MemoryError; --max-memory allows more.")
     return None
-
-
-def _last_words(execution: Execution) -> str:
-    return execution.stderr.strip().rpartition("\n")[2]
 
 
 def _plain_python(interpreter: Interpreter, workspace: Workspace) -> str:
@@ -166,57 +164,11 @@ def _scrubbed(execution: Execution, workspace: Workspace) -> Execution:
     )
 
 
-def _observation(execution: Execution, written: bytes | None) -> Observation:
-    def failed(outcome: Outcome, evidence: str) -> Observation:
-        return Observation(execution=execution, failure=Failure(outcome, evidence))
-
-    if not written:
-        missing = Failure(
-            Outcome.TRACER_ERROR, f"the tracer's report is missing. {_last_words(execution)}".strip()
-        )
-        return Observation(execution=execution, failure=_memory_failure(execution) or missing)
-    if written.startswith(report.FULL):
-        return failed(Outcome.TRACER_ERROR, "the graph does not fit in its file; --max-file allows more.")
-    try:
-        nodes, edges, notes = _read_records(written)
-    except (ValueError, IndexError):
-        return failed(Outcome.TRACER_ERROR, "the tracer's report was damaged.")
+def _observation(execution: Execution, workspace: Workspace) -> Observation:
+    report = read_report(workspace)
+    if report.damage and (failure := _memory_failure(execution)):
+        return Observation(execution=execution, failure=failure)
     if execution.outcome is not Outcome.OK:
-        if report.SYNTAX_ERROR in notes:
-            return failed(Outcome.SYNTAX_ERROR, notes[report.SYNTAX_ERROR])
-        if report.OUT_OF_MEMORY in notes:
-            return failed(Outcome.OUT_OF_MEMORY, f"{notes[report.OUT_OF_MEMORY]}; --max-memory allows more.")
-    elif report.LOST in notes:
-        return failed(Outcome.TRACER_ERROR, notes[report.LOST])
-    elif report.WHOLE not in notes:
-        return failed(
-            Outcome.TRACER_ERROR, "it ended before the engine could confirm that it saw every call."
-        )
-    return Observation(
-        execution=execution,
-        nodes=tuple(nodes),
-        edges=edges,
-        started_process=report.STARTED_PROCESS in notes,
-        node_files=nodes,
-        seeds=SEEDS_FOR_THE_CLOCK if report.READ_THE_CLOCK in notes else FEWEST_SEEDS,
-        calls=int(notes[report.CALLS]) if notes.get(report.CALLS, "").isdecimal() else None,
-    )
-
-
-def _read_records(written: bytes) -> tuple[dict[str, str], tuple[tuple[str, str], ...], dict[str, str]]:
-    """Nodes with their files, edges, and notes."""
-    nodes: list[tuple[str, str]] = []
-    edges, file = [], ""
-    notes: dict[str, str] = {}
-    for record in written.rstrip(b"\0").decode("utf-8", "surrogatepass").split("\0"):
-        kind, text = record[0], record[1:]
-        if kind == report.NODE:
-            nodes.append((text, file))
-        elif kind == report.EDGE:
-            caller, callee = text.split(" ")
-            edges.append((nodes[int(caller)][0], nodes[int(callee)][0]))
-        elif kind == report.FILE:
-            file = text
-        else:
-            notes.setdefault(kind, text)
-    return dict(nodes), tuple(edges), notes
+        # An engine that loses track lets the program go on, so the crash is the program's own.
+        report = report.without(Note.LOST)
+    return report.observation(execution)

@@ -19,7 +19,7 @@ module.exports = function setConditions(witness, start, replaceMethod) {
 
   /** @param {keyof typeof consulted} what */
   function note(what) {
-    if (!consulted[what]) witness.write('consulted', what);
+    if (!consulted[what]) witness.write(what);
     consulted[what] = true;
   }
 

@@ -44,15 +44,15 @@ function replaceMethod(holder, key, behaviour) {
 }
 
 /**
- * The file is opened for each line, so the program can neither close it nor get its descriptor.
+ * The file is opened for each record, so the program can neither close it nor get its descriptor.
  * @param {string} report
- * @param {string} line
+ * @param {string} record
  */
-function append(report, line) {
+function append(report, record) {
   try {
     const descriptor = openSync(report, APPEND);
     try {
-      writeSync(descriptor, line);
+      writeSync(descriptor, record);
     } finally {
       closeSync(descriptor);
     }
@@ -161,7 +161,7 @@ function createWitness(root) {
     planText: fs.readFileSync(`${root}/plan.json`, 'utf8'),
     folder: `${root}/program/`,
     shimFolder: `${__dirname}/`,
-    append: (line) => append(`${root}/report`, line),
+    append: (record) => append(`${root}/report`, record),
   });
 }
 
@@ -190,6 +190,7 @@ function start(engine) {
   vm.runInThisContext(`const ${handle} = ${handle}shim, ${handle}written = ${handle}.written;`);
   Reflect.deleteProperty(globalThis, `${handle}shim`);
   for (const path of Object.keys(require.cache)) delete require.cache[path];
+  witness.write('whole');
 }
 
 module.exports = {

@@ -9,6 +9,17 @@
 const { Error, JSON, Map, Promise, RegExp, Set, decodeURIComponent } = globalThis;
 const LINE_BREAK = /\r\n|[\n\r\u2028\u2029]/g;
 const FIELD_INITIALIZER = '<instance_members_initializer>';
+/** The kinds of record that the core's `read_report` knows. */
+const LETTERS = {
+  edge: 'e',
+  whole: 'w',
+  lost: 'l',
+  process: 'p',
+  clock: 'c',
+  random: 'r',
+  loaded: 'i',
+  calls: 'k',
+};
 
 /** @type {(error: unknown, sites: NodeJS.CallSite[]) => unknown} */
 Error.prepareStackTrace = (_, sites) => sites;
@@ -120,8 +131,8 @@ module.exports = function createWitness(host) {
     return { file, start, isTopLevel: false, initializesFields: line.includes(FIELD_INITIALIZER) };
   };
 
-  /** @param {...unknown} items */
-  const write = (...items) => host.append(JSON.stringify(items) + '\n');
+  /** @type {(kind: keyof typeof LETTERS, text?: string | number) => void} Adds a record to the report. */
+  const write = (kind, text = '') => host.append(`${LETTERS[kind]}${text}`.replaceAll('\0', ' ') + '\0');
 
   /** @param {string} text */
   const withoutInsertions = (text) => text.replace(insertion, '');
@@ -194,7 +205,7 @@ module.exports = function createWitness(host) {
     addEdge(caller, callee) {
       const key = caller * plan.nodeCount + callee;
       if (!edges.has(key)) {
-        write(caller, callee);
+        write('edge', `${caller} ${callee}`);
         edges.add(key);
       }
     },

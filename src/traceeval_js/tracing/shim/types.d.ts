@@ -84,7 +84,7 @@ export interface Host {
   /** The program's folder, with a final slash. */
   folder: string;
   shimFolder: string;
-  append(line: string): void;
+  append(record: string): void;
 }
 
 export type Witness = ReturnType<typeof import('./realm.cjs')>;

@@ -1,7 +1,7 @@
-"""The channel on which the graph leaves the program's process.
+"""Writes the report by which the graph leaves the program's process, in the format of the core's reader.
 
 It is a mapped file, so each record is safe once written, whatever the program then does to its
-descriptors and however it exits. Records are a kind, a text and a zero byte.
+descriptors and however it exits. The shim cannot import the core, so the records' letters are repeated here.
 """
 
 import mmap
@@ -12,6 +12,7 @@ FILE_NAME = "report"
 COMPILED_FILE = "compiled"
 """With a number: what a scouting run leaves of one source file, for the next."""
 
+OPENED = "o"
 FILE = "f"
 """The path of the nodes that follow."""
 NODE = "n"
@@ -69,7 +70,7 @@ class Report:
 
     def __init__(self, path: str, nodes: dict[str, str], file_limit: int) -> None:
         """`nodes` gives each one's file."""
-        records, latest = [], None
+        records, latest = [_record(OPENED, "")], None
         for node, file in nodes.items():
             if file != latest:
                 records.append(_record(FILE, latest := file))

@@ -30,7 +30,7 @@ public final class Agent {
       Time.startAt(clock);
     }
     if (Boolean.getBoolean("traceeval.counts")) {
-      Report.countCalls(new File(folder, "calls"));
+      Report.countCalls();
     }
     prepare(Integer.parseInt(settings[0]), settings[1]);
   }

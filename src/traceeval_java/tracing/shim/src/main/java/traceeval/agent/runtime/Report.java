@@ -11,8 +11,8 @@ import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * The tracer's channel: a file of pairs of big-endian ints, caller and callee, numbered from 1. A
- * pair whose caller is 0 is an event. Each is written at once, since the JVM may halt at any time.
+ * Writes the report by which the graph leaves the JVM, in the format of the core's reader. Nodes
+ * are numbered from 1. Each record is written at once, since the JVM may halt at any time.
  */
 public final class Report {
   /** Stands for the caller of a node that has none. */
@@ -23,10 +23,14 @@ public final class Report {
 
   static final boolean LOGS_CALLS = MOST_CALLS > 0;
 
-  private static final int OPENED = 1;
-  private static final int STARTED_PROCESS = 2;
-  private static final int FAILED = 3;
-  private static final int READ_CLOCK = 4;
+  private static final char OPENED = 'o';
+  private static final char EDGE = 'e';
+  private static final char WHOLE = 'w';
+  private static final char LOST = 'l';
+  private static final char STARTED_PROCESS = 'p';
+  private static final char READ_CLOCK = 'c';
+  private static final char CALLS = 'k';
+
   private static final int FAILURE_STATUS = 70;
 
   private static final int RECENT_SIZE = 1 << 14;
@@ -36,7 +40,12 @@ public final class Report {
   private static final long[] RECENT = new long[RECENT_SIZE];
 
   private static final Set<Long> WRITTEN = new HashSet<>();
-  private static final byte[] PAIR = new byte[Long.BYTES];
+
+  /** By their letter, the notes that have been written. */
+  private static final boolean[] NOTED = new boolean[Byte.MAX_VALUE];
+
+  /** Has room for a letter, two numbers, the space between them and a zero. */
+  private static final byte[] EDGE_RECORD = new byte[24];
 
   /** Null in a test run, or a JVM that the program started. An interrupt would close a channel. */
   private static FileOutputStream out;
@@ -49,16 +58,16 @@ public final class Report {
 
   private Report() {}
 
-  /** At the JVM's shutdown, the count goes into this file. */
-  static void countCalls(File file) {
+  /** At the JVM's shutdown, the count goes into the report. */
+  static void countCalls() {
     calls = new AtomicLong();
     Runtime.getRuntime()
         .addShutdownHook(
             new Thread("traceeval") {
               @Override
               public void run() {
-                try (FileOutputStream count = new FileOutputStream(file)) {
-                  count.write(calls.toString().getBytes(StandardCharsets.UTF_8));
+                try {
+                  write(CALLS, calls.toString());
                 } catch (IOException error) {
                   throw fail(error);
                 }
@@ -94,7 +103,8 @@ public final class Report {
 
   static void open(File file) throws IOException {
     out = new FileOutputStream(file, true);
-    writeOnce(OPENED);
+    note(OPENED);
+    note(WHOLE);
   }
 
   static void edge(int caller, int callee) {
@@ -119,11 +129,11 @@ public final class Report {
 
   /** Inserted after the calls that start a process. */
   public static void startedProcess() {
-    writeOnce(STARTED_PROCESS);
+    note(STARTED_PROCESS);
   }
 
   static void readClock() {
-    writeOnce(READ_CLOCK);
+    note(READ_CLOCK);
   }
 
   /** Ends the JVM, because the program could catch anything thrown and go on unseen. */
@@ -135,7 +145,7 @@ public final class Report {
       cause.addSuppressed(unavailable);
     }
     try {
-      write(FAILED);
+      write(LOST, "the agent could not go on.");
     } catch (IOException unavailable) {
       cause.addSuppressed(unavailable);
     }
@@ -146,7 +156,7 @@ public final class Report {
   private static synchronized void writeOnce(long pair) {
     if (!WRITTEN.contains(pair)) {
       try {
-        write(pair);
+        writeEdge(pair);
       } catch (IOException error) {
         throw fail(error);
       }
@@ -155,12 +165,40 @@ public final class Report {
     }
   }
 
-  private static synchronized void write(long pair) throws IOException {
-    for (int i = 0; i < Long.BYTES; i++) {
-      PAIR[i] = (byte) (pair >>> (Long.SIZE - Byte.SIZE * (i + 1)));
+  private static synchronized void note(char letter) {
+    if (out != null && !NOTED[letter]) {
+      try {
+        out.write(new byte[] {(byte) letter, 0});
+      } catch (IOException error) {
+        throw fail(error);
+      }
+      NOTED[letter] = true;
     }
+  }
+
+  private static synchronized void write(char letter, String text) throws IOException {
     if (out != null) {
-      out.write(PAIR);
+      out.write((letter + text + '\0').getBytes(StandardCharsets.UTF_8));
     }
+  }
+
+  /** Makes no string, since the stack or the heap may be nearly full. */
+  private static void writeEdge(long pair) throws IOException {
+    if (out != null) {
+      int start = digitsBefore(EDGE_RECORD.length - 1, (int) pair);
+      EDGE_RECORD[--start] = ' ';
+      start = digitsBefore(start, (int) (pair >>> Integer.SIZE));
+      EDGE_RECORD[--start] = EDGE;
+      out.write(EDGE_RECORD, start, EDGE_RECORD.length - start);
+    }
+  }
+
+  /** Puts a node's number into the edge's record, and returns where it starts. */
+  private static int digitsBefore(int end, int node) {
+    int start = end;
+    for (int rest = node; rest > 0; rest /= 10) {
+      EDGE_RECORD[--start] = (byte) ('0' + rest % 10);
+    }
+    return start;
   }
 }
