@@ -73,23 +73,19 @@ def test_a_source_that_was_left_halfway_does_not_leak_into_the_next(generators):
     assert list(shared(generators, uneven(), None, 2)) == UNEVEN
 
 
-def test_a_killed_generator_goes_on_where_it_was(generators, tmp_path):
-    def die_once(part, turn):
-        if (part, turn) == (2, 30) and not (tmp_path / "died").exists():
-            (tmp_path / "died").touch()
-            os.kill(os.getpid(), signal.SIGKILL)
+@pytest.mark.parametrize(
+    "lose_the_share",
+    [lambda: os.kill(os.getpid(), signal.SIGKILL), lambda: setattr(generating, "_outputs", None)],
+    ids=["killed", "silently replaced"],
+)
+def test_a_lost_process_is_an_error_and_the_next_source_gets_another(generators, lose_the_share):
+    def midway(part, turn):
+        if (part, turn) == (2, 10):
+            lose_the_share()
 
-    assert list(shared(generators, uneven(die_once), None, 2)) == UNEVEN
-    assert (tmp_path / "died").exists()
-
-
-def test_a_process_that_is_silently_replaced_loses_no_output(generators):
-    def lose_all_state(part, turn):
-        if (part, turn) == (2, 10) and not hasattr(os, "has_lost_it"):
-            os.has_lost_it = True
-            generating._in_progress.clear()
-
-    assert list(shared(generators, uneven(lose_all_state), None, 1)) == UNEVEN
+    with pytest.raises(traceeval.TraceEvalError, match="build again to go on"):
+        list(shared(generators, uneven(midway), None, 2))
+    assert list(shared(generators, uneven(), None, 2)) == UNEVEN
 
 
 def test_a_generators_error_reaches_the_caller(generators):

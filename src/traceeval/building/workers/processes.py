@@ -8,9 +8,7 @@ import time
 from concurrent.futures import Executor
 
 from traceeval.backend.registry import installed
-from traceeval.errors import TraceEvalError
 
-MOST_RESTARTS = 3
 OBJECTS_BETWEEN_COLLECTIONS = 100_000
 """Syntax trees are many small objects, and at Python's own threshold collecting takes a fifth of the time."""
 
@@ -23,11 +21,6 @@ def start_processes(count: int, env: dict[str, str] | None = None) -> Executor:
     processes: Executor = ProcessPoolExecutor(count, initializer=_settle_in, initargs=(os.getpid(),), env=env)
     processes.submit(int)  # They start with the first task, and should be ready when there is work.
     return processes
-
-
-def keep_dying() -> TraceEvalError:
-    """Makes the error to raise when restarting the worker processes has not helped."""
-    return TraceEvalError("Worker processes keep dying, perhaps for lack of memory; try fewer --jobs.")
 
 
 def _settle_in(parent: int) -> None:

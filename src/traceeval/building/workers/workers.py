@@ -10,20 +10,16 @@ from typing import Self, TypeVar
 from traceeval.backend import HarnessGenerator, HarnessOptions, Source
 from traceeval.backend.protocols import SplittableGenerator
 from traceeval.building.workers.generating import Generated, Generators, Share
-from traceeval.building.workers.processes import (
-    MOST_RESTARTS,
-    OBJECTS_BETWEEN_COLLECTIONS,
-    keep_dying,
-    start_processes,
-)
+from traceeval.building.workers.processes import OBJECTS_BETWEEN_COLLECTIONS, start_processes
 from traceeval.building.workers.readiness import Needs, shortfall
 from traceeval.common.parallel import job_count, ordered_map
-from traceeval.errors import UnavailableError
+from traceeval.errors import TraceEvalError, UnavailableError
 from traceeval.sandbox import pool
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
+_MOST_RESTARTS = 3
 _QUEUED = 256
 """A test that never ends holds up one worker for seconds, and the others should have work meanwhile."""
 _MOST_SHARES = 8
@@ -104,7 +100,7 @@ class Workers:
                 unanswered.append(task)
                 yield task
 
-        for _ in range(MOST_RESTARTS + 1):
+        for _ in range(_MOST_RESTARTS + 1):
             self._check()
             executor = self._executor()
             try:
@@ -117,7 +113,7 @@ class Workers:
                 with self._starting:
                     if self._own is executor:
                         self._own = None
-        raise keep_dying()
+        raise TraceEvalError("Worker processes keep dying, perhaps for lack of memory; try fewer --jobs.")
 
     def _executor(self) -> Executor | None:
         with self._starting:
