@@ -247,6 +247,14 @@ def test_wrong_options_are_refused(corpus, options, message):
         call_graphs(**{"corpus": corpus} | options)
 
 
+def test_the_command_refuses_without_a_traceback(tmp_path):
+    argv = [sys.executable, "-m", "inspect_ai", "eval", "traceeval/call_graphs", "--model", "mockllm/model"]
+    done = subprocess.run(argv, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert "add -T corpus=FOLDER" in done.stderr
+    assert "Traceback" not in done.stdout + done.stderr
+
+
 def test_another_question_is_scored_by_accuracy(tmp_path):
     corpus = add_asked(add_asked(tmp_path / "asked", "a_0"), "b_0")
 

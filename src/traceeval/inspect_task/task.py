@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 import attrs
+import click
 from inspect_ai import Task, task
-from inspect_ai._util.error import PrerequisiteError
 from inspect_ai.dataset import MemoryDataset, Sample
 from inspect_ai.model import (
     ChatMessage,
@@ -15,7 +15,6 @@ from inspect_ai.model import (
     ChatMessageUser,
     GenerateConfig,
 )
-from rich.markup import escape
 
 from traceeval.answering.evaluation import Evaluation
 from traceeval.answering.options import Options
@@ -43,12 +42,11 @@ _MESSAGES: dict[str, type[ChatMessageSystem | ChatMessageUser | ChatMessageAssis
 }
 
 
-class _TaskInputError(InputError, PrerequisiteError):
-    """Inspect prints errors of its own kind without a traceback."""
+class _TaskInputError(InputError, click.ClickException):
+    """An `InputError` that the `inspect` command, which is built on click, prints without a traceback."""
 
-    def __init__(self, error: InputError) -> None:
-        self.args = error.args
-        self.message = escape(str(error))
+    def __init__(self, message: str) -> None:
+        click.ClickException.__init__(self, message)
 
 
 @task
@@ -63,7 +61,7 @@ def call_graphs(corpus: StrPath | None = None, **options: Any) -> Task:
             raise InputError("The task needs the path of a corpus; add -T corpus=FOLDER.")
         return _task(corpus, _checked(options))
     except InputError as error:
-        raise _TaskInputError(error) from None
+        raise _TaskInputError(str(error)) from None
 
 
 def _task(corpus: StrPath, chosen: Options) -> Task:
