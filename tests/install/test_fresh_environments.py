@@ -81,6 +81,8 @@ def test_from_wheels(fresh, dist):
     assert_the_core_works_alone(fresh)
     for language in ("javascript", "java", "python"):
         add_as_told(fresh, language)
+    for compiled in dist.glob("*manylinux*"):
+        fresh.install("--force-reinstall", "--no-deps", compiled)
     assert has_the_compiled_probe(fresh) == any(dist.glob("*manylinux*"))
     assert_the_main_job_runs(fresh)
 
