@@ -2,7 +2,6 @@
 
 import _signal  # type: ignore[import-not-found]
 import sys
-from _weakref import CallableProxyType, ProxyType, ReferenceType
 from atexit import _run_exitfuncs
 from collections.abc import Callable
 from gc import get_objects, get_referents
@@ -10,6 +9,7 @@ from os import P_ALL, WEXITED, WNOHANG, WNOWAIT, getpid, kill
 from resource import RUSAGE_CHILDREN, getrusage
 from types import BuiltinFunctionType, FunctionType
 from typing import Any
+from weakref import CallableProxyType, ProxyType, ReferenceType
 
 if sys.platform == "linux":
     from os import waitid
@@ -24,9 +24,6 @@ _IS_SPENT: dict[str, Callable[[Any], bool]] = {
     "builtins.generator": lambda generator: not generator.gi_suspended,
     "builtins.coroutine": lambda coroutine: coroutine.cr_frame is None,
     "builtins.async_generator": lambda generator: generator.ag_frame is None,
-    "asyncio.unix_events._UnixSelectorEventLoop": lambda loop: loop.is_closed(),
-    "_asyncio.Task": lambda task: task.done() and not task._log_traceback,
-    "_asyncio.Future": lambda future: not future._log_traceback,
     "_io.StringIO": lambda _: True,
     "_io.BytesIO": lambda _: True,
 }
@@ -125,7 +122,10 @@ def finalizers_are_pending() -> bool:
 
 
 def _is_bookkeeping(callback: object) -> bool:
-    """The callbacks with which abstract classes, thread-locals, weak sets and weak keys forget a member."""
+    """Whether a callback only makes an abstract class, thread-local or weak collection forget a member.
+
+    They are known by name. Should Python rename one, the process merely ends the slow way.
+    """
     if type(callback) is BuiltinFunctionType:
         return callback.__name__ in ("_destroy", "_localdummy_destroyed")
     return type(callback) is FunctionType and callback.__qualname__.startswith(_FORGETFUL)
