@@ -5,6 +5,7 @@ from traceeval.backend.conditions import Conditions
 from traceeval.backend.hookspecs import hookimpl
 from traceeval.backend.inputs import Input, InputLister, Inputs
 from traceeval.backend.loops import LoopWriter
+from traceeval.backend.names import NameMatcher, NameRules
 from traceeval.backend.outline import Cutter, LibraryOutline, Part, ProgramCutter, Stub
 from traceeval.backend.probe_report import ProbeReport, read_report
 from traceeval.backend.protocols import (
@@ -93,6 +94,8 @@ __all__ = [
     "LibraryOutline",
     "Limits",
     "LoopWriter",
+    "NameMatcher",
+    "NameRules",
     "Node",
     "NodeKind",
     "NotFoundError",

@@ -4,6 +4,7 @@
 
 import pluggy
 
+from traceeval.backend.names import NameRules
 from traceeval.backend.outline import Cutter
 from traceeval.backend.protocols import (
     HarnessGenerator,
@@ -62,6 +63,11 @@ def traceeval_slicer() -> Slicer:
 @hookspec
 def traceeval_prompt_rules() -> PromptRules:
     """What a prompt must say about the language."""
+
+
+@hookspec
+def traceeval_name_rules() -> NameRules:
+    """Tells scoring which nodes a predicted name can mean."""
 
 
 @hookspec

@@ -9,6 +9,7 @@ from typing import Any
 import pluggy
 
 from traceeval.backend import hookspecs
+from traceeval.backend.names import NameRules
 from traceeval.backend.outline import Cutter
 from traceeval.backend.protocols import (
     HarnessGenerator,
@@ -117,6 +118,10 @@ class Registry:
     @property
     def prompt_rules(self) -> Mapping[str, PromptRules]:
         return self._by_language("traceeval_prompt_rules")
+
+    @property
+    def name_rules(self) -> Mapping[str, NameRules]:
+        return self._by_language("traceeval_name_rules")
 
     @property
     def static_baselines(self) -> Mapping[str, StaticBaseline]:

@@ -1,4 +1,4 @@
-"""Which nodes a dotted name can mean: the rules for Python, JavaScript and any language we do not know."""
+"""Which nodes a dotted name can mean: the rules for Python and JavaScript, and the default for others."""
 
 import re
 from collections.abc import Collection, Mapping, Set

@@ -12,7 +12,7 @@ from traceeval.errors import InputError
 from traceeval.graph import CallGraph
 from traceeval.scoring import paper, stdlib
 from traceeval.scoring.inputs import GraphLike, read_graph
-from traceeval.scoring.resolving import PYTHON_OR_JAVASCRIPT, resolve_edges
+from traceeval.scoring.resolving import PYTHON_OR_JAVASCRIPT, backend_rules, resolve_edges
 from traceeval.scoring.result import Comparison, Score, Settings
 from traceeval.scoring.stored import is_folder_of_graphs, loaded, nodes_of
 
@@ -71,6 +71,8 @@ def score(
             else:
                 comparison = Comparison(predicted, edges)
             settings = _settings(profile, language, origin, listed)
+            if rules := backend_rules(canonical_language(language)):
+                settings |= {("rules", f"{rules.language}-{rules.version}")}
 
     if callers == "ran":
         comparison = _among_callers_that_ran(comparison, truth, canonical_language(language or ""), profile)

@@ -4,6 +4,7 @@ Nothing here sees the gold's edges.
 """
 
 from collections.abc import Mapping, Set
+from typing import TYPE_CHECKING
 from unicodedata import normalize
 
 from traceeval.graph import Edge
@@ -12,9 +13,14 @@ from traceeval.scoring.dotted_names import DottedNames
 from traceeval.scoring.java_names import JavaNames
 from traceeval.scoring.markup import peelings
 
+if TYPE_CHECKING:
+    from traceeval.backend.names import NameMatcher, NameRules
+
 PYTHON_OR_JAVASCRIPT = "python-or-javascript"
 """Stands for the language where the shape of the names does not tell the two apart."""
 
+_OWN_LANGUAGES = frozenset(("python", "javascript", "java", PYTHON_OR_JAVASCRIPT, ""))
+"""Scoring has the rules for these, and for a graph with no language, so it loads no backend for them."""
 _CONSTRUCTORS = {
     "python": (".__init__", ".__new__"),
     "javascript": (".constructor",),
@@ -59,15 +65,29 @@ def _other_accent_forms(spellings: list[str]) -> list[str]:
     return [form for one in spellings for form in (normalize("NFC", one), normalize("NFD", one))]
 
 
-def names_of(
-    nodes: Set[str], aliases: Mapping[str, str], language: str, lookups: int
-) -> DottedNames | JavaNames:
+def backend_rules(language: str) -> "NameRules | None":
+    """Returns the rules that an installed backend supplies for a language that scoring does not know."""
+    if language in _OWN_LANGUAGES:
+        return None
+    from traceeval.backend.registry import installed
+
+    return installed().name_rules.get(language)
+
+
+def names_of(nodes: Set[str], aliases: Mapping[str, str], language: str, lookups: int) -> "NameMatcher":
+    """Returns the language's matcher for one gold graph, fit to be asked about `lookups` names."""
+    if rules := backend_rules(language):
+        if rules.matcher:
+            return rules.matcher(nodes, {alias: node for alias, node in aliases.items() if node in nodes})
+        return DottedNames(nodes, aliases, rules.constructors, lookups)
     if language == "java":
         return JavaNames(nodes, aliases, lookups)
     return DottedNames(nodes, aliases, _CONSTRUCTORS.get(language, ()), lookups)
 
 
 def _is_library(name: str, language: str) -> bool:
+    if rules := backend_rules(language):
+        return rules.is_library(name)
     if language == PYTHON_OR_JAVASCRIPT:
         return stdlib.has("python", name) or stdlib.has("javascript", name)
     return stdlib.has(language, name)

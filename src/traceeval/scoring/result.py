@@ -13,7 +13,7 @@ from traceeval.version import __version__
 Settings = frozenset[tuple[str, str]]
 """Pairs of setting and value. A sum of scores may have several values for one setting."""
 
-_SIGNATURE_ORDER = ("profile", "language", "nodes", "stdlib", "callers")
+_SIGNATURE_ORDER = ("profile", "language", "nodes", "stdlib", "rules", "callers")
 _CALLERS_THAT_RAN = ("callers", "ran")
 _LOWER_BOUND = (
     "Precision against a run is a lower bound: an edge that this run lacks may occur on another input."
