@@ -1,11 +1,13 @@
 """Bash for traceeval: a small but real backend. docs/backends.md walks through it."""
 
-from traceeval.backend import HarnessGenerator, Indexer, PromptRules, Tracer, hookimpl
-from traceeval_bash.harness import TestFunctions
+from traceeval.backend import HarnessGenerator, Indexer, NameRules, PromptRules, Tracer, hookimpl
+from traceeval_bash.generator import TestFunctions
 from traceeval_bash.indexer import BashIndexer
 from traceeval_bash.tracer import BashTracer
 
 TRACEEVAL_HOOK_VERSION = 1
+
+_BUILT_INS = {"cd", "echo", "eval", "exit", "local", "printf", "read", "return", "set", "source", "test"}
 
 
 @hookimpl
@@ -21,6 +23,11 @@ def traceeval_harness_generator() -> HarnessGenerator:
 @hookimpl
 def traceeval_indexer() -> Indexer:
     return BashIndexer()
+
+
+@hookimpl
+def traceeval_name_rules() -> NameRules:
+    return NameRules(language="bash", version=1, is_library=_BUILT_INS.__contains__)
 
 
 @hookimpl

@@ -8,14 +8,13 @@ from pathlib import Path
 
 from traceeval.backend import (
     Command,
-    Failure,
     InputError,
     Observation,
-    Outcome,
     Program,
     RunOptions,
     Sandbox,
     UnavailableError,
+    read_report,
 )
 from traceeval_bash.indexer import SUFFIXES, BashIndexer, module_name
 
@@ -49,25 +48,24 @@ class BashTracer:
     def run(self, program: Program, options: RunOptions, sandbox: Sandbox) -> Observation:
         bash = _bash()[0]
         with sandbox.workspace(program) as workspace:
-            traced = {"BASH_ENV": str(PROBE), "TRACEEVAL_REPORT": str(workspace.root / "report")}
+            traced = {
+                "BASH_ENV": str(PROBE),
+                "TRACEEVAL_REPORT": str(workspace.root / "report"),
+                "TRACEEVAL_MOST_CALLS": str(sandbox.limits.calls if options.logs_calls else 0),
+            }
             command = Command(
                 (str(bash), self.default_entry), traced if options.engine else {}, (bash, PROBE)
             )
             execution = sandbox.run(command, workspace)
-            report = workspace.scrub((workspace.read("report") or b"").decode(errors="replace")).splitlines()
-        if options.engine is None or execution.outcome is not Outcome.OK:
-            return Observation(execution=execution)
-        if len(report) < 2 or "__traceeval_note" not in report[-2] or report[-1] != "end":
-            lost = Failure(Outcome.TRACER_ERROR, "the program replaced the DEBUG or EXIT trap.")
-            return Observation(execution=execution, failure=lost)
-        frames = (line.split("\t") for line in report[:-2])
-        return Observation(
-            execution=execution,
-            nodes=tuple(node.name for node in BashIndexer().index(program).nodes),
-            edges=tuple((_node(*fields[:2]), _node(*fields[2:])) for fields in frames),
-        )
+            if options.engine is None:
+                return Observation(execution=execution)
+            nodes = [node.name for node in BashIndexer().index(program).nodes]
+            report = read_report(workspace, nodes, lambda frame: _node(workspace.scrub(frame)))
+        return report.observation(execution, logs_calls=options.logs_calls)
 
 
-def _node(path: str, function: str) -> str:
+def _node(frame: str) -> str:
+    """Names a frame, which the probe spells as its file, a tab and its function."""
+    path, _, function = frame.rpartition("\t")
     module = module_name(posixpath.normpath(path))
     return f"{module}.{function}" if function else module

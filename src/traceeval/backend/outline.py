@@ -84,6 +84,6 @@ class LibraryOutline(Protocol):
 
 @runtime_checkable
 class ProgramCutter(Cutter, Protocol):
-    """What a `Cutter` adds so that candidates can come with their whole library."""
+    """What a `Cutter` adds so that a whole library can be cut down to what its candidates need."""
 
     def outline_library(self, library: Program) -> LibraryOutline: ...

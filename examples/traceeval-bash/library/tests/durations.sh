@@ -19,3 +19,13 @@ test_total() {
     total 1h 30
     [[ $REPLY == 3630 ]]
 }
+
+test_total_of_numbers() {
+    total 10 20 30
+    [[ $REPLY == 60 ]]
+}
+
+test_total_stops_at_an_unknown_unit() {
+    total 5 1m 7 2d 9 || true
+    [[ $REPLY == "unknown unit d" ]]
+}

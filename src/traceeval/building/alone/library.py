@@ -15,6 +15,7 @@ from traceeval.building.gate.gate import Rejection, Scouted, Screened
 from traceeval.cutting.cut import TooLongError
 from traceeval.cutting.runnable import Breadth, DriverRun, ProgramScissors, WholeLibrary
 from traceeval.cutting.runs import Run
+from traceeval.cutting.uncut import NoCutter
 from traceeval.errors import UnavailableError
 from traceeval.source.changes import Changes
 
@@ -45,8 +46,10 @@ class Library:
         self, language: str, files: Program, checker: Checker, budget: int, changes: Changes | None
     ) -> None:
         cutter, indexer = installed().cutters.get(language), installed().indexers.get(language)
-        if not isinstance(cutter, ProgramCutter) or indexer is None:
-            raise UnavailableError(f"The {language} backend offers whole libraries and cannot cut them.")
+        if indexer is None:
+            raise UnavailableError(f"The {language} backend offers whole libraries and has no indexer.")
+        if not isinstance(cutter, ProgramCutter):
+            cutter = NoCutter(language)
         nodes = (index := indexer.index(files)).nodes
         self._branching = {site.caller for site in index.call_sites if site.conditional}
         self.budget = budget

@@ -28,4 +28,5 @@ class TestFunctions:
                     library_files=frozenset(library),
                     file=path,
                     test=test[1],
+                    is_whole=True,
                 )
