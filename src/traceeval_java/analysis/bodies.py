@@ -11,14 +11,14 @@ from traceeval_java.analysis.declarations import SourceClass, SourceMethod
 from traceeval_java.analysis.facts import Body, Call, Cell, RunInitializers, Value
 from traceeval_java.analysis.jdk_api import jdk_type
 from traceeval_java.analysis.model import OBJECT, UNKNOWN, Method, Type
-from traceeval_java.analysis.outline import Outline
+from traceeval_java.analysis.outline import Definitions
 from traceeval_java.analysis.place import Place, Reading, reads
 from traceeval_java.analysis.scopes import raw
 from traceeval_java.parsing import syntax
 from traceeval_java.parsing.signatures import CONSTRUCTOR, arguments_of, delegates_to_this, parameter_name
 
 
-def read_program(outline: Outline) -> Reading:
+def read_program(outline: Definitions) -> Reading:
     """Reads a program's classes, and makes a body for each of their methods.
 
     The methods' code is left for `Body.read`, since most of a slice is never reached.
@@ -88,7 +88,7 @@ def _read_method(written: SourceMethod, at: Place) -> None:
         at.body.parameters.append(at.declare(parameter_name(parameter), type_))
     with contextlib.suppress(RecursionError):
         if written.is_constructor and written.delegation is None and not written.is_stub:
-            _construct(at.cls.bases[0], [], at)
+            _construct(at.cls.bases[0], at)
         if written.runs_initializers:
             at.note(RunInitializers(at.cls, at.this))
         if written.node.type == "compact_constructor_declaration":
@@ -101,12 +101,19 @@ def _read_method(written: SourceMethod, at: Place) -> None:
 @reads("explicit_constructor_invocation")
 def _delegation(node: Node, at: Place, expected: Type) -> None:
     at.read(node.child_by_field_name("object"))
-    _construct(at.cls.type if delegates_to_this(node) else at.cls.bases[0], arguments_of(node), at)
+    _construct(at.cls.type if delegates_to_this(node) else at.cls.bases[0], at, node)
 
 
-def _construct(type_: Type, arguments: list[Node], at: Place) -> None:
+def _construct(type_: Type, at: Place, written: Node | None = None) -> None:
     constructors = type_.cls.methods_named(CONSTRUCTOR) if type_.cls else []
-    call(CONSTRUCTOR, constructors, at.this.typed(type_), arguments, at)
+    call(
+        CONSTRUCTOR,
+        constructors,
+        at.this.typed(type_),
+        arguments_of(written) if written else [],
+        at,
+        node=written,
+    )
 
 
 def _store_components(at: Place) -> None:
@@ -117,7 +124,7 @@ def _store_components(at: Place) -> None:
 def _make_up(method: Method, at: Place) -> None:
     result = Value(cells=(at.body.result,))
     if method.name == CONSTRUCTOR:
-        _construct(at.cls.bases[0], [], at)
+        _construct(at.cls.bases[0], at)
         at.note(RunInitializers(at.cls, at.this))
         _store_components(at)
     elif "static" in method.flags:

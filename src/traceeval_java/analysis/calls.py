@@ -8,7 +8,14 @@ from traceeval_java.analysis.declarations import Lambda, SourceClass
 from traceeval_java.analysis.facts import Body, Call, Cell, Flow, Function, Initialize, RunInitializers, Value
 from traceeval_java.analysis.jdk_api import jdk_type
 from traceeval_java.analysis.model import OBJECT, UNKNOWN, Class, Method, Type
-from traceeval_java.analysis.overloads import Argument, FunctionShape, choose, parameters_for, unify
+from traceeval_java.analysis.overloads import (
+    Argument,
+    FunctionShape,
+    Overloads,
+    choose,
+    parameters_for,
+    unify,
+)
 from traceeval_java.analysis.place import NOTHING, Place, reads
 from traceeval_java.analysis.scopes import raw
 from traceeval_java.parsing import syntax
@@ -34,6 +41,7 @@ def call(
     expected: Type = UNKNOWN,
     *,
     is_virtual: bool = True,
+    node: Node | None = None,
 ) -> tuple[Value, Method | None]:
     """Reads a call: chooses among the overloads, infers type variables and notes the call as a fact.
 
@@ -45,6 +53,8 @@ def call(
         for position, each in enumerate(written)
     ]
     shapes = [each.type if isinstance(each, Value) else _shape(each) for each in read]
+    if node:
+        at.reading.overloads[node] = Overloads(possible, shapes)
     method = choose(possible, shapes)
     if method is None:
         fact = Call(
@@ -131,7 +141,7 @@ def _invocation(node: Node, at: Place, expected: Type) -> Value:
             )
         candidates = _members(receiver.type, name)
     value, method = call(
-        name, candidates, receiver, arguments_of(node), at, expected, is_virtual=not is_super
+        name, candidates, receiver, arguments_of(node), at, expected, is_virtual=not is_super, node=node
     )
     _note_if_foreign(node.child_by_field_name("name") or node, method, receiver, at)
     return receiver if receiver.type.dimensions and name == "clone" else value
@@ -170,13 +180,14 @@ def create(
     """Reads the creation of an object. `node` may hold the body of an anonymous subclass."""
     anonymous = at.reading.outline.scopes.get(node) if node else None
     cls: Class | None = anonymous if isinstance(anonymous, SourceClass) else type_.cls
+    constructors = _members(type_, CONSTRUCTOR)
     if cls is None or not cls.is_in_program:
-        made, _ = call(CONSTRUCTOR, _members(type_, CONSTRUCTOR), Value(type_), arguments, at, expected)
+        made, _ = call(CONSTRUCTOR, constructors, Value(type_), arguments, at, expected)
         return made if made.type.cls else made.typed(type_)
     instance = Value.of(cls)
     at.note(Initialize(cls))
     at.note(Flow(instance, at.reading.instances))
-    made, _ = call(CONSTRUCTOR, _members(type_, CONSTRUCTOR), instance.typed(type_), arguments, at, expected)
+    made, _ = call(CONSTRUCTOR, constructors, instance.typed(type_), arguments, at, expected, node=node)
     if node is None or not isinstance(anonymous, SourceClass):
         return instance.typed(made.type if made.type.cls else type_)
     at.note(RunInitializers(cls, instance))

@@ -225,9 +225,9 @@ class SourceMethod(Scope):
 
 
 class Lambda(Scope):
-    """A lambda expression of the program, with its name as a node."""
+    """A lambda expression of the program, with the name that `Outline` gives it as a node."""
 
-    name: str
+    name = ""
 
 
 def class_around(scope: Scope) -> SourceClass:

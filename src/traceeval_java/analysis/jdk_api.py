@@ -20,6 +20,11 @@ from traceeval_java.toolchain.agent_jar import jdk_api_zip
 LOCK = threading.RLock()
 """Held during any analysis, since all share these classes, which are filled in on demand."""
 
+_RESERVED = (
+    *("java.", "jdk.", "sun.", "org.w3c.dom."),
+    *("com.sun.management.", "com.sun.net.httpserver.", "com.sun.source."),
+)
+"""Packages of later versions, and of modules beyond the standard ones."""
 _TOKEN = re.compile(r"[\w.$?]+|\[\]|[<>,]")
 
 
@@ -70,6 +75,12 @@ class JdkClass(Class):
 def has_package(package: str) -> bool:
     """Says whether the list of the JDK's classes has this package."""
     return package in _packages()
+
+
+def provides(qualified: str) -> bool:
+    """Says whether a class, or a package with `.*`, belongs to some JDK, whether or not it is in the list."""
+    package = re.split(r"\.[A-Z*]", qualified)[0]
+    return has_package(package) or f"{package}.".startswith(_RESERVED)
 
 
 def visible_class(name: str) -> Class | None:

@@ -36,6 +36,18 @@ class Type:
         return self.name + "[]" * self.dimensions
 
     @property
+    def simple_name(self) -> str:
+        return self.name.rpartition(".")[2]
+
+    @property
+    def is_unknown(self) -> bool:
+        return self.erased == UNKNOWN.name
+
+    @property
+    def is_string(self) -> bool:
+        return self.erased == "java.lang.String"
+
+    @property
     def is_primitive(self) -> bool:
         return self.name in BOXES and not self.dimensions
 

@@ -15,33 +15,19 @@ _CALLABLES = syntax.METHODS | syntax.CONSTRUCTORS
 _CALLS = frozenset({"method_invocation", "object_creation_expression", "explicit_constructor_invocation"})
 
 
-class Outline:
-    """The parsed files of a program, with a named scope for each class, method and lambda in them."""
+class Definitions:
+    """A scope for each class, method and lambda of some files. Making it resolves no name."""
 
-    def __init__(
-        self, program: Program, hints: Iterable[str] = (), hints_by_file: Mapping[str, Sequence[str]] = {}
-    ) -> None:
-        self.universe = Universe(hints, hints_by_file)
-        self.files = [File(path, source, self.universe) for path, source in java_sources(program).items()]
+    def __init__(self, files: Sequence[File], universe: Universe) -> None:
+        self.files, self.universe = files, universe
         self.scopes: dict[Node, Scope] = {}
         """In source order, by the node that defines each."""
         self.calls: list[tuple[Node, Scope]] = []
         self._counts: Counter[str] = Counter()
-        for file in self.files:
-            self.universe.packages.add(file.package)
+        for file in files:
             for node in file.root.named_children:
                 if node.type in syntax.TYPE_DECLARATIONS:
-                    name = f"{file.package}.{syntax.name(node)}".removeprefix(".")
-                    cls = self.universe.top_level[name] = SourceClass(file, node, None, name)
-                    self._read(cls)
-        # Only now, since a lambda's name has the types of its method's parameters in it.
-        for scope in self.scopes.values():
-            if isinstance(scope, Lambda):
-                around = scope.parent
-                assert isinstance(around, SourceClass | SourceMethod | Lambda)
-                scope.name = self._next(
-                    around.name + (":" if isinstance(around, SourceClass) else ".") + "<lambda"
-                )
+                    self._read(SourceClass(file, node, None, file.qualify(syntax.name(node))))
 
     @property
     def classes(self) -> list[SourceClass]:
@@ -108,3 +94,24 @@ class Outline:
         else:
             scope.local_classes.append((name, range(node.start_byte, (node.parent or node).end_byte), cls))
         return cls
+
+
+class Outline(Definitions):
+    """The parsed files of a program, with a named scope for each class, method and lambda in them."""
+
+    def __init__(
+        self, program: Program, hints: Iterable[str] = (), hints_by_file: Mapping[str, Sequence[str]] = {}
+    ) -> None:
+        universe = Universe(hints, hints_by_file)
+        files = [File(path, source, universe) for path, source in java_sources(program).items()]
+        super().__init__(files, universe)
+        universe.packages.update(file.package for file in files)
+        universe.top_level.update((cls.name, cls) for cls in self.classes if cls.parent is None)
+        # Only now, since a lambda's name has the types of its method's parameters in it.
+        for scope in self.scopes.values():
+            if isinstance(scope, Lambda):
+                around = scope.parent
+                assert isinstance(around, SourceClass | SourceMethod | Lambda)
+                scope.name = self._next(
+                    around.name + (":" if isinstance(around, SourceClass) else ".") + "<lambda"
+                )

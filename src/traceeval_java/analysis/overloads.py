@@ -22,6 +22,46 @@ class FunctionShape:
 Argument = Type | FunctionShape
 
 
+_PHASES = ((False, False), (True, False), (True, True))
+"""Whether javac allows boxing, and variable arguments, in each of its attempts."""
+
+
+@attrs.frozen
+class Overloads:
+    """The methods that take as many arguments as one call has, and those arguments."""
+
+    candidates: Sequence[Method]
+    arguments: Sequence[Argument]
+
+    def fitting(self) -> list[Method]:
+        """The candidates that the arguments' types do not rule out."""
+        return [
+            method
+            for method in self.candidates
+            if any(_applies(method, self.arguments, *phase) for phase in _PHASES)
+        ]
+
+    def meant(self) -> Sequence[Method]:
+        """The one that javac picks or, where the types do not tell for certain, all that it may."""
+        if len(self.candidates) < 2:
+            return self.candidates
+        fitting = self.fitting()
+        chosen = choose(fitting, self.arguments)
+        if chosen is None or not all(map(_is_certain, self.arguments)):
+            return fitting or self.candidates
+        # `choose` does not know whether the caller may see it.
+        is_open = "public" in chosen.flags or not chosen.owner.is_in_program
+        return [chosen] if is_open or all(method.flags == chosen.flags for method in fitting) else fitting
+
+
+def _is_certain(argument: Argument) -> bool:
+    if not isinstance(argument, Type) or argument.variable:
+        return False
+    if argument.cls:
+        return not argument.cls.has_unknown_ancestor
+    return argument is NULL or argument.name in BOXES
+
+
 def boxed(type_: Type) -> Type:
     """Returns the wrapper class of a primitive type, and any other type unchanged."""
     return jdk_type(f"java.lang.{BOXES[type_.name]}") if type_.is_primitive else type_
@@ -34,7 +74,7 @@ def choose(candidates: Sequence[Method], arguments: Sequence[Argument]) -> Metho
     """
     possible = [method for method in candidates if method.takes(len(arguments))]
     if len(possible) > 1:
-        for boxing, spreading in ((False, False), (True, False), (True, True)):
+        for boxing, spreading in _PHASES:
             fitting = [method for method in possible if _applies(method, arguments, boxing, spreading)]
             if fitting:
                 return min(fitting, key=lambda method: _rivals(method, fitting, len(arguments), spreading))

@@ -12,7 +12,8 @@ from tree_sitter import Node
 from traceeval_java.analysis.declarations import SourceClass
 from traceeval_java.analysis.facts import Body, Cell, Fact, Flow, Initialize, Value
 from traceeval_java.analysis.model import UNKNOWN, Class, Field, Method, Type
-from traceeval_java.analysis.outline import Outline
+from traceeval_java.analysis.outline import Definitions
+from traceeval_java.analysis.overloads import Overloads
 from traceeval_java.analysis.scopes import Scope
 
 Reader = Callable[[Node, "Place", Type], Value | None]
@@ -36,7 +37,7 @@ def reads(*kinds: str) -> Callable[[_AnyReader], _AnyReader]:
 class Reading:
     """The result of reading a program: its outline, and the bodies of its methods and initializers."""
 
-    def __init__(self, outline: Outline) -> None:
+    def __init__(self, outline: Definitions) -> None:
         self.outline = outline
         self.bodies: dict[Method, Body] = {}
         self.static_initializers: dict[Class, Body] = {}
@@ -46,6 +47,12 @@ class Reading:
         """Every class that has been instantiated."""
         self.foreign: set[Node] = set()
         """Identifiers that name a member from outside the program."""
+        self.values: dict[Node, Value] = {}
+        """Each expression that has been read."""
+        self.named_fields: dict[Node, Field] = {}
+        """By the identifier that names each."""
+        self.overloads: dict[Node, Overloads] = {}
+        """By the call, `new` or enum constant that chooses among them."""
 
 
 class Place:
@@ -83,7 +90,9 @@ class Place:
         if node is None:
             return NOTHING
         if reader := _READERS.get(node.type):
-            return reader(node, self, expected) or NOTHING
+            if value := reader(node, self, expected):
+                self.reading.values[node] = value
+            return value or NOTHING
         for child in node.named_children:
             self.read(child)
         return NOTHING
@@ -112,6 +121,7 @@ class Place:
 
     def field_value(self, field: Field, holder: Type, name: Node) -> Value:
         type_ = field.type.substitute(holder.bindings_for(field.owner))
+        self.reading.named_fields[name] = field
         if not field.owner.is_in_program:
             self.reading.foreign.add(name)
         elif field.is_static and not field.is_constant:

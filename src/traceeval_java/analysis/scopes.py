@@ -77,6 +77,9 @@ class File:
             if line.type == "import_declaration"
         ]
 
+    def qualify(self, name: str) -> str:
+        return f"{self.package}.{name}" if self.package else name
+
     def simple_type(self, name: str) -> Type | None:
         universe = self.universe
         for line in self.imports:

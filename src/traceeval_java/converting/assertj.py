@@ -5,17 +5,18 @@ from collections.abc import Callable
 
 from tree_sitter import Node
 
+from traceeval_java.analysis.model import Type
 from traceeval_java.converting import conditions
 from traceeval_java.converting.conditions import Condition, Value, all_of, as_list, compare, size_of, truth
 from traceeval_java.converting.frameworks import UnsupportedError
 from traceeval_java.converting.statements import Statements
-from traceeval_java.library.typenames import STRING, StaticType
 from traceeval_java.parsing import syntax
 from traceeval_java.parsing.signatures import arguments_of
 
 _DESCRIPTIONS = ("as", "describedAs", "withFailMessage", "overridingErrorMessage")
 _NAMED_EXCEPTION = re.compile(r"assertThat(\w*Exception)")
-_ZERO = Value("0", StaticType("int"))
+_TEXT = Type("java.lang.String")
+_ZERO = Value("0", Type("int"))
 
 
 def _equal(actual: Value, expected: Value) -> Condition:
@@ -72,7 +73,7 @@ _WITH_VALUE: dict[str, Callable[[Value, Value], Condition]] = {
     "isInstanceOf": conditions.instance_of,
     "isExactlyInstanceOf": lambda actual, wanted: conditions.same(Value(f"{actual}.getClass()"), wanted),
     "hasSize": lambda actual, size: compare(size_of(actual), "==", size),
-    "hasToString": lambda actual, text: _equal(Value(f"{actual}.toString()", STRING), text),
+    "hasToString": lambda actual, text: _equal(Value(f"{actual}.toString()", _TEXT), text),
     "hasValue": lambda actual, value: _equal(Value(f"{actual}.get()"), value),
     "hasSameHashCodeAs": lambda actual, other: compare(f"{actual}.hashCode()", "==", f"{other}.hashCode()"),
     "isEqualByComparingTo": _orders("=="),
@@ -143,7 +144,7 @@ def _condition(actual: Value, link: Node, out: Statements) -> Condition:
     if name in _WITH_VALUE and len(values) == 1:
         return _WITH_VALUE[name](actual, values[0])
     match name:
-        case "contains" if actual.type.name == "Optional":
+        case "contains" if actual.type.simple_name == "Optional":
             return _WITH_VALUE["hasValue"](actual, values[0])
         case "contains":
             return all_of(_contains(actual, value) for value in values)

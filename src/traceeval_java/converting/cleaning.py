@@ -11,7 +11,7 @@ from traceeval_java.converting import frameworks
 from traceeval_java.converting.frameworks import UnsupportedError
 from traceeval_java.converting.rewriting import Rewriter
 from traceeval_java.library.catalog import Catalog
-from traceeval_java.library.declarations import Declaration, File, Member, Part, Type
+from traceeval_java.library.declarations import Declaration, File, Member, Part, TypeDeclaration
 from traceeval_java.parsing import syntax
 
 NEEDS_DATA = "reads a data file, and programs hold only sources"
@@ -40,7 +40,7 @@ def clean(file: File, catalog: Catalog) -> Cleaned:
         return Cleaned(stub, {})
     edits: list[_Edit] = [
         (line.start, line.node.end_byte, "")
-        for line in file.imports
+        for line in file.import_parts
         if line.is_static and line.is_wildcard and frameworks.is_framework(line.imported)
     ]
     failures: dict[int, SkipError] = {}
@@ -74,7 +74,7 @@ def _applied(source: bytes, edits: list[_Edit]) -> bytes:
 
 
 def _edits(declaration: Declaration) -> Iterator[_Edit]:
-    if isinstance(declaration, Type):
+    if isinstance(declaration, TypeDeclaration):
         yield from _without_marks(declaration, declaration.node)
         extends = declaration.node.child_by_field_name("superclass")
         if extends and frameworks.framework_base(declaration):

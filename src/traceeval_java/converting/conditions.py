@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 import attrs
 
+from traceeval_java.analysis.model import UNKNOWN, Type
 from traceeval_java.converting.frameworks import UnsupportedError
-from traceeval_java.library.typenames import STRING, UNKNOWN, StaticType
 
+THROWABLE = "java.lang.Throwable"
 FLOATING = ("float", "double")
 
 
@@ -15,7 +16,7 @@ class Value:
     """The text of a Java expression, with its static type."""
 
     text: str
-    type: StaticType = UNKNOWN
+    type: Type = UNKNOWN
     is_primary: bool = True
     """Whether it can stand beside any operator as it is."""
 
@@ -80,7 +81,7 @@ def same(one: Value, other: Value) -> Condition:
 def instance_of(value: Value, class_value: Value) -> Condition:
     """Makes the condition that a value is an instance of a class, with `instanceof` for a class literal."""
     if class_value.text.endswith(".class") and class_value.is_primary:
-        subject = value if value.type == StaticType("Throwable") else f"(Object) {value}"
+        subject = value if value.type.erased == THROWABLE else f"(Object) {value}"
         return truth(f"({subject} instanceof {class_value.text.removesuffix('.class')})")
     return truth(f"{class_value}.isInstance({value.text})")
 
@@ -106,9 +107,10 @@ def equal(expected: Value, actual: Value, *, negated: bool = False, deep: bool =
             return compare(expected, "==", actual)
     if negated and all(known.is_unknown for known in types):
         raise UnsupportedError("an inequality between two values of unknown type")
-    if expected.type == STRING and expected.text.startswith('"') and expected.is_primary:
+    if expected.type.is_string and expected.text.startswith('"') and expected.is_primary:
         return truth(f"{expected}.equals({actual.text})")
-    if expected.text == actual.text and expected.type.declared:  # Objects.equals would not ask the object.
+    # Objects.equals would not ask the object.
+    if expected.text == actual.text and expected.type.cls and expected.type.cls.is_in_program:
         return truth(f"{expected}.equals({actual.text})")
     return (
         deep_equal(expected, actual)
@@ -144,7 +146,7 @@ def size_of(value: Value) -> str:
     """Writes the expression for the length of an array or of text, or for the size of a collection."""
     if value.type.dimensions:
         return f"{value}.length"
-    is_text = value.type.name in ("String", "CharSequence", "StringBuilder", "StringBuffer")
+    is_text = value.type.simple_name in ("String", "CharSequence", "StringBuilder", "StringBuffer")
     return f"{value}.length()" if is_text else f"{value}.size()"
 
 

@@ -9,9 +9,14 @@ from traceeval.backend import reasons
 from traceeval.backend.reasons import SkipError
 from traceeval_java.converting import frameworks
 from traceeval_java.converting.frameworks import UnsupportedError, marks
-from traceeval_java.library.catalog import remembered
-from traceeval_java.library.declarations import Declaration, File, Member, Type
-from traceeval_java.library.typenames import lineage, parameter_types, resolve
+from traceeval_java.library.declarations import (
+    Declaration,
+    File,
+    Member,
+    TypeDeclaration,
+    declaration_of,
+    remembered,
+)
 from traceeval_java.parsing import syntax
 
 _TEST_MARKS = frozenset(
@@ -31,7 +36,7 @@ _PASSIVE_RULES = ("ExpectedException", "TemporaryFolder", "TestName")
 class Test:
     """One test method, as one class defines or inherits it."""
 
-    classes: tuple[Type, ...]
+    classes: tuple[TypeDeclaration, ...]
     """The class to instantiate, after those that a `@Nested` one needs an instance of."""
     method: Member
 
@@ -42,7 +47,7 @@ class Test:
     @property
     def lacks(self) -> str:
         """What JUnit reaches by reflection, and a driver in the test's package may be unable to name."""
-        packages = {ancestor.file.package for declared in self.classes for ancestor in lineage(declared)}
+        packages = {ancestor.file.package for declared in self.classes for ancestor in declared.lineage}
         if any(inner.parent is not outer for outer, inner in itertools.pairwise(self.classes)):
             return "a way into a nested class that it inherits"
         return "access to a base class in another package" if len(packages) > 1 else ""
@@ -54,7 +59,7 @@ def tests_in(file: File) -> Iterator[Test]:
         yield from _tests_of((declared,))
 
 
-def _tests_of(classes: tuple[Type, ...]) -> Iterator[Test]:
+def _tests_of(classes: tuple[TypeDeclaration, ...]) -> Iterator[Test]:
     declared = classes[-1]
     is_concrete = declared.kind == "class" and "abstract" not in declared.modifiers
     if is_concrete:
@@ -62,29 +67,29 @@ def _tests_of(classes: tuple[Type, ...]) -> Iterator[Test]:
     for nested in declared.nested.values():
         if "static" in nested.modifiers:
             yield from _tests_of((nested,))
-    for ancestor in lineage(declared) if is_concrete else ():
+    for ancestor in declared.lineage if is_concrete else ():
         for nested in ancestor.nested.values():
             if "static" not in nested.modifiers and "Nested" in marks(nested) and nested not in classes:
                 yield from _tests_of((*classes, nested))
 
 
 @remembered
-def methods_of(declared: Type) -> list[Member]:
+def methods_of(declared: TypeDeclaration) -> list[Member]:
     """Returns a type's own methods, and then those that it inherits and does not override."""
     found: dict[object, Member] = {}
-    for ancestor in lineage(declared):
+    for ancestor in declared.lineage:
         for member in ancestor.members:
             if member.is_method:
-                found.setdefault((member.name, parameter_types(member)), member)
+                found.setdefault((member.name, *(each.erased for each in member.parameter_types)), member)
     return list(found.values())
 
 
-def is_junit3(declared: Type) -> bool:
+def is_junit3(declared: TypeDeclaration) -> bool:
     """Says whether a class descends from JUnit 3's `TestCase`."""
     return frameworks.inherited_base(declared).endswith(".TestCase")
 
 
-def _is_test(method: Member, declared: Type) -> bool:
+def _is_test(method: Member, declared: TypeDeclaration) -> bool:
     if method.is_static or "private" in method.modifiers:
         return False
     if any(not _TEST_MARKS.isdisjoint(marks(marked)) for marked in (method, *_composed_annotations(method))):
@@ -97,13 +102,13 @@ def check_supported(test: Test) -> None:
     """Raises `SkipError` if an annotation or class around the test would change how it runs or passes."""
     _check_annotations(test.method)
     for declared in test.classes:
-        for ancestor in lineage(declared):
+        for ancestor in declared.lineage:
             if problem := _problem_of_class(ancestor):
                 raise SkipError(problem.reason, problem.detail)
 
 
 @remembered
-def _problem_of_class(declared: Type) -> SkipError | None:
+def _problem_of_class(declared: TypeDeclaration) -> SkipError | None:
     try:
         _check_annotations(declared)
         base = declared.superclass_node and frameworks.outside_class(declared.superclass_node, declared)
@@ -139,10 +144,10 @@ def _check_annotations(declaration: Declaration) -> None:
             raise UnsupportedError(f"the runner {runner(declaration)}")
 
 
-def _composed_annotations(declaration: Declaration) -> list[Type]:
+def _composed_annotations(declaration: Declaration) -> list[TypeDeclaration]:
     """The tests' own annotations that stand for a framework's."""
     names = (syntax.dotted(syntax.parts(node)[0]) for node in syntax.annotations(declaration.node))
-    declared = (resolve(name, declaration).type.declared for name in names)
+    declared = (declaration_of(declaration.scope.named_type(name, declaration.start).cls) for name in names)
     return [found for found in declared if found and marks(found)]
 
 

@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator
 
+from traceeval_java.analysis.model import Type
 from traceeval_java.converting import discovery, frameworks
 from traceeval_java.converting.discovery import Test, methods_of
 from traceeval_java.converting.frameworks import UnsupportedError, marks
 from traceeval_java.converting.parameters import Case, Cases, spelled
-from traceeval_java.library import jdk, typenames
-from traceeval_java.library.catalog import remembered
-from traceeval_java.library.declarations import Member, Type
-from traceeval_java.library.typenames import STRING, StaticType, lineage, parameter_types
+from traceeval_java.library.declarations import Member, TypeDeclaration, remembered
 from traceeval_java.parsing import syntax
 
 _TEMPORARY_FOLDER = 'java.nio.file.Files.createTempDirectory("test")'
@@ -19,7 +17,7 @@ def cases_of(test: Test) -> list[Case]:
     """Lists the sets of arguments that a test runs with. A plain test has one case."""
     declared = test.classes[-1]
     if "ParameterizedTest" in marks(test.method):
-        found = list(Cases(declared, parameter_types(test.method)).of_method(test.method))
+        found = list(Cases(declared, test.method.parameter_types).of_method(test.method))
         if not found or any(len(case.arguments) != len(test.method.parameters) for case in found):
             raise UnsupportedError("parameters that no source of arguments fills")
         return found
@@ -28,21 +26,21 @@ def cases_of(test: Test) -> list[Case]:
     provider = next((method for method in methods_of(declared) if "Parameters" in marks(method)), None)
     if provider is None:
         raise UnsupportedError("the Parameterized runner without @Parameters")
-    injected = [typenames.result_type(field) for field in _injected_fields(declared)]
-    types = injected or [kind for member in declared.constructors[:1] for kind in parameter_types(member)]
+    injected = [field.result_type for field in _injected_fields(declared)]
+    types = injected or [kind for member in declared.constructors[:1] for kind in member.parameter_types]
     return [Cases(declared, types).of_provider(provider)]
 
 
-def _has_parameterized_runner(declared: Type) -> bool:
-    return any(discovery.runner(ancestor) == "Parameterized" for ancestor in lineage(declared))
+def _has_parameterized_runner(declared: TypeDeclaration) -> bool:
+    return any(discovery.runner(ancestor) == "Parameterized" for ancestor in declared.lineage)
 
 
-def _marked_fields(declared: Type, mark: str) -> list[Member]:
-    fields = (member for ancestor in lineage(declared) for member in ancestor.members if member.is_field)
+def _marked_fields(declared: TypeDeclaration, mark: str) -> list[Member]:
+    fields = (member for ancestor in declared.lineage for member in ancestor.members if member.is_field)
     return [field for field in fields if mark in marks(field)]
 
 
-def _injected_fields(declared: Type) -> list[Member]:
+def _injected_fields(declared: TypeDeclaration) -> list[Member]:
     def position(field: Member) -> int:
         written = frameworks.settings(marks(field)["Parameter"]).get("value")
         return int(syntax.text(written[0])) if written else 0
@@ -80,7 +78,6 @@ class _Main:
         ]
         lines = [
             *([f"package {self._package};", ""] if self._package else []),
-            *self._imports(),
             f"public class {class_name} {{",
             "    public static void main(String[] args) throws Throwable {",
             *(f"        {line}" for line in body),
@@ -89,17 +86,8 @@ class _Main:
         ]
         return "\n".join(lines) + "\n"
 
-    def _imports(self) -> list[str]:
-        """Copies the test's wildcard imports from the JDK, if `main` may name a type that they bring."""
-        test, lines = self._test, []
-        if self._case.arguments or "expected" in syntax.text(marks(test.method).get("Test")):
-            for line in typenames.imports_named("*", test.method.file):
-                if not line.is_static and jdk.provides(line.imported):
-                    lines.append(f"import {line.imported};")
-        return [*lines, ""] if lines else []
-
-    def _name(self, declared: Type) -> str:
-        return spelled(StaticType.of(declared), self._package)
+    def _name(self, declared: TypeDeclaration) -> str:
+        return spelled(declared.type, self._package)
 
     def _creation(self) -> Iterator[str]:
         outer = ""
@@ -116,11 +104,12 @@ class _Main:
             outer = variable
         yield from self._temporary_folders(static=False)
 
-    def _constructor_arguments(self, declared: Type) -> list[str]:
-        signatures = [parameter_types(member) for member in declared.constructors]
+    def _constructor_arguments(self, declared: TypeDeclaration) -> list[str]:
+        signatures = [member.parameter_types for member in declared.constructors]
         if not signatures or () in signatures:
             return []
-        if (STRING,) in signatures and discovery.is_junit3(declared):
+        takes_name = any(len(types) == 1 and types[0].is_string for types in signatures)
+        if takes_name and discovery.is_junit3(declared):
             return [f'"{self._test.method.name}"']
         raise UnsupportedError("a test class whose constructor takes arguments")
 
@@ -129,13 +118,13 @@ class _Main:
             for field in _marked_fields(declared, "TempDir"):
                 if field.is_static == static:
                     holder = self._name(declared) if static else variable
-                    folder = _temporary_folder(typenames.result_type(field))
+                    folder = _temporary_folder(field.result_type)
                     yield from (f"{holder}.{name} = {folder};" for name in field.declarators)
 
     def _hooks(self, names: tuple[str, ...], junit3_name: str = "", *, static: bool = False) -> Iterator[str]:
         """Outer classes and superclasses first."""
         for variable, declared in self._instances:
-            depth = {ancestor: index for index, ancestor in enumerate(lineage(declared))}
+            depth = {ancestor: index for index, ancestor in enumerate(declared.lineage)}
             for method in sorted(
                 _hooks_of(declared, names, junit3_name), key=lambda hook: -depth[hook.owner]
             ):
@@ -159,22 +148,22 @@ class _Main:
 
 
 @remembered
-def _possible_hooks(declared: Type) -> list[Member]:
+def _possible_hooks(declared: TypeDeclaration) -> list[Member]:
     """Spares each test of a class from going through all the others."""
     names = {"setUp", "tearDown"}.union(
         method.name
-        for known in lineage(declared)
+        for known in declared.lineage
         for method in known.members
         if any(mark.startswith(("Before", "After")) for mark in marks(method))
     )
     return [method for method in methods_of(declared) if method.name in names]
 
 
-def _hooks_of(declared: Type, names: tuple[str, ...], junit3_name: str) -> Iterator[Member]:
+def _hooks_of(declared: TypeDeclaration, names: tuple[str, ...], junit3_name: str) -> Iterator[Member]:
     for method in _possible_hooks(declared):
         found = marks(method)
         # JUnit 4 runs a hook through its override, marked or not.
-        overridden = (other for known in lineage(declared) for other in known.callables.get(method.name, ()))
+        overridden = (other for known in declared.lineage for other in known.callables.get(method.name, ()))
         if (
             not found.keys().isdisjoint(names)
             or any(names[0] in marks(other) for other in overridden if junit3_name and not method.parameters)
@@ -187,8 +176,8 @@ def _supplied(method: Member) -> str:
     """The arguments that JUnit 5 would supply."""
     if not all("TempDir" in frameworks.marks_on(parameter, method) for parameter in method.parameters):
         raise UnsupportedError(f"injected parameters of {method.name}")
-    return ", ".join(map(_temporary_folder, parameter_types(method)))
+    return ", ".join(map(_temporary_folder, method.parameter_types))
 
 
-def _temporary_folder(wanted: StaticType) -> str:
-    return _TEMPORARY_FOLDER + (".toFile()" if wanted.name == "File" else "")
+def _temporary_folder(wanted: Type) -> str:
+    return _TEMPORARY_FOLDER + (".toFile()" if wanted.simple_name == "File" else "")

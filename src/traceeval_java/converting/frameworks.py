@@ -5,11 +5,9 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from traceeval.backend import reasons
-from traceeval_java.library import jdk, typenames
-from traceeval_java.library.catalog import remembered
-from traceeval_java.library.declarations import Declaration, Member, Type
-from traceeval_java.library.expressions import Expressions
-from traceeval_java.library.overloads import choose
+from traceeval_java.analysis import jdk_api
+from traceeval_java.library.declarations import Declaration, TypeDeclaration, remembered
+from traceeval_java.library.imports import is_class_name
 from traceeval_java.parsing import syntax
 from traceeval_java.parsing.signatures import arguments_of
 
@@ -22,7 +20,6 @@ _HOMES: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("Assertions", "Assumptions", "Arguments"), (JUNIT5, ASSERTJ)),
     **dict.fromkeys(("MatcherAssert", "Matchers", "CoreMatchers"), ("org.hamcrest.",)),
 }
-_JDK_ANNOTATIONS = ("Retention", "Target", "Documented", "Inherited", "Repeatable")
 _ASSERTING = ("assert", "assume", "fail")
 
 
@@ -41,17 +38,19 @@ def is_framework(qualified: str) -> bool:
 def outside_class(node: Node, scope: Declaration) -> str:
     """The qualified name of a class from outside the source and the JDK; else empty."""
     names = syntax.dotted(node)
-    found = typenames.resolve(names, scope).type if names else typenames.UNKNOWN
-    if found.declared or found.is_unknown or names[0] in jdk.JAVA_LANG or jdk.provides(found.qualified):
+    found = scope.scope.named_type(names, node.start_byte)
+    if found.cls or found.is_unknown:
         return ""
-    if found.qualified[0].islower():
-        return found.qualified
+    imported = [line.names[:-1] for line in scope.file.imports_named(names[0])]
+    written = ".".join([*imported[0], *names] if imported else names)
+    if written[0].islower():
+        return "" if jdk_api.provides(written) else written
     # A wildcard import does not say what it brings.
     is_annotation = node.parent is not None and node.parent.type in syntax.ANNOTATIONS
-    homes = _PREFIXES if is_annotation and names[0] not in _JDK_ANNOTATIONS else _HOMES.get(names[0], ())
-    lines = typenames.imports_named("*", scope.file)
+    homes = _PREFIXES if is_annotation else _HOMES.get(names[0], ())
+    lines = scope.file.imports_named("*")
     packages = [line.imported[:-1] for line in lines if not line.is_static]
-    return next((package + found.qualified for package in packages if package.startswith(homes)), "")
+    return next((package + written for package in packages if package.startswith(homes)), "")
 
 
 def annotations(declaration: Declaration, node: Node | None = None) -> Iterator[tuple[str, Node]]:
@@ -84,7 +83,7 @@ def settings(annotation: Node) -> dict[str, list[Node]]:
 
 
 @remembered
-def framework_base(declared: Type) -> str:
+def framework_base(declared: TypeDeclaration) -> str:
     """The framework's class that a type extends directly, to inherit its assertions."""
     written = declared.superclass_node
     name = outside_class(written, declared) if written else ""
@@ -92,36 +91,34 @@ def framework_base(declared: Type) -> str:
 
 
 @remembered
-def inherited_base(declared: Type) -> str:
+def inherited_base(declared: TypeDeclaration) -> str:
     """Names the framework's class that a type extends, directly or not, or returns an empty string."""
-    return next(filter(None, map(framework_base, typenames.lineage(declared))), "")
+    return next(filter(None, map(framework_base, declared.lineage)), "")
 
 
-def owner_of(call: Node, expressions: Expressions) -> str:
+def owner_of(call: Node, scope: Declaration) -> str:
     """The framework's class whose method the call calls; else empty."""
     if call.type != "method_invocation":
         return ""
-    name, before = syntax.name(call), call.child_by_field_name("object")
+    name, before, meanings = syntax.name(call), call.child_by_field_name("object"), scope.file.meanings
     if before and before.type not in ("this", "super"):
-        is_class = expressions.qualified_class(before) or (
-            before.type == "identifier" and typenames.is_class_name(syntax.text(before))
+        is_class = meanings.qualified_class(before) or (
+            before.type == "identifier" and is_class_name(syntax.text(before))
         )
-        owner = outside_class(before, expressions.scope) if is_class else ""
+        owner = outside_class(before, scope) if is_class else ""
         return owner if is_framework(owner) else ""
-    base = next(filter(None, map(inherited_base, expressions.enclosing)), "")
-    if own := [part for part in expressions.meaning(call).needs if isinstance(part, Member)]:
+    base = next(filter(None, map(inherited_base, scope.enclosing)), "")
+    if (own := meanings.overloads.get(call)) and own.candidates:
         # Only inherited assertions can overload the tests' own.
-        arguments = [expressions.type_of(argument) for argument in arguments_of(call)]
-        is_inherited = base and name.startswith(_ASSERTING) and not choose(own, arguments, expressions.scope)
-        return base if is_inherited else ""
+        return base if name.startswith(_ASSERTING) and not own.fitting() else ""
     if base and (name.startswith(_ASSERTING) or name in ("setUp", "tearDown", "getName")):
         return base
-    return "" if before else _imported_owner(call, expressions.scope)
+    return "" if before else _imported_owner(call, scope)
 
 
 def _imported_owner(call: Node, scope: Declaration) -> str:
     name = syntax.name(call)
-    for line in typenames.imports_named(name, scope.file):
+    for line in scope.file.imports_named(name):
         if line.is_static:
             return line.imported if is_framework(line.imported) else ""
     if name == "assertThat":
@@ -137,7 +134,7 @@ def _imported_owner(call: Node, scope: Declaration) -> str:
     kind = "Assum" if name.startswith("assume") else "Arguments" if name == "arguments" else "Assert|TestCase"
     classes = [
         line.imported
-        for line in typenames.imports_named("*", scope.file)
+        for line in scope.file.imports_named("*")
         if line.is_static and any(word in line.names[-1] for word in kind.split("|"))
     ]
     return next((found for prefix in wanted for found in classes if found.startswith(prefix)), "")

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from traceeval.backend import Candidate, HarnessOptions, Program, Skipped, Source, reasons
 from traceeval.backend.reasons import SkipError
 from traceeval.backend.turns import in_turns
+from traceeval_java.analysis import jdk_api
 from traceeval_java.converting import discovery, driver, frameworks
 from traceeval_java.converting.cleaning import clean
 from traceeval_java.converting.discovery import Test
@@ -35,7 +36,7 @@ class JUnitGenerator:
     def strands(self, source: Source, options: HarnessOptions) -> list[Iterator[Candidate | Skipped]]:
         layout = read_layout(source, options.environment)
         suite = _Suite(layout)
-        return list(map(suite.of_file, layout.tests))
+        return [_locked(suite.of_file(file)) for file in layout.tests]
 
 
 class _Suite:
@@ -86,7 +87,7 @@ class _Suite:
 
     def _candidate(self, test: Test, case: Case, file: File, name: str) -> Candidate:
         class_name = "Main"
-        while self._cleaned.top_level(file.qualify(class_name)):
+        while self._cleaned.declared(file.qualify(class_name)):
             class_name = "Test" + class_name
         layer = self._cleaned.layer()
         # Of several modules' classes with one name, this test means its own.
@@ -114,7 +115,7 @@ class _Suite:
                 raise SkipError(reasons.DOES_NOT_PARSE, file.problem)
         if left := sorted(filter(frameworks.is_framework, reach.foreign)):
             raise UnsupportedError(left[0])
-        if missing := cutting.third_party(reach.foreign, main.catalog)[1]:
+        if missing := cutting.third_party(reach.foreign, main.universe)[1]:
             raise SkipError(reasons.THIRD_PARTY, ", ".join(missing))
         for part in reach.in_library:
             if obstacle := self._pruned.obstacles.get(part):
@@ -125,6 +126,16 @@ class _Suite:
             is_rival = isinstance(part, Member) and part.is_main and part.file is not main
             if is_rival and part.parent and (main.path != "Main.java" or part.parent.name == "Main"):
                 raise SkipError(OTHER_ENTRY, part.file.path)
+
+
+def _locked(outcomes: Iterator[Candidate | Skipped]) -> Iterator[Candidate | Skipped]:
+    """Holds the lock of the analyses while each outcome is made, and not between them."""
+    while True:
+        with jdk_api.LOCK:
+            outcome = next(outcomes, None)
+        if outcome is None:
+            return
+        yield outcome
 
 
 def _distinct(names: list[str]) -> Iterator[str]:

@@ -8,8 +8,6 @@ from traceeval_java.converting import conditions
 from traceeval_java.converting.conditions import Condition, Value, all_of, any_of, as_list, compare, truth
 from traceeval_java.converting.frameworks import UnsupportedError, owner_of
 from traceeval_java.converting.statements import Statements
-from traceeval_java.library.declarations import Member
-from traceeval_java.library.typenames import imports_named
 from traceeval_java.parsing import syntax
 from traceeval_java.parsing.signatures import arguments_of
 
@@ -80,20 +78,19 @@ def _is_matcher(node: Node, out: Statements) -> bool:
 
     An unknown one raises, since as a value it would equal nothing.
     """
-    expressions = out.rewriting.expressions
+    scope = out.rewriting.scope
     if out.type_of(node).name.endswith("Matcher"):
         raise UnsupportedError("a matcher of the tests' own")
     if node.type != "method_invocation":
         return False
     name, before = syntax.name(node), node.child_by_field_name("object")
+    own = scope.file.meanings.overloads.get(node)
     is_imported = (
         before is None
-        and not any(isinstance(part, Member) for part in expressions.meaning(node).needs)
-        and any(
-            line.imported.startswith("org.hamcrest.") for line in imports_named("*", expressions.scope.file)
-        )
+        and not (own and own.candidates)
+        and any(line.imported.startswith("org.hamcrest.") for line in scope.file.imports_named("*"))
     )
-    if not is_imported and not owner_of(node, expressions):
+    if not is_imported and not owner_of(node, scope):
         return False
     if name not in _KNOWN:
         raise UnsupportedError(f"the matcher {name}")

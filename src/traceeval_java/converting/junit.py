@@ -4,12 +4,11 @@ from collections.abc import Callable
 
 from tree_sitter import Node
 
+from traceeval_java.analysis.model import NULL, Type
 from traceeval_java.converting import conditions
 from traceeval_java.converting.conditions import FLOATING, Condition, Value, compare, truth
 from traceeval_java.converting.frameworks import JUNIT5, UnsupportedError
-from traceeval_java.converting.statements import Statements, cast
-from traceeval_java.library.overloads import FUNCTION, NULL
-from traceeval_java.library.typenames import STRING, StaticType
+from traceeval_java.converting.statements import FUNCTION, Statements, cast
 from traceeval_java.parsing import syntax
 from traceeval_java.parsing.signatures import arguments_of
 
@@ -57,7 +56,7 @@ def rewrite(call: Node, owner: str, out: Statements) -> str | None:
     elif name == "assertDoesNotThrow":
         out.must_not_throw(arguments[0])
     elif name == "assertAll":
-        for argument in arguments[1:] if arguments and out.type_of(arguments[0]) == STRING else arguments:
+        for argument in arguments[1:] if arguments and out.type_of(arguments[0]).is_string else arguments:
             out.must_not_throw(argument)
     elif name == "fail":
         failure = f"throw new AssertionError({out.message(arguments[0] if arguments else None)});"
@@ -75,7 +74,7 @@ def _split(arguments: list[Node], count: int, message_last: bool) -> tuple[list[
     return (arguments[:-1], arguments[-1]) if message_last else (arguments[1:], arguments[0])
 
 
-def _has_delta(name: str, types: list[StaticType], message_last: bool) -> bool:
+def _has_delta(name: str, types: list[Type], message_last: bool) -> bool:
     """Says whether an assertion has a tolerance.
 
     Of three arguments, one is a message or a tolerance. A wrong guess is safe, since a message that is taken

@@ -6,13 +6,11 @@ from collections.abc import Iterator, Sequence
 import attrs
 from tree_sitter import Node
 
+from traceeval_java.analysis.model import Type
 from traceeval_java.converting import frameworks
 from traceeval_java.converting.discovery import methods_of
 from traceeval_java.converting.frameworks import UnsupportedError
-from traceeval_java.library import jdk, typenames
-from traceeval_java.library.declarations import Member, Type
-from traceeval_java.library.expressions import expressions_in
-from traceeval_java.library.typenames import STRING, StaticType
+from traceeval_java.library.declarations import Member, TypeDeclaration, declaration_of
 from traceeval_java.parsing import syntax
 from traceeval_java.parsing.primitives import BOXES, NUMERIC
 
@@ -29,11 +27,11 @@ class Case:
     """The header of a `for` that the arguments come from, where only a run can list them."""
 
 
-def spelled(static_type: StaticType, package: str) -> str:
+def spelled(static_type: Type, package: str) -> str:
     """Writes a type's name so that code in `package` can use it without an import."""
-    name = "Object" if static_type.name == "?" else static_type.qualified or static_type.name
-    if static_type.declared and static_type.declared.file.package == package:
-        name = static_type.declared.nested_name
+    name = re.sub(r"^java\.lang\.(?=[A-Z])", "", static_type.name).replace("?", "Object")
+    if (declared := declaration_of(static_type.cls)) and declared.file.package == package:
+        name = declared.nested_name
     return name + "[]" * static_type.dimensions
 
 
@@ -41,8 +39,8 @@ def spelled(static_type: StaticType, package: str) -> str:
 class Cases:
     """Reads the sources of arguments in one test class, for parameters of the given types."""
 
-    test_class: Type
-    types: Sequence[StaticType]
+    test_class: TypeDeclaration
+    types: Sequence[Type]
 
     def of_method(self, method: Member) -> Iterator[Case]:
         for qualified, annotation in frameworks.annotations(method):
@@ -64,13 +62,13 @@ class Cases:
                     yield self.of_provider(self._provider(provider, method))
 
     def of_provider(self, provider: Member) -> Case:
-        holder = self._spelled(StaticType.of(provider.owner if provider.is_static else self.test_class))
+        holder = self._spelled((provider.owner if provider.is_static else self.test_class).type)
         rows = f"{holder}.{provider.name}()" if provider.is_static else f"new {holder}().{provider.name}()"
-        container = typenames.result_type(provider)
-        if container.name.endswith("Stream") and not container.dimensions:
+        container = provider.result_type
+        if container.simple_name.endswith("Stream") and not container.dimensions:
             rows += ".toArray()"
-        elif not container.dimensions and container.name not in _ITERABLES:
-            raise UnsupportedError(f"arguments from a {container.name}")
+        elif not container.dimensions and container.simple_name not in _ITERABLES:
+            raise UnsupportedError(f"arguments from a {container.simple_name}")
         written = syntax.text(provider.node.child_by_field_name("type")).replace(" ", "")
         if re.search(r"\bArguments\b", written):
             cell = "((java.util.List<?>) row).get({})"
@@ -81,33 +79,37 @@ class Cases:
         arguments = [self._converted(cell.format(index), wanted) for index, wanted in enumerate(self.types)]
         return Case(arguments, f"for (Object row : {rows})")
 
-    def _spelled(self, static_type: StaticType) -> str:
+    def _spelled(self, static_type: Type) -> str:
         return spelled(static_type, self.test_class.file.package)
 
-    def _converted(self, cell: str, wanted: StaticType) -> str:
-        if wanted.is_primitive and wanted.name in NUMERIC:
-            return f"((Number) {cell}).{wanted.name}Value()"
+    def _converted(self, cell: str, wanted: Type) -> str:
+        if wanted.is_primitive and wanted.simple_name in NUMERIC:
+            return f"((Number) {cell}).{wanted.simple_name}Value()"
         return f"({self._spelled(wanted)}) {cell}"
 
     def _provider(self, reference: str, method: Member) -> Member:
         class_name, _, name = reference.removesuffix("()").rpartition("#")
         names = class_name.replace("$", ".").split(".")
-        holder = typenames.resolve(names, method).type.declared if class_name else self.test_class
+        holder = (
+            declaration_of(method.scope.named_type(names, method.start).cls)
+            if class_name
+            else self.test_class
+        )
         for found in methods_of(holder) if holder else ():
             if found.name == name and not found.parameters:
                 return found
         raise UnsupportedError(f"the method source {reference}")
 
-    def _empty(self, wanted: StaticType) -> str:
+    def _empty(self, wanted: Type) -> str:
         if wanted.dimensions:
             return f"new {self._spelled(wanted)} {{}}"
-        if wanted.name not in _EMPTY:
-            raise UnsupportedError(f"an empty {wanted.name}")
-        return _EMPTY[wanted.name]
+        if wanted.simple_name not in _EMPTY:
+            raise UnsupportedError(f"an empty {wanted.simple_name}")
+        return _EMPTY[wanted.simple_name]
 
     def _value(self, node: Node, method: Member) -> str:
         wanted = self.types[0]
-        if node.type == "string_literal" and wanted != STRING:
+        if node.type == "string_literal" and not wanted.is_string:
             return self._parsed(_string(node), wanted)
         text = self.portable(node, method)
         return (
@@ -116,37 +118,35 @@ class Cases:
 
     def portable(self, node: Node, method: Member) -> str:
         """A constant expression of an annotation, with its names as `main` must write them."""
-        meaning = expressions_in(method).meaning(node)
         if node.type == "class_literal":
-            return f"{self._spelled(typenames.written_type(node.named_children[0], method))}.class"
+            return f"{self._spelled(method.scope.resolve(node.named_children[0]))}.class"
         if node.type in ("identifier", "field_access"):
-            field = next((part for part in meaning.needs if isinstance(part, Member)), None)
-            if field and "private" in field.modifiers:
-                raise UnsupportedError("a private constant as an argument")
-            if field:
-                return f"{self._spelled(StaticType.of(field.owner))}.{syntax.dotted(node)[-1]}"
-            if syntax.dotted(node)[0] not in jdk.JAVA_LANG:
+            field = method.file.meanings.fields.get(node.child_by_field_name("field") or node)
+            if field is None:
                 raise UnsupportedError("an imported constant as an argument")
-        elif node.type in ("binary_expression", "unary_expression", "parenthesized_expression"):
+            if field.is_private:
+                raise UnsupportedError("a private constant as an argument")
+            return f"{self._spelled(field.owner.type)}.{field.name}"
+        if node.type in ("binary_expression", "unary_expression", "parenthesized_expression"):
             return " ".join(self.portable(child, method) for child in node.children if not child.is_extra)
         return syntax.text(node)
 
-    def _parsed(self, text: str | None, wanted: StaticType) -> str:
+    def _parsed(self, text: str | None, wanted: Type) -> str:
         """JUnit's implicit conversions. `text` is what stands between a Java string's quotes."""
         if text is None:
             return f"({self._spelled(wanted)}) null"
-        if wanted.name in ("String", "Object", "CharSequence") and not wanted.dimensions:
+        if wanted.simple_name in ("String", "Object", "CharSequence") and not wanted.dimensions:
             return f'"{text}"'
         if wanted.unboxed == "char":
             return f'"{text}".charAt(0)'
         if wanted.unboxed:
             method = "valueOf" if wanted.unboxed in ("boolean", "float", "double") else "decode"
             return f'{BOXES[wanted.unboxed]}.{method}("{text.replace("_", "")}")'
-        if wanted.declared and wanted.declared.kind == "enum":
+        if wanted.is_a("java.lang.Enum"):
             return f"{self._spelled(wanted)}.{text}"
-        if wanted.name in ("BigDecimal", "BigInteger"):
-            return f'new java.math.{wanted.name}("{text}")'
-        raise UnsupportedError(f"text converted to {wanted.name}")
+        if wanted.simple_name in ("BigDecimal", "BigInteger"):
+            return f'new java.math.{wanted.simple_name}("{text}")'
+        raise UnsupportedError(f"text converted to {wanted.simple_name}")
 
     def _csv(self, settings: dict[str, list[Node]]) -> Iterator[Case]:
         if others := settings.keys() - {"value", "textBlock", "delimiter", "delimiterString", "nullValues"}:
@@ -164,11 +164,11 @@ class Cases:
 
     def _enum(self, settings: dict[str, list[Node]], method: Member) -> Iterator[Case]:
         named = settings.get("value")
-        enum = typenames.written_type(named[0].named_children[0], method) if named else self.types[0]
+        enum = method.scope.resolve(named[0].named_children[0]) if named else self.types[0]
         mode = syntax.dotted(settings["mode"][0])[-1] if "mode" in settings else "INCLUDE"
         names = [_string(node) for node in settings.get("names", [])]
-        if enum.declared and (mode == "EXCLUDE" or not names):
-            every = [member.name for member in enum.declared.members if member.is_constant]
+        if (declared := declaration_of(enum.cls)) and (mode == "EXCLUDE" or not names):
+            every = [member.name for member in declared.members if member.is_constant]
             names = [name for name in every if name not in names]
         elif mode != "INCLUDE" or settings.keys() - {"value", "names", "mode"}:
             raise UnsupportedError("@EnumSource with a pattern or range")

@@ -11,8 +11,7 @@ from traceeval_java.converting import assertj, conditions, frameworks, hamcrest,
 from traceeval_java.converting.conditions import Value, truth
 from traceeval_java.converting.frameworks import UnsupportedError
 from traceeval_java.converting.statements import Statements, returns
-from traceeval_java.library.declarations import Declaration, Member, Type
-from traceeval_java.library.expressions import expressions_in
+from traceeval_java.library.declarations import Declaration, Member, TypeDeclaration
 from traceeval_java.parsing import syntax
 from traceeval_java.parsing.signatures import arguments_of
 
@@ -33,7 +32,7 @@ class Rewriter:
     """Gives the text of any node in one member, with its assertions replaced by plain Java."""
 
     def __init__(self, member: Member) -> None:
-        self.expressions = expressions_in(member)
+        self.scope: Declaration = member
         self._member = member
         self._source = member.file.source
         span = (member.start, member.node.end_byte)
@@ -52,15 +51,15 @@ class Rewriter:
         index = bisect.bisect_left(self._places, node.start_byte)
         if index == len(self._places) or self._places[index] >= node.end_byte:
             return syntax.text(node)
-        saved = self.expressions, self._before
+        saved = self.scope, self._before
         if inner := self._inner.get(node.id):
-            self.expressions = expressions_in(inner)
+            self.scope = inner
         if node.type not in _EAGER:
             self._before = None
         try:
             return self._rewritten(node)
         finally:
-            self.expressions, self._before = saved
+            self.scope, self._before = saved
 
     def lambda_body(self, node: Node) -> str:
         saved, out = self._before, Statements(self)
@@ -86,15 +85,13 @@ class Rewriter:
                 return self._between(node.start_byte, body.start_byte) + self.lambda_body(body)
             case "block" if expecting := self._expecting_block(node):
                 return expecting
-            case "method_invocation" if owner := frameworks.owner_of(node, self.expressions):
+            case "method_invocation" if owner := frameworks.owner_of(node, self.scope):
                 return self._framework_value(node, owner)
             case "explicit_constructor_invocation" if self._calls_framework_constructor(node):
                 return ""
             case "method_reference" if self._refers_to_arguments(node):
                 return "java.util.Collections::<Object>singletonList"
-            case "type_identifier" if frameworks.outside_class(node, self.expressions.scope).endswith(
-                ".Arguments"
-            ):
+            case "type_identifier" if frameworks.outside_class(node, self.scope).endswith(".Arguments"):
                 return ROW_TYPE
         return self._with_children_rewritten(node)
 
@@ -143,7 +140,7 @@ class Rewriter:
             if before.type != "method_invocation":
                 break
             chain.insert(0, before)
-        owner, name = frameworks.owner_of(chain[0], self.expressions), syntax.name(chain[0])
+        owner, name = frameworks.owner_of(chain[0], self.scope), syntax.name(chain[0])
         if owner.startswith("org.testng."):
             raise UnsupportedError("TestNG")
         if owner.startswith(frameworks.ASSERTJ) and name.startswith("assert"):
@@ -176,14 +173,12 @@ class Rewriter:
     def _refers_to_arguments(self, reference: Node) -> bool:
         """`Arguments::of`. It would spread an array, which here fails a cast in `main` instead."""
         holder = reference.named_children[0]
-        owner = (
-            frameworks.outside_class(holder, self.expressions.scope) if holder.type == "identifier" else ""
-        )
+        owner = frameworks.outside_class(holder, self.scope) if holder.type == "identifier" else ""
         return frameworks.is_framework(owner) and owner.endswith(".Arguments")
 
     def _calls_framework_constructor(self, call: Node) -> bool:
         is_super = syntax.text(call.child_by_field_name("constructor")) == "super"
-        return is_super and bool(frameworks.framework_base(self.expressions.enclosing[0]))
+        return is_super and bool(frameworks.framework_base(self.scope.enclosing[0]))
 
     def _expecting_block(self, block: Node) -> str | None:
         """A method's body that sets up JUnit 4's `ExpectedException` rule, and then runs the code."""
@@ -202,9 +197,9 @@ class Rewriter:
         out.check(~conditions.is_null(thrown))
         for call in calls.values():
             name, value = syntax.name(call), out.value(arguments_of(call)[0])
-            if name == "expect" and value.type.name == "Class":
+            if name == "expect" and value.type.simple_name == "Class":
                 out.check(conditions.instance_of(thrown, value), thrown.text)
-            elif name == "expectMessage" and value.type.name == "String":
+            elif name == "expectMessage" and value.type.simple_name == "String":
                 out.check(truth(f"{thrown}.getMessage().contains({value.text})"), thrown.text)
             else:
                 raise UnsupportedError(f"ExpectedException.{name} with a matcher")
@@ -214,16 +209,18 @@ class Rewriter:
         call = syntax.parts(statement)[0] if statement.type == "expression_statement" else statement
         if call.type != "method_invocation" or not syntax.name(call).startswith("expect"):
             return None
-        rule = self.expressions.type_of(call.child_by_field_name("object"))
-        return call if rule.name == "ExpectedException" and not rule.declared and arguments_of(call) else None
+        rule = self.scope.file.meanings.type_of(call.child_by_field_name("object"))
+        return (
+            call if rule.simple_name == "ExpectedException" and not rule.cls and arguments_of(call) else None
+        )
 
 
 def _inner_members(declaration: Declaration) -> Iterator[Member]:
     """The members of the classes written inside it."""
     inside: list[Declaration] = []
     if isinstance(declaration, Member):
-        inside += declaration.local_types.values()
-    elif isinstance(declaration, Type):
+        inside += declaration.local_types
+    elif isinstance(declaration, TypeDeclaration):
         inside += declaration.contents
     for inner in inside:
         if isinstance(inner, Member):

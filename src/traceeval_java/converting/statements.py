@@ -6,13 +6,15 @@ from typing import Protocol
 import attrs
 from tree_sitter import Node
 
-from traceeval_java.converting.conditions import Condition, Value, instance_of
+from traceeval_java.analysis.jdk_api import jdk_type
+from traceeval_java.analysis.model import Type
+from traceeval_java.converting.conditions import THROWABLE, Condition, Value, instance_of
 from traceeval_java.converting.frameworks import UnsupportedError
-from traceeval_java.library.expressions import Expressions
-from traceeval_java.library.overloads import FUNCTION
-from traceeval_java.library.typenames import StaticType
+from traceeval_java.library.declarations import Declaration
 from traceeval_java.parsing import syntax
 
+FUNCTION = Type("->")
+"""Stands for the type of a lambda or method reference."""
 _COMPOUND = frozenset(
     {"binary_expression", "ternary_expression", "cast_expression", "instanceof_expression"}
     | {"assignment_expression", "unary_expression", "update_expression", "lambda_expression"}
@@ -26,7 +28,8 @@ _STATEMENT_EXPRESSIONS = frozenset(
 class Rewriting(Protocol):
     """The rewriter of the member that the assertion stands in."""
 
-    expressions: Expressions
+    scope: Declaration
+    """The innermost member around the code that is being rewritten."""
 
     def text(self, node: Node) -> str:
         """Returns a node's source with the assertions in it rewritten."""
@@ -45,8 +48,9 @@ class Statements:
     rewriting: Rewriting
     lines: list[str] = attrs.Factory(list)
 
-    def type_of(self, node: Node) -> StaticType:
-        return self.rewriting.expressions.type_of(node)
+    def type_of(self, node: Node) -> Type:
+        is_function = node.type in ("lambda_expression", "method_reference")
+        return FUNCTION if is_function else self.rewriting.scope.file.meanings.type_of(node)
 
     def value(self, node: Node) -> Value:
         return Value(self.rewriting.text(node), self.type_of(node), node.type not in _COMPOUND)
@@ -82,7 +86,7 @@ class Statements:
         thrown = self.rewriting.fresh("thrown")
         self.lines.append(f"Throwable {thrown} = null;")
         self.attempt(code, lambda caught: f"{thrown} = {caught};")
-        return Value(thrown, StaticType("Throwable"))
+        return Value(thrown, jdk_type(THROWABLE))
 
     def must_throw(self, code: Node | str, class_value: Value) -> Value:
         thrown = self.thrown_by(code)

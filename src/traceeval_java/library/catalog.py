@@ -1,62 +1,49 @@
-"""Finds types by their qualified names, and remembers what has been worked out about their parts."""
+"""Finds the classes of a source by their qualified names, layer by layer, and reads each on first need."""
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
+from traceeval_java.analysis import jdk_api
+from traceeval_java.analysis.model import Class
+from traceeval_java.analysis.scopes import Universe
 from traceeval_java.library.classpath import Classpath
-from traceeval_java.library.declarations import File, Part, Type
-
-_Part = TypeVar("_Part", bound=Part)
-_Result = TypeVar("_Result")
+from traceeval_java.library.declarations import File, TypeDeclaration
 
 
-def remembered(function: Callable[[_Part], _Result]) -> Callable[[_Part], _Result]:
-    """Caches a function's result on the part that it is given, so that nothing outlives its library."""
-
-    @functools.wraps(function)
-    def once(part: _Part) -> _Result:
-        memory = part.remembered
-        if function not in memory:
-            memory[function] = function(part)
-        result: _Result = memory[function]
-        return result
-
-    return once
-
-
-class Catalog:
-    """Finds the types of one layer of code: the library, or the tests or a driver that lie over it."""
+class Catalog(Universe):
+    """The classes of one layer of code: the library, or the tests or a driver that lie over it."""
 
     def __init__(self, classpath: Classpath, below: Catalog | None = None) -> None:
+        super().__init__()
         self.classpath = classpath
         self._below = below
         self._loaders: dict[str, Callable[[], File]] = {}
-        self._packages: set[str] = set()
 
     def layer(self) -> Catalog:
         return Catalog(self.classpath, self)
 
     def add(self, file: File, load: Callable[[], File] | None = None) -> None:
         """Enters the file's types. `load` gives, on first need, the file that stands in for it."""
-        self._packages.add(file.package)
-        for declared in file.types:
-            self._loaders.setdefault(declared.qualified, load or (lambda: file))
+        self.packages.add(file.package)
+        for name in file.type_names:
+            self._loaders.setdefault(file.qualify(name), load or (lambda: file))
 
-    def top_level(self, qualified: str) -> Type | None:
+    def declared(self, qualified: str) -> TypeDeclaration | None:
+        """The source's top-level type of this name."""
         if load := self._loaders.get(qualified):
             name = qualified.rpartition(".")[2]
             return next((declared for declared in load().types if declared.name == name), None)
-        return self._below.top_level(qualified) if self._below else None
+        return self._below.declared(qualified) if self._below else None
+
+    def in_package(self, package: str, name: str) -> Class | None:
+        qualified = f"{package}.{name}" if package else name
+        found = self.declared(qualified)
+        return found.cls if found else jdk_api.visible_class(qualified)
 
     def has_package(self, package: str) -> bool:
-        return package in self._packages or (self._below is not None and self._below.has_package(package))
+        return package in self.packages or (self._below is not None and self._below.has_package(package))
 
-    def find(self, names: Sequence[str]) -> tuple[Type, Sequence[str]] | None:
-        """The top-level type that a qualified name starts with, and the rest of the name."""
-        for count in range(2, len(names) + 1):
-            if found := self.top_level(".".join(names[:count])):
-                return found, names[count:]
-        return None
+    def declares(self, names: Sequence[str]) -> bool:
+        """Whether a qualified name starts with one of the source's types."""
+        return any(self.declared(".".join(names[:count])) for count in range(2, len(names) + 1))

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from traceeval.backend import Slice
-from traceeval_java.library import typenames
+from traceeval_java.analysis import jdk_api
 from traceeval_java.library.catalog import Catalog
 from traceeval_java.library.classpath import Classpath
 from traceeval_java.library.declarations import File, Part
-from traceeval_java.library.expressions import field_named, methods_named
+from traceeval_java.library.imports import members_named_by
 from traceeval_java.library.reach import Reach
 from traceeval_java.library.render import render
 from traceeval_java.library.uses import uses_of
@@ -16,12 +16,9 @@ from traceeval_java.library.uses import uses_of
 def every_part(files: Iterable[File]) -> Iterator[Part]:
     """Yields the parts of files that are kept whole, and what their static imports name, used or not."""
     for file in files:
-        for line in file.imports:
+        for line in file.import_parts:
             yield line
-            if line.is_static and (target := typenames.imported_type(line)):
-                name = line.names[-1]
-                named = [field_named(target, name), *methods_named(target, name), target.nested.get(name)]
-                yield from [part for part in named if part and not line.is_wildcard][:1]
+            yield from members_named_by(line)[:1]
         for top in file.types:
             for declared in top.with_nested():
                 yield declared
@@ -41,17 +38,18 @@ def cut(reach: Reach, catalog: Catalog) -> Slice:
 def names_third_party(program: Mapping[str, bytes]) -> bool:
     """Whether these files need anything besides each other and the JDK."""
     catalog = Catalog(Classpath(None))
-    files = [File(path, content, catalog) for path, content in program.items() if path.endswith(".java")]
-    for file in files:
-        catalog.add(file)
-    return any(third_party(uses_of(part).foreign, catalog)[1] for part in every_part(files))
+    with jdk_api.LOCK:
+        files = [File(path, content, catalog) for path, content in program.items() if path.endswith(".java")]
+        for file in files:
+            catalog.add(file)
+        return any(third_party(uses_of(part).foreign, catalog)[1] for part in every_part(files))
 
 
 def third_party(foreign: Iterable[str], catalog: Catalog) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """The requirements that the classpath meets, and the imports that nothing meets."""
     requirements, missing = set(), set()
     for name in foreign:
-        if catalog.find(name.split(".")) or catalog.has_package(name.removesuffix(".*")):
+        if catalog.declares(name.split(".")) or catalog.has_package(name.removesuffix(".*")):
             continue
         if provider := catalog.classpath.provider(name):
             requirements.add(provider)

@@ -1,67 +1,110 @@
-"""Represents a Java file as the parts that a slice keeps or drops whole: imports, types and members."""
+"""Represents a Java file as the parts that a program keeps or drops whole: imports, types and members.
+
+What their names mean comes from `analysis`, so all use of them must hold `jdk_api.LOCK`.
+"""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, wraps
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from tree_sitter import Node
 
+from traceeval_java.analysis import scopes
+from traceeval_java.analysis.declarations import SourceClass, SourceMethod, class_around
+from traceeval_java.analysis.meanings import Meanings
+from traceeval_java.analysis.model import Class, Field, Method, Type
+from traceeval_java.analysis.outline import Definitions
 from traceeval_java.parsing import syntax
-from traceeval_java.parsing.signatures import (
-    CONSTRUCTOR,
-    class_body,
-    interfaces_of,
-    parameter_name,
-    parameters_of,
-    type_parameters,
-)
+from traceeval_java.parsing.signatures import CONSTRUCTOR, dimensions
 
 if TYPE_CHECKING:
     from traceeval_java.library.catalog import Catalog
 
-_MAY_HAVE_CLASS_BODY = ("object_creation_expression", "enum_constant")
-_MAY_DECLARE_TYPE = re.compile(rb"\b(?:class|record|enum|interface)\s")
+_Part = TypeVar("_Part", bound="Part")
+_Result = TypeVar("_Result")
 
 
-class File:
-    """One parsed source file. Its `problem` says why no program can hold it. A `whole` file is never cut."""
+def remembered(function: Callable[[_Part], _Result]) -> Callable[[_Part], _Result]:
+    """Caches a function's result on the part that it is given, so that nothing outlives its library."""
+
+    @wraps(function)
+    def once(part: _Part) -> _Result:
+        memory = part.remembered
+        if function not in memory:
+            memory[function] = function(part)
+        result: _Result = memory[function]
+        return result
+
+    return once
+
+
+class File(scopes.File):
+    """One source file. Its `problem` says why no program can hold it. A `whole` file is never cut."""
+
+    universe: Catalog
 
     def __init__(self, path: str, source: bytes, catalog: Catalog, *, whole: bool = False) -> None:
-        self.path = path
-        self.source = source
-        self.catalog = catalog
+        super().__init__(path, source, catalog)
         self.whole = whole
-        self.root = syntax.parse(source)
-        self.package = syntax.package(self.root)
         error = syntax.first_error(self.root)
         self.problem = f"{path}, line {syntax.first_line(error)}" if error else ""
+        nodes = self.root.named_children
+        self.type_names = [syntax.name(node) for node in nodes if node.type in syntax.TYPE_DECLARATIONS]
+        lines = (node for node in nodes if node.type == "import_declaration")
+        self.import_parts = [Import(self, *each) for each in zip(lines, self.imports, strict=True)]
+        self._simple_types: dict[str, Type | None] = {}
 
     @cached_property
-    def imports(self) -> list[Import]:
-        return [Import(self, node) for node in self.root.named_children if node.type == "import_declaration"]
+    def definitions(self) -> Definitions:
+        return Definitions([self], self.universe)
 
     @cached_property
-    def types(self) -> list[Type]:
+    def meanings(self) -> Meanings:
+        return Meanings(self.definitions)
+
+    @cached_property
+    def types(self) -> list[TypeDeclaration]:
+        return [TypeDeclaration(self, cls, None) for cls in self.definitions.classes if cls.parent is None]
+
+    @cached_property
+    def local_classes(self) -> list[SourceClass]:
+        """The classes that are written inside members, anonymous ones included."""
         return [
-            Type(self, node, None)
-            for node in self.root.named_children
-            if node.type in syntax.TYPE_DECLARATIONS
+            cls
+            for cls in self.definitions.classes
+            if cls.parent and cls not in class_around(cls.parent).member_classes.values()
         ]
+
+    @cached_property
+    def declarations(self) -> dict[Class, TypeDeclaration]:
+        """Every type in the file, at any depth."""
+        found = list(self.types)
+        for declared in found:
+            found += declared.nested.values()
+            found += (local for member in declared.members for local in member.local_types)
+        return {declared.cls: declared for declared in found}
 
     @property
     def program_path(self) -> str:
         """Its path in a program, where folders follow packages."""
         return "/".join([*filter(None, self.package.split(".")), self.path.rpartition("/")[2]])
 
-    def qualify(self, name: str) -> str:
-        return f"{self.package}.{name}" if self.package else name
+    def imports_named(self, name: str) -> Sequence[Import]:
+        """The imports that end in this name. `*` gives the wildcard imports."""
+        return [line for line in self.import_parts if ("*" if line.is_wildcard else line.names[-1]) == name]
+
+    def simple_type(self, name: str) -> Type | None:
+        if name not in self._simple_types:
+            # Of several modules' classes with one name, a file means its own.
+            own = next((declared.type for declared in self.types if declared.name == name), None)
+            self._simple_types[name] = own or super().simple_type(name)
+        return self._simple_types[name]
 
 
 class Part:
-    """A piece of a file that a slice keeps or drops: an import or a declaration."""
+    """A piece of a file that a program keeps or drops: an import or a declaration."""
 
     def __init__(self, file: File, node: Node, parent: Declaration | None) -> None:
         self.file = file
@@ -76,11 +119,14 @@ class Part:
 class Import(Part):
     """One import declaration."""
 
-    def __init__(self, file: File, node: Node) -> None:
+    def __init__(self, file: File, node: Node, line: scopes.Import) -> None:
         super().__init__(file, node, None)
-        self.names = syntax.dotted(syntax.parts(node)[0])
-        self.is_static = syntax.child_of_type(node, "static") is not None
-        self.is_wildcard = syntax.child_of_type(node, "asterisk") is not None
+        self.names, self.is_static, self.is_wildcard = line.names, line.is_static, line.is_wildcard
+
+    @cached_property
+    def target(self) -> Class | None:
+        """The class of the source or the JDK that it imports, or whose members it imports."""
+        return self.file.universe.qualified(self.imported.removesuffix(".*").split("."))
 
     @property
     def imported(self) -> str:
@@ -90,33 +136,36 @@ class Import(Part):
 
 
 class Declaration(Part):
-    """A type or a member, which is also a scope in which names are resolved."""
+    """A type or a member."""
 
     name: str
+    scope: scopes.Scope
+    """Resolves the names of the types that are written in it."""
 
     @cached_property
     def modifiers(self) -> frozenset[str]:
         return syntax.modifiers(self.node)
 
     @cached_property
-    def type_parameters(self) -> frozenset[str]:
-        return frozenset(type_parameters(self.node))
-
-    @cached_property
-    def scopes(self) -> tuple[Declaration, ...]:
+    def nesting(self) -> tuple[Declaration, ...]:
         """Itself and all that it is written in, innermost first."""
-        return (self, *(self.parent.scopes if self.parent else ()))
+        return (self, *(self.parent.nesting if self.parent else ()))
+
+    @property
+    def enclosing(self) -> list[TypeDeclaration]:
+        """The types among them."""
+        return [around for around in self.nesting if isinstance(around, TypeDeclaration)]
 
     @cached_property
     def is_local(self) -> bool:
         """Whether it is written inside a member, and so kept or dropped with that."""
-        return any(isinstance(scope, Member) for scope in self.scopes[1:])
+        return any(isinstance(scope, Member) for scope in self.nesting[1:])
 
 
 class Member(Declaration):
     """A method, constructor, field declaration, initializer block or enum constant."""
 
-    def __init__(self, node: Node, owner: Type) -> None:
+    def __init__(self, node: Node, owner: TypeDeclaration) -> None:
         super().__init__(owner.file, node, owner)
         self.owner = owner
         kind = node.type
@@ -126,22 +175,33 @@ class Member(Declaration):
         self.is_constant = kind == "enum_constant"
         self.is_initializer = kind in ("static_initializer", "block")
         self.name = CONSTRUCTOR if self.is_constructor else syntax.name(node)
+        self.scope = owner.cls if self.is_constant else self.file.definitions.scopes.get(node, owner.cls)
 
     @cached_property
     def declarators(self) -> dict[str, Node]:
         return {syntax.name(node): node for node in self.node.children_by_field_name("declarator")}
 
-    @cached_property
-    def parameters(self) -> list[Node]:
-        holder = self.owner if self.node.type == "compact_constructor_declaration" else self
-        return parameters_of(holder.node)
+    @property
+    def method(self) -> Method | None:
+        return self.scope.method if isinstance(self.scope, SourceMethod) else None
 
-    @cached_property
-    def is_varargs(self) -> bool:
-        return bool(self.parameters) and self.parameters[-1].type == "spread_parameter"
+    @property
+    def parameters(self) -> list[Node]:
+        return self.scope.parameters if isinstance(self.scope, SourceMethod) else []
+
+    @property
+    def parameter_types(self) -> tuple[Type, ...]:
+        return self.method.parameters if self.method else ()
+
+    @property
+    def result_type(self) -> Type:
+        """A method's result type, or a field's type without the brackets after its name."""
+        if self.is_constant:
+            return self.owner.type
+        return self.scope.resolve(self.node.child_by_field_name("type")).array(dimensions(self.node))
 
     def takes(self, count: int) -> bool:
-        return count == len(self.parameters) or (self.is_varargs and count >= len(self.parameters) - 1)
+        return self.method is not None and self.method.takes(count)
 
     @cached_property
     def is_static(self) -> bool:
@@ -160,43 +220,25 @@ class Member(Declaration):
         return self.name == "main" and self.is_static and len(self.parameters) == 1
 
     @cached_property
-    def local_types(self) -> dict[int, Type]:
-        """The local and anonymous classes written directly in it, by where their declaration starts."""
-        return {
-            node.start_byte if node.type in syntax.TYPE_DECLARATIONS else body.start_byte: Type(
-                self.file, node, self
-            )
-            for node in self.nodes
-            if node.type in syntax.TYPE_DECLARATIONS or node.type in _MAY_HAVE_CLASS_BODY
-            if (body := class_body(node))
-        }
-
-    @cached_property
-    def named_local_types(self) -> dict[str, Type]:
-        if not _MAY_DECLARE_TYPE.search(self.file.source, self.start, self.node.end_byte):
-            return {}
-        return {local.name: local for local in self.local_types.values() if local.name}
-
-    @cached_property
-    def nodes(self) -> list[Node]:
-        """Its named nodes in source order, without the insides of the classes written in it."""
-        found, pending = [], [self.node]
-        while pending:
-            node = pending.pop()
-            found.append(node)
-            if node.type != "class_body" and node.type not in syntax.TYPE_DECLARATIONS:
-                pending.extend(reversed(node.named_children))
-        return found
+    def local_types(self) -> list[TypeDeclaration]:
+        """The local and anonymous classes that are written directly in it."""
+        return [
+            TypeDeclaration(self.file, cls, self)
+            for cls in self.file.local_classes
+            if self.start <= cls.node.start_byte < self.node.end_byte
+            and class_around(cls.parent or cls) is self.owner.cls
+        ]
 
 
-class Type(Declaration):
+class TypeDeclaration(Declaration):
     """A class, interface, enum, record or annotation. An anonymous one has an empty name."""
 
-    def __init__(self, file: File, node: Node, parent: Declaration | None) -> None:
-        super().__init__(file, node, parent)
-        self.name = syntax.name(node) if node.type in syntax.TYPE_DECLARATIONS else ""
-        self.kind = node.type.removesuffix("_declaration") if self.name else "class"
-        self.body = class_body(node) or node
+    def __init__(self, file: File, cls: SourceClass, parent: Declaration | None) -> None:
+        super().__init__(file, cls.node, parent)
+        self.cls = self.scope = cls
+        self.type = scopes.raw(cls)
+        self.name = "" if cls.is_anonymous else syntax.name(cls.node)
+        self.kind = cls.node.type.removesuffix("_declaration") if self.name else "class"
 
     @property
     def qualified(self) -> str:
@@ -204,13 +246,14 @@ class Type(Declaration):
 
     @property
     def nested_name(self) -> str:
-        return ".".join(scope.name for scope in reversed(self.scopes) if isinstance(scope, Type))
+        return ".".join(around.name for around in reversed(self.enclosing))
 
     @cached_property
     def contents(self) -> list[Declaration]:
+        classes = {cls.node: cls for cls in self.cls.member_classes.values()}
         return [
-            Type(self.file, node, self) if node.type in syntax.TYPE_DECLARATIONS else Member(node, self)
-            for node in syntax.members(self.body)
+            TypeDeclaration(self.file, classes[node], self) if node in classes else Member(node, self)
+            for node in self.cls.members
         ]
 
     @cached_property
@@ -218,8 +261,8 @@ class Type(Declaration):
         return [part for part in self.contents if isinstance(part, Member)]
 
     @cached_property
-    def nested(self) -> dict[str, Type]:
-        return {part.name: part for part in self.contents if isinstance(part, Type)}
+    def nested(self) -> dict[str, TypeDeclaration]:
+        return {part.name: part for part in self.contents if isinstance(part, TypeDeclaration)}
 
     @cached_property
     def callables(self) -> dict[str, list[Member]]:
@@ -244,21 +287,38 @@ class Type(Declaration):
         }
 
     @cached_property
-    def components(self) -> dict[str, Node]:
-        """The components of a record, by name."""
-        return {parameter_name(node): node for node in parameters_of(self.node)}
-
-    @cached_property
     def superclass_node(self) -> Node | None:
         extended = syntax.parts(self.node.child_by_field_name("superclass"))
         return extended[0] if extended else self.node.child_by_field_name("type")
 
     @cached_property
-    def supertype_nodes(self) -> list[Node]:
-        interfaces = interfaces_of(self.node)
-        return [self.superclass_node, *interfaces] if self.superclass_node else interfaces
+    def lineage(self) -> list[TypeDeclaration]:
+        """Itself, its superclasses, then their interfaces, as far as the source declares them."""
+        itself, *ancestors = self.cls.ancestors
+        ancestors.sort(key=lambda cls: (cls.is_interface, -len(cls.ancestors)))
+        return list(filter(None, map(declaration_of, [itself, *ancestors])))
 
-    def with_nested(self) -> Iterator[Type]:
+    def methods_named(self, name: str) -> list[Member]:
+        """Its methods of one name, declared, inherited or overridden, the most derived first."""
+        return [method for known in self.lineage for method in known.callables.get(name, ())]
+
+    def with_nested(self) -> Iterator[TypeDeclaration]:
         yield self
         for nested in self.nested.values():
             yield from nested.with_nested()
+
+
+def declaration_of(cls: Class | None) -> TypeDeclaration | None:
+    """Where the source declares a class, if it does."""
+    if isinstance(cls, SourceClass) and isinstance(cls.file, File):
+        return cls.file.declarations.get(cls)
+    return None
+
+
+def member_of(found: Field | Method) -> Member | None:
+    """Where the source declares a field or method, if it does."""
+    if (owner := declaration_of(found.owner)) is None:
+        return None
+    if isinstance(found, Field):
+        return owner.fields.get(found.name)
+    return next((member for member in owner.callables.get(found.name, ()) if member.method is found), None)

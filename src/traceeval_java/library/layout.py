@@ -40,8 +40,8 @@ def read_layout(source: Source, environment: str | None) -> Layout:
             file = _read(path, as_utf8(source.read(path)), layout.catalog)
             is_test = _is_test(file)
             if is_test:
-                file.catalog = test_layer
-            file.catalog.add(file)
+                file.universe = test_layer
+            file.universe.add(file)
             (layout.tests if is_test else layout.library).append(file)
     return layout
 

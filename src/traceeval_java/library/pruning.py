@@ -9,7 +9,7 @@ from traceeval.backend import Slice, reasons
 from traceeval.backend.edits import Edit, edited
 from traceeval.backend.reasons import SkipError
 from traceeval_java.library.cutting import every_part, third_party
-from traceeval_java.library.declarations import Declaration, File, Import, Member, Part, Type
+from traceeval_java.library.declarations import Declaration, File, Import, Member, Part, TypeDeclaration
 from traceeval_java.library.layout import Layout
 from traceeval_java.library.uses import Uses, uses_of, uses_of_signature
 from traceeval_java.parsing import syntax
@@ -36,7 +36,7 @@ def prune(layout: Layout) -> Pruned:
     files = [
         file
         for file in layout.library
-        if all(catalog.top_level(top.qualified) is top for top in file.types) and file.types
+        if all(catalog.declared(top.qualified) is top for top in file.types) and file.types
     ]
     pruner = _Pruner(files)
     kept = {file.program_path: pruner.text(file) for file in files if not file.problem}
@@ -51,7 +51,9 @@ class _Pruner:
         self.gone: dict[Part, SkipError] = {}
         self.emptied: dict[Part, SkipError] = {}
         self._gone_names: defaultdict[str, list[Member]] = defaultdict(list)
-        self._has_rival = any(isinstance(part, Type) and part.name == "Main" for part in self.parts)
+        self._has_rival = any(
+            isinstance(part, TypeDeclaration) and part.name == "Main" for part in self.parts
+        )
         count = -1
         while count < (count := len(self.gone)):
             for part in self.parts:
@@ -76,7 +78,11 @@ class _Pruner:
             return SkipError(LOMBOK, file.path)
         if isinstance(part, Member) and part.is_main and self._has_rival:
             return SkipError(OTHER_ENTRY, file.path)
-        if isinstance(part, Type) and part.constructors and all(map(self.gone.get, part.constructors)):
+        if (
+            isinstance(part, TypeDeclaration)
+            and part.constructors
+            and all(map(self.gone.get, part.constructors))
+        ):
             return self.gone[part.constructors[0]]
         if isinstance(part, Import) and part.is_static:
             named = self._gone_names.get(part.names[-1], ())
@@ -84,7 +90,7 @@ class _Pruner:
         return None
 
     def _lack(self, uses: Uses, part: Part) -> SkipError | None:
-        if missing := third_party(uses.foreign, part.file.catalog)[1]:
+        if missing := third_party(uses.foreign, part.file.universe)[1]:
             return SkipError(reasons.THIRD_PARTY, ", ".join(missing))
         unsure = (
             member

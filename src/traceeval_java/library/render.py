@@ -2,14 +2,14 @@
 
 from collections.abc import Container, Iterator
 
-from traceeval_java.library.declarations import File, Member, Part, Type
+from traceeval_java.library.declarations import File, Member, Part, TypeDeclaration
 from traceeval_java.parsing import syntax
 
 
 def render(file: File, kept: Container[Part]) -> bytes:
     """Returns the text of a file with only its kept imports, types and members."""
     lines = [_package(file), b""] if file.package else []
-    lines += [_text(line) for line in file.imports if line in kept]
+    lines += [_text(line) for line in file.import_parts if line in kept]
     for declared in file.types:
         if declared in kept:
             lines += [b""] if lines and lines[-1] else []
@@ -18,7 +18,7 @@ def render(file: File, kept: Container[Part]) -> bytes:
     return b"".join(line + newline for line in lines)
 
 
-def _type_lines(declared: Type, kept: Container[Part]) -> Iterator[bytes]:
+def _type_lines(declared: TypeDeclaration, kept: Container[Part]) -> Iterator[bytes]:
     yield _text(declared)
     contents = [part for part in declared.contents if part in kept]
     constants = [part for part in contents if isinstance(part, Member) and part.is_constant]
@@ -29,13 +29,15 @@ def _type_lines(declared: Type, kept: Container[Part]) -> Iterator[bytes]:
     for index, part in enumerate(contents[len(constants) :], len(constants)):
         if index and _stands_apart(part):
             yield b""
-        yield from _type_lines(part, kept) if isinstance(part, Type) else [_text(part)]
+        yield from _type_lines(part, kept) if isinstance(part, TypeDeclaration) else [_text(part)]
     yield _indent(declared) + b"}"
 
 
 def _stands_apart(part: Part) -> bool:
     """Whether a blank line goes before it."""
-    return isinstance(part, Type) or (isinstance(part, Member) and not (part.is_field or part.is_constant))
+    return isinstance(part, TypeDeclaration) or (
+        isinstance(part, Member) and not (part.is_field or part.is_constant)
+    )
 
 
 def _package(file: File) -> bytes:
@@ -50,5 +52,5 @@ def _indent(part: Part) -> bytes:
 
 def _text(part: Part) -> bytes:
     """Returns a part's source with its indentation. For a type, that is only up to its opening brace."""
-    end = part.body.start_byte + 1 if isinstance(part, Type) else part.node.end_byte
+    end = part.cls.body.start_byte + 1 if isinstance(part, TypeDeclaration) else part.node.end_byte
     return _indent(part) + part.file.source[part.start : end]

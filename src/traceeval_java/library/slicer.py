@@ -5,18 +5,16 @@ from functools import cached_property
 
 import attrs
 
-from traceeval.backend import HarnessOptions, Program, Slice, Source, Target
+from traceeval.backend import HarnessOptions, Slice, Source, Target
 from traceeval.backend.reasons import SkipError
 from traceeval_java.analysis import jdk_api
 from traceeval_java.analysis.declarations import SourceMethod
-from traceeval_java.analysis.outline import Outline
 from traceeval_java.library import cutting
 from traceeval_java.library.catalog import Catalog
-from traceeval_java.library.declarations import File, Member, Part, Type
+from traceeval_java.library.declarations import File, Member, Part, TypeDeclaration
 from traceeval_java.library.layout import Layout, as_utf8, read_layout
 from traceeval_java.library.pruning import LOMBOK, Pruned, prune
 from traceeval_java.library.reach import Reach
-from traceeval_java.library.typenames import lineage, result_type
 from traceeval_java.library.uses import uses_of
 
 
@@ -49,32 +47,26 @@ class JavaLibrary:
         return prune(self._layout)
 
     @cached_property
-    def _types(self) -> list[Type]:
+    def _types(self) -> list[TypeDeclaration]:
         return [declared for file in self._files for top in file.types for declared in top.with_nested()]
 
     @cached_property
     def _members(self) -> dict[Target, Member]:
-        with jdk_api.LOCK:
-            outline = Outline(Program({file.path: file.source for file in self._files}))
-            names = {
-                (scope.file.path, node.start_point[0], node.start_point[1]): scope.name
-                for node, scope in outline.scopes.items()
-                if isinstance(scope, SourceMethod)
-            }
         return {
-            Target(node=name, file=member.file.path): member
+            Target(node=member.scope.name, file=member.file.path): member
             for declared in self._types
             for member in declared.members
-            if _is_callable(member)
-            if (name := names.get((member.file.path, member.node.start_point[0], member.node.start_point[1])))
+            if isinstance(member.scope, SourceMethod) and _is_callable(member)
         }
 
     def targets(self) -> Sequence[Target]:
-        return list(self._members)
+        with jdk_api.LOCK:
+            return list(self._members)
 
     def around(self, target: Target) -> Slice:
-        member = self._members[target]
-        return self._library_for([member, *self._way_to_an_instance(member)], self._catalog)
+        with jdk_api.LOCK:
+            member = self._members[target]
+            return self._library_for([member, *self._way_to_an_instance(member)], self._catalog)
 
     def _library_for(self, parts: list[Part], catalog: Catalog) -> Slice:
         """The whole, unless the parts reach what that lacks. Then only what they reach, for stand-ins."""
@@ -97,15 +89,15 @@ class JavaLibrary:
             return []
         return sorted(self._makers(member.owner), key=lambda part: part.node.end_byte - part.start)[:1]
 
-    def _makers(self, owner: Type) -> Iterator[Part]:
+    def _makers(self, owner: TypeDeclaration) -> Iterator[Part]:
         concrete = [owner] if _is_concrete(owner) else [found for found in self._types if _is_concrete(found)]
         for declared in concrete:
-            if owner not in lineage(declared):
+            if owner not in declared.lineage:
                 continue
             if not declared.constructors:
                 yield declared
             for member in declared.members:
-                is_factory = member.is_static and result_type(member).declared in (owner, declared)
+                is_factory = member.is_static and member.result_type.cls in (owner.cls, declared.cls)
                 if "private" not in member.modifiers and (member.is_constructor or is_factory):
                     yield member
 
@@ -116,10 +108,11 @@ class JavaLibrary:
         files = [file for file in read if file.path.endswith(".java") and not file.problem]
         for file in files:
             layer.add(file)
-        return self._library_for(list(cutting.every_part(files)), layer)
+        with jdk_api.LOCK:
+            return self._library_for(list(cutting.every_part(files)), layer)
 
 
-def _is_concrete(declared: Type) -> bool:
+def _is_concrete(declared: TypeDeclaration) -> bool:
     return declared.kind in ("class", "enum", "record") and "abstract" not in declared.modifiers
 
 
@@ -129,5 +122,5 @@ def _is_callable(member: Member) -> bool:
         member.node.child_by_field_name("body") is not None
         and (member.is_method or (member.is_constructor and member.owner.kind != "enum"))
         and not member.is_main
-        and not any("private" in scope.modifiers for scope in member.scopes)
+        and not any("private" in scope.modifiers for scope in member.nesting)
     )

@@ -1,4 +1,4 @@
-"""The language's rules for primitive types, by name, which slicing and the analyses both follow."""
+"""The language's rules for primitive types, by name."""
 
 from tree_sitter import Node
 
