@@ -116,13 +116,9 @@ class _ProgramOutliner(Outliner):
             uses = {*_needed_by_class(cls), *self._needed_within(on_its_braces)}
         else:
             uses = set(self._needed_within([node]))
-        if (
-            owner
-            and node.type in syntax.FIELDS
-            and _is_blank_final(node)
-            and not owner.is_static_member(node)
-        ):
-            uses.add(f"{owner.name}#new")
+        if owner and node.type in syntax.FIELDS and _is_blank_final(node):
+            # It needs what gives it a value: a static block that defines its symbol, or a constructor.
+            uses |= part.defines if owner.is_static_member(node) else {f"{owner.name}#new"}
         if node.type == "import_declaration" and syntax.child_of_type(node, "static"):
             uses.add(f".{syntax.dotted(node)[-1]}")
         return attrs.evolve(part, uses=part.uses | uses)

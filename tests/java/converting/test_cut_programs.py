@@ -52,7 +52,7 @@ def test_whatever_function_is_shown_the_cut_compiles(tmp_path):
     assert "unusedMap()" not in text_of(programs["Shapes.pick(1) == 1"].files)
     outcomes = run_all(tmp_path / "run", programs)
     assert {name: said for name, said in outcomes.items() if "error:" in said or " " in said} == {}
-    assert outcomes["Shapes.pick(1) == 1"] == "java.lang.Error"
+    assert outcomes["Shapes.pick(1) == 1"] == "Error"
 
 
 def test_a_stub_is_no_node():
