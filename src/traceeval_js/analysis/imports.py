@@ -6,9 +6,10 @@ from collections.abc import Iterator
 import attrs
 from tree_sitter import Node
 
+from traceeval_js.analysis.scopes import declared_names
 from traceeval_js.parsing import syntax
 from traceeval_js.parsing.outline import Module
-from traceeval_js.parsing.shapes import arguments, declared_names
+from traceeval_js.parsing.shapes import arguments
 
 _HOLDERS = frozenset({"import_statement", "export_statement", "import_require_clause", "call_expression"})
 _GUARDS = frozenset({"try_statement", "if_statement", "ternary_expression"})

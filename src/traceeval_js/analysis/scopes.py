@@ -6,7 +6,8 @@ import attrs
 from tree_sitter import Node
 
 from traceeval_js.parsing import syntax
-from traceeval_js.parsing.syntax import field, parts
+from traceeval_js.parsing.shapes import NAMED_DECLARATIONS, VARIABLE_DECLARATIONS
+from traceeval_js.parsing.syntax import field, parts, text
 
 Variable = tuple[int, str]
 """The `id` of the node whose scope declares it, and its name."""
@@ -53,8 +54,9 @@ def pattern_parts(patterns: list[Node]) -> Iterator[Node]:
 
 
 def bound_names(patterns: list[Node]) -> Iterator[str]:
-    """Yields the names of the variables that some binding patterns declare."""
-    return (name_of(node) for node in pattern_parts(patterns) if node.type in REFERENCES)
+    """Yields the names of the variables that some binding patterns declare, in source order."""
+    names = (node for node in pattern_parts(patterns) if node.type in REFERENCES)
+    return map(name_of, sorted(names, key=lambda node: node.start_byte))
 
 
 def declared_by(declaration: Node) -> list[Node]:
@@ -71,9 +73,40 @@ def declared_by(declaration: Node) -> list[Node]:
     return [node for node in pattern_parts(patterns) if node.type in REFERENCES]
 
 
+def declared_names(node: Node) -> Iterator[str]:
+    """The variables that a statement, or a part of an import, itself declares."""
+    if node.type in NAMED_DECLARATIONS:
+        yield text(field(node, "name"))
+    elif node.type == "variable_declarator":
+        yield from bound_names([field(node, "name")])
+    elif node.type in ("import_specifier", "namespace_import"):
+        yield text(parts(node)[-1])
+    elif node.type in VARIABLE_DECLARATIONS | {
+        "import_statement",
+        "import_clause",
+        "named_imports",
+        "import_require_clause",
+    }:
+        for part in parts(node):
+            yield from [text(part)] if part.type == "identifier" else declared_names(part)
+    elif node.type == "export_statement" and (inner := node.child_by_field_name("declaration")):
+        yield from declared_names(inner)
+
+
+def hoisted_names(statement: Node) -> Iterator[str]:
+    """The variables declared with `var`, in the statement or in any block of it."""
+    if statement.type == "variable_declaration":
+        yield from declared_names(statement)
+    elif statement.type.endswith(("_statement", "_block", "_clause", "switch_body", "_case", "_default")):
+        if (word := statement.child_by_field_name("kind")) and word.type == "var":
+            yield from bound_names([field(statement, "left")])
+        for part in statement.named_children:
+            yield from hoisted_names(part)
+
+
 def name_of(identifier: Node) -> str:
     """Returns an identifier's name, with its escapes resolved."""
-    return syntax.unescape(syntax.text(identifier))
+    return syntax.unescape(text(identifier))
 
 
 def resolve(root: Node) -> dict[int, Variable]:

@@ -11,8 +11,8 @@ from traceeval_js.converting.checks import Writer, unsupported
 from traceeval_js.converting.contexts import WITHOUT_EFFECT
 from traceeval_js.converting.frameworks import Chain, Link, unchain
 from traceeval_js.converting.registrations import TIMING
-from traceeval_js.converting.scopes import enclosing_function
 from traceeval_js.converting.testfile import ParsedFile
+from traceeval_js.parsing.shapes import enclosing_function
 from traceeval_js.parsing.syntax import field, string_value, text
 
 _TIDYING = ("setTimeout", "setConfig", "clearAllMocks", "resetAllMocks", "restoreAllMocks", "useRealTimers")
@@ -60,7 +60,7 @@ class Assertions:
         is_namespaced = chain.framework == "node:test" and words[:1] == ["assert"]
         if len(words) != 1 + is_namespaced or (args := chain.links[-1].args) is None:
             return None
-        use = self._file.context_use(self._file.scopes.variable(context))
+        use = self._file.context_use(self._file.variables.named_by(context))
         is_counted = use is None or use.is_counted
         word = words[-1]
         if is_namespaced:

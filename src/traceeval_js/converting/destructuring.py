@@ -38,7 +38,7 @@ def _edits(file: ParsedFile, registration: Registration, name: str) -> Iterator[
     if registration.framework in WITH_CONTEXT:
         yield listed[0], name
         for member in map(text, members):
-            for use in file.scopes.references(function, member):
+            for use in file.variables.references(function, member):
                 yield use, f"{name}.{member}" if use.type == "identifier" else f"{member}: {name}.{member}"
     elif len(listed) == 1 and [text(member) for member in members] == ["expect"]:
         yield listed[0], ""

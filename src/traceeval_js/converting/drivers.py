@@ -29,7 +29,7 @@ class Drivers:
         self._rewriter = rewriter
         self._prelude = prelude.prelude(file)
         for name, path in global_providers.items():
-            if path != file.path and file.scopes.lookup(name, parts(file.root)[0])[0] == 0:
+            if path != file.path and name not in file.variables.top_level:
                 specifier = quoted(relative_specifier(file.location, path))
                 self._prelude.append(
                     piece(f"import {specifier};" if file.is_esm else f"require({specifier});", name)

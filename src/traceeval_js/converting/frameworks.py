@@ -4,7 +4,8 @@ import attrs
 from tree_sitter import Node
 
 from traceeval_js.analysis.resolution import is_relative
-from traceeval_js.converting.scopes import Scopes, Variable
+from traceeval_js.analysis.scopes import Variable
+from traceeval_js.converting.variables import GLOBAL, Variables
 from traceeval_js.parsing.shapes import (
     FUNCTION_VALUES,
     arguments,
@@ -111,8 +112,8 @@ def package_chain(specifier: str | None) -> Chain | None:
 class Frameworks:
     """Recognizes the expressions of one file that lead to a test framework."""
 
-    def __init__(self, scopes: Scopes, global_runner: str) -> None:
-        self._scopes = scopes
+    def __init__(self, variables: Variables, global_runner: str) -> None:
+        self._variables = variables
         self._global_runner = global_runner
         self._bound: dict[Variable, Chain] = {}
         self.contexts: dict[Variable, str] = {}
@@ -121,7 +122,7 @@ class Frameworks:
         """No identifier outside these can belong to a framework."""
         self.imports: set[int] = set()
         """The ids of the declarators, assignments and imports that only name a part of one."""
-        for node in scopes.nodes:
+        for node in variables.nodes:
             if node.type == "import_statement":
                 self._read_import(node)
             elif node.type == "variable_declarator" and (value := node.child_by_field_name("value")):
@@ -131,10 +132,10 @@ class Frameworks:
             elif node.type == "call_expression":
                 self._read_wrapper(node)
         # `var expect;` and `expect = window.expect` go with the `expect = require(...)` beside them.
-        for node in scopes.nodes if self._bound else ():
+        for node in variables.nodes if self._bound else ():
             if node.type in ("variable_declarator", "assignment_expression"):
                 target = parts(node)[0]
-                if text(target) in self.names and scopes.variable(target) in self._bound:
+                if text(target) in self.names and variables.named_by(target) in self._bound:
                     self.imports.add(node.id)
 
     def add_context(self, function: Node, name: str, framework: str) -> None:
@@ -156,12 +157,12 @@ class Frameworks:
             return package_chain(required(node))
         if text(node) not in self.names:
             return None
-        scope, name = variable = self._scopes.variable(node)
+        scope, name = variable = self._variables.named_by(node)
         if variable in self.contexts:
             return Chain(self.contexts[variable], (), node)
         if chain := self._bound.get(variable):
             return Chain("tap", (), node) if chain == Chain("tap") else chain
-        if scope == 0 and name in _GLOBALS:
+        if scope == GLOBAL and name in _GLOBALS:
             return Chain("chai") if name == "chai" else Chain(self._global_runner, (Link(name),))
         return None
 
@@ -175,7 +176,7 @@ class Frameworks:
         return None
 
     def _bind(self, name: Node, chain: Chain) -> None:
-        self._bound[self._scopes.variable(name)] = chain
+        self._bound[self._variables.named_by(name)] = chain
         self.names.add(text(name))
 
     def _read_import(self, statement: Node) -> None:

@@ -8,18 +8,11 @@ from tree_sitter import Node
 
 from traceeval.backend.reasons import SkipError
 from traceeval_js.analysis import scopes
+from traceeval_js.analysis.scopes import bound_names, declared_names, hoisted_names
 from traceeval_js.converting.relevance import matters_to, owned_names
 from traceeval_js.converting.rewriting import Rewriter, quoted
 from traceeval_js.converting.testfile import ParsedFile
-from traceeval_js.parsing.shapes import (
-    NAMED_DECLARATIONS,
-    VARIABLE_DECLARATIONS,
-    bound_names,
-    declared_names,
-    hoisted_names,
-    own_nodes,
-    required,
-)
+from traceeval_js.parsing.shapes import NAMED_DECLARATIONS, VARIABLE_DECLARATIONS, own_nodes, required
 from traceeval_js.parsing.syntax import field, parse, parts, string_value, text, walk
 
 _CHECK = re.compile(r"\b(nodeA|a)ssert\b|\bexpect\(|\.should\b")
@@ -161,7 +154,7 @@ class SetUp:
                 f"{keyword} {{ ",
                 f" }} = require({quoted(self._rewriter.specifier(specifier, is_esm=False))});",
             )
-            yield from (piece(text(part), *bound_names(part), frame=frame) for part in parts(name))
+            yield from (piece(text(part), *bound_names([part]), frame=frame) for part in parts(name))
         else:
             yield self._whole(declarator, keyword, owned)
 

@@ -6,7 +6,7 @@ from tree_sitter import Node
 from traceeval.backend import reasons
 from traceeval.backend.reasons import SkipError
 from traceeval_js.converting.frameworks import ROLES, Chain
-from traceeval_js.converting.scopes import Scopes
+from traceeval_js.converting.variables import Variables
 from traceeval_js.parsing.shapes import key_name, parameters
 from traceeval_js.parsing.syntax import field, parts, string_value, text
 
@@ -58,7 +58,7 @@ class Registration:
         return None if is_old_tap_hook else listed[0]
 
 
-def read_registration(chain: Chain, scopes: Scopes) -> Registration | None:
+def read_registration(chain: Chain, variables: Variables) -> Registration | None:
     """Reads a framework's call as a registration, or returns None if it registers nothing."""
     words = chain.words
     calls = [link for link in chain.links if link.args is not None and link.word not in TIMING]
@@ -72,8 +72,8 @@ def read_registration(chain: Chain, scopes: Scopes) -> Registration | None:
         return None
     if chain.context and role == "after_each" and words[0] != "afterEach":
         role = "after_all"
-    callback = next((node for node in given if scopes.function_of(node)), None)
-    function = scopes.function_of(callback) if callback else None
+    callback = next((node for node in given if variables.function_of(node)), None)
+    function = variables.function_of(callback) if callback else None
     obstacle = None
     if _SKIPS.intersection(words) or words[0].startswith("x") or any(map(_says_skip, given)):
         obstacle = SkipError(reasons.MARKED_SKIP)

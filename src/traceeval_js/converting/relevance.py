@@ -4,12 +4,12 @@ from collections.abc import Container, Iterator
 
 from tree_sitter import Node
 
+from traceeval_js.analysis.scopes import declared_names
 from traceeval_js.parsing.shapes import (
     NAMED_DECLARATIONS,
     VARIABLE_DECLARATIONS,
     arguments,
     callee_name,
-    declared_names,
     dotted,
     required,
 )

@@ -8,12 +8,13 @@ from tree_sitter import Node
 
 from traceeval.backend import reasons
 from traceeval.backend.reasons import SkipError
+from traceeval_js.analysis.scopes import bound_names
 from traceeval_js.converting.contexts import ContextUse
 from traceeval_js.converting.pieces import Piece, SetUp, dedented, piece
 from traceeval_js.converting.registrations import Registration
 from traceeval_js.converting.rewriting import Rewriter
 from traceeval_js.converting.testfile import ParsedFile
-from traceeval_js.parsing.shapes import bound_names, own_nodes, parameters
+from traceeval_js.parsing.shapes import own_nodes, parameters
 from traceeval_js.parsing.syntax import field, has_token, line, parts, text, unparenthesized
 
 _HOLE = "\x01"
@@ -66,7 +67,7 @@ class Suites:
         self._holders: set[int] = set()
         """The ids of the nodes that hold a registration of a test."""
         self._open: list[Node] = []
-        for node in file.scopes.nodes:
+        for node in file.variables.nodes:
             if (registration := file.registrations.get(node.id)) and registration.role in ("test", "suite"):
                 self._mark(node)
         self._registrars: dict[int, Node] = {}
@@ -87,9 +88,9 @@ class Suites:
             node = node.parent
 
     def _find_registrars(self) -> bool:
-        known, scopes = len(self._registrars), self._file.scopes
-        for node in scopes.nodes if self._holders else ():
-            function = scopes.function_of(node) if node.type == "identifier" else None
+        known, variables = len(self._registrars), self._file.variables
+        for node in variables.nodes if self._holders else ():
+            function = variables.function_of(node) if node.type == "identifier" else None
             if function is None or function.id not in self._holders or node.id in self._registrars:
                 continue
             if (parent := node.parent) and parent.type in ("call_expression", "arguments"):
@@ -156,9 +157,9 @@ class Suites:
             except SkipError as error:
                 level.obstacle = error
         elif any(
-            self._file.scopes.references(function, name)
+            self._file.variables.references(function, name)
             for parameter in parameters(function)[context is not None :]
-            for name in bound_names(parameter)
+            for name in bound_names([parameter])
         ):
             level.obstacle = level.obstacle or SkipError(reasons.UNSUPPORTED, "a suite with parameters")
         elif any(

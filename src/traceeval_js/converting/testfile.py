@@ -6,18 +6,20 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
+from traceeval_js.analysis.scopes import Variable, declared_names
 from traceeval_js.converting import methods
 from traceeval_js.converting.contexts import ContextUse, study
 from traceeval_js.converting.frameworks import Chain, Frameworks
 from traceeval_js.converting.registrations import Registration, read_registration
-from traceeval_js.converting.scopes import Scopes, Variable, enclosing_function
+from traceeval_js.converting.variables import Variables
 from traceeval_js.library.modules import Modules, parse_as_written, read_code
 from traceeval_js.parsing import dialects
 from traceeval_js.parsing.outline import read_module
 from traceeval_js.parsing.shapes import (
     arguments,
     callee_name,
-    declared_names,
+    dotted,
+    enclosing_function,
     has_module_syntax,
     parameters,
     required,
@@ -46,8 +48,8 @@ class ParsedFile:
         manifest = modules.layout.package_of(path)[1]
         listed = manifest.get("devDependencies")
         self._tools = set(listed) if isinstance(listed, dict) else set()
-        self.scopes = Scopes(self.root)
-        self.frameworks = Frameworks(self.scopes, "vitest" if "vitest" in self._tools else "globals")
+        self.variables = Variables(self.root)
+        self.frameworks = Frameworks(self.variables, "vitest" if "vitest" in self._tools else "globals")
         self.registrations: dict[int, Registration] = {}
         """By the id of the call."""
         self.callbacks: dict[int, Registration] = {}
@@ -56,7 +58,7 @@ class ParsedFile:
         """The file's own import of `assert`, where ours can take its place."""
         self._words = set(re.findall(r"[\w$]+", self.content.decode(errors="replace")))
         self._context_uses: dict[Variable, ContextUse] = {}
-        calls = [node for node in self.scopes.nodes if node.type == "call_expression"]
+        calls = [node for node in self.variables.nodes if node.type == "call_expression"]
         if is_helper:
             self._guess_contexts(calls)
         known = -1
@@ -107,7 +109,7 @@ class ParsedFile:
         if variable not in self._context_uses:
             if (registration := self.callbacks.get(variable[0])) and registration.function:
                 body = field(registration.function, "body")
-                references = self.scopes.references(registration.function, variable[1])
+                references = self.variables.references(registration.function, variable[1])
                 if registration.role != "test" and not references:
                     registration = None
             elif variable[0] == self.root.id:
@@ -128,11 +130,11 @@ class ParsedFile:
     def _root_references(self, variable: Variable) -> Iterator[Node]:
         if variable[1] not in self.frameworks.names:
             return
-        for node in self.scopes.nodes:
+        for node in self.variables.nodes:
             if (
                 node.type == "identifier"
                 and text(node) == variable[1]
-                and self.scopes.variable(node) == variable
+                and self.variables.named_by(node) == variable
             ):
                 chain, parent = self.frameworks.chain(node), node.parent
                 is_use = parent is not None and parent.type in ("member_expression", "arguments")
@@ -146,7 +148,7 @@ class ParsedFile:
 
     def _read_call(self, call: Node) -> None:
         chain = self.frameworks.chain(call)
-        if chain and (registration := read_registration(chain, self.scopes)):
+        if chain and (registration := read_registration(chain, self.variables)):
             self.registrations[call.id] = registration
             if function := registration.function:
                 self.callbacks[function.id] = registration
@@ -155,7 +157,7 @@ class ParsedFile:
         elif (
             not chain
             and self.frameworks.names
-            and (function := self.scopes.function_of(field(call, "function")))
+            and (function := self.variables.function_of(field(call, "function")))
         ):
             for argument, parameter in zip(arguments(call), parameters(function), strict=False):
                 passed = self.frameworks.chain(argument) if argument.type == "identifier" else None
@@ -169,8 +171,9 @@ class ParsedFile:
             name, _, method = callee_name(call).partition(".")
             is_assertion = methods.is_assertion(framework, method) or method.startswith("assert.")
             if name in ("t", "st", "tt") and is_assertion:
+                declaring = self.variables.named_by(dotted(field(call, "function"))[0])[0]
                 scope: Node | None = call
-                while scope is not None and scope.id != self.scopes.lookup(name, call)[0]:
+                while scope is not None and scope.id != declaring:
                     scope = scope.parent
                 if scope is not None and scope.type in FUNCTIONS and name in map(text, parameters(scope)):
                     self.frameworks.add_context(scope, name, framework)
@@ -192,12 +195,12 @@ class ParsedFile:
         return None
 
     def _is_assert_free(self) -> bool:
-        for node in self.scopes.nodes:
+        for node in self.variables.nodes:
             if (
                 node.type in ("identifier", "shorthand_property_identifier_pattern")
                 and node.text == b"assert"
             ):
-                scope = self.scopes.variable(node)[0]
+                scope = self.variables.named_by(node)[0]
                 chain: Chain | None = self.frameworks.chain(node)
                 is_ours = self.own_assert is not None and scope == self.root.id
                 if not (is_ours or self._is_in_import(node) or (chain and not chain.context)):

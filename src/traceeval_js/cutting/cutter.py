@@ -9,13 +9,14 @@ from traceeval.backend import Part, Program, Span
 from traceeval_js.analysis import scopes
 from traceeval_js.analysis.packages import Packages
 from traceeval_js.analysis.resolution import Resolver
+from traceeval_js.analysis.scopes import declared_names
 from traceeval_js.cutting.lines import Group, comments_between, groups_in, is_pragma, prose_in
 from traceeval_js.cutting.links import EFFECTS, Links
 from traceeval_js.cutting.mentions import Mentions, read_mentions
 from traceeval_js.cutting.nesting import lists_in, value_of
 from traceeval_js.parsing import names, syntax
 from traceeval_js.parsing.outline import Module, outline
-from traceeval_js.parsing.shapes import arguments, declared_names, dotted
+from traceeval_js.parsing.shapes import arguments, dotted
 from traceeval_js.parsing.syntax import field, parts
 from traceeval_js.parsing.testcalls import registrations_in, role_of
 

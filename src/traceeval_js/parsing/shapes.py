@@ -1,4 +1,4 @@
-"""Recognizes the common shapes of JavaScript code: calls, dotted names, bindings and imports."""
+"""Recognizes the common shapes of JavaScript code: calls, dotted names, functions and imports."""
 
 from collections.abc import Iterator
 
@@ -81,42 +81,6 @@ def key_name(key: Node) -> str:
     return string_value(key) or text(key)
 
 
-def bound_names(pattern: Node) -> Iterator[str]:
-    """The variables that a parameter or a declaration's left side binds."""
-    match pattern.type:
-        case "identifier" | "shorthand_property_identifier_pattern":
-            yield text(pattern)
-        case "pair_pattern":
-            yield from bound_names(field(pattern, "value"))
-        case "assignment_pattern" | "object_assignment_pattern":
-            yield from bound_names(field(pattern, "left"))
-        case "required_parameter" | "optional_parameter":
-            yield from bound_names(field(pattern, "pattern"))
-        case "object_pattern" | "array_pattern" | "rest_pattern":
-            for part in parts(pattern):
-                yield from bound_names(part)
-
-
-def declared_names(node: Node) -> Iterator[str]:
-    """The variables that a statement, or a part of an import, itself declares."""
-    if node.type in NAMED_DECLARATIONS:
-        yield text(field(node, "name"))
-    elif node.type == "variable_declarator":
-        yield from bound_names(field(node, "name"))
-    elif node.type in ("import_specifier", "namespace_import"):
-        yield text(parts(node)[-1])
-    elif node.type in VARIABLE_DECLARATIONS | {
-        "import_statement",
-        "import_clause",
-        "named_imports",
-        "import_require_clause",
-    }:
-        for part in parts(node):
-            yield from [text(part)] if part.type == "identifier" else declared_names(part)
-    elif node.type == "export_statement" and (inner := node.child_by_field_name("declaration")):
-        yield from declared_names(inner)
-
-
 def own_nodes(root: Node, *, through_arrows: bool = False) -> Iterator[Node]:
     """The node and all below it, but not the insides of the functions that it holds."""
     pending = [root]
@@ -127,33 +91,14 @@ def own_nodes(root: Node, *, through_arrows: bool = False) -> Iterator[Node]:
             pending.extend(reversed(node.named_children))
 
 
-def scope_names(scope: Node) -> set[str]:
-    """The variables that a function, block, loop or handler declares. Empty for any other node."""
-    kind = scope.type
-    if kind in FUNCTIONS:
-        names = {name for parameter in parameters(scope) for name in bound_names(parameter)}
-        if kind in FUNCTION_EXPRESSIONS and (own := scope.child_by_field_name("name")):
-            names.add(text(own))
-        return names.union(hoisted_names(field(scope, "body")))
-    if kind in ("statement_block", "for_statement"):
-        local = (part for part in scope.named_children if part.type != "variable_declaration")
-        return {name for part in local for name in declared_names(part)}
-    if kind == "for_in_statement" and (word := scope.child_by_field_name("kind")) and word.type != "var":
-        return set(bound_names(field(scope, "left")))
-    if kind == "catch_clause" and (caught := scope.child_by_field_name("parameter")):
-        return set(bound_names(caught))
-    return set()
-
-
-def hoisted_names(statement: Node) -> Iterator[str]:
-    """The variables declared with `var`, in the statement or in any block of it."""
-    if statement.type == "variable_declaration":
-        yield from declared_names(statement)
-    elif statement.type.endswith(("_statement", "_block", "_clause", "switch_body", "_case", "_default")):
-        if (word := statement.child_by_field_name("kind")) and word.type == "var":
-            yield from bound_names(field(statement, "left"))
-        for part in statement.named_children:
-            yield from hoisted_names(part)
+def enclosing_function(node: Node, *, through_arrows: bool = False) -> Node | None:
+    """Returns the nearest function around a node. `through_arrows` skips arrow functions, as `this` does."""
+    scope = node.parent
+    while scope is not None:
+        if scope.type in FUNCTIONS and not (through_arrows and scope.type == "arrow_function"):
+            return scope
+        scope = scope.parent
+    return None
 
 
 def has_module_syntax(root: Node) -> bool:
