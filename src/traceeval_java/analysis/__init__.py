@@ -1,1 +1,1 @@
-"""Reads Java without a compiler, for the index, the static baseline and the rewriter."""
+"""Resolves Java's names, types and overloads without a compiler, for all that reads source."""

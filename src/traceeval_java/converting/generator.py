@@ -14,7 +14,7 @@ from traceeval_java.converting.cleaning import clean
 from traceeval_java.converting.discovery import Test
 from traceeval_java.converting.frameworks import UnsupportedError
 from traceeval_java.converting.parameters import Case
-from traceeval_java.library import cutting
+from traceeval_java.library import slices
 from traceeval_java.library.declarations import File, Member, Part
 from traceeval_java.library.layout import Layout, read_layout
 from traceeval_java.library.pruning import OTHER_ENTRY, Pruned, prune
@@ -93,9 +93,9 @@ class _Suite:
         # Of several modules' classes with one name, this test means its own.
         layer.add(file, self._loaders[file])
         main = File(f"{class_name}.java", driver.write_main(test, case, class_name), layer, whole=True)
-        reach = Reach(self._library).grow(cutting.every_part([main]))
+        reach = Reach(self._library).grow(slices.every_part([main]))
         self._check(reach, main)
-        own, whole = cutting.cut(reach, layer), self._pruned.whole
+        own, whole = slices.cut(reach, layer), self._pruned.whole
         return Candidate(
             program=Program({**whole.files, **own.files, main.program_path: main.source}),
             library_files=frozenset(whole.files.keys() - own.files.keys()),
@@ -115,7 +115,7 @@ class _Suite:
                 raise SkipError(reasons.DOES_NOT_PARSE, file.problem)
         if left := sorted(filter(frameworks.is_framework, reach.foreign)):
             raise UnsupportedError(left[0])
-        if missing := cutting.third_party(reach.foreign, main.universe)[1]:
+        if missing := slices.third_party(reach.foreign, main.universe)[1]:
             raise SkipError(reasons.THIRD_PARTY, ", ".join(missing))
         for part in reach.in_library:
             if obstacle := self._pruned.obstacles.get(part):

@@ -18,7 +18,7 @@ from traceeval_java.analysis.outline import Outline
 from traceeval_java.analysis.scopes import File
 from traceeval_java.cutting.parts import CALLED_UNSEEN, Outliner
 from traceeval_java.cutting.symbols import instance_of
-from traceeval_java.library.cutting import names_third_party
+from traceeval_java.library.slices import names_third_party
 from traceeval_java.parsing import syntax
 from traceeval_java.parsing.sources import java_sources
 from traceeval_java.parsing.stubs import stub_for

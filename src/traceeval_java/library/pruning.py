@@ -8,9 +8,9 @@ import attrs
 from traceeval.backend import Slice, reasons
 from traceeval.backend.edits import Edit, edited
 from traceeval.backend.reasons import SkipError
-from traceeval_java.library.cutting import every_part, third_party
 from traceeval_java.library.declarations import Declaration, File, Import, Member, Part, TypeDeclaration
 from traceeval_java.library.layout import Layout
+from traceeval_java.library.slices import every_part, third_party
 from traceeval_java.library.uses import Uses, uses_of, uses_of_signature
 from traceeval_java.parsing import syntax
 from traceeval_java.parsing.stubs import stub_for

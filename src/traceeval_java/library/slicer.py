@@ -9,7 +9,7 @@ from traceeval.backend import HarnessOptions, Slice, Source, Target
 from traceeval.backend.reasons import SkipError
 from traceeval_java.analysis import jdk_api
 from traceeval_java.analysis.declarations import SourceMethod
-from traceeval_java.library import cutting
+from traceeval_java.library import slices
 from traceeval_java.library.catalog import Catalog
 from traceeval_java.library.declarations import File, Member, Part, TypeDeclaration
 from traceeval_java.library.layout import Layout, as_utf8, read_layout
@@ -76,9 +76,9 @@ class JavaLibrary:
         if lombok := next((obstacle for obstacle in met if obstacle.reason == LOMBOK), None):
             raise SkipError(LOMBOK, lombok.detail)
         if met:
-            return cutting.cut(reach, catalog)
+            return slices.cut(reach, catalog)
         foreign = (name for part in parts for name in uses_of(part).foreign)
-        requirements, missing = cutting.third_party(foreign, catalog)
+        requirements, missing = slices.third_party(foreign, catalog)
         whole = self._pruned.whole
         jars = tuple(sorted({*whole.requirements, *requirements}))
         return attrs.evolve(whole, requirements=jars, missing_imports=missing)
@@ -109,7 +109,7 @@ class JavaLibrary:
         for file in files:
             layer.add(file)
         with jdk_api.LOCK:
-            return self._library_for(list(cutting.every_part(files)), layer)
+            return self._library_for(list(slices.every_part(files)), layer)
 
 
 def _is_concrete(declared: TypeDeclaration) -> bool:
