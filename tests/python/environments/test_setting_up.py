@@ -222,7 +222,7 @@ def test_stored_versions_give_the_same_environment_again(sandbox, source_of):
 
 
 @pytest.mark.heavy
-def test_what_cannot_be_had_is_listed_and_the_rest_is_installed(sandbox, source_of, capsys):
+def test_what_cannot_be_had_is_listed_and_the_rest_is_installed(sandbox, source_of):
     wanted = "absent\nhelper==1.5\nneedy\nunbuildable\nwrapper\ndamaged\npytest<7\nfar @ http://127.0.0.1:9/far.zip"
     environment = set_up(source_of({"requirements.txt": wanted}), Project(""), sandbox)
     assert environment.packages == ("helper==2.0", "pytest==7.4", "unbuilt==1.0", "wrapper==1.0")
@@ -235,7 +235,6 @@ def test_what_cannot_be_had_is_listed_and_the_rest_is_installed(sandbox, source_
         "pytest<7: it conflicts with the other requirements; 7.4 is used instead",
         "unbuildable: it has no wheel, and does not build: ZeroDivisionError: division by zero",
     )
-    assert "Going on without absent" in capsys.readouterr().err
 
 
 @pytest.mark.heavy

@@ -91,12 +91,10 @@ def set_up(
             "or give --python an environment."
         )
     faults = [f"the build of {one.manifest.name or label}: {one.fault}" for one in own.values() if one.fault]
-    for line in (missing := (*provision.missing, *faults)):
-        note(f"Going on without {line}")
     return Environment(
         provision.interpreter,
         provision.packages,
-        missing,
+        (*provision.missing, *faults),
         _import_roots(folder, [one.manifest for one in own.values()]),
         _merged([one.generated for one in own.values() if one.generated]),
     )
