@@ -15,6 +15,25 @@ def test_whoever_renders_an_element_is_see_through(tmp_path):
     assert trace.graph.edges == edges("@: make show; show: Part")
 
 
+@pytest.mark.parametrize("entry", ["main.jsx", "main.tsx"])
+@pytest.mark.parametrize(
+    "element",
+    [
+        '<a class="x" for="y" default>{part()}</a>',
+        '<a href="?b=1&c=2">R&D && more {1 & part() && 2}</a>',
+        "<this.props.default in timeout={part()}></this.props.default>",
+        "<switch><var>{part()}</var></switch>",
+    ],
+)
+def test_jsx_may_hold_reserved_words_and_ampersands(entry, element):
+    source = f"""/** @jsx h */
+        function h() {{}}
+        function part() {{ return 1; }}
+        function show() {{ return {element}; }}
+        show.call({{ props: {{}} }});"""
+    assert run({entry: source}).graph.edges == edges("@: show; show: h part")
+
+
 def test_an_error_names_the_line_of_the_source():
     trace = run({"main.ts": "interface A {\n  a: 1\n}\n\nenum E { X }\nthrow new Error('no');\n"})
     assert trace.outcome is Outcome.CRASH

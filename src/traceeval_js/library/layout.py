@@ -9,9 +9,9 @@ from traceeval_js.parsing.syntax import SUFFIXES, is_code
 ENTRIES = tuple(f"main{suffix}" for suffix in SUFFIXES)
 
 _TEST_FOLDER = re.compile(r"(^|/)(tests?|specs?|__tests?__|__specs?__)/")
-_TEST_NAME = re.compile(r"(^|/)(tests?([._-][^/]*)?|[^/]+([._-](tests?|spec)|Spec|Test))\.\w+$")
+_TEST_NAME = re.compile(r"(^|/)(tests?([._-][^/]*)?|specs?|[^/]+([._-](tests?|spec)|Spec|Test))\.\w+$")
 _FIXTURE_FOLDER = re.compile(r"(^|/)(_*fixtures?_*|__mocks__|test[_-]?(helpers?|utils?|data|support))/")
-_LIBRARY_FOLDER = re.compile(r"(^|/)(lib|src|source)/")
+_MAY_BE_LIBRARY = re.compile(r"(^|/)((lib|src|source)/|specs?\.\w+$)")
 _TEST_CODE = re.compile(rb"""\b(describe|it|test|suite)(\.\w+)?\(\s*['"`]|['"](node:)?(assert|tape?)['"]""")
 _AUXILIARY = re.compile(
     r"(^|/)((examples?|demos?|bench(marks?)?|perf|docs?|scripts|tools|bin|coverage|vendor)/"
@@ -67,7 +67,7 @@ class Layout(Packages):
         if path not in self._test_code:
             self._test_code[path] = bool(_TEST_FOLDER.search(path) or _FIXTURE_FOLDER.search(path)) or (
                 bool(_TEST_NAME.search(path))
-                and (not _LIBRARY_FOLDER.search(path) or bool(_TEST_CODE.search(self.peek(path))))
+                and (not _MAY_BE_LIBRARY.search(path) or bool(_TEST_CODE.search(self.peek(path))))
             )
         return self._test_code[path]
 

@@ -9,6 +9,7 @@ from tree_sitter import Node, Range
 
 from traceeval.backend.edits import blanked
 from traceeval_js.parsing import syntax
+from traceeval_js.parsing.jsx_repairs import with_readable_jsx
 
 # The grammar knows attributes only after `import`, and only in their newer spelling.
 _ATTRIBUTES = re.compile(rb"""(?<=["'])[ \t]*(?:assert|with)\s*\{\s*["']?type\b[^{}]*\}""")
@@ -60,6 +61,7 @@ def parse_leniently(source: bytes, path: str = "") -> Node:
     if root.has_error:
         source = _ATTRIBUTES.sub(lambda found: _blank(found[0]), source)
         source = _INTERFACE.sub(lambda found: found[1] + _blank(found[3]), source) if is_typed else source
+        source = with_readable_jsx(source, path)
         root = syntax.parse(source, path)
     for _ in range(_MOST_REPAIRS):
         if (error := syntax.first_error(root)) is None:

@@ -15,6 +15,7 @@ from traceeval_js.analysis.indexer import JavaScriptIndexer
 from traceeval_js.baseline.analysis import JavaScriptBaseline
 from traceeval_js.cutting.library import JavaScriptProgramCutter
 from traceeval_js.library import reasons as js_reasons
+from traceeval_js.library.layout import Layout
 from traceeval_js.library.slicer import JavaScriptSlicer
 
 SHAPES = """\
@@ -383,3 +384,9 @@ def test_targets_are_what_a_driver_can_call(tmp_path):
         *("index.Square.area", "index.Square.perimeter", "lib.extra.inner", "unused.default"),
     ]
     assert read.around(targets["lib.extra.inner"]).files == {"lib/extra.js": extra.encode()}
+
+
+def test_a_file_named_spec_is_test_code_only_if_it_has_tests(tmp_path):
+    files = {"helpers/spec.js": "test('adds', () => {});", "spec.js": "exports.version = 3;"}
+    layout = Layout(source_of(tmp_path, files))
+    assert [path for path in files if layout.is_test_code(path)] == ["helpers/spec.js"]
