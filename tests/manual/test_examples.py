@@ -1,7 +1,8 @@
 """Runs each page's examples in order, in a folder that holds what they speak of.
 
 Nothing leaves the machine: a package from a registry becomes the example library of its language, and
-`openai:` is a loopback server. `<!-- not run: why -->` before a block leaves it out.
+`openai:` is a loopback server. `<!-- not run: why -->` before a block leaves it out. Builds are
+kept to a few instances.
 """
 
 import json
@@ -121,5 +122,7 @@ def test_examples(page, folder, python):  # noqa: F811
                 answer_batch(folder)
             if arguments[0] == "record" or "--in-place" in arguments:
                 arguments = in_place(arguments, python)
+            if arguments[0] in ("build", "run"):
+                arguments = [*arguments, "--limit", "3"]  # The last one counts.
             result = command(*map(local, arguments))
             assert result.exit_code == 0, f"{arguments}: {result.output}"

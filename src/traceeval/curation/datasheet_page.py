@@ -9,7 +9,7 @@ from traceeval.common.markup import markdown_table
 _LIMITS = """\
 - An edge that is absent was not witnessed on this input, no more. Another input may take it.
 - Drivers that come from a library's tests favour what its authors tested.
-- Programs are slices that fit a line budget and need no files, so large and I/O-heavy code is rare.
+- Instances are cut to a line budget, and most read no files, so large and I/O-heavy code is rare.
 - The libraries are public, and a model may have been trained on them. Renamed copies measure the effect.
 - Library code that depends on the runtime's version may give another graph under another version.
 - Licences are identified by rule from metadata and notice files, which travel in `_licences/`. \
