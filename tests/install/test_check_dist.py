@@ -38,7 +38,7 @@ def rewrite(folder, package, change):
         ("traceeval_java", "pom.xml"),
         ("traceeval_js", "py.typed"),
         ("traceeval_js", "typescript.cjs"),
-        ("traceeval_js", "shim/package.json"),
+        ("traceeval_js", "tracing/shim/package.json"),
         ("traceeval_python", "stdlib.model"),
         ("traceeval", "stdlib-java.txt"),
         ("traceeval", "LICENSE"),

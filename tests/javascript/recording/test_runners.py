@@ -31,6 +31,11 @@ TO_ES5 = {".babelrc": '{"presets": ["@babel/preset-env"]}'}
 CASES = {
     "jest through babel": ("jest --coverage", JEST, scenario(hooks=ALL, is_esm=True) | TO_ES5),
     "jest with jasmine": ("jest --env=node", {"jest": "24.9.0"}, scenario(hooks=ALL)),
+    "old jest through Babel 6": (
+        "jest --env=node",
+        {"jest": "20.0.4", "babel-plugin-transform-es2015-modules-commonjs": "6.26.2"},
+        scenario(hooks=ALL, is_esm=True) | {".babelrc": '{"plugins": ["transform-es2015-modules-commonjs"]}'},
+    ),
     "vitest": ("vitest", VITEST, scenario(head=FROM_VITEST, hooks=ALL, is_esm=True, suffix="ts")),
     "mocha": ("mocha --parallel --bail", {"mocha": "11.1.0"}, scenario()),
     "old mocha": ("mocha", {"mocha": "3.5.3"}, scenario()),

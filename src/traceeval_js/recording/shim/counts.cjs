@@ -10,6 +10,7 @@ const { Session } = require('node:inspector');
 const { SourceMap } = require('node:module');
 const { dirname, resolve } = require('node:path');
 const { fileURLToPath } = require('node:url');
+const { replaceMethod, whenLoaded } = require('./runners/common.cjs');
 
 const MAP = /\/\/[#@] sourceMappingURL=(\S+)\s*$/gm;
 // Jest and vitest put the head of a function in front of a module, on its first line.
@@ -56,8 +57,18 @@ function anchorsAmong(file, pieces) {
   return Array.from(best, ([node, { offset }]) => ({ node, offset }));
 }
 
+/** Old releases of jest ask Babel 6 for no source map. */
+function askBabelForMaps() {
+  whenLoaded(/\/babel-core\/lib\/api\/node\.js$/, ({ exports }) => {
+    replaceMethod(exports, 'transform', (transform, babel, [code, options]) =>
+      transform.call(babel, code, { ...options, sourceMaps: options?.sourceMaps || 'inline' }),
+    );
+  });
+}
+
 /** @type {(plan: Plan, request: Request) => Engine} */
 module.exports = function countStarts(plan, request) {
+  askBabelForMaps();
   const files = new Map(plan.files.map((file) => [request.root + file.path, file]));
   const session = new Session();
   /** @type {Map<string, { anchors: Anchor[], modules: SourceFile[] } | undefined>} */

@@ -79,6 +79,7 @@ function followJasmine(session, jasmine, path, onStart) {
   /** @type {(groups: any[]) => void} */
   function choose(groups) {
     const suite = groups[groups.length - 1];
+    const wantedBefore = specs.size;
     suites.set(suite.id, suite);
     for (const child of suite.children) {
       if (child.children) {
@@ -90,6 +91,8 @@ function followJasmine(session, jasmine, path, onStart) {
       if (test.isWanted) specs.set(child.id, { test, groups });
       else Object.assign(child, { disabled: true, markedPending: true });
     }
+    // Old releases run the hooks of a group even if none of its tests is run.
+    if (specs.size === wantedBefore) Object.assign(suite, { beforeAllFns: [], afterAllFns: [] });
   }
 
   choose([jasmine.topSuite()]);
