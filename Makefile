@@ -14,10 +14,10 @@ demo: $(VENV)/.installed
 
 test: lint
 	$(BIN)/pytest -n auto -m "not heavy"
-	@echo "Left out: the tests that need torch or a browser. make test-all runs them."
+	@echo "Left out: the tests that need torch, a browser or packages to be installed. make test-all runs them."
 
 test-all: test $(VENV)/.installed-all $(FRAMEWORKS)/.installed
-	$(BIN)/pytest -m heavy
+	$(BIN)/pytest -n auto --dist loadfile -m heavy
 	$(FRAMEWORKS)/bin/pytest tests/frameworks
 
 test-install: dist $(VENV)/.installed-test
