@@ -142,16 +142,29 @@ module.exports = function followScript(session) {
     },
   }).enable();
 
-  // This comes after every listener for `exit`, in which a runner may still end tests.
-  replaceMethod(process, 'emit', (emit, receiver, args) => {
-    const result = apply(emit, receiver, args);
-    if (args[0] !== 'exit' || session.isTesting()) return result;
-    const hasFailed = Boolean(args[1] || process.exitCode);
+  let isExiting = false;
+
+  /** @param {unknown} status This comes after the listeners for `exit`, in which a runner may still end tests. */
+  function conclude(status) {
+    if (!isExiting || session.isTesting()) return;
+    isExiting = false;
+    const hasFailed = Boolean(status || process.exitCode);
     if (tests.length === 0 && !hasFailed) session.endAsOneTest(path);
     session.close();
     const isExplained = tests.some(({ isWanted, verdict }) => isWanted && verdict === 'failed');
     if (hasFailed && !isExplained) session.at(path);
     else session.finish();
+  }
+
+  replaceMethod(process, 'emit', (emit, receiver, args) => {
+    isExiting ||= args[0] === 'exit';
+    const result = apply(emit, receiver, args);
+    if (args[0] === 'exit') conclude(args[1]);
     return result;
+  });
+  // A listener may itself end the process, as that of tape 4 does.
+  replaceMethod(process, 'reallyExit', (exit, receiver, args) => {
+    conclude(args[0]);
+    return apply(exit, receiver, args);
   });
 };
