@@ -81,6 +81,7 @@ class Copies:
         usual = {
             "PATH": ":".join([*(str(one / ".bin") for one in packages), self.tools.path]),
             "npm_lifecycle_event": "test",
+            "npm_config_offline": "true",  # Or else `npx` retries for minutes, in vain.
             **{f"npm_package_{key}": str(manifest[key]) for key in ("name", "version") if key in manifest},
             **({"TZ": self._time_zone} if self._time_zone else {}),
         }
