@@ -89,25 +89,32 @@ def add_variants(
     """
     counts: dict[VariantKind, Counter[str]] = {kind: Counter() for kind in kinds}
     _check_backends(corpus, counts, settings, has_model=model is not None)
-    with writing(corpus.layout.root) as writer:
+    with (
+        writing(corpus.layout.root) as writer,
+        progress(None, "vary", total=len(corpus) * len(counts), unit="variant") as bar,
+    ):
         journal = Journal(writer.work / "variants.jsonl")
         for_the_model: list[tuple[str, str]] = []
+
+        def count(kind: VariantKind, outcome: str) -> None:
+            counts[kind][outcome] += 1
+            bar.update()
 
         def reject(job: _Job, reason: str) -> None:
             if model and job.kind == "longer" and job.reply is None:
                 for_the_model.append((job.record.language, job.id))
             else:
-                counts[job.kind][reason] += 1
+                count(job.kind, reason)
 
         def unmade() -> Iterator[_Job]:
-            for instance in progress(corpus, "vary"):
+            for instance in corpus:
                 if instance.in_place:
                     for kind in counts:
-                        counts[kind]["an excerpt does not run alone, so a copy cannot be checked"] += 1
+                        count(kind, "an excerpt does not run alone, so a copy cannot be checked")
                     continue
                 for job in (_job(instance, kind, settings) for kind in counts):
                     if (writer.root / job.last_folder).exists():
-                        counts[job.kind][MADE] += 1
+                        count(job.kind, MADE)
                     elif reason := journal.recall(short_hash(job.last_folder, settings)):
                         reject(job, reason)
                     else:
@@ -116,7 +123,7 @@ def add_variants(
         def work_through(jobs: Iterable[_Job]) -> None:
             for job, result in workers.map(_vary, jobs):
                 if not (rejection := result if isinstance(result, Rejection) else _store(result, writer)):
-                    counts[job.kind][MADE] += 1
+                    count(job.kind, MADE)
                     continue
                 if not rejection.doubt and job.reply is None:
                     journal.note(short_hash(job.last_folder, settings), rejection.reason)
