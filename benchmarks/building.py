@@ -95,6 +95,7 @@ def _stages(scratch: Path) -> Iterator[str]:
         with (
             open_source(spec) as source,
             mock.patch.object(gate, "witness_in_full", by_engine),
+            mock.patch.object(gate, "scout", steps.timing(gate.scout, lambda _: "gate")),
             mock.patch.object(gate, "screen", steps.timing(gate.screen, lambda _: "gate")),
             mock.patch.object(gate, "confirm", steps.timing(gate.confirm, lambda _: "gate")),
             contextlib.redirect_stderr(io.StringIO()),
@@ -103,7 +104,7 @@ def _stages(scratch: Path) -> Iterator[str]:
             accepted = len(traceeval.build(source.root, scratch / language, limit=LIMIT, jobs=1))
             total = time.perf_counter() - started
         parts = {
-            "generating and storing": total - steps.seconds["gate"],
+            "generating, cutting, items and storing": total - steps.seconds["gate"],
             "index and baseline": steps.seconds["gate"] - runs.seconds.total(),
             **runs.seconds,
         }
