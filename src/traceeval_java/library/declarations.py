@@ -54,6 +54,9 @@ class File(scopes.File):
         self.type_names = [syntax.name(node) for node in nodes if node.type in syntax.TYPE_DECLARATIONS]
         lines = (node for node in nodes if node.type == "import_declaration")
         self.import_parts = [Import(self, *each) for each in zip(lines, self.imports, strict=True)]
+        self._imports_by_name: dict[str, list[Import]] = {}
+        for line in self.import_parts:
+            self._imports_by_name.setdefault("*" if line.is_wildcard else line.names[-1], []).append(line)
         self._simple_types: dict[str, Type | None] = {}
 
     @cached_property
@@ -93,7 +96,7 @@ class File(scopes.File):
 
     def imports_named(self, name: str) -> Sequence[Import]:
         """The imports that end in this name. `*` gives the wildcard imports."""
-        return [line for line in self.import_parts if ("*" if line.is_wildcard else line.names[-1]) == name]
+        return self._imports_by_name.get(name, ())
 
     def simple_type(self, name: str) -> Type | None:
         if name not in self._simple_types:
