@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import attrs
 
-from traceeval.backend import Program, Suite
+from traceeval.backend import Program
 from traceeval.building.gate.gate import Rejection
 from traceeval.building.gate.logs import NO_LOG, NOT_REPEATABLE, steady_log
-from traceeval.building.in_place.logs import logs_in_place
+from traceeval.building.in_place.logs import ReadySuites, logs_in_place
 from traceeval.building.workers.workers import Workers
 from traceeval.call_log import CallLog
 from traceeval.common.progress import progress
@@ -75,12 +75,11 @@ def add_items(
     writer: Writer,
     settings: RunSettings,
     workers: Workers,
-    ready: Mapping[str, Suite] | None = None,
+    ready: ReadySuites | None = None,
 ) -> Outcome:
     """Stores the items of each kind that an instance lacks. Those that it has never change.
 
-    Give all the members of a family, since their items are chosen together. `ready` is as for
-    `logs_in_place`.
+    Give all the members of a family, since their items are chosen together.
     """
     outcome = Outcome()
     groups: defaultdict[tuple[str, str], list[tuple[str, Path]]] = defaultdict(list)

@@ -118,10 +118,10 @@ class SourceBuild:
     ) -> None:
         root = self._writer.root
         ready = {
-            facts: suite
+            paths: suite
             for build in builds
             if isinstance(build, InPlaceLanguageBuild)
-            for facts, suite in build.suites_with_instances.items()
+            for paths, suite in build.suites_with_instances.items()
         }
         instances = (Instance(one.language, id, root / one.language / id) for one in built for id in one.ids)
         outcome = add_items(instances, self._writer, self._options.settings, self._workers, ready)

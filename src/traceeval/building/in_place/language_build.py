@@ -62,8 +62,8 @@ class InPlaceLanguageBuild:
     ) -> None:
         self.language = language
         self.is_exhausted = False
-        self.suites_with_instances: dict[str, Suite] = {}
-        """By the path of their stored facts. They stay usable until `cleanup` closes."""
+        self.suites_with_instances: dict[tuple[str, str], Suite] = {}
+        """By the paths of their stored project and facts. They stay usable until `cleanup` closes."""
         self._source, self._options, self._jobs = without_secrets(source), options, workers.jobs
         self._rejections = Rejections(source.origin.name, options.log)
         self._logs: list[Path] = []
@@ -145,7 +145,7 @@ class InPlaceLanguageBuild:
                         origin=self._source.origin, facts=suite.facts, command=self._options.test_command
                     )
                     stored = stored or store_project(self._writer, self._source, facts)
-                    self.suites_with_instances[stored.suite] = suite
+                    self.suites_with_instances[stored.project, stored.suite] = suite
                     self._store(members, stored)
                     bar.update(len(members))
                     while self._room() <= 0:

@@ -20,6 +20,8 @@ from traceeval.recording.running import by_file, log_alone
 from traceeval.tracing.settings import RunSettings
 
 Logs = dict[Instance, CallLog | Rejection]
+ReadySuites = Mapping[tuple[str, str], Suite]
+"""Suites that are set up already, by the paths of their stored project and facts."""
 
 _NO_TEST_LOG = Rejection(RUN_FAILED, "Its test did not pass, or made more calls than --max-calls.", "a test")
 
@@ -31,24 +33,23 @@ def logs_in_place(
     jobs: int,
     *,
     compare: bool = True,
-    ready: Mapping[str, Suite] | None = None,
+    ready: ReadySuites | None = None,
 ) -> Iterator[Logs]:
     """The logs of these instances of the corpus in `root`, in their own names, a test file at a time.
 
-    With `compare`, a log must be the same in all the runs that the gate makes of a test. `ready` has the
-    suites that need not be set up again, by the path of their stored facts.
+    With `compare`, a log must be the same in all the runs that the gate makes of a test.
     """
     settings = with_suite_limits(settings)
     suites: defaultdict[tuple[str, str, str], list[Instance]] = defaultdict(list)
     for instance in instances:
         suites[instance.language, _stored(instance).project, _stored(instance).suite].append(instance)
-    for (language, _project, facts), own in suites.items():
+    for (language, project, facts), own in suites.items():
         recorder = installed().recorders.get(language)
         if not (isinstance(recorder, LoggingRecorder) and recorder.logs_calls):
             yield dict.fromkeys(own, Rejection(NO_LOG))
             continue
         with contextlib.ExitStack() as cleanup:
-            suite: Suite | Skipped | None = (ready or {}).get(facts)
+            suite: Suite | Skipped | None = (ready or {}).get((project, facts))
             if suite is None:
                 suite, _ = cleanup.enter_context(suite_again(root, language, _stored(own[0]), settings))
             if isinstance(suite, Skipped):
