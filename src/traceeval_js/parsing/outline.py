@@ -1,6 +1,7 @@
 """The functions and classes of a program, named once for the tracers, the index and the baseline."""
 
 import bisect
+import functools
 from collections import Counter
 from collections.abc import Iterator
 
@@ -11,6 +12,9 @@ from traceeval.backend import InputError, Program
 from traceeval_js.parsing import names, stubs, syntax
 from traceeval_js.parsing.repairs import parse_without_comments
 from traceeval_js.parsing.syntax import field, has_token
+
+MOST_SHARED_MODULES = 512
+"""How many files a cache of work on `shared_outline`'s modules holds."""
 
 _DEFINITIONS = syntax.FUNCTIONS | syntax.CLASSES
 _LANDMARKS = _DEFINITIONS | (
@@ -180,6 +184,31 @@ def outline(program: Program) -> Outline:
     counts: Counter[tuple[str, str]] = Counter()
     sources = program.sources(syntax.SUFFIXES)
     return Outline(tuple(_read(path, code, counts) for path, code in sources.items() if syntax.is_code(path)))
+
+
+def shared_outline(program: Program) -> Outline:
+    """The same as `outline`, for programs that share most of their files, as those of one library do.
+
+    A file that was read lately gives the very same `Module` again, so the caller must not change it.
+    """
+    counts: Counter[tuple[str, str]] = Counter()
+    modules = []
+    for path, code in program.sources(syntax.SUFFIXES).items():
+        if syntax.is_code(path):
+            module, own = _read_alone(path, code)
+            if counts.keys().isdisjoint(own):
+                counts.update(own)
+            else:
+                # An earlier file has a scope of the same name, and the numbers go on from there.
+                module = _read(path, code, counts)
+            modules.append(module)
+    return Outline(tuple(modules))
+
+
+@functools.lru_cache(MOST_SHARED_MODULES)
+def _read_alone(path: str, content: bytes) -> tuple[Module, Counter[tuple[str, str]]]:
+    counts: Counter[tuple[str, str]] = Counter()
+    return _read(path, content, counts), counts
 
 
 def read_module(path: str, content: bytes) -> Module:

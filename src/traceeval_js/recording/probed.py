@@ -41,7 +41,7 @@ class ProbedCode:
                 self.positions.append(positions[definition.name])
                 definition.name = str(len(self._numbers) + 1)
                 self._numbers[definition.name] = len(self._numbers) + 1
-        early = EarlyCallees(whole)
+        early = EarlyCallees.of(whole)
         self._keeps_register = [False] * len(self.positions)
         self.files = {module.path: self._probed(module, early) for module in whole.modules}
 
@@ -98,9 +98,8 @@ class ProbedCode:
             return self.marked(module.source, "unparsed", f"{module.path}:{syntax.line(error)}")
         # Before 5.2, TypeScript puts a class's fields after `super()` only if that is not inside `try`.
         derived = (one.constructor for one in module.definitions if one.constructor and one.heritage)
-        probe = Probe(
-            module, self._numbers, self.handle, early, derived if syntax.is_typescript(module.path) else ()
-        )
+        unguarded = derived if syntax.is_typescript(module.path) else ()
+        probe = Probe(module, self._numbers, len(self._numbers), self.handle, early, unguarded)
         for node in module.flow:
             if node.type == "yield_expression" and syntax.has_token(node, "*"):
                 number = self._numbers[(module.function_around(node) or module).name]

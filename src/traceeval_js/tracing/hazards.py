@@ -1,12 +1,15 @@
 """The places where code that the probe adds could change a program, or could not run in time."""
 
+import functools
 from collections import Counter
+from typing import Self
 
+import attrs
 from tree_sitter import Node
 
 from traceeval_js.analysis.scopes import bound_names, pattern_parts
 from traceeval_js.parsing import names, syntax
-from traceeval_js.parsing.outline import Definition, Outline
+from traceeval_js.parsing.outline import MOST_SHARED_MODULES, Definition, Module, Outline
 from traceeval_js.parsing.syntax import field, parts, text
 
 _INERT = {"number", "string", "true", "false", "null", "undefined", "regex", "this", "identifier"}
@@ -70,6 +73,7 @@ def _hoisted(body: Node, declared: Counter[str]) -> Counter[str]:
     return counts
 
 
+@attrs.frozen
 class EarlyCallees:
     """The functions that may be called while the register still names someone else.
 
@@ -77,16 +81,26 @@ class EarlyCallees:
     checks every new edge against the stack anyway; for these functions it checks every call.
     """
 
-    def __init__(self, program: Outline) -> None:
-        self._keys: set[str] = set()
-        self._iterates = False
-        self._has_proxies = any(b"Proxy" in module.source for module in program.modules)
-        for module in program.modules:
-            for function in module.functions:
-                for node in pattern_parts(function.parameters):
-                    self._iterates |= node.type == "array_pattern"
-                    if node.type == "object_pattern":
-                        self._keys.update(map(_key_read_by, parts(node)))
+    _keys: frozenset[str]
+    _iterates: bool
+    _has_proxies: bool
+
+    @classmethod
+    def of(cls, program: Outline) -> Self:
+        found = list(map(cls._of_module, program.modules))
+        return cls(
+            frozenset().union(*(one._keys for one in found)),
+            any(one._iterates for one in found),
+            any(one._has_proxies for one in found),
+        )
+
+    @staticmethod
+    @functools.lru_cache(MOST_SHARED_MODULES)
+    def _of_module(module: Module) -> "EarlyCallees":
+        nodes = [node for function in module.functions for node in pattern_parts(function.parameters)]
+        members = (member for node in nodes if node.type == "object_pattern" for member in parts(node))
+        iterates = any(node.type == "array_pattern" for node in nodes)
+        return EarlyCallees(frozenset(map(_key_read_by, members)), iterates, b"Proxy" in module.source)
 
     def __contains__(self, function: Definition) -> bool:
         key = function.key

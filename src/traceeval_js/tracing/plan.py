@@ -1,5 +1,6 @@
 """What the shim is told about a program. shim/types.d.ts describes the same layout from its side."""
 
+import functools
 import itertools
 import json
 import re
@@ -10,7 +11,7 @@ import attrs
 
 from traceeval.backend import Program
 from traceeval_js.parsing import syntax
-from traceeval_js.parsing.outline import Definition, Module, Outline
+from traceeval_js.parsing.outline import MOST_SHARED_MODULES, Definition, Module, Outline
 from traceeval_js.tracing.breakpoints import breakpoint_of, needs_pause
 from traceeval_js.tracing.call_sites import LoggingProbe, stack_readings
 from traceeval_js.tracing.hazards import EarlyCallees
@@ -58,37 +59,85 @@ def make_plan(
     nodes = written.nodes
     numbers = {name: number for number, name in enumerate(nodes, 1)}
     handle = _unused_name(outline)
-    parsed = [module for module in outline.modules if not module.root.has_error]
-    log = None
-    if most_calls is not None:
-        files, tracked = _logging(outline, parsed, numbers, handle, has_register=engine == "probe")
-        log = {"most": most_calls, "tracked": tracked}
-    elif engine == "probe":
-        early = EarlyCallees(outline)
-        files = [
-            _probed(module, numbers, Probe(module, numbers, handle, early, counts_calls=counts_calls))
-            for module in parsed
-        ]
-    else:
-        files = [_watched(module, numbers) for module in parsed]
+    logs = most_calls is not None
+    early = EarlyCallees.of(outline) if engine == "probe" else None
+    setting = _Setting(handle, early, counts_calls, logs, len(nodes))
+    files = [
+        _prepared(module, setting, tuple(numbers[name] for name in _names_in(module)))
+        for module in outline.modules
+        if not module.root.has_error
+    ]
+    tracked = {number for file in files for number in file.tracked}
+    tracked.difference_update(*(file.untracked for file in files))
     plan = {
         "handle": handle,
         "nodeCount": len(nodes),
-        "files": files,
         "countsCalls": counts_calls,
-        "log": log,
+        "log": {"most": most_calls, "tracked": sorted(tracked)} if logs else None,
         "mayImport": any(_may_import(path, content) for path, content in program.files.items()),
         "maySpawn": any(b"child_process" in module.source for module in outline.modules),
     }
     return Plan(
-        json.dumps(plan).encode(),
+        b'{"files":[%b],%b' % (b",".join(file.encoded for file in files), json.dumps(plan).encode()[1:]),
         handle,
         nodes,
         written.node_files,
         written.aliases,
-        {file["path"]: file["text"] for file in files},
+        {file.path: file.text for file in files},
         {module.path: syntax.line(error) for module in outline.modules if (error := module.error)},
     )
+
+
+@attrs.frozen
+class _Setting:
+    """All that a file's part of a plan depends on, besides the file and the numbers of its own nodes."""
+
+    handle: str
+    early: EarlyCallees | None
+    """None under the inspector, which keeps no register."""
+    counts_calls: bool
+    logs: bool
+    node_count: int
+
+
+@attrs.frozen
+class _Prepared:
+    """One file's part of a plan."""
+
+    path: str
+    text: str
+    encoded: bytes
+    tracked: set[int]
+    """In a run that logs, the nodes whose inserted code keeps track of their innermost call."""
+    untracked: set[int]
+    """Those for which it cannot. Several functions may be one node, which is then in both."""
+
+
+# Each program is planned up to three ways, and the programs of one library share most of their files.
+@functools.lru_cache(3 * MOST_SHARED_MODULES)
+def _prepared(module: Module, setting: _Setting, own_numbers: tuple[int, ...]) -> _Prepared:
+    numbers = dict(zip(_names_in(module), own_numbers, strict=True))
+    handle, count = setting.handle, setting.node_count
+    tracked, untracked = set[int](), set[int]()
+    if setting.early is None and setting.logs:
+        insertions = stack_readings(module, numbers, handle)
+        file = _with_insertions(module, numbers, insertions, lambda _: False, logs=True)
+    elif setting.early is None:
+        file = _watched(module, numbers)
+    elif setting.logs:
+        logging = LoggingProbe(module, numbers, count, handle, setting.early)
+        file = _with_insertions(module, numbers, logging.insertions, logging.keeps_register, logs=True)
+        tracked.add(numbers[module.name])
+        for function in module.functions:
+            (tracked if logging.is_tracked(function) else untracked).add(numbers[function.name])
+    else:
+        probe = Probe(module, numbers, count, handle, setting.early, counts_calls=setting.counts_calls)
+        file = _with_insertions(module, numbers, probe.insertions, probe.keeps_register)
+    return _Prepared(module.path, file["text"], json.dumps(file).encode(), tracked, untracked)
+
+
+def _names_in(module: Module) -> list[str]:
+    return [module.name, *(function.name for function in module.functions)]
 
 
 def _unused_name(outline: Outline) -> str:
@@ -96,6 +145,7 @@ def _unused_name(outline: Outline) -> str:
     return next(name for name in names if all(name.encode() not in found.source for found in outline.modules))
 
 
+@functools.lru_cache(MOST_SHARED_MODULES)
 def _may_import(path: str, content: bytes) -> bool:
     """Says whether the loader of ES modules could come into play. If it cannot, it need not be hooked."""
     if path.endswith((".mjs", "package.json")):
@@ -105,29 +155,6 @@ def _may_import(path: str, content: bytes) -> bool:
 
 def _spans(module: Module) -> list[tuple[int, int]]:
     return [node.byte_range for node in (*(found.node for found in module.definitions), *module.made_up)]
-
-
-def _probed(module: Module, numbers: Mapping[str, int], probe: Probe) -> dict[str, Any]:
-    return _with_insertions(module, numbers, probe.insertions, probe.keeps_register)
-
-
-def _logging(
-    outline: Outline, modules: list[Module], numbers: Mapping[str, int], handle: str, *, has_register: bool
-) -> tuple[list[dict[str, Any]], list[int]]:
-    """The files, and the nodes whose inserted code keeps track of their innermost call."""
-    files, tracked, untracked = [], set[str](), set[str]()
-    early = EarlyCallees(outline)
-    for module in modules:
-        if has_register:
-            probe = LoggingProbe(module, numbers, handle, early)
-            files.append(_with_insertions(module, numbers, probe.insertions, probe.keeps_register, logs=True))
-            tracked.add(module.name)
-            for function in module.functions:
-                (tracked if probe.is_tracked(function) else untracked).add(function.name)
-        else:
-            insertions = stack_readings(module, numbers, handle)
-            files.append(_with_insertions(module, numbers, insertions, lambda _: False, logs=True))
-    return files, sorted(numbers[name] for name in tracked - untracked)
 
 
 def _with_insertions(

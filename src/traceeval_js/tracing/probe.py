@@ -35,15 +35,20 @@ class Probe:
         self,
         module: Module,
         numbers: Mapping[str, int],
+        node_count: int,
         handle: str,
         early: hazards.EarlyCallees,
         unguarded: Iterable[Definition] = (),
         counts_calls: bool = False,
     ) -> None:
-        """The bodies of the `unguarded` functions are not put inside `try`, and their calls are slower."""
+        """`numbers` has the module's own nodes, and `node_count` is that of the whole program.
+
+        The bodies of the `unguarded` functions are not put inside `try`, and their calls are slower.
+        """
         self.insertions = Insertions(handle)
         self._count = f"{handle}.calls++;" if counts_calls else ""
         self._module, self._numbers, self._early = module, numbers, early
+        self._node_count = node_count
         self._shim, self._register, self._saved = handle, f"{handle}.current", f"{handle}caller"
         flow = [(node, module.function_around(node)) for node in module.flow]
         self._suspending = {owner for node, owner in flow if suspends(node)}
@@ -104,7 +109,7 @@ class Probe:
         if function in self._early:
             return f"let {saved}={self._shim}.enterChecked({number});"
         # Written out, because V8 inlines only so much.
-        is_new = f"{self._shim}written[{number * (len(self._numbers) + 1)}+{saved}]!==1"
+        is_new = f"{self._shim}written[{number * (self._node_count + 1)}+{saved}]!==1"
         return f"let {saved}={self._register};if({is_new}){saved}={self._shim}.enter({number});"
 
     def _exit(self, number: int) -> str:

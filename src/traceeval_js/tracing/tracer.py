@@ -20,7 +20,7 @@ from traceeval.backend import (
 )
 from traceeval.backend.probe_report import REPORT_FILE, REPORT_HEADER, Note
 from traceeval_js.parsing import syntax
-from traceeval_js.parsing.outline import Outline, find_entry, outline
+from traceeval_js.parsing.outline import Outline, find_entry, shared_outline
 from traceeval_js.toolchain.node import NodeRuntime, find_node, find_packages
 from traceeval_js.toolchain.transpiling.runnable import Runnable, make_runnable
 from traceeval_js.tracing import conditions, diagnosis
@@ -111,7 +111,7 @@ def _remembered(program: Program, node: NodeRuntime, sandbox: Sandbox) -> _Remem
     """The gate runs one program several times in a row."""
     last: _Remembered | None = sandbox.cache.get("javascript")
     if last is None or last.program != program or isinstance(last.runnable, Failure):
-        written = outline(program)
+        written = shared_outline(program)
         last = _Remembered(program, written, make_runnable(program, written, node, sandbox))
         sandbox.cache["javascript"] = last
     return last

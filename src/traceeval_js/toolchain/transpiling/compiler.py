@@ -35,7 +35,7 @@ class Compiled:
     text: str = ""
     functions: int = 0
     """How many functions with a body the compiler found in the source."""
-    lines: Sequence[int] = ()
+    lines: tuple[int, ...] = attrs.field(default=(), converter=tuple[int, ...])
     """For each line of `text`, the line of the source that it came from."""
     error: str = ""
     error_line: int = 0

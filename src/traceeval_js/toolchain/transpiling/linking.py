@@ -1,5 +1,6 @@
 """Edits a file's imports so that Node finds what they mean, without moving a line."""
 
+import functools
 import json
 from collections.abc import Iterator, Mapping
 
@@ -10,7 +11,7 @@ from traceeval_js.analysis import scopes
 from traceeval_js.analysis.imports import Import, imports_in
 from traceeval_js.analysis.resolution import Resolver, is_relative, relative_specifier
 from traceeval_js.parsing import syntax
-from traceeval_js.parsing.outline import Module
+from traceeval_js.parsing.outline import MOST_SHARED_MODULES, Module
 from traceeval_js.parsing.shapes import key_name
 from traceeval_js.parsing.syntax import field, parts
 
@@ -30,7 +31,7 @@ class Linker:
         """The module's source, which is to run as an ES module or not."""
         if not self._renamed and not is_esm:
             return module.source
-        found = imports_in(module.root, module.path)
+        found = _imports_of(module)
         return edited(module.source, (edit for one in found for edit in self._edits(module, one, is_esm)))
 
     def _edits(self, module: Module, found: Import, is_esm: bool) -> Iterator[Edit]:
@@ -63,7 +64,7 @@ class Linker:
             return self._types.get(path, set())
         module, types, values = self._modules[path], self._types.setdefault(path, set()), set[str]()
         local_types, local_values = set[str](), set[str]()
-        sources = {found.holder.id: found.specifier for found in imports_in(module.root, path)}
+        sources = {found.holder.id: found.specifier for found in _imports_of(module)}
         listed: list[Node] = []
         for statement in parts(module.root):
             declaration = statement.child_by_field_name("declaration") or statement
@@ -88,6 +89,11 @@ class Linker:
         types.update(key_name(name.children[-1]) for name in listed if _imported(name) in local_types)
         types -= values
         return types
+
+
+@functools.lru_cache(MOST_SHARED_MODULES)
+def _imports_of(module: Module) -> tuple[Import, ...]:
+    return tuple(imports_in(module.root, module.path))
 
 
 def _specifiers(statement: Node) -> list[Node]:

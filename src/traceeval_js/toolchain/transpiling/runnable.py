@@ -1,6 +1,7 @@
 """Makes the files that Node runs from a program as written, with each function under its own name."""
 
 import bisect
+import functools
 import re
 from collections.abc import Mapping
 
@@ -11,7 +12,7 @@ from traceeval.backend import Failure, Outcome, Program, Sandbox, ServiceError
 from traceeval_js.analysis.packages import Packages
 from traceeval_js.analysis.resolution import Resolver
 from traceeval_js.parsing import dialects, syntax
-from traceeval_js.parsing.outline import Definition, Module, Outline, read_module
+from traceeval_js.parsing.outline import MOST_SHARED_MODULES, Definition, Module, Outline, read_module
 from traceeval_js.parsing.syntax import field
 from traceeval_js.toolchain.node import NodeRuntime
 from traceeval_js.toolchain.transpiling.compiler import Compiled, Job, compile_files
@@ -102,6 +103,7 @@ def _unused_mark(module: Module) -> str:
     return mark
 
 
+@functools.lru_cache(MOST_SHARED_MODULES)
 def _from_linked(written: Module, source: bytes) -> Module:
     module = attrs.evolve(read_module(written.path, source), name=written.name)
     for definition, original in zip(module.definitions, written.definitions, strict=True):
@@ -109,6 +111,7 @@ def _from_linked(written: Module, source: bytes) -> Module:
     return module
 
 
+@functools.lru_cache(MOST_SHARED_MODULES)
 def _from_compiled(written: Module, path: str, mark: str, result: Compiled) -> Module:
     if result.error:
         # Like any file with a syntax error, it does no harm until it is loaded.
