@@ -13,7 +13,7 @@ from tests.support import write
 from traceeval.backend.sources import open_source
 from traceeval.errors import TraceEvalError
 from traceeval_java.fetching.settings import settings_for_builds
-from traceeval_java.recording import recorder
+from traceeval_java.recording import maven, recorder
 from traceeval_java.recording.modules import Module, Unbuilt, read_modules
 from traceeval_java.recording.project import Project
 from traceeval_java.toolchain.jdk import Jdk
@@ -125,8 +125,8 @@ def test_gradle_builds_from_its_settings_what_a_pom_beside_it_does_not(tmp_path,
         started.append(folder)
         return [built(root), built(root / "extra")]
 
-    maven = [built(root) if pom_builds else Unbuilt(root, "an old POM")]
-    monkeypatch.setattr(recorder, "build_with_maven", lambda *_: maven)
+    by_maven = [built(root) if pom_builds else Unbuilt(root, "an old POM")]
+    monkeypatch.setattr(recorder, "build_with_maven", lambda *_: by_maven)
     monkeypatch.setattr(recorder, "build_with_gradle", gradle)
     project = SimpleNamespace(
         root=root,
@@ -136,3 +136,56 @@ def test_gradle_builds_from_its_settings_what_a_pom_beside_it_does_not(tmp_path,
     found = recorder._builds(project, [root / path for path in files if path.endswith(".java")], None)
     assert [module for modules in found for module in modules] == [built(root), built(root / "extra")]
     assert started == [root]
+
+
+UNRESOLVED = "Failed to execute goal on project s: Could not resolve dependencies for project o:s:jar:1: "
+
+
+def build_in_turns(tmp_path, monkeypatch, failures):
+    """What Maven's builds end with if they fail like this, and what each was told to leave out."""
+    told, left = [], iter(failures)
+
+    def build(tool, command, *_):
+        told.append(command.args[-1])
+        cause = next(left, None)
+        return [module(tmp_path, **({"failure": cause} if cause else {}))]
+
+    monkeypatch.setattr(maven, "build", build)
+    monkeypatch.setattr(maven, "launcher_of", lambda *_: ("mvn",))
+    project = SimpleNamespace(source=SimpleNamespace(origin=SimpleNamespace(kind="folder")))
+    return maven.build_with_maven(tmp_path / "copy", project, None), told
+
+
+@pytest.mark.parametrize(
+    ("cause", "without"),
+    [
+        ("Could not find artifact org.rare:catch:jar:2.4 in central", ["org.rare:catch"]),
+        (
+            "The following artifacts could not be resolved: a.b:core:jar:2, a.b:notes:jar:tests:2: Could not",
+            ["a.b:core", "a.b:notes"],
+        ),
+        (
+            "Failed to collect dependencies at a:top:jar:1 -> a:deep:jar:1: "
+            "Failed to read artifact descriptor for a:deep:jar:1: Could not transfer",
+            ["a:deep"],
+        ),
+        ("org.rare:catch:jar:2.4 was not found in during a previous attempt.", ["org.rare:catch"]),
+    ],
+)
+def test_maven_builds_again_without_a_dependency_that_cannot_be_had(tmp_path, monkeypatch, cause, without):
+    [built], told = build_in_turns(tmp_path, monkeypatch, [UNRESOLVED + cause])
+    assert isinstance(built, Module)
+    assert told == [[], without]
+
+
+@pytest.mark.parametrize("goal", ["compile", "testCompile"])
+def test_a_test_that_does_not_compile_is_left_out_but_library_code_is_not(tmp_path, monkeypatch, goal):
+    path = write(tmp_path, {"copy/src/A.java": ""}) / "copy/src/A.java"
+    missing = f"{UNRESOLVED}Could not find artifact org.rare:catch:jar:2.4 in central"
+    broken = f"Failed to execute goal org.m:maven-compiler-plugin:3:{goal}: {path}:[3,1] no such package"
+    found, _ = build_in_turns(tmp_path, monkeypatch, [missing, broken])
+    assert path.exists() is (goal == "compile")
+    if goal == "compile":
+        assert found == [Unbuilt(tmp_path / "copy", missing)]
+    else:
+        assert (found[0], type(found[1])) == (Unbuilt(path, broken), Module)

@@ -137,7 +137,7 @@ def _attempt(
         )
         modules = [Unbuilt(folder, ended + said.rpartition("* What went wrong:")[2].partition("* Try:")[0])]
     return [
-        Unbuilt(each.folder, _readable(each.cause, project)) if isinstance(each, Unbuilt) else each
+        attrs.evolve(each, cause=_readable(each.cause, project)) if isinstance(each, Unbuilt) else each
         for each in modules
     ]
 

@@ -16,25 +16,50 @@ from traceeval_java.toolchain.agent_jar import maven_extension_jar
 _NO_MAVEN = "Maven was not found; install it (`apt install maven`), or give --classpath."
 _FAILED_PLUGIN = re.compile(r"(?:Failed to execute goal|Plugin|The plugin) [\w.-]+:([\w.-]+):")
 _ESSENTIAL = frozenset({"maven-compiler-plugin", "maven-resources-plugin"})
-_MOST_LEFT_OUT = 3
+_UNRESOLVED = re.compile(
+    r"(?:Could not find artifact|descriptor for|could not be resolved:|,|(?<=for project )\S+:) "
+    r"([\w.-]+:[\w.-]+):[\w-]+:"
+)
+_MOST_BUILDS = 7
 
 
 def build_with_maven(folder: Path, project: Project, sandbox: Sandbox) -> list[Module | Unbuilt]:
-    """Compiles every module under the POM in `folder`. One that fails stops only those that need it."""
+    """Compiles every module under the POM in `folder`. One that fails stops only those that need it.
+
+    It builds again without a plug-in that fails, a dependency that cannot be had, or a test that does
+    not compile. The library's own code is never left out.
+    """
     launcher = launcher_of("mvn", folder / "mvnw")
     if launcher is None:
         return [Unbuilt(folder, _NO_MAVEN)]
     is_published = project.source.origin.kind == "maven"
     without: set[str] = set()
-    while True:
+    first_failures: dict[Path, Unbuilt] = {}
+    left_out: list[Unbuilt] = []
+    for builds_left in reversed(range(_MOST_BUILDS)):
         command = functools.partial(_command, launcher, is_published, sorted(without))
         modules = build("Maven", command, folder, project, sandbox)
-        causes = " ".join(each.cause for each in modules if isinstance(each, Unbuilt))
-        failed = set(_FAILED_PLUGIN.findall(causes)) - _ESSENTIAL - without
-        if not failed or len(without) >= _MOST_LEFT_OUT:
-            return modules
-        note(f"{', '.join(sorted(failed))} failed, so the build starts again without it.")
-        without |= failed
+        failures = [each for each in modules if isinstance(each, Unbuilt)]
+        first_failures = {each.folder: each for each in failures} | first_failures
+        obstacles = {name for each in failures for name in _obstacles(each.cause)} - without
+        tests = {path: each.cause for each in failures if ":testCompile" in each.cause for path in each.files}
+        if not (builds_left and (obstacles or tests)):
+            break
+        if obstacles:
+            note(f"The build starts again without {', '.join(sorted(obstacles))}, which stopped it.")
+        without |= obstacles
+        for path, cause in tests.items():
+            path.unlink()
+            left_out.append(Unbuilt(path, cause))
+    # What fails once a dependency is left out says less than that the dependency cannot be had.
+    return [*left_out, *(first_failures[one.folder] if one in failures else one for one in modules)]
+
+
+def _obstacles(cause: str) -> set[str]:
+    """The dependencies, as `group:artifact`, or else the plug-ins, that a module's failure blames."""
+    if "Could not resolve dependencies" in cause:
+        return set(_UNRESOLVED.findall(cause))
+    return set(_FAILED_PLUGIN.findall(cause)) - _ESSENTIAL
 
 
 def add_published_pom(project: Project) -> None:

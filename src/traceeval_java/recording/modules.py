@@ -58,6 +58,8 @@ class Unbuilt:
 
     folder: Path
     cause: str
+    files: tuple[Path, ...] = ()
+    """The source files that the compiler found errors in."""
 
 
 def read_modules(lines: bytes, project: Path, cache: Path, jdks: Sequence[Jdk]) -> Iterator[Module | Unbuilt]:
@@ -70,7 +72,7 @@ def read_modules(lines: bytes, project: Path, cache: Path, jdks: Sequence[Jdk]) 
             described = json.loads(line)
             [folder] = _within([described["folder"]], project)
             if "failure" in described:
-                yield Unbuilt(folder, described["failure"])
+                yield Unbuilt(folder, described["failure"], _blamed_files(described["failure"], project))
             else:
                 yield _module(described, folder, project, cache, jdks)
         except (ValueError, LookupError, TypeError) as error:
@@ -103,6 +105,11 @@ def _module(
         tags=tuple(described["tags"]),
         excluded_tags=tuple(described["excluded_tags"]),
     )
+
+
+def _blamed_files(cause: str, project: Path) -> tuple[Path, ...]:
+    named = re.findall(rf"({re.escape(str(project))}/.*?\.java):\[\d", cause)
+    return tuple(path for path in _within(named, project) if path.is_file())
 
 
 def _within(paths: Iterable[str | Path], *folders: Path) -> tuple[Path, ...]:

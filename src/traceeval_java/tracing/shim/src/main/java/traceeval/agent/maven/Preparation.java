@@ -7,6 +7,7 @@ import java.util.regex.Pattern;
 import org.apache.maven.artifact.versioning.ComparableVersion;
 import org.apache.maven.model.Build;
 import org.apache.maven.model.Dependency;
+import org.apache.maven.model.Exclusion;
 import org.apache.maven.model.Plugin;
 import org.apache.maven.model.Resource;
 import org.apache.maven.project.MavenProject;
@@ -24,7 +25,7 @@ final class Preparation {
               + "|git-commit-id|buildnumber|git-?hook|git-build-hook|toolchains|remote-resources"
               + "|frontend|docker|native-maven|asciidoctor|flatten|artifact-plugin");
 
-  /** Those that stopped an earlier attempt. */
+  /** The plug-ins, and the dependencies as group:artifact, that stopped an earlier attempt. */
   private static final List<String> FAILED =
       List.of(System.getProperty("traceeval.without", "").split(","));
 
@@ -63,9 +64,25 @@ final class Preparation {
             .setProperty("maven.compiler." + name, supported(level == null ? "5" : level));
       }
     }
+    module
+        .getDependencies()
+        .removeIf(each -> FAILED.contains(each.getGroupId() + ":" + each.getArtifactId()));
     for (Dependency dependency : module.getDependencies()) {
+      excludeFailed(dependency);
       if (dependency.getArtifactId().equals("lombok")) {
         dependency.setVersion(workingLombok(dependency.getVersion()));
+      }
+    }
+  }
+
+  private static void excludeFailed(Dependency dependency) {
+    for (String name : FAILED) {
+      String[] parts = name.split(":");
+      if (parts.length == 2) {
+        Exclusion exclusion = new Exclusion();
+        exclusion.setGroupId(parts[0]);
+        exclusion.setArtifactId(parts[1]);
+        dependency.addExclusion(exclusion);
       }
     }
   }
