@@ -18,6 +18,8 @@ import traceeval
 from traceeval.backend import Program
 from traceeval.backend.registry import installed
 from traceeval.source.folder import read_program
+from traceeval_js.parsing.dialects import needs_transpiling
+from traceeval_js.parsing.outline import outline
 
 HERE = Path(__file__).resolve().parent
 CONFORMANCE = HERE.parent / "tests" / "conformance"
@@ -75,10 +77,17 @@ def never_compiled(folder: Path) -> Program:
     return Program({**files, "Main.java": files["Main.java"] + f"\n// {uuid.uuid4()}\n".encode()})
 
 
+def runs_in_plain_node(folder: Path) -> bool:
+    """TypeScript and JSX do not, so there is no launch to compare them with."""
+    return not any(map(needs_transpiling, outline(read_program(folder)).modules))
+
+
 def small_programs(language: str, rounds: int, classes: Path) -> list[str]:
     programs = sorted((CONFORMANCE / language).iterdir())
     if language == "java":
         programs = [program for program in programs if (program / "Main.java").exists()][:JAVA_PROGRAMS]
+    elif language == "javascript":
+        programs = [program for program in programs if runs_in_plain_node(program)]
 
     def launch_each() -> None:
         for program in programs:
