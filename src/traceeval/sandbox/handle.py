@@ -56,14 +56,24 @@ class WardenHandle:
         with contextlib.suppress(ConnectionError):  # `receive` reports it.
             messages.send(self._control.fileno(), request | self._constants)
 
+    def tell(self, message: str) -> None:
+        """Sends `STOP` or `GO` for the running job. The warden ignores it if that has ended."""
+        with contextlib.suppress(ConnectionError):
+            messages.send(self._control.fileno(), message)
+
+    def has_ended_job(self) -> bool:
+        """Says whether `receive` would return or raise at once."""
+        poller = select.poll()
+        poller.register(self._control, select.POLLIN)
+        return bool(poller.poll(0))
+
     def stop_when(self, watch: Callable[[], bool]) -> None:
         """Calls `watch` until the job has ended, and stops the job if it returns True."""
         poller = select.poll()
         poller.register(self._control, select.POLLIN)
         while not poller.poll(_WATCH_MILLISECONDS):
             if watch():
-                with contextlib.suppress(ConnectionError):
-                    messages.send(self._control.fileno(), messages.STOP)
+                self.tell(messages.STOP)
                 return
 
     def receive(self) -> dict[str, Any]:

@@ -37,9 +37,9 @@ def close_idle(keep: int = 0) -> None:
 
 
 def tidy_idle() -> None:
-    """Removes the workspaces that the idle sandboxes have left from their last runs."""
+    """Ends the processes that idle sandboxes started ahead, and removes the workspaces that they left."""
     for sandbox in (*_idle[True], *_idle[False]):
-        sandbox.tidy()
+        sandbox.rest()
 
 
 def _forget() -> None:

@@ -20,6 +20,7 @@ from traceeval.sandbox.workspace import Workspace
 
 if os.name == "posix" or TYPE_CHECKING:
     from traceeval.sandbox.handle import BOOT, WARDEN_FOLDER, WardenDiedError, WardenHandle
+    from traceeval.sandbox.standby import Standby, Waiting
 
 SCRUBBED_ENV = {"PATH": "/usr/bin:/bin", "LANG": "C.UTF-8", "LC_ALL": "C.UTF-8", "TZ": "UTC"}
 _SERVICE_LIMITS = Limits(memory_mib=4096)
@@ -40,16 +41,40 @@ class Sandbox:
         self._numbers = itertools.count()
         self._wardens: dict[object, WardenHandle] = {}
         self._services: dict[tuple[str, ...], Service] = {}
+        self._standby = Standby(
+            lambda: WardenHandle(sys.executable, None, _interpreter_env(), self._root),
+            self._new_workspace,
+            lambda workspace: self._used.append(workspace.root),
+            lambda job, limits, workspace: self._request(job, workspace, workspace.root, limits),
+        )
+        self._taken: dict[Workspace, Waiting] = {}
 
     @contextlib.contextmanager
-    def workspace(self, program: Program) -> Iterator[Workspace]:
-        """A private copy of the program, removed during the next run or by `tidy`."""
-        workspace = self._new_workspace()
+    def workspace(self, program: Program, *, ahead: Command | None = None) -> Iterator[Workspace]:
+        """A private copy of the program, removed during the next run or by `tidy`.
+
+        `ahead` is the command that will run there, if it has `Access.PROGRAM` and can start before its files
+        exist. When the same one keeps coming, the sandbox starts it early, with a pipe's path in the variable
+        TRACEEVAL_WAIT_FOR. It must then read a byte from the pipe before it looks at its workspace.
+        """
+        waiting = self._standby.take((ahead, self.limits)) if ahead else None
+        workspace = waiting.workspace if waiting else self._new_workspace()
+        if waiting:
+            self._taken[workspace] = waiting
         try:
             program.write_to(workspace.program)
             yield workspace
         finally:
+            if unused := self._taken.pop(workspace, None):
+                self._standby.stop(unused)
+            if waiting:
+                waiting.pipe.close()
             self._used.append(workspace.root)
+
+    def rest(self) -> None:
+        """Ends the processes that were started ahead, and tidies."""
+        self._standby.dismiss()
+        self.tidy()
 
     def tidy(self) -> None:
         with contextlib.suppress(IndexError):
@@ -86,6 +111,10 @@ class Sandbox:
         watch: Callable[[], bool] | None,
         had: str,
     ) -> Execution:
+        waiting = self._taken.pop(workspace, None)
+        if waiting and (waiting.job != (job, limits) or waiting.warden.has_ended_job()):
+            self._standby.stop(waiting)
+            waiting = None
         if isinstance(job, Fork) and self.confinement == confinement.MACOS:
             job = as_cold_command(job, workspace)
         if isinstance(job, Fork):
@@ -95,8 +124,16 @@ class Sandbox:
         request = self._request(job, workspace, workspace.root, limits)
         if had == confinement.LINUX_NAMESPACES:
             request["scratch"] = str(self._root / f"private-{next(self._numbers)}")
+        if waiting:
+            self._standby.keep(warden)
+            warden = self._wardens[key] = waiting.warden
         try:
-            warden.send(request)
+            if waiting:
+                waiting.release()
+            else:
+                warden.send(request)
+            if isinstance(job, Command):
+                self._standby.refill((job, limits))
             self.tidy()  # Removing folders waits for the disk, so it is done while the program runs.
             if watch:
                 warden.stop_when(watch)
@@ -136,6 +173,7 @@ class Sandbox:
         return self._ask(helper, request, timeout)
 
     def close(self) -> None:
+        self._standby.close()
         while self._wardens:
             self._wardens.popitem()[1].close()
         while self._services:
@@ -201,6 +239,7 @@ class Sandbox:
             "cwd": os.path.abspath(cwd),
             "access": access.value,
             "scratch": None,  # With a folder here, the job gets namespaces and keeps its /tmp there.
+            "waits": False,  # If so, its timeout runs only from `GO`.
             "confine": self.confinement == confinement.LINUX,
             "readable": readable,
             "writable": writable,

@@ -62,8 +62,12 @@ class JavaScriptTracer:
             plan = known.plan(runnable, options.engine, options.counts_calls, most_calls)
         if plan is not None and (failure := _unreadable(program, plan, node, sandbox)):
             return Observation(execution=None, failure=failure)
-        with sandbox.workspace(program) as workspace:
-            execution = sandbox.run(_prepare(entry, options, plan, node, workspace, runnable), workspace)
+        command = _command(entry, options, node, runnable)
+        # Seeds differ from run to run, and Node reads a package.json before the shim can make it wait.
+        can_wait = plan is not None and options.seed is None and "package.json" not in program.files
+        with sandbox.workspace(program, ahead=command if can_wait else None) as workspace:
+            _furnish(workspace, options, plan)
+            execution = sandbox.run(command, workspace)
             stderr = restore_excerpts(execution.stderr, plan.handle) if plan else execution.stderr
             execution = attrs.evolve(execution, stderr=runnable.as_written(workspace.scrub(stderr)))
             report = read_report(workspace, (None, *plan.nodes) if plan else ())
@@ -117,31 +121,29 @@ def _remembered(program: Program, node: NodeRuntime, sandbox: Sandbox) -> _Remem
     return last
 
 
-def _prepare(
-    entry: str,
-    options: RunOptions,
-    plan: Plan | None,
-    node: NodeRuntime,
-    workspace: Workspace,
-    runnable: Runnable,
-) -> Command:
+def _furnish(workspace: Workspace, options: RunOptions, plan: Plan | None) -> None:
+    if options.environment is not None:
+        (workspace.root / "node_modules").symlink_to(find_packages(options.environment))
+    if plan is not None:
+        (workspace.root / "plan.json").write_bytes(plan.encoded)
+        (workspace.root / REPORT_FILE).write_bytes(REPORT_HEADER)
+
+
+def _command(entry: str, options: RunOptions, node: NodeRuntime, runnable: Runnable) -> Command:
+    """It names no workspace by its full path, so that it is the same for the next program."""
     flags, env, readable = list(node.flags), dict[str, str](), list(node.readable)
     if options.seed is not None:
         # V8 takes zero for "any seed".
         flags.append(f"--random-seed={options.seed + 1}")
     if options.environment is not None:
-        packages = find_packages(options.environment)
-        (workspace.root / "node_modules").symlink_to(packages)
-        readable.append(packages)
+        readable.append(find_packages(options.environment))
     if runnable.renamed:
         flags += ("--require", str(SHIM / "endings.cjs"))
         readable.append(SHIM)
-    if plan is not None:
-        (workspace.root / "plan.json").write_bytes(plan.encoded)
-        (workspace.root / REPORT_FILE).write_bytes(REPORT_HEADER)
+    if options.engine is not None:
         flags += ("--require", str(SHIM / f"{options.engine}.cjs"))
         env |= conditions.variables_for(options.seed)
-        env["TRACEEVAL_WORKSPACE"] = str(workspace.root)
+        env["TRACEEVAL_WORKSPACE"] = ".."
         if options.environment is not None:
             env["TRACEEVAL_PACKAGES"] = "1"
         readable.append(SHIM)

@@ -6,6 +6,8 @@ from typing import Any
 
 STOP = "stop"
 """Ends the running job, which is then reported as late."""
+GO = "go"
+"""Starts the clock of a job that was started ahead of its program."""
 _MARSHAL_VERSION = 4
 
 

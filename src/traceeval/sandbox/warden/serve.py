@@ -160,7 +160,7 @@ def serve(control: int, root: str) -> Any:
     with contextlib.suppress(EOFError, ConnectionError, AbandonedError):
         with contextlib.suppress(DismissedError):
             while (request := messages.receive(control)) is not None:
-                if request == messages.STOP:
+                if request in (messages.STOP, messages.GO):
                     continue  # The job had ended already.
                 if not warden.has_child_for(request) and (own := warden.fork(request)):
                     return own["payload"]

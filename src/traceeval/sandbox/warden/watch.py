@@ -42,6 +42,7 @@ class Watch:
         self._remark = b""
         self._status: int | None = None
         self._started = time.monotonic()
+        self._waits: bool = request["waits"]
 
     def run(self, control: int, wakeup: int, parent: int) -> dict[str, Any]:
         try:
@@ -77,10 +78,12 @@ class Watch:
         while self._status is None and self._room >= 0:
             for fd, events in poller.poll(_TICK * 1000):
                 if fd == control:
-                    if messages.receive(control) != messages.STOP:
+                    if (message := messages.receive(control)) == messages.STOP:
+                        return "timeout"
+                    if message != messages.GO:
                         raise DismissedError
-                    return "timeout"
-                if fd == wakeup:
+                    self._started, self._waits = time.monotonic(), False
+                elif fd == wakeup:
                     os.read(wakeup, 4096)
                     self._reap()
                 elif fd in self._captured:
@@ -145,7 +148,7 @@ class Watch:
 
     def _is_late(self, elapsed: float, tree: list[processes.Process]) -> bool:
         timeout: float | None = self._request["timeout"]
-        if timeout is None or elapsed < timeout:
+        if timeout is None or self._waits or elapsed < timeout:
             return False
         pids = [self._pid] if self._is_program else [process.pid for process in tree]
         waited = max((processes.seconds_kept_waiting(pid, self._proc) for pid in pids), default=0)

@@ -5,6 +5,7 @@
 /** @import { Witness } from './types' */
 
 const fs = require('node:fs');
+const { resolve } = require('node:path');
 const vm = require('node:vm');
 
 const { closeSync, openSync, unlinkSync, writeSync } = fs;
@@ -153,10 +154,22 @@ function loadPrivately(name) {
   return module.exports;
 }
 
+/** If the sandbox started this process ahead of its program, blocks until the program is there. */
+function awaitProgram() {
+  const pipe = process.env.TRACEEVAL_WAIT_FOR;
+  if (pipe === undefined) return;
+  delete process.env.TRACEEVAL_WAIT_FOR;
+  const descriptor = openSync(pipe, 'r');
+  unlinkSync(pipe);
+  if (fs.readSync(descriptor, new Uint8Array(1)) === 0) exitAtOnce(1);
+  closeSync(descriptor);
+}
+
 /** @param {string} root */
 function createWitness(root) {
   /** @type {typeof import('./realm.cjs')} */
   const create = loadPrivately('realm.cjs');
+  awaitProgram();
   return create({
     planText: fs.readFileSync(`${root}/plan.json`, 'utf8'),
     folder: `${root}/program/`,
@@ -170,8 +183,8 @@ function createWitness(root) {
  * @param {(witness: Witness, root: string) => object} engine Returns what the program's code is to reach.
  */
 function start(engine) {
-  const root = process.env.TRACEEVAL_WORKSPACE;
-  if (root === undefined) return;
+  if (process.env.TRACEEVAL_WORKSPACE === undefined) return;
+  const root = resolve(process.env.TRACEEVAL_WORKSPACE);
   const witness = createWitness(root);
   witness.plan.mayImport ||= 'TRACEEVAL_PACKAGES' in process.env;
   delete process.env.TRACEEVAL_WORKSPACE;
