@@ -1,7 +1,7 @@
 """The call graph, as docs/call-graphs.md defines it."""
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, NoReturn, Self
 
 import attrs
 
@@ -38,7 +38,7 @@ class CallGraph:
         definitions: Iterable[Node] = (),
     ) -> None:
         """The ends of every edge are nodes too, so `nodes` need only add the uncalled ones."""
-        pairs = frozenset((caller, callee) for caller, callee in edges)
+        pairs = edges if isinstance(edges, frozenset) else frozenset([(a, b) for a, b in edges])
         spellings = tuple((aliases or {}).items())
         self.__attrs_init__(frozenset(nodes).union(*pairs), pairs, language, spellings, tuple(definitions))
 
@@ -68,18 +68,20 @@ class CallGraph:
         callers: set[str] = set()
         edges: list[Edge] = []
         for key, callees in callees_by_caller.items():
-            caller = _name(key, f"{place} has a caller")
+            caller = (isinstance(key, str) and key.strip()) or _no_name(key, f"{place} has a caller")
             if caller in callers:
                 raise InputError(f"{place} has the key {caller!r} twice; merge the two entries.")
             callers.add(caller)
-            if not isinstance(callees, list | tuple | set | frozenset):
+            if not isinstance(callees, (list, tuple, set, frozenset)):
                 raise InputError(
                     f"{place} has {callees!r:.40} under {caller!r}, where a list of callees belongs; "
                     "write a list, empty if there are none."
                 )
-            where = f"{place} has a callee of {caller!r}"
-            edges.extend((caller, _name(callee, where)) for callee in callees)
-        return cls(edges, callers)
+            for callee in callees:
+                if not (isinstance(callee, str) and (name := callee.strip())):
+                    _no_name(callee, f"{place} has a callee of {caller!r}")
+                edges.append((caller, name))
+        return cls(frozenset(edges), callers)
 
     def to_dict(self) -> dict[str, list[str]]:
         """The layout of `callgraph.json`: every node is a key, and everything is sorted."""
@@ -120,7 +122,5 @@ class CallGraph:
         return f"<CallGraph: {len(self.nodes)} nodes, {len(self.edges)} edges>"
 
 
-def _name(value: object, where: str) -> str:
-    if isinstance(value, str) and (name := value.strip()):
-        return name
+def _no_name(value: object, where: str) -> NoReturn:
     raise InputError(f"{where} that is {value!r:.40}, which is no name; write each name as text.")

@@ -11,10 +11,12 @@ from traceeval.errors import InputError
 LABEL_FILES = frozenset({"callgraph.json", "instance.json"})
 """What a corpus keeps beside a program. No program, baseline or prompt is given them."""
 
+_NO_NAMES = frozenset({"", ".", ".."})
+
 
 def is_inside(path: str) -> bool:
     """Whether `path` is a plain relative path, with forward slashes, that stays in its folder."""
-    return "\\" not in path and "\0" not in path and not {"", ".", ".."}.intersection(path.split("/"))
+    return "\\" not in path and "\0" not in path and _NO_NAMES.isdisjoint(path.split("/"))
 
 
 def _checked(files: Mapping[str, bytes]) -> Mapping[str, bytes]:

@@ -27,4 +27,6 @@ def markdown_table(
 
 def code_fence(text: str) -> str:
     """Returns a fence for a code block: a row of backticks longer than any that the text holds."""
-    return "`" * (max(map(len, _BACKTICKS.findall(text)), default=2) + 1)
+    if "```" not in text:
+        return "```"
+    return "`" * (max(map(len, _BACKTICKS.findall(text))) + 1)

@@ -4,9 +4,11 @@ To read a format, describe it with attrs classes and call `structured`. Fields t
 ignored, so that a later release may add some.
 """
 
+import contextlib
 import enum
 import math
 from collections.abc import Callable, Mapping
+from functools import partial
 from types import GenericAlias
 from typing import Annotated, Any, TypeVar, get_args, get_origin
 
@@ -39,6 +41,8 @@ def structured(
     """Converts parsed JSON to a `kind`. If it does not fit, an `InputError` names `place`, the field and
     `fix`.
     """
+    with contextlib.suppress(Exception):  # The other converter fails too, and says where.
+        return _quick.structure(data, kind)
     try:
         return _converter.structure(data, kind)
     except (cattrs.BaseValidationError, LookupError, TypeError, ValueError, AttributeError) as error:
@@ -106,26 +110,33 @@ def _is_list(kind: Any) -> bool:
     return get_origin(kind) in (list, tuple, set, frozenset)
 
 
-def _list_hook(kind: Any) -> Hook:
+def _list_hook(converter: cattrs.Converter, kind: Any) -> Hook:
     container, members = get_origin(kind), get_args(kind)
     is_row = container is tuple and members[-1] is not ...
+    is_of_texts = {*members} <= {str, ...}
     as_list: Any = GenericAlias(list, members[0])
-    read_items = list_structure_factory(as_list, _converter)
+    read_items = list_structure_factory(as_list, converter)
 
     def read(value: Any, _: type) -> Any:
-        if not isinstance(value, list | tuple):
+        if not isinstance(value, (list, tuple)):
             raise _MisfitError(value, "a list")
-        if not is_row:
-            return container(read_items(value, kind))
-        if len(value) != len(members):
+        if is_row and len(value) != len(members):
             raise _MisfitError(value, f"a list of {len(members)}")
-        return tuple(map(_converter.structure, value, members))
+        if is_of_texts:
+            try:
+                "".join(value)  # The quickest check that all are text.
+                return container(value)
+            except TypeError:
+                pass
+        if is_row:
+            return tuple(map(converter.structure, value, members))
+        return container(read_items(value, kind))
 
     return read
 
 
-def _record_hook(kind: Any) -> Hook:
-    read_fields: Hook = make_dict_structure_fn(kind, _converter)
+def _record_hook(converter: cattrs.Converter, kind: Any) -> Hook:
+    read_fields: Hook = make_dict_structure_fn(kind, converter)
     fields = attrs.fields(kind) if kind in _STORED_WHOLE else ()
     required = [field.name for field in fields if field.metadata != ADDED_LATER]
 
@@ -142,12 +153,19 @@ def _record_hook(kind: Any) -> Hook:
     return read
 
 
-# Left to itself, cattrs reads null as the text "None", and a text as the list of its letters.
-_SCALARS: dict[Any, Hook] = {str: _text, bool: _truth, float: _number, int: _whole}
-_converter = cattrs.Converter(omit_if_default=True)
-for _scalar, _hook in _SCALARS.items():
-    _converter.register_structure_hook(_scalar, _hook)
-_converter.register_structure_hook(enum.StrEnum, lambda value, kind: kind(value))
-_converter.register_structure_hook_func(lambda kind: kind == Count, _count)
-_converter.register_structure_hook_factory(_is_list, _list_hook)
-_converter.register_structure_hook_factory(attrs.has, _record_hook)
+def _new_converter(*, explains: bool) -> cattrs.Converter:
+    converter = cattrs.Converter(omit_if_default=True, detailed_validation=explains)
+    # Left to itself, cattrs reads null as the text "None", and a text as the list of its letters.
+    scalars: dict[Any, Hook] = {str: _text, bool: _truth, float: _number, int: _whole}
+    for scalar, hook in scalars.items():
+        converter.register_structure_hook(scalar, hook)
+    converter.register_structure_hook(enum.StrEnum, lambda value, kind: kind(value))
+    converter.register_structure_hook_func(lambda kind: kind == Count, _count)
+    converter.register_structure_hook_factory(_is_list, partial(_list_hook, converter))
+    converter.register_structure_hook_factory(attrs.has, partial(_record_hook, converter))
+    return converter
+
+
+_converter = _new_converter(explains=True)
+_quick = _new_converter(explains=False)
+"""Has the same rules, and is quicker because it does not keep track of where it is."""

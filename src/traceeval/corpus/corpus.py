@@ -1,6 +1,9 @@
 """A corpus: a sorted sequence of instances that holds only their names in memory."""
 
+import contextlib
 import hashlib
+import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -9,7 +12,7 @@ from pathlib import Path
 from typing import Any, overload
 
 from traceeval.common.languages import canonical_language
-from traceeval.common.textfiles import StrPath
+from traceeval.common.textfiles import StrPath, read_bytes
 from traceeval.common.textfiles.versions import read_stored
 from traceeval.corpus.ids import find_copies
 from traceeval.corpus.instance import Instance
@@ -30,6 +33,8 @@ from traceeval.errors import InputError
 from traceeval.source.licence import is_allowed
 
 FORMAT = 1
+
+_FAMILY_LINE = re.compile(rb'\n  "family": "([\w-]+)",\n')
 
 
 def load(path: StrPath) -> "Corpus":
@@ -106,7 +111,7 @@ class Corpus(Sequence[Instance]):
         language, _, id = which.strip().rpartition("/")
         languages = [canonical_language(language)] if language else list(self.layout.languages)
         named = [self._instance((language, id)) for language in languages if id not in ("", ".", "..")]
-        found = [instance for instance in named if instance.folder.is_dir()]
+        found = [instance for instance in named if os.path.isdir(self._folder((instance.language, id)))]
         if len(found) != 1:
             cause = "several languages; write language/id" if found else "no language"
             raise KeyError(f"{self.path} has the instance {which!r} in {cause}.")
@@ -124,12 +129,16 @@ class Corpus(Sequence[Instance]):
 
     @cached_property
     def families(self) -> dict[str, "Corpus"]:
-        """The originals of each family, by `language/family`. Finding them reads every `instance.json`."""
+        """The originals of each family, by `language/family`. Finding them opens every `instance.json`."""
         members: dict[str, list[Key]] = {}
-        for one in self.originals:
-            if one.family:
-                members.setdefault(f"{one.language}/{one.family}", []).append((one.language, one.id))
+        for key in self.originals._keys:
+            if family := self._family(key):
+                members.setdefault(f"{key[0]}/{family}", []).append(key)
         return {name: self.with_keys(keys) for name, keys in members.items()}
+
+    def folders(self) -> Iterator[str]:
+        """The folder of each instance."""
+        return map(self._folder, self._keys)
 
     @property
     def hash(self) -> str:
@@ -248,10 +257,23 @@ class Corpus(Sequence[Instance]):
         return next((name for name, members in self.splits.items() if original in members), None)
 
     def _instance(self, key: Key) -> Instance:
+        return Instance(*key, self._folder(key))
+
+    def _folder(self, key: Key) -> str:
         language, id = key
         if self._is_variant(key):
-            return Instance(language, id, self.layout.root / VARIANTS / language / id)
-        return Instance(language, id, self.layout.languages.get(language, self.layout.root / language) / id)
+            return f"{self.layout.root}/{VARIANTS}/{language}/{id}"
+        return f"{self.layout.languages.get(language) or self.layout.root / language}/{id}"
+
+    def _family(self, key: Key) -> str | None:
+        """An instance's family. A file that is laid out as we write it need not be parsed for that."""
+        with contextlib.suppress(OSError):
+            stored = read_bytes(f"{self._folder(key)}/instance.json")
+            if line := _FAMILY_LINE.search(stored):
+                return line[1].decode()
+            if stored.startswith(b'{\n  "format"') and b'"family"' not in stored:
+                return None
+        return self._instance(key).family
 
     def with_keys(self, keys: Sequence[Key] | None) -> "Corpus":
         """Another selection from the same folder. `None` selects all its originals."""

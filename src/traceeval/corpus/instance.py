@@ -1,8 +1,10 @@
 """One program of a corpus with its label. Each part is read when it is first asked for."""
 
+import contextlib
+import os
 from datetime import date
 from functools import cached_property
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
 
 import attrs
@@ -11,7 +13,7 @@ from traceeval.backend.records import PromptRules
 from traceeval.common.dates import as_date
 from traceeval.common.languages import KNOWN_BACKENDS
 from traceeval.common.shapes import structured
-from traceeval.common.textfiles import read_text
+from traceeval.common.textfiles import StrPath, plain_newlines, read_text
 from traceeval.common.textfiles.json_text import read_json
 from traceeval.common.textfiles.versions import read_stored
 from traceeval.corpus.record import (
@@ -38,10 +40,14 @@ class Instance:
     Each part is read on first use.
     """
 
-    def __init__(self, language: str, id: str, folder: Path) -> None:
+    def __init__(self, language: str, id: str, folder: StrPath) -> None:
         self.language = language
         self.id = id
-        self.folder = folder
+        self._folder = os.fspath(folder)
+
+    @cached_property
+    def folder(self) -> Path:
+        return Path(self._folder)
 
     @property
     def key(self) -> str:
@@ -78,7 +84,7 @@ class Instance:
     @cached_property
     def gold_as_written(self) -> Any:
         """`callgraph.json` as it was parsed, for the paper's protocol."""
-        return read_json(self.folder / "callgraph.json")
+        return read_json(self._gold_path)
 
     @property
     def gold_keys(self) -> tuple[str, ...]:
@@ -114,7 +120,7 @@ class Instance:
         stored = self._stored and self._stored.get("index")
         return structured(stored, ProgramIndex, self._record_path) if stored else None
 
-    @property
+    @cached_property
     def prompt_rules(self) -> PromptRules | None:
         stored = self._stored and self._stored.get("prompt_rules")
         return structured(stored, PromptRules, self._record_path) if stored else None
@@ -200,29 +206,36 @@ class Instance:
         return stem if stem and number.isdigit() else self.id
 
     @property
+    def _gold_path(self) -> str:
+        return f"{self._folder}/callgraph.json"
+
+    @property
     def _record_path(self) -> str:
-        return f"{self.folder}/instance.json"
+        return f"{self._folder}/instance.json"
 
     @cached_property
     def _stored(self) -> dict[str, Any] | None:
-        if not (self.folder / "instance.json").exists():
+        if not os.path.exists(self._record_path):
             return None
         return read_stored(self._record_path, FORMAT)
 
     @cached_property
     def _essentials(self) -> "_IndexEssentials":
-        return structured((self._stored or {}).get("index", {}), _IndexEssentials, self._record_path)
+        index = (self._stored or {}).get("index", {})
+        with contextlib.suppress(TypeError, LookupError):  # `structured` says what is wrong.
+            index = index | {"nodes": [node for node in index["nodes"] if "aliases" in node]}
+        return structured(index, _IndexEssentials, self._record_path)
 
     @cached_property
     def _checked(self) -> tuple[Program, CallGraph, str]:
         record = self.record
-        gold = CallGraph.from_dict(self.gold_as_written, place=str(self.folder / "callgraph.json"))
-        program = read_program(self.folder)
-        if record:
+        gold = CallGraph.from_dict(self.gold_as_written, place=self._gold_path)
+        program = read_program(self._folder)
+        if record and program.files.keys() != record.files.keys():
             # A stray note does no harm, but one more source file would change the nodes.
-            suffixes = {PurePosixPath(path).suffix for path in record.files}
+            suffixes = {Path(path).suffix for path in record.files}
             files = program.files
-            program = Program({path: files[path] for path in files if PurePosixPath(path).suffix in suffixes})
+            program = Program({path: files[path] for path in files if Path(path).suffix in suffixes})
         found = content_hash(program.files, gold)
         if record and found != record.content_hash:
             if differs_in_line_ends(program.files, gold, record):
@@ -274,4 +287,4 @@ def _decode(content: bytes, encoding: str) -> str:
         text = content.decode(encoding)
     except (UnicodeDecodeError, LookupError):
         text = content.decode("latin-1")
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return plain_newlines(text.removeprefix("\ufeff"))

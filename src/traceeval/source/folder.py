@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from traceeval.common.textfiles import StrPath
+from traceeval.common.textfiles import StrPath, read_bytes
 from traceeval.errors import InputError
 from traceeval.program import LABEL_FILES, Program, is_inside
 from traceeval.source.limits import Tally
@@ -22,7 +22,11 @@ def is_clutter(name: str) -> bool:
 
 def existing_folder(path: StrPath) -> Path:
     """Returns the path with `~` expanded. Raises `InputError` unless it is a folder."""
-    folder = Path(path).expanduser()
+    return Path(_existing(path))
+
+
+def _existing(path: StrPath) -> str:
+    folder = os.path.expanduser(path) or "."
     if not os.path.isdir(folder):
         cause = "is a file; give its folder" if os.path.exists(folder) else "does not exist; check the path"
         raise InputError(f"{path} {cause}.")
@@ -31,17 +35,17 @@ def existing_folder(path: StrPath) -> Path:
 
 def list_source(folder: Path) -> tuple[str, ...]:
     """The files of a library, without installed packages or corpora that were built inside it."""
-    paths = _walk(folder, "", Tally(str(folder)), is_library=True)
+    paths = _walk(str(folder), "", Tally(str(folder)), is_library=True)
     return tuple(sorted(path for path in paths if not path.endswith("/")))
 
 
 def read_program(path: StrPath) -> Program:
     """Everything in a program's folder but its labels, virtual environments and clutter."""
-    folder = existing_folder(path)
+    folder = _existing(path)
     try:
-        paths = list(_walk(folder, "", Tally(str(folder)), is_library=False))
+        paths = list(_walk(folder, "", Tally(folder), is_library=False))
         files = {
-            path: (folder / path).read_bytes()
+            path: read_bytes(f"{folder}/{path}")
             for path in paths
             if not path.endswith("/") and path not in LABEL_FILES
         }
@@ -50,9 +54,9 @@ def read_program(path: StrPath) -> Program:
     return Program(files, tuple(sorted(path[:-1] for path in paths if path.endswith("/"))))
 
 
-def _walk(root: Path, prefix: str, tally: Tally, *, is_library: bool) -> Iterator[str]:
+def _walk(root: str, prefix: str, tally: Tally, *, is_library: bool) -> Iterator[str]:
     """Relative paths. An empty folder's ends with a slash."""
-    with os.scandir(os.path.join(root, prefix)) as listing:
+    with os.scandir(f"{root}/{prefix}") as listing:
         entries = {entry.name: entry for entry in listing}
     if prefix and ("pyvenv.cfg" in entries or "conda-meta" in entries):
         return
@@ -67,7 +71,7 @@ def _walk(root: Path, prefix: str, tally: Tally, *, is_library: bool) -> Iterato
         if entry.is_dir(follow_symlinks=False):
             tally.add(path, 0)
             yield from _walk(root, path + "/", tally, is_library=is_library)
-        elif entry.is_file(follow_symlinks=False) or (entry.is_symlink() and _links_inside(root, path)):
+        elif entry.is_file(follow_symlinks=False) or (entry.is_symlink() and _links_inside(Path(root), path)):
             tally.add(path, entry.stat().st_size)
             yield path
 

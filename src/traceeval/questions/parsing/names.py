@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 _MARKS = " \t`*\"'\u2018\u2019\u201c\u201d"
 _BRACKET_OR_COMMA = re.compile(r"[(<\[)>\],;]|\sand\s")
@@ -25,7 +26,10 @@ class Names:
     def __init__(self, nodes: Sequence[str]) -> None:
         self._in_order = nodes
         self.nodes = frozenset(nodes)
-        self._segments = {segment for node in nodes for segment in _segments(node)}
+
+    @cached_property
+    def _segments(self) -> set[str]:
+        return {segment for node in self._in_order for segment in _segments(node)}
 
     def numbered(self, digits: str) -> str | None:
         if digits.isdecimal() and len(digits) <= _LONGEST_NUMBER and 1 <= int(digits) <= len(self._in_order):
