@@ -1,8 +1,9 @@
 """Times `score` against a bare set comparison.
 
-Usage: python benchmarks/scoring.py
+Usage: python benchmarks/scoring.py [--only many|start|large] [--language L] [--edges N]
 """
 
+import argparse
 import gc
 import random
 import subprocess
@@ -85,26 +86,26 @@ def time_profiles(language: str, pairs: list[Pair], rounds: int) -> dict[str, fl
     return best_times({name: partial(compare_all, way, pairs) for name, way in ways.items()}, rounds)
 
 
-def many_programs() -> None:
+def print_ratios(language: str, times: dict[str, float]) -> None:
+    ratios = "  ".join(f"{name} {times[name] / times['bare']:4.1f}" for name in PROFILES)
+    print(f"  {language:<11}{ratios}  (bare {times['bare']:.3f} s)", flush=True)
+
+
+def many_programs(languages: list[str]) -> None:
     print(f"{PROGRAMS:,} programs of {EDGES} edges, as times a bare set comparison (target: at most 8)")
     for style, meaning in STYLES.items():
         print(f"{style}: {meaning}")
-        for language in NAMES:
+        for language in languages:
             pairs = [make_pair(language, number, EDGES, style) for number in range(PROGRAMS)]
-            times = time_profiles(language, pairs, 5)
-            ratios = "  ".join(f"{name} {times[name] / times['bare']:4.1f}" for name in PROFILES)
-            print(f"  {language:<11}{ratios}  (bare {times['bare']:.3f} s)")
+            print_ratios(language, time_profiles(language, pairs, 5))
 
 
-def one_large_graph() -> None:
-    print("One untidy graph: seconds for a million edges, and times those for 100,000")
-    for language in NAMES:
-        small, large = (
-            time_profiles(language, [make_pair(language, 0, edges, "untidy")], rounds)
-            for edges, rounds in ((100_000, 2), (1_000_000, 1))
-        )
-        figures = "  ".join(f"{name} {large[name]:.1f} s ({large[name] / small[name]:.1f})" for name in large)
-        print(f"  {language:<11}{figures}")
+def one_large_graph(edges: int, languages: list[str]) -> None:
+    print(f"One graph of {edges:,} edges, as times a bare set comparison (target: at most 3)")
+    for style in ("tidy", "untidy"):
+        print(f"{style}: {STYLES[style]}")
+        for language in languages:
+            print_ratios(language, time_profiles(language, [make_pair(language, 0, edges, style)], 1))
 
 
 def start_up() -> None:
@@ -120,7 +121,22 @@ def start_up() -> None:
     print(f"Import and one score: {times['score'] - times['bare']:.3f} s over bare Python (target: 0.15)")
 
 
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=("many", "start", "large"))
+    parser.add_argument("--language", action="append", choices=NAMES)
+    parser.add_argument("--edges", type=int, default=1_000_000, help="Of the large graph.")
+    arguments = parser.parse_args()
+    languages = arguments.language or list(NAMES)
+    parts = {
+        "many": partial(many_programs, languages),
+        "start": start_up,
+        "large": partial(one_large_graph, arguments.edges, languages),
+    }
+    for name, part in parts.items():
+        if arguments.only in (None, name):
+            part()
+
+
 if __name__ == "__main__":
-    many_programs()
-    start_up()
-    one_large_graph()
+    main()

@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from traceeval import CallGraph, score
-from traceeval.scoring.dotted_names import FEW_LOOKUPS
 from traceeval.scoring.resolving import names_of
+from traceeval.scoring.shelves import FEW_LOOKUPS, FEW_NODES
 
 NODES = {
     "python": """main main.f main.f.inner main.f.<lambda1> main.len main.A.__init__ main.A.go main.B.go
@@ -236,9 +236,11 @@ def test_resolving_never_looks_at_the_edges(drawn, noise):
 
 
 @seeded
-@given(st.sampled_from(list(NODES)), st.data())
-def test_the_index_and_the_scan_agree(language, data):
+@given(st.sampled_from(list(NODES)), st.booleans(), st.data())
+def test_the_index_and_the_scan_agree(language, crowded, data):
     nodes = NODES[language].split()
+    if crowded:
+        nodes += [f"copy{number}.{node}" for number in range(FEW_NODES) for node in nodes]
     endings = data.draw(st.lists(st.tuples(st.sampled_from(nodes), st.integers(0, 30)), max_size=20))
     names = [node[start:] for node, start in endings]
     scan, index = (names_of(set(nodes), ALIASES, language, lookups) for lookups in (0, FEW_LOOKUPS + 1))

@@ -1,11 +1,10 @@
 """Which nodes a dotted name can mean: the rules for Python and JavaScript, and the default for others."""
 
 import re
-from collections.abc import Collection, Mapping, Set
+from collections.abc import Collection, Iterable, Mapping, Set
 from functools import cached_property
 
-FEW_LOOKUPS = 64
-"""Up to here, going through the nodes for each name is quicker than indexing them."""
+from traceeval.scoring.shelves import FEW_LOOKUPS, FEW_NODES, Shelves
 
 _SEGMENT_START = re.compile(r"\.|(?=\[)")
 
@@ -25,26 +24,31 @@ class DottedNames:
         self._aliases = {alias: node for alias, node in aliases.items() if node in nodes} if aliases else {}
         self._spellings = nodes | self._aliases.keys() if aliases else nodes
         self._constructors = constructors
-        self._by_last: dict[str, list[str]] | None = None
-        if lookups > FEW_LOOKUPS:
-            self._by_ending: dict[str, set[str]] = {}
-            self._by_last = {}
-            for spelling in self._spellings:
-                for form in self._forms(spelling):
-                    self._by_last.setdefault(_last_segment(form), []).append(spelling)
+        self._by_last = self._shelved() if lookups > FEW_LOOKUPS else None
+        self._by_ending: dict[str, dict[str, set[str]]] = {}
 
-    def _look_up(self, name: str, by_last: dict[str, list[str]]) -> Collection[str]:
+    def _shelved(self) -> Shelves:
+        spellings = list(self._spellings)
+        keys = [_last_segment(each) if "[" in each else each.rpartition(".")[2] for each in spellings]
+        constructors = [each for each in spellings if each.endswith(self._constructors)]
+        keys += [_last_segment(each.rpartition(".")[0]) for each in constructors]
+        return Shelves(keys, spellings + constructors)
+
+    def _endings(self, last: str, shelf: Iterable[str]) -> dict[str, set[str]]:
         """Nodes are indexed by all their endings only once a name with their last segment comes up."""
-        for spelling in by_last.pop(last := _last_segment(name), ()):
-            for form in self._forms(spelling):
-                if _last_segment(form) == last:
-                    for start in (0, *(match.end() for match in _SEGMENT_START.finditer(form))):
-                        self._by_ending.setdefault(form[start:], set()).add(self._node(spelling))
-        return self._by_ending.get(name, ())
+        if last not in self._by_ending:
+            found = self._by_ending[last] = {}
+            for spelling in shelf:
+                for form in self._forms(spelling):
+                    if _last_segment(form) == last:
+                        for start in (0, *(match.end() for match in _SEGMENT_START.finditer(form))):
+                            found.setdefault(form[start:], set()).add(self._node(spelling))
+        return self._by_ending[last]
 
     @cached_property
     def _scopes(self) -> set[str]:
-        return {segment for node in self._nodes for segment in node.split(".")[:-1]}
+        owners = {node.rpartition(".")[0] for node in self._nodes if "." in node}
+        return set(".".join(owners).split(".")) if owners else set()
 
     def _forms(self, spelling: str) -> tuple[str, ...]:
         if spelling.endswith(self._constructors):
@@ -64,11 +68,14 @@ class DottedNames:
         # A dot inside a computed key starts no segment.
         if not name or ("]" in name and name.count("]") > name.count("[")):
             return name, ()
+        spellings: Collection[str] = self._spellings
         if self._by_last is not None:
-            return name, self._look_up(name, self._by_last)
+            spellings = self._by_last[last := _last_segment(name)]
+            if len(spellings) > FEW_NODES:
+                return name, self._endings(last, spellings).get(name, ())
         ending = name if name[0] == "[" else f".{name}"
         fitting = set()
-        for spelling in self._spellings:
+        for spelling in spellings:
             if name in spelling:
                 for form in self._forms(spelling):
                     if form.endswith(ending) or form == name:

@@ -1,15 +1,16 @@
 """Which nodes a Java name can mean."""
 
 import re
-from collections.abc import Collection, Mapping, Set
+from collections.abc import Collection, Iterable, Mapping, Set
 from functools import cached_property
 from typing import NamedTuple
 
-from traceeval.scoring.dotted_names import FEW_LOOKUPS
+from traceeval.scoring.shelves import FEW_LOOKUPS, FEW_NODES, Shelves
 
 # A space between two words stays: `new Item` is not `newItem`.
 _LOOSE_SPACE = re.compile(r"(?<![\w$]) | (?![\w$])")
 _OUR_BRACKETS = re.compile(r"<(?:init|clinit|lambda\d+|anon\d+)>|[<>]")
+_PLAIN_METHOD = re.compile(r"[^:()<]*+:(\w++)\([^()<]*+\)")
 
 
 class _Name(NamedTuple):
@@ -67,6 +68,9 @@ def _simple_types(name: _Name) -> tuple[str, ...] | None:
     return name.parameters and tuple(parameter.rpartition(".")[2] for parameter in name.parameters)
 
 
+_ByEnding = dict[tuple[str, tuple[str, ...] | None], list[tuple[str, _Name]]]
+
+
 class JavaNames:
     """Matches the Java names in a prediction with the nodes of one gold graph."""
 
@@ -74,25 +78,34 @@ class JavaNames:
         self._nodes = nodes
         self._aliases = {alias: node for alias, node in aliases.items() if node in nodes} if aliases else {}
         self._spellings = nodes | self._aliases.keys() if aliases else nodes
-        self._by_last: dict[str, list[str]] | None = None
-        if lookups > FEW_LOOKUPS:
-            self._by_ending: dict[tuple[str, tuple[str, ...] | None], list[tuple[str, _Name]]] = {}
-            self._by_last = {}
-            for spelling in self._spellings:
-                for path in _paths(_parse(_tidy(spelling))):
-                    self._by_last.setdefault(path.rpartition(".")[2], []).append(spelling)
+        self._by_last = self._shelved() if lookups > FEW_LOOKUPS else None
+        self._by_ending: dict[str, _ByEnding] = {}
 
-    def _look_up(self, wanted: _Name, by_last: dict[str, list[str]]) -> list[tuple[str, _Name]]:
+    def _shelved(self) -> Shelves:
+        keys, spellings = [], []
+        for spelling in self._spellings:
+            if plain := _PLAIN_METHOD.fullmatch(spelling):
+                keys.append(plain[1])
+                spellings.append(spelling)
+                continue
+            for path in _paths(_parse(_tidy(spelling))):
+                keys.append(path.rpartition(".")[2])
+                spellings.append(spelling)
+        return Shelves(keys, spellings)
+
+    def _endings(self, last: str, shelf: Iterable[str]) -> _ByEnding:
         """Nodes are indexed by all their endings only once a name with their last segment comes up."""
-        for spelling in by_last.pop(last := wanted.path.rpartition(".")[2], ()):
-            candidate = _, known = self._candidate(spelling)
-            types = _simple_types(known)
-            for path in _paths(known):
-                for ending in _endings(path) if _ends_with(path, last) else ():
-                    self._by_ending.setdefault((ending, None), []).append(candidate)
-                    if types:
-                        self._by_ending.setdefault((ending, types), []).append(candidate)
-        return self._by_ending.get((wanted.path, _simple_types(wanted) or None), [])
+        if last not in self._by_ending:
+            found = self._by_ending[last] = {}
+            for spelling in shelf:
+                candidate = _, known = self._candidate(spelling)
+                types = _simple_types(known)
+                for path in _paths(known):
+                    for ending in _endings(path) if _ends_with(path, last) else ():
+                        found.setdefault((ending, None), []).append(candidate)
+                        if types:
+                            found.setdefault((ending, types), []).append(candidate)
+        return self._by_ending[last]
 
     @cached_property
     def _classes(self) -> set[str]:
@@ -102,12 +115,6 @@ class JavaNames:
     def _candidate(self, spelling: str) -> tuple[str, _Name]:
         return spelling if spelling in self._nodes else self._aliases[spelling], _parse(_tidy(spelling))
 
-    def _mentioning(self, path: str) -> list[str]:
-        """The spellings that have the last two segments of a path somewhere in them."""
-        outer, _, last = path.rpartition(".")
-        outer = outer.rpartition(".")[2]
-        return [spelling for spelling in self._spellings if last in spelling and outer in spelling]
-
     def fits(self, name: str) -> tuple[str, Collection[str]]:
         """The plain spelling of a name, and the nodes that it fits."""
         tidy = _tidy(name)
@@ -115,18 +122,23 @@ class JavaNames:
             tidy = tidy[:-2]
         if not (plain := tidy.removesuffix("()")):
             return plain, ()
+        path, opening, rest = tidy.partition("(")
+        spellings: Collection[str] = self._spellings
         if self._by_last is not None:
-            wanted = _parse(tidy)
-            candidates = self._look_up(wanted, self._by_last)
-        else:
-            path, opening, _ = tidy.partition("(")
-            if not (spellings := self._mentioning(path)):
-                return plain, ()
-            # The commonest case, a missing package, needs no parsing.
-            if len(spellings) == 1 and opening and spellings[0].endswith(f".{name}") and not self._aliases:
-                return plain, spellings
-            wanted = _parse(tidy)
-            candidates = [pair for pair in map(self._candidate, spellings) if _path_fits(wanted, pair[1])]
+            is_simple = not opening or rest.find(")") == len(rest) - 1 >= 0
+            last = (path if is_simple else _parse(tidy).path).rpartition(".")[2]
+            if len(spellings := self._by_last[last]) > FEW_NODES:
+                wanted = _parse(tidy)
+                key = wanted.path, _simple_types(wanted) or None
+                candidates = self._endings(last, spellings).get(key, [])
+                return plain, _best_fits(wanted, candidates, any_parameters=tidy != plain)
+        if not (spellings := _mentioning(path, spellings)):
+            return plain, ()
+        # The commonest case, a missing package, needs no parsing.
+        if len(spellings) == 1 and opening and spellings[0].endswith(f".{name}") and not self._aliases:
+            return plain, spellings
+        wanted = _parse(tidy)
+        candidates = [pair for pair in map(self._candidate, spellings) if _path_fits(wanted, pair[1])]
         return plain, _best_fits(wanted, candidates, any_parameters=tidy != plain)
 
     def defines(self, identifier: str) -> bool:
@@ -135,6 +147,13 @@ class JavaNames:
         if self._by_last is not None:
             return identifier in self._classes
         return any(identifier in _owners(node) for node in self._nodes if identifier in node)
+
+
+def _mentioning(path: str, spellings: Iterable[str]) -> list[str]:
+    """The spellings that have the last two segments of a path somewhere in them."""
+    outer, _, last = path.rpartition(".")
+    outer = outer.rpartition(".")[2]
+    return [spelling for spelling in spellings if last in spelling and outer in spelling]
 
 
 def _best_fits(wanted: _Name, candidates: list[tuple[str, _Name]], *, any_parameters: bool) -> set[str]:

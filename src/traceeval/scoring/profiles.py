@@ -2,16 +2,16 @@
 
 import os
 import re
-from collections.abc import Set
+from collections.abc import Callable, Set
 from functools import lru_cache
 from pathlib import Path
 
 from traceeval.common.languages import canonical_language
 from traceeval.common.textfiles import StrPath
 from traceeval.errors import InputError
-from traceeval.graph import CallGraph
+from traceeval.graph import CallGraph, Edge
 from traceeval.scoring import paper, stdlib
-from traceeval.scoring.inputs import GraphLike, read_graph
+from traceeval.scoring.inputs import GraphLike, Lists, edges_of, read_graph, strangers_in
 from traceeval.scoring.resolving import PYTHON_OR_JAVASCRIPT, backend_rules, resolve_edges
 from traceeval.scoring.result import Comparison, Score, Settings
 from traceeval.scoring.stored import is_folder_of_graphs, loaded, nodes_of
@@ -53,32 +53,39 @@ def score(
     if profile == "paper":
         comparison = paper.compare(given, truth, canonical_language(language or ""))
         settings = _settings(profile, language, origin)
+    elif profile == "exact":
+        comparison = Comparison(read_graph(given, "prediction")[0], read_graph(truth, "gold")[0])
+        settings = _settings(profile)
     else:
-        predicted, names, _ = read_graph(given, "prediction")
         edges, nodes, listed = read_graph(truth, "gold")
-        if profile == "exact":
-            comparison, settings = Comparison(predicted, edges), _settings(profile)
-        else:
-            if not language:
-                language, origin = _language_by_shape(nodes), "shape"
-            if strangers := names - nodes:
-                aliases = truth.aliases if isinstance(truth, CallGraph) else {}
-                unlisted = {name for name, node in aliases.items() if name == node}
-                predicted, set_aside = resolve_edges(
-                    predicted, strangers - unlisted, nodes | unlisted, aliases, canonical_language(language)
-                )
-                comparison = Comparison(predicted, edges, set_aside)
-            else:
-                comparison = Comparison(predicted, edges)
-            settings = _settings(profile, language, origin, listed)
-            if rules := backend_rules(canonical_language(language)):
-                settings |= {("rules", f"{rules.language}-{rules.version}")}
+        if not language:
+            language, origin = _language_by_shape(nodes), "shape"
+        comparison = _resolved(given, truth, edges, nodes, canonical_language(language))
+        settings = _settings(profile, language, origin, listed)
+        if rules := backend_rules(canonical_language(language)):
+            settings |= {("rules", f"{rules.language}-{rules.version}")}
 
     if callers == "ran":
         comparison = _among_callers_that_ran(comparison, truth, canonical_language(language or ""), profile)
         settings |= {("callers", "ran")}
     tp = len(comparison.predicted & comparison.gold)
     return Score(tp, len(comparison.predicted) - tp, len(comparison.gold) - tp, settings, comparison)
+
+
+def _resolved(given: object, truth: object, edges: Set[Edge], nodes: Set[str], language: str) -> Comparison:
+    predicted: Set[Edge] | Lists
+    if type(given) is dict:  # Its edges are made only once, when it is known what their names mean.
+        predicted, strangers = given, strangers_in(given, nodes, "prediction")
+    else:
+        predicted, names, _ = read_graph(given, "prediction")
+        strangers = {name for name in names if name not in nodes}
+    if not strangers:
+        return Comparison(edges_of(predicted) if isinstance(predicted, dict) else predicted, edges)
+    aliases = truth.aliases if isinstance(truth, CallGraph) else {}
+    if unlisted := {name for name, node in aliases.items() if name == node}:
+        strangers, nodes = strangers - unlisted, nodes | unlisted
+    predicted, set_aside = resolve_edges(predicted, strangers, nodes, aliases, language)
+    return Comparison(predicted, edges, set_aside)
 
 
 def _among_callers_that_ran(comparison: Comparison, gold: object, language: str, profile: str) -> Comparison:
@@ -92,6 +99,11 @@ def _among_callers_that_ran(comparison: Comparison, gold: object, language: str,
 def spelling(node: str, language: str, profile: str) -> str | None:
     """A gold node as a profile's scores spell it, or None if the profile drops its edges."""
     return paper.rewriter(language)(node) if profile == "paper" else node
+
+
+def speller(language: str, profile: str) -> Callable[[str], str]:
+    """A function that gives a node's `spelling`, or the node itself where it has none."""
+    return (lambda node: spelling(node, language, profile) or node) if profile == "paper" else str
 
 
 def _score_folder(folder: Path, gold: StrPath, language: str | None, profile: str, callers: str) -> Score:

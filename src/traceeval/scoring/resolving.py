@@ -10,6 +10,7 @@ from unicodedata import normalize
 from traceeval.graph import Edge
 from traceeval.scoring import stdlib
 from traceeval.scoring.dotted_names import DottedNames
+from traceeval.scoring.inputs import Lists
 from traceeval.scoring.java_names import JavaNames
 from traceeval.scoring.markup import peelings
 
@@ -28,7 +29,11 @@ _CONSTRUCTORS = {
 
 
 def resolve_edges(
-    predicted: Set[Edge], strangers: Set[str], nodes: Set[str], aliases: Mapping[str, str], language: str
+    predicted: Set[Edge] | Lists,
+    strangers: Set[str],
+    nodes: Set[str],
+    aliases: Mapping[str, str],
+    language: str,
 ) -> tuple[set[Edge], set[Edge]]:
     """The edges that count and those set aside. `strangers` are the predicted names that are no node."""
     names = names_of(nodes, aliases, language, len(strangers))
@@ -38,7 +43,7 @@ def resolve_edges(
     for stranger in sorted(strangers):
         name, spellings = stranger, peelings(stranger)
         twins = () if stranger.isascii() else _other_accent_forms([stranger, *spellings])
-        if exact := next(filter(nodes.__contains__, (*spellings, *twins)), None):
+        if (spellings or twins) and (exact := next(filter(nodes.__contains__, (*spellings, *twins)), None)):
             meanings[stranger] = exact
             continue
         if spellings:
@@ -54,8 +59,12 @@ def resolve_edges(
         if not fitting and _is_library(plain, language) and not names.defines(plain.partition(".")[0]):
             library.add(meaning)
     meant = meanings.get
-    edges = {(meant(caller, caller), meant(callee, callee)) for caller, callee in predicted}
-    set_aside = {edge for edge in edges if edge[1] in library} if library else set()
+    if isinstance(predicted, dict):
+        pairs = [(meant(a, a), meant(b, b)) for a, callees in predicted.items() for b in callees]
+    else:
+        pairs = [(meant(a, a), meant(b, b)) for a, b in predicted]
+    edges = set(pairs)
+    set_aside = {edge for edge in pairs if edge[1] in library} if library else set()
     edges -= set_aside
     return edges, set_aside
 

@@ -1,6 +1,6 @@
 """A score, and the settings that it was computed under."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Callable, Iterator, Set
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -67,22 +67,22 @@ class Score:
 
     @property
     def matched(self) -> frozenset[Edge]:
-        return frozenset().union(*(one.gold & one.predicted for one in self._comparisons()))
+        return self._united(lambda one: one.gold & one.predicted)
 
     @property
     def missed(self) -> frozenset[Edge]:
         """Gold edges that were not predicted."""
-        return frozenset().union(*(one.gold - one.predicted for one in self._comparisons()))
+        return self._united(lambda one: one.gold - one.predicted)
 
     @property
     def invented(self) -> frozenset[Edge]:
         """Predicted edges that are not in the gold, each end spelt as its node where it has one."""
-        return frozenset().union(*(one.predicted - one.gold for one in self._comparisons()))
+        return self._united(lambda one: one.predicted - one.gold)
 
     @property
     def set_aside(self) -> frozenset[Edge]:
         """Predicted edges that count neither way, for naming the standard library or an idle caller."""
-        return frozenset().union(*(one.set_aside for one in self._comparisons()))
+        return self._united(lambda one: one.set_aside)
 
     @property
     def signature(self) -> str:
@@ -98,6 +98,11 @@ class Score:
         """The figures and their signature, ready for JSON."""
         names = ("tp", "fp", "fn", "precision", "recall", "f1", "signature")
         return {name: getattr(self, name) for name in names} | ({"note": self.note} if self.note else {})
+
+    def _united(self, edges_of: Callable[[Comparison], Set[Edge]]) -> frozenset[Edge]:
+        if isinstance(self._programs, Comparison):
+            return frozenset(edges_of(self._programs))
+        return frozenset().union(*map(edges_of, self._comparisons()))
 
     def _comparisons(self) -> Iterator[Comparison]:
         pending = [self._programs]
@@ -153,7 +158,7 @@ class Score:
 
 def without_edges(score: Score) -> Score:
     """Returns a score with only its counts, for a sum over more programs than fit in memory."""
-    return attrs.evolve(score, programs=())
+    return Score(score.tp, score.fp, score.fn, score._settings, ())
 
 
 @lru_cache(maxsize=256)
