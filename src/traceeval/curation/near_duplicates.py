@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 import numpy as np
 from networkx.utils import UnionFind
@@ -12,6 +13,7 @@ SIMILAR = 0.6
 """The share of token runs that two programs must have in common."""
 
 _RUN = 10
+_RUNS_AT_ONCE = 512
 _BANDS, _ROWS = 32, 4
 SKETCH_SIZE = _BANDS * _ROWS
 _WINDOW = 128
@@ -19,8 +21,8 @@ _WINDOW = 128
 
 # Deliberately the same for all languages: a wrong guess at a comment is wrong in both copies alike.
 _TOKEN = re.compile(
-    r"""\"\"\".*?\"\"\"|'''.*?'''|/\*.*?\*/|(?://|\#)[^\n]*
-    |([^\W\d][\w$]*|\d[\w.]*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\S)""",
+    r"""\s*+(?:\"\"\".*?\"\"\"|'''.*?'''|/\*.*?\*/|(?://|\#)[^\n]*
+    |([^\W\d][\w$]*|\d[\w.]*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\S))""",
     re.VERBOSE | re.DOTALL,
 )
 _generator = np.random.RandomState(0)
@@ -37,32 +39,47 @@ def sketch(texts: Iterable[str]) -> Sketches:
 
     It ignores names, comments, docstrings, layout and the order of files.
     """
-    runs = np.unique(np.concatenate([np.zeros(1, np.uint64), *map(_hashed_runs, texts)]))
-    if len(runs) > 1:
-        runs = runs[1:]
+    files = [least for text in texts if (least := _least_hashes(text)) is not None]
+    least = np.minimum.reduce(files) if files else _OFFSETS
+    return (least >> np.uint64(24)).astype(np.uint32)
+
+
+@lru_cache(maxsize=1024)  # Instances of one library have many files in common.
+def _least_hashes(text: str) -> NDArray[np.uint64] | None:
+    """The least value of each hash function over a file's runs of tokens. None if it has no run."""
+    runs = _hashed_runs(text)
+    runs = runs[runs != 0]
     least = np.full(SKETCH_SIZE, np.iinfo(np.uint64).max, np.uint64)
-    for start in range(0, len(runs), 4096):
-        hashes = np.multiply.outer(_MULTIPLIERS, runs[start : start + 4096])
+    for start in range(0, len(runs), _RUNS_AT_ONCE):
+        hashes = np.multiply.outer(_MULTIPLIERS, runs[start : start + _RUNS_AT_ONCE])
         hashes += _OFFSETS[:, None]
         least = np.minimum(least, hashes.min(axis=1))
-    return (least >> np.uint64(24)).astype(np.uint32)
+    return least if len(runs) else None
+
+
+@lru_cache(maxsize=1 << 16)
+def _code(token: str) -> int:
+    """A number for a token that is no name, and -1 for a name."""
+    if token[0].isalpha() or token[0] == "_":
+        return -1
+    return zlib.crc32(token.strip("\"'").encode(errors="replace"))
 
 
 def _hashed_runs(text: str) -> NDArray[np.uint64]:
     """A name stands for how far back it was last used, which renaming does not change."""
-    last_seen: dict[str, int] = {}
-    codes = []
-    for position, token in enumerate(filter(None, _TOKEN.findall(text))):
-        if token[0].isalpha() or token[0] == "_":
-            distance = position - last_seen.get(token, position)
-            last_seen[token] = position
-            codes.append(1 + (distance if distance < 4 * _RUN else 0))
-        else:
-            codes.append(zlib.crc32(token.strip("\"'").encode(errors="replace")))
-    if not codes:
+    tokens = list(filter(None, _TOKEN.findall(text.rstrip())))
+    if not tokens:
         return np.zeros(0, np.uint64)
-    padded = np.array(codes + [0] * (_RUN - len(codes)), np.uint64)
-    runs: NDArray[np.uint64] = np.lib.stride_tricks.sliding_window_view(padded, _RUN) @ _POWERS
+    firsts: dict[str, int] = {}
+    first_uses = np.fromiter(map(firsts.setdefault, tokens, range(len(tokens))), np.intp, len(tokens))
+    order = first_uses.argsort(kind="stable")
+    distances = np.zeros(len(tokens), np.int64)
+    distances[order[1:]] = (order[1:] - order[:-1]) * (first_uses[order[1:]] != order[1:])
+    codes = np.zeros(max(len(tokens), _RUN), np.int64)
+    codes[list(firsts.values())] = list(map(_code, firsts))
+    fixed = codes[first_uses]
+    codes[: len(tokens)] = np.where(fixed < 0, 1 + distances * (distances < 4 * _RUN), fixed)
+    runs: NDArray[np.uint64] = np.correlate(codes.astype(np.uint64), _POWERS)
     return runs ^ (runs >> np.uint64(29))
 
 
