@@ -163,7 +163,7 @@ def test_a_run_that_lost_a_line_is_refused(tmp_path):
     path = run.folder / "answers.jsonl"
     path.write_text(path.read_text().splitlines()[0])
     with pytest.raises(traceeval.InputError, match="holds 1 instances"):
-        run.summary()
+        traceeval.Run.load(run.folder).summary()
 
 
 def test_samples_give_a_mean_and_a_spread_inside_a_running_loop(tmp_path):

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
 
 from traceeval.answering.reachable import follow_names
 from traceeval.backend.registry import installed
@@ -18,6 +19,8 @@ _LAST_SEGMENT = re.compile(r"(?:^|[.:])([^.:(]*)(?:\([^()]*\))?$")
 _UNNAMED = re.compile(r"(.+)\.<[a-z]+\d+>")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _CONSTRUCTORS = ("__init__", "constructor", "<init>")
+_NAMES_KEPT = 1 << 14
+"""Instances of one library have many names in common."""
 
 
 def match_names(index: ProgramIndex) -> set[Edge]:
@@ -66,10 +69,11 @@ def _guess_from_names(
     drivers: Sequence[str], beside: Sequence[str], others: Sequence[str], known: Collection[str]
 ) -> set[Edge]:
     constructors = [node for node in others if _simple_name(node) in _CONSTRUCTORS]
+    worded = [(node, words) for node in others if (words := _words(node))]
     edges: set[Edge] = set()
     for driver in drivers:
         words = _words(driver)
-        mentioned = [node for node in others if set() < _words(node) <= words]
+        mentioned = [node for node, its_own in worded if its_own <= words]
         edges.update((driver, callee) for callee in mentioned or constructors)
     for node in beside:
         if (unnamed := _UNNAMED.fullmatch(node)) and unnamed[1] in known:
@@ -81,13 +85,15 @@ def _is_plain(name: str) -> bool:
     return name.partition("(")[0].isidentifier() and not name.endswith(">")
 
 
+@lru_cache(maxsize=_NAMES_KEPT)
 def _simple_name(node: str) -> str:
     found = _LAST_SEGMENT.search(node)
     return found[1] if found else node
 
 
-def _words(node: str) -> set[str]:
-    return {word.lower() for word in _WORD.findall(_simple_name(node))}
+@lru_cache(maxsize=_NAMES_KEPT)
+def _words(node: str) -> frozenset[str]:
+    return frozenset(word.lower() for word in _WORD.findall(_simple_name(node)))
 
 
 def _static(instance: Instance) -> Collection[Edge]:

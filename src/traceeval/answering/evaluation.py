@@ -14,9 +14,11 @@ from traceeval.answering.baselines import baseline_for, baseline_named
 from traceeval.answering.notes import ReplyWatch, contamination
 from traceeval.answering.options import Options
 from traceeval.answering.prompts import Prompter
+from traceeval.answering.receipt import Receipt
 from traceeval.answering.records import Answer, Answered, Failure, RunInfo
-from traceeval.answering.run import INFO_FILE, Run
+from traceeval.answering.run import INFO_FILE, REPLIES_FILE, Run
 from traceeval.answering.selection import select
+from traceeval.answering.summary import RunningScores
 from traceeval.answering.tools import with_tools_declared
 from traceeval.backend.registry import installed
 from traceeval.common.parallel import ordered_map
@@ -26,13 +28,13 @@ from traceeval.common.textfiles.json_text import json_bytes
 from traceeval.common.textfiles.whole import writing_whole
 from traceeval.corpus.corpus import Corpus, load
 from traceeval.corpus.instance import Instance
-from traceeval.corpus.record import Item
+from traceeval.corpus.record import Item, corpus_hash
 from traceeval.errors import InputError, UnavailableError
 from traceeval.models import Asker, Budget, Ending, Model, ModelLike, Reply, ReplyStore, Request, open_model
 from traceeval.models.command import command_in
 from traceeval.models.imported import ImportedReplies
-
-REPLIES_FILE = "replies.jsonl"
+from traceeval.questions.registry import is_ours
+from traceeval.scoring.resolving import backend_rules
 
 _FAILURES = {
     Ending.TRUNCATED: Failure.TRUNCATED,
@@ -65,12 +67,15 @@ class Evaluation:
         line = command_in(model)
         if line is not None and self._kind.has_items:
             raise InputError(f"A command answers only the graph; ask a model for the {self._kind.name}.")
+        self._needed_backend = False
+        """Whether a prompt took its rules from a backend, as its instance has none stored."""
         self._analyser = None if line is None else Analyser(line, self.selection.corpus, options)
 
     def run(self, output: StrPath | None = None) -> Run:
         self._keep_wording_of(output)
         started = time.monotonic()
         watch = ReplyWatch(self._kind.unanswered)
+        receipt = None
         with contextlib.ExitStack() as stack:
             if self._baseline and not self._options.replies:
                 info = self._baseline_info(self._baseline)
@@ -82,18 +87,38 @@ class Evaluation:
             else:
                 model = stack.enter_context(self._model())
                 info = self._model_info(model)
+                if output and (receipt := self._receipt(info, output)):
+                    if finished := receipt.redeem(self._whole):
+                        return finished
+                    receipt.begin()
                 store = stack.enter_context(ReplyStore(Path(output) / REPLIES_FILE)) if output else None
                 answered = self._model_answers(model, store, watch)
             stack.enter_context(contextlib.closing(answered))
             if output:
                 _mention_replaced_run(output, info)
             info = with_tools_declared(info, self._options.tools, output)
+            scores = RunningScores(info, info.profile)
+            hashes: list[tuple[str, str]] = []
+
+            def noted(one: Answered) -> Answered:
+                scores.add(one)
+                hashes.append((one.key, one.content_hash))
+                return one
 
             def finish(info: RunInfo) -> RunInfo:
-                seconds = round(time.monotonic() - started, 3)
-                return attrs.evolve(info, sent=watch.sent, seconds=seconds, notes=info.notes + watch.notes)
+                return attrs.evolve(
+                    info,
+                    corpus_hash=corpus_hash(hashes),
+                    sent=watch.sent,
+                    seconds=round(time.monotonic() - started, 3),
+                    notes=info.notes + watch.notes,
+                )
 
-            return Run.create(info, answered, output, corpus=self._whole, finish=finish)
+            run = Run.create(info, map(noted, answered), output, corpus=self._whole, finish=finish)
+            run.keep_summary(summary := scores.summary(run.info, run))
+            if receipt and summary.complete and not self._needed_backend:
+                receipt.issue(summary)
+            return run
 
     def estimate(self, output: StrPath | None = None) -> dict[str, Any]:
         """What a run would cost, without asking or writing anything. Stored replies cost nothing."""
@@ -141,6 +166,16 @@ class Evaluation:
             "notes": self.selection.notes + (model.batch_notes if model else []),
         }
 
+    def _receipt(self, info: RunInfo, output: StrPath) -> Receipt | None:
+        """None where the run hangs on what a receipt cannot see: a plug-in's code, or a file of replies."""
+        corpus = self.selection.corpus
+        if self._options.replies or not is_ours(self._kind) or any(map(backend_rules, corpus.languages)):
+            return None
+        # The first prompt stands for any wording that was changed in memory.
+        asked = [attrs.asdict(info), self._options.tools, self.prompter.messages(corpus[0])]
+        examples = self.prompter.examples
+        return Receipt(output, asked, [corpus, examples.train] if examples else [corpus])
+
     def _keep_wording_of(self, output: StrPath | None) -> None:
         """A run that was made under an earlier wording goes on under it, so that its replies still serve."""
         with contextlib.suppress(InputError):
@@ -179,7 +214,6 @@ class Evaluation:
             protocol=self._options.protocol,
             profile=self._options.score_profile,
             corpus=str(selection.corpus.path.resolve()),
-            corpus_hash=selection.corpus.hash,
             split=selection.split,
             selection=selection.filters,
             notes=selection.notes + notes,
@@ -232,6 +266,7 @@ class Evaluation:
     def _requests(self) -> Iterator[tuple[Instance, Request]]:
         for instance in self.selection.corpus:
             messages = self.prompter.messages(instance)
+            self._needed_backend |= self.prompter.needs_backend(instance)
             for sample in range(self._options.samples):
                 yield instance, Request(messages, sample, instance.key)
 

@@ -21,8 +21,8 @@ class Family:
         # Were names matched member by member, one that is ambiguous beside only some tests would make
         # an answer that never changes seem to follow the input.
         self._whole = CallGraph(
-            (edge for member in members for edge in member.gold.edges),
-            (node for member in members for node in member.gold.nodes),
+            frozenset[Edge]().union(*(member.gold.edges for member in members)),
+            frozenset[str]().union(*(member.gold.nodes for member in members)),
             language=self.language,
             aliases={alias: node for member in members for alias, node in member.gold.aliases.items()},
         )
@@ -49,20 +49,26 @@ class Family:
 class Census:
     """Counts each family's members in a first pass over a run, so that a second need not hold the run."""
 
-    def __init__(self) -> None:
-        self._sizes: Counter[str] = Counter()
+    def __init__(self, keys: Iterable[str] = ()) -> None:
+        """`keys` has a family's key once for each member that has been counted already."""
+        self._sizes = Counter(keys)
+        self._waiting: defaultdict[str, list[Answered]] = defaultdict(list)
 
     def count(self, answered: Answered) -> None:
         if answered.family_key:
             self._sizes[answered.family_key] += 1
 
+    def completed_by(self, answered: Answered, profile: str) -> Family | None:
+        """Takes the next record of the second pass. Gives its family if that is now whole."""
+        if not (key := answered.family_key):
+            return None
+        self._waiting[key].append(answered)
+        if len(self._waiting[key]) < self._sizes[key]:
+            return None
+        return Family(key, self._waiting.pop(key), profile)
+
     def families(self, records: Iterable[Answered], profile: str) -> Iterator[Family]:
         """The families that have a contested edge, each as soon as its last member has been read."""
-        waiting: defaultdict[str, list[Answered]] = defaultdict(list)
         for answered in records if self._sizes else ():
-            if key := answered.family_key:
-                waiting[key].append(answered)
-                if len(waiting[key]) == self._sizes[key]:
-                    family = Family(key, waiting.pop(key), profile)
-                    if family.contested:
-                        yield family
+            if (family := self.completed_by(answered, profile)) and family.contested:
+                yield family

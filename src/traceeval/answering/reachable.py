@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from itertools import takewhile
+from operator import eq
 
 from traceeval.graph import Edge
 from traceeval.index import Node, ProgramIndex
@@ -29,14 +30,18 @@ def follow_names(index: ProgramIndex, starts: Iterable[str], library: Collection
         if parent and (nodes[parent].kind != "top_level" or (is_unnamed and parent not in library)):
             leads_to[parent].add(node.name)
             callees[parent].update([node.name] * is_unnamed)
+    names_called = defaultdict(set)
     for site in index.call_sites:
         if site.called_as in bearers and site.caller in nodes:
-            callees[site.caller].add(_nearest(nodes[site.caller], bearers[site.called_as]))
-            leads_to[site.caller].update(node.name for node in bearers[site.called_as])
+            names_called[site.caller].add(site.called_as)
     reached = set(starts)
     waiting = list(reached)
     while waiting:
-        new = leads_to[waiting.pop()] - reached
+        caller = waiting.pop()
+        for name in names_called.get(caller, ()):
+            callees[caller].add(_nearest(nodes[caller], bearers[name]))
+            leads_to[caller].update([node.name for node in bearers[name]])
+        new = leads_to[caller] - reached
         reached |= new
         waiting += new
     return {(caller, callee) for caller in reached for callee in callees[caller]}
@@ -54,9 +59,11 @@ def _nearest(caller: Node, bearers: list[Node]) -> str:
 
     The caller itself comes last: its own name more often means an overload, or another object's method.
     """
+    if len(bearers) == 1:
+        return bearers[0].name
+    segments = _SEGMENT_END.split(caller.name)
 
     def nearness(node: Node) -> tuple[bool, int]:
-        pairs = zip(_SEGMENT_END.split(node.name), _SEGMENT_END.split(caller.name), strict=False)
-        return node is not caller, sum(takewhile(bool, (one == other for one, other in pairs)))
+        return node is not caller, sum(takewhile(bool, map(eq, _SEGMENT_END.split(node.name), segments)))
 
     return max(bearers, key=nearness).name

@@ -104,8 +104,7 @@ class Answered:
 
     @property
     def family_key(self) -> str | None:
-        """`language/family`. A variant has none, as it would count its original's edges again."""
-        return f"{self.language}/{self.family}" if self.family and not self.variant else None
+        return family_key(self.language, self.family, self.variant)
 
     @classmethod
     def of(
@@ -150,9 +149,14 @@ class Answered:
     def from_json(cls, stored: Any, place: str = "The answer", fix: str = "evaluate again") -> Self:
         """Reads what `to_json` gave. An error names the `place` and the `fix`."""
         label = structured(stored, _Label, place, fix)
-        edges = ((caller, callee) for caller in label.gold for callee in label.gold[caller])
+        edges = frozenset([(caller, callee) for caller, callees in label.gold.items() for callee in callees])
         gold = CallGraph(edges, label.gold, language=label.language, aliases=label.aliases)
         return structured(stored | {"gold": gold}, cls, place, fix)
+
+
+def family_key(language: str, family: str | None, variant: str | None) -> str | None:
+    """`language/family`. A variant has none, as it would count its original's edges again."""
+    return f"{language}/{family}" if family and not variant else None
 
 
 @attrs.frozen

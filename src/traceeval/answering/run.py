@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import json
 import shutil
 import tempfile
 import weakref
@@ -12,7 +13,8 @@ from typing import TYPE_CHECKING, Any, Self
 import attrs
 import filelock
 
-from traceeval.answering.records import Answered, RunInfo
+from traceeval.answering.families import Census
+from traceeval.answering.records import Answered, RunInfo, family_key
 from traceeval.answering.summary import Summary, answer_rows, summarize
 from traceeval.common.frames import data_frame
 from traceeval.common.shapes import structured
@@ -32,6 +34,7 @@ FORMAT = 2
 """Only a run with tools or with items needs it, since an older reader would misread those."""
 INFO_FILE = "run.json"
 ANSWERS_FILE = "answers.jsonl"
+REPLIES_FILE = "replies.jsonl"
 _LOCK_FILE = ".run.lock"
 
 
@@ -112,6 +115,7 @@ class Run:
         if not path.is_file():
             raise InputError(f"{path} does not exist; {fix}.")
         seen: set[int] = set()
+        has_items = self.kind.has_items
         for number, line in read_lines(path):
             place = f"{path}, line {number},"
             try:
@@ -121,7 +125,7 @@ class Run:
             record = Answered.from_json(stored, place, fix)
             if len(record.answers) != self.info.samples:
                 raise InputError(f"{place} does not have one answer for each sample of the run; {fix}.")
-            if self.kind.has_items and not all(
+            if has_items and not all(
                 record.items and len(answer.given) in (0, len(record.items)) for answer in record.answers
             ):
                 raise InputError(f"{place} does not have one answer for each item; {fix}.")
@@ -131,6 +135,15 @@ class Run:
             yield record
         if (count := len(seen)) != len(self):
             raise InputError(f"{path} holds {count} instances, and the run had {len(self)}; {fix}.")
+
+    def census(self) -> Census:
+        """Counts the members of each family, from a glance at each line. Only iterating reports damage."""
+        keys = []
+        with contextlib.suppress(InputError, ValueError, LookupError, TypeError, RecursionError):
+            for _, line in read_lines(self.folder / ANSWERS_FILE):
+                stored = json.loads(line)
+                keys.append(family_key(stored["language"], stored.get("family"), stored.get("variant")))
+        return Census(filter(None, keys))
 
     @functools.cached_property
     def corpus(self) -> "Corpus | None":
@@ -162,6 +175,10 @@ class Run:
         if profile not in self._summaries:
             self._summaries[profile] = summarize(self.info, self, profile)
         return self._summaries[profile]
+
+    def keep_summary(self, summary: Summary) -> None:
+        """Takes the summary under the run's own profile from one who has it, to save reading the answers."""
+        self._summaries[self.info.profile] = summary
 
     def to_pandas(self, profile: str | None = None) -> Any:
         """A `DataFrame` with one row for each instance and sample."""

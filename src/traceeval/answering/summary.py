@@ -262,66 +262,84 @@ def _column_means(rows: Iterable[list[float]]) -> list[float]:
 
 def summarize(info: RunInfo, records: Iterable[Answered], profile: str) -> Summary:
     """Scores a run's answers. `records` is read twice if it has families, so it cannot be an iterator."""
-    census = Census()
-    asked = kind_named(info.question)
-    totals: defaultdict[str | None, _Totals | ItemTotals] = defaultdict(
-        lambda: (
-            ItemTotals(asked, info.samples, profile)
-            if isinstance(asked, ItemKind)
-            else _Totals(info.samples, profile)
-        )
-    )
-    items = hashlib.sha256()
-    as_released = _Totals(info.samples, profile, as_released=True) if info.protocol == "paper" else None
-    failures: Counter[str] = Counter()
-    first_errors: dict[str, str] = {}
-    input_tokens = output_tokens = 0
-    verified = True
+    scores = RunningScores(info, profile)
     for answered in records:
-        census.count(answered)
-        verified &= answered.verified
-        totals[answered.variant].add(answered)
-        items.update(ascii(answered.items).encode())
-        if as_released and not answered.variant:
-            as_released.add(answered)
+        scores.add(answered)
+    return scores.summary(info, records)
+
+
+class RunningScores:
+    """Scores a run's answers as they come, and makes its `Summary` at the end."""
+
+    def __init__(self, info: RunInfo, profile: str) -> None:
+        self._profile = profile
+        self._census = Census()
+        self._asked = asked = kind_named(info.question)
+        self._totals: defaultdict[str | None, _Totals | ItemTotals] = defaultdict(
+            lambda: (
+                ItemTotals(asked, info.samples, profile)
+                if isinstance(asked, ItemKind)
+                else _Totals(info.samples, profile)
+            )
+        )
+        self._items = hashlib.sha256()
+        is_paper = info.protocol == "paper"
+        self._as_released = _Totals(info.samples, profile, as_released=True) if is_paper else None
+        self._failures: Counter[str] = Counter()
+        self._first_errors: dict[str, str] = {}
+        self._input_tokens = self._output_tokens = 0
+        self._verified = True
+
+    def add(self, answered: Answered) -> None:
+        self._census.count(answered)
+        self._verified &= answered.verified
+        self._totals[answered.variant].add(answered)
+        self._items.update(ascii(answered.items).encode())
+        if self._as_released and not answered.variant:
+            self._as_released.add(answered)
         for answer in answered.answers:
-            input_tokens += answer.input_tokens
-            output_tokens += answer.output_tokens
+            self._input_tokens += answer.input_tokens
+            self._output_tokens += answer.output_tokens
             if answer.failure:
-                failures[answer.failure.value] += 1
+                self._failures[answer.failure.value] += 1
                 if answer.detail:
-                    first_errors.setdefault(answer.failure.value, f"{answered.key}: {answer.detail}")
-    originals = totals[None].figures()
-    if not asked.has_items:
-        originals = _with_contrast(originals, census.families(records, profile))
-    signature = {
-        **({"question": asked.name, "items": items.hexdigest()[:12]} if asked.has_items else {}),
-        "profile": profile,
-        "protocol": info.protocol,
-        **{f"prompt.{name}": value for name, value in info.prompt.items() if value and name != "question"},
-        **({"tools": "used"} if info.tools else {}),
-        "split": info.split or "all",
-        "corpus": info.corpus_hash.removeprefix("sha256:")[:12] or "unknown",
-        "labels": "verified" if verified else "unverified",
-        "average": "macro-of-micro",
-        "version": info.version,
-    }
-    return Summary(
-        model=info.model,
-        question=info.question,
-        instances=info.instances,
-        samples=info.samples,
-        **originals,
-        variants={kind: totals[kind].figures() for kind in sorted(filter(None, totals))},
-        release_denominator=as_released.figures() if as_released else None,
-        failures=dict(sorted(failures.items())),
-        first_errors=first_errors,
-        input_tokens=input_tokens,
-        output_tokens=output_tokens,
-        seconds=info.seconds,
-        signature="|".join(f"{name}:{value}" for name, value in signature.items()),
-        notes=info.notes,
-    )
+                    self._first_errors.setdefault(answer.failure.value, f"{answered.key}: {answer.detail}")
+
+    def summary(self, info: RunInfo, records: Iterable[Answered]) -> Summary:
+        """`records` are those that were added. They are read again if they have families."""
+        asked, totals = self._asked, self._totals
+        originals = totals[None].figures()
+        if not asked.has_items:
+            originals = _with_contrast(originals, self._census.families(records, self._profile))
+        prompt = {name: value for name, value in info.prompt.items() if value and name != "question"}
+        signature = {
+            **({"question": asked.name, "items": self._items.hexdigest()[:12]} if asked.has_items else {}),
+            "profile": self._profile,
+            "protocol": info.protocol,
+            **{f"prompt.{name}": value for name, value in prompt.items()},
+            **({"tools": "used"} if info.tools else {}),
+            "split": info.split or "all",
+            "corpus": info.corpus_hash.removeprefix("sha256:")[:12] or "unknown",
+            "labels": "verified" if self._verified else "unverified",
+            "average": "macro-of-micro",
+            "version": info.version,
+        }
+        return Summary(
+            model=info.model,
+            question=info.question,
+            instances=info.instances,
+            samples=info.samples,
+            **originals,
+            variants={kind: totals[kind].figures() for kind in sorted(filter(None, totals))},
+            release_denominator=self._as_released.figures() if self._as_released else None,
+            failures=dict(sorted(self._failures.items())),
+            first_errors=self._first_errors,
+            input_tokens=self._input_tokens,
+            output_tokens=self._output_tokens,
+            seconds=info.seconds,
+            signature="|".join(f"{name}:{value}" for name, value in signature.items()),
+            notes=info.notes,
+        )
 
 
 def answer_rows(records: Iterable[Answered], kind: QuestionKind, profile: str) -> Iterator[dict[str, Any]]:

@@ -23,6 +23,11 @@ def item_kinds() -> dict[str, ItemKind]:
     return {name: kind for name, kind in kinds().items() if isinstance(kind, ItemKind)}
 
 
+def is_ours(kind: QuestionKind) -> bool:
+    """Whether it comes with traceeval, and not from a plug-in."""
+    return _OURS.get(kind.name) is kind
+
+
 def kind_named(name: str) -> QuestionKind:
     """The kind that `--question` names. Plug-ins are loaded only for a name that is not ours."""
     if kind := _OURS.get(name.strip().lower()) or kinds().get(name.strip()):

@@ -23,7 +23,7 @@ class Examples:
             )
         self.count = count
         self.seed = seed
-        self._train = whole.select(split="train").filter(kind.can_ask)
+        self.train = whole.select(split="train").filter(kind.can_ask)
         self._drawn: dict[tuple[str, int], list[Instance]] = {}
 
     def beside(self, instance: Instance) -> list[Instance]:
@@ -33,7 +33,7 @@ class Examples:
             others = [example for example in drawn if example.repository != instance.repository]
             if len(others) >= self.count:
                 return others[: self.count]
-            if size >= len(self._train):
+            if size >= len(self.train):
                 raise InputError(
                     f"The train split has {len(others)} {instance.language} instances outside "
                     f"{instance.repository}, too few for {self.count} examples; ask for fewer."
@@ -42,6 +42,6 @@ class Examples:
 
     def _draw(self, language: str, size: int) -> list[Instance]:
         if (language, size) not in self._drawn:
-            drawn = self._train.select(languages=language).sample(size, seed=self.seed)
+            drawn = self.train.select(languages=language).sample(size, seed=self.seed)
             self._drawn[language, size] = sorted(drawn, key=lambda one: sum(map(len, one.texts.values())))
         return self._drawn[language, size]

@@ -90,6 +90,11 @@ class Prompter:
             turns.append(("user", self._user_message(question)))
         return [{"role": role, "content": content} for role, content in turns]
 
+    def needs_backend(self, instance: Instance) -> bool:
+        """Whether its messages depend on the installed backends, as it or an example has no stored rules."""
+        shown = [instance, *(self.examples.beside(instance) if self.examples else ())]
+        return self.protocol != "paper" and not all(each.prompt_rules for each in shown)
+
     def ideal_answer(self, instance: Instance, reasoning: str = "") -> str:
         """The reply that scores 1, after any `reasoning`."""
         if self.protocol == "paper":
