@@ -1,9 +1,9 @@
 """Places a small graph in columns, callers to the left of their callees."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from graphlib import TopologicalSorter
-from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
@@ -47,7 +47,8 @@ def depths(edges: Iterable[Edge]) -> dict[str, int]:
             called.add(callee)
     found: dict[str, int] = {}
     # A cycle that nothing enters starts at its first name.
-    for roots in (sorted(callees.keys() - called), *([caller] for caller in sorted(callees))):
+    unreached = ([caller] for caller in sorted(callees) if caller not in found)
+    for roots in itertools.chain([sorted(callees.keys() - called)], unreached):
         frontier = [root for root in roots if root not in found]
         found.update(dict.fromkeys(frontier, 0))
         for node in frontier:
@@ -118,7 +119,7 @@ def _arrange(columns: list[list[_Slot]], chains: Iterable[list[_Slot]]) -> dict[
     leftward: dict[_Slot, list[_Slot]] = defaultdict(list)
     rightward: dict[_Slot, list[_Slot]] = defaultdict(list)
     for chain in chains:
-        for left, right in pairwise(chain):
+        for left, right in itertools.pairwise(chain):
             leftward[right].append(left)
             rightward[left].append(right)
     middles: dict[_Slot, float] = {}

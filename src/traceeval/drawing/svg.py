@@ -3,6 +3,7 @@
 import heapq
 import re
 from collections.abc import Mapping, Set
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -96,6 +97,8 @@ def legend(kind: str) -> str:
 
 
 def _summary(kinds: Mapping[Edge, str], room: Room) -> list[Edge]:
+    if len(kinds) <= room.edges and len(set().union(*kinds)) <= room.nodes:
+        return sorted(kinds)
     depth = depths(kinds)
     nodes: set[str] = set()
     chosen: list[Edge] = []
@@ -107,6 +110,7 @@ def _summary(kinds: Mapping[Edge, str], room: Room) -> list[Edge]:
     return sorted(chosen)
 
 
+@lru_cache(maxsize=4096)  # A report draws many programs of one library.
 def _label(node: str, longest: int) -> tuple[str, str]:
     """Two short lines, the scope and the node's own name. The whole name shows on hovering."""
     name, opening, parameters = printable(node).partition("(")

@@ -4,7 +4,7 @@ import enum
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from traceeval.index import CallSite, Node, ProgramIndex
 
@@ -34,6 +34,7 @@ _REFLECTIVE = {
 _JAVASCRIPT_REFLECTIVE = {"eval", "Function"}
 _COMPUTED_CALL = re.compile(r"\]\s*(?:\.(?:call|apply)\s*)?\(")
 _PROPERTY = re.compile(r"\s*@[\w.]*(?:property|\.[gs]etter|\.deleter)\b")
+_ACCESSOR = re.compile(r"[gs]et\s")
 _DECORATOR = re.compile(r"\s*@(?!staticmethod|classmethod)")
 _TABLE_ENTRY = re.compile(r"\s*['\"]?[\w$]+['\"]?\s*:")
 _VALUE = re.compile(r"(?:(?:[(\[,=:]|\breturn\b)\s*(?:[\w$]+\.)*|::)([\w$]+)(?=[ \t]*(?:[,)\];}]|$))", re.M)
@@ -68,8 +69,7 @@ class Mechanisms:
             return True
         if _PYTHON_SPECIAL.fullmatch(name) or name in _SPECIAL.get(_suffix(node.file), _JAVASCRIPT_SPECIAL):
             return True
-        accessor = re.compile(rf"\b[gs]et\s+{re.escape(name)}\s*\(")
-        return any(_PROPERTY.match(line) or accessor.search(line) for line in self._heads(node))
+        return any(_PROPERTY.match(line) or _is_accessor(line, name) for line in self._heads(node))
 
     def is_a_value(self, node: Node) -> bool:
         """Whether the source hands the function around: a lambda, a decorated function, an entry of an
@@ -83,7 +83,7 @@ class Mechanisms:
 
     @cached_property
     def _named_as_values(self) -> set[str]:
-        return {name for text in self._texts.values() for name in _VALUE.findall(_IMPORTS.sub("", text))}
+        return set[str]().union(*map(_values_in, self._texts.values()))
 
     @cached_property
     def _owners_by_name(self) -> Counter[str | None]:
@@ -115,6 +115,15 @@ class Mechanisms:
         if file not in self._lines:
             self._lines[file] = self._texts.get(file, "").split("\n")
         return "".join(self._lines[file][number - 1 : number])
+
+
+def _is_accessor(line: str, name: str) -> bool:
+    return bool(_ACCESSOR.search(line) and re.search(rf"\b[gs]et\s+{re.escape(name)}\s*\(", line))
+
+
+@lru_cache(maxsize=1024)  # Instances of one library have many files in common.
+def _values_in(text: str) -> frozenset[str]:
+    return frozenset(_VALUE.findall(_IMPORTS.sub("", text)))
 
 
 def _suffix(file: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import attrs
 
 from traceeval.answering.baselines import blind_answer, match_names, reachable_answer
-from traceeval.answering.families import Census, Family
+from traceeval.answering.families import Family
 from traceeval.answering.run import Run
 from traceeval.common.progress import progress
 from traceeval.corpus.instance import Instance
@@ -74,11 +74,11 @@ def entries_of(run: Run, name: str, profile: str, baselines: Sequence[str]) -> l
     release = Tally() if run.info.protocol == "paper" else None
     beside = {baseline: Tally() for baseline in baselines}
     failed: Counter[str] = Counter()
-    census = Census()
+    census = run.census()
+    guesses_of: dict[str, dict[str, Collection[Edge]]] = {}
     hashes = hashlib.sha256()
     sourceless = unindexed = unverified = rungs = 0
     for answered in progress(run, "Scoring", total=len(run)) if len(run) > _LONG_RUN else run:
-        census.count(answered)
         rungs += bool(answered.rung)
         instance = run.instance(answered)
         marker = Marker(answered, instance, profile)
@@ -86,11 +86,17 @@ def entries_of(run: Run, name: str, profile: str, baselines: Sequence[str]) -> l
         if release:
             recorded = (each.release_edges for each in answered.answers)
             release.add(marker, [None if edges is None else marker.mark(edges) for edges in recorded])
+        guesses: dict[str, Collection[Edge]] = {}
         for baseline in list(beside):
             if instance is None or (edges := BASELINES[baseline](instance)) is None:
                 del beside[baseline]
             else:
                 beside[baseline].add(marker, [marker.mark(edges)])
+                guesses[baseline] = edges
+        if answered.family_key:
+            guesses_of[answered.key] = guesses
+        if family := census.completed_by(answered, profile):
+            _add_family(family, [guesses_of.pop(member.key) for member in family.members], own, beside)
         identity = f"{answered.key} {answered.content_hash or sorted(answered.gold.edges)}\n"
         hashes.update(identity.encode(errors="backslashreplace"))
         if not marker.variant:
@@ -98,9 +104,6 @@ def entries_of(run: Run, name: str, profile: str, baselines: Sequence[str]) -> l
             sourceless += instance is None
             unindexed += instance is not None and not instance.verified
             unverified += not answered.verified
-    for family in census.families(run, profile):
-        own.counts.families.append(FamilyScore.of(family, family.contrast_by_sample()))
-        _add_baselines(family, run, beside)
     total = len(own.counts.programs)
     if not total:
         raise InputError(f"The run of {name} has no original instances, so there is nothing to report.")
@@ -144,10 +147,15 @@ def entries_of(run: Run, name: str, profile: str, baselines: Sequence[str]) -> l
     return [entry, *entries]
 
 
-def _add_baselines(family: Family, run: Run, beside: dict[str, Tally]) -> None:
-    instances = list(filter(None, map(run.instance, family.members))) if beside else []
+def _add_family(
+    family: Family, guesses: list[dict[str, Collection[Edge]]], own: Tally, beside: dict[str, Tally]
+) -> None:
+    """`guesses` has the baselines' answers for each member."""
+    if not family.contested:
+        return
+    own.counts.families.append(FamilyScore.of(family, family.contrast_by_sample()))
     for baseline, tally in beside.items():
-        contrast = family.contrast(BASELINES[baseline](instance) or () for instance in instances)
+        contrast = family.contrast(each[baseline] for each in guesses)
         tally.counts.families.append(FamilyScore.of(family, [contrast]))
 
 

@@ -1,13 +1,14 @@
 """What the page shows of single programs. Each piece is compressed, and unpacked only when it is opened."""
 
 import base64
+import hashlib
 import json
 import re
 import zlib
 from itertools import chain
 from typing import Any, NamedTuple
 
-from traceeval.answering.families import Census, Family
+from traceeval.answering.families import Family
 from traceeval.answering.records import Answer, Answered
 from traceeval.corpus.instance import Instance
 from traceeval.drawing.svg import WITH_ZOOM, draw_comparison
@@ -34,11 +35,15 @@ class _Pieces:
     """Numbers compressed values. Equal ones are kept once, as the library of a family is."""
 
     def __init__(self) -> None:
-        self.numbers: dict[str, int] = {}
+        self.packed: list[str] = []
+        self._numbers: dict[bytes, int] = {}
 
     def store(self, value: object) -> int:
-        packed = base64.b64encode(zlib.compress(json.dumps(value).encode())).decode()
-        return self.numbers.setdefault(packed, len(self.numbers))
+        written = json.dumps(value).encode()
+        if (digest := hashlib.sha256(written).digest()) not in self._numbers:
+            self._numbers[digest] = len(self.packed)
+            self.packed.append(base64.b64encode(zlib.compress(written)).decode())
+        return self._numbers[digest]
 
 
 def exhibits(report: Report, limit: int) -> Exhibits:
@@ -49,12 +54,15 @@ def exhibits(report: Report, limit: int) -> Exhibits:
     chosen, total = _choose(report, limit) if report.entries else (set(), 0)
     programs: dict[tuple[str, str], dict[str, Any]] = {}
     pieces = _Pieces()
-    runs = [(run, Census()) for run in report.runs.values() if chosen]
-    for number, (run, census) in enumerate(runs):
+    families: list[tuple[int, list[tuple[str, str]], dict[str, Any]]] = []
+    for number, run in enumerate(report.runs.values() if chosen else ()):
+        # A family with a member that is not shown never becomes whole.
+        census = run.census()
         for answered in run:
-            census.count(answered)
             if answered.key not in chosen:
                 continue
+            if (family := census.completed_by(answered, report.profile)) and family.contested:
+                families.append((number, list(map(_identity, family.members)), _family(family)))
             about = {name: getattr(answered, name) for name in ("key", "language", "repository")}
             program = programs.setdefault(_identity(answered), {**about, "source": None, "answers": {}})
             marker = Marker(answered, run.instance(answered), report.profile)
@@ -63,15 +71,11 @@ def exhibits(report: Report, limit: int) -> Exhibits:
             summary, details = _answer(marker, answered.answers[0])
             program["answers"][number] = {**summary, "piece": pieces.store(details)}
     places = {identity: place for place, identity in enumerate(sorted(programs))}
-    for number, (run, census) in enumerate(runs):
-        for family in census.families(run, report.profile):
-            members = list(map(_identity, family.members))
-            if all(member in places for member in members):
-                shown = _family(family) | {"members": [places[member] for member in members]}
-                summary = {"contrast": shown["contrast"], "family": pieces.store(shown)}
-                for member in members:
-                    programs[member]["answers"][number] |= summary
-    return Exhibits([programs[identity] for identity in places], list(pieces.numbers), total)
+    for number, members, shown in families:
+        piece = pieces.store(shown | {"members": [places[member] for member in members]})
+        for member in members:
+            programs[member]["answers"][number] |= {"contrast": shown["contrast"], "family": piece}
+    return Exhibits([programs[identity] for identity in places], pieces.packed, total)
 
 
 def _identity(answered: Answered) -> tuple[str, str]:

@@ -2,7 +2,9 @@
 
 import enum
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Set
+from collections.abc import Callable, Collection, Iterable, Mapping, Set
+from functools import cached_property
+from itertools import filterfalse
 
 from traceeval.graph import Edge
 from traceeval.index import CallSite, Node, ProgramIndex
@@ -91,6 +93,11 @@ class Classifier:
         """
         self._mechanisms = Mechanisms(index or ProgramIndex(()), texts or {})
         self._reached: dict[str, set[str]] = {}
+        # A model's answers and the baselines' make many of the same mistakes.
+        self._written: dict[Edge, list[CallSite]] = {}
+        self._causes: dict[Edge, Cause] = {}
+        self._lineages: dict[str, set[str]] = {}
+        self._constructor_names: dict[str, set[str]] = {}
         self._nodes = set(map(spelt, nodes))
         self._callees: dict[str, list[str]] = defaultdict(list)
         for caller, callee in gold:
@@ -146,12 +153,12 @@ class Classifier:
 
     def causes(self, missed: Iterable[Edge]) -> Counter[Cause]:
         """How the calls behind these edges of the gold were made. Without an index, none can be told."""
-        known = self._definitions
-        return Counter(
-            self._mechanisms.cause(known[a], known[b], self._sites[a], bool(self._written_calls(a, b)))
-            for a, b in missed
-            if a in known and b in known
-        )
+        known, causes = self._definitions, self._causes
+        told = [(a, b) for a, b in missed if a in known and b in known]
+        for a, b in filterfalse(causes.__contains__, told):
+            is_written = bool(self._written_calls(a, b))
+            causes[a, b] = self._mechanisms.cause(known[a], known[b], self._sites[a], is_written)
+        return Counter(map(causes.__getitem__, told))
 
     def _called_by_same_name(self, caller: str, callee: str) -> list[str]:
         """The functions of the callee's name that the caller did call: in another class, or an overload."""
@@ -183,16 +190,24 @@ class Classifier:
         node = self._definitions.get(name)
         return node is not None and node.kind != "top_level" and name not in self._ran
 
+    @cached_property
+    def _has_inheritance(self) -> bool:
+        return any(self._bases.values())
+
     def _ancestors(self, name: str) -> set[str]:
-        return _closure(name, self._bases)
+        if name not in self._lineages:
+            self._lineages[name] = _closure(name, self._bases)
+        return self._lineages[name]
 
     def _overrides_called(self, caller: str, callee: str) -> list[str]:
         """The callee need not be a node: a method of an interface has no body."""
+        if not self._has_inheritance:
+            return []
         scope, identifier = _split(callee)
         parameters = callee.partition("(")[2]
         found = []
         for real in self._callees.get(caller, ()):
-            node = self._definitions.get(real)
+            node = self._definitions.get(real) if identifier in real else None
             if node and node.owner and node.kind != "constructor" and _split(real)[1] == identifier:
                 # Types may differ, as generics are erased, but an overload of another length is no override.
                 real_parameters = real.partition("(")[2]
@@ -218,15 +233,22 @@ class Classifier:
 
     def _written_calls(self, caller: str, callee: str) -> list[CallSite]:
         """The call sites in the caller that name the callee."""
-        node = self._definitions.get(callee)
-        if node is None or not node.called_as:
-            return []
-        names = {node.called_as}
-        if node.kind == "constructor":
-            names.update(_CONSTRUCTOR_CHAINING, [_split(node.name)[1]])
-            heirs = (name for name in self._bases if node.owner in self._ancestors(name))
-            names.update(_split(heir)[1] for heir in heirs)
-        return [site for site in self._sites.get(caller, ()) if site.called_as in names]
+        if (found := self._written.get((caller, callee))) is None:
+            node, sites = self._definitions.get(callee), self._sites.get(caller)
+            names = self._names_that_call(node) if node and sites else ()
+            found = self._written[caller, callee] = [site for site in sites or () if site.called_as in names]
+        return found
+
+    def _names_that_call(self, node: Node) -> Collection[str]:
+        if not node.called_as:
+            return ()
+        if node.kind != "constructor":
+            return (node.called_as,)
+        if node.name not in self._constructor_names:
+            heirs = [name for name in self._bases if node.owner in self._ancestors(name)]
+            own = [_split(name)[1] for name in (node.name, *heirs)]
+            self._constructor_names[node.name] = {node.called_as, *_CONSTRUCTOR_CHAINING, *own}
+        return self._constructor_names[node.name]
 
     def _untaken(self, invented: Set[Edge]) -> set[Edge]:
         """Written calls that the run skipped, and those in functions that only such calls lead to."""

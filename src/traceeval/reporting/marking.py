@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Set
 from functools import cached_property
+from operator import itemgetter
 from typing import NamedTuple
 
 from traceeval.answering.records import Answered
@@ -13,7 +14,9 @@ from traceeval.graph import Edge
 from traceeval.reporting.causes import Cause
 from traceeval.reporting.kinds import Classifier, Kind
 from traceeval.scoring import Score, score
-from traceeval.scoring.profiles import spelling
+from traceeval.scoring.profiles import speller
+
+_CALLER = itemgetter(0)
 
 
 class Program(NamedTuple):
@@ -43,6 +46,11 @@ class Mark(NamedTuple):
         """tp, fp and fn of some of the edges."""
         return sum(map(keep, self.matched)), sum(map(keep, self.invented)), sum(map(keep, self.missed))
 
+    def counts_from(self, callers: Set[str]) -> list[int]:
+        """tp, fp and fn of the edges from some callers."""
+        sides = self.matched, self.invented, self.missed
+        return [sum(map(callers.__contains__, map(_CALLER, edges))) for edges in sides]
+
 
 class Marker:
     """Scores answers about one instance, and classifies their wrong edges."""
@@ -52,6 +60,8 @@ class Marker:
         self.answered = answered
         self.instance = instance
         self._profile = profile
+        self.spelt = speller(answered.language, profile)
+        """Gives a node as the profile spells it."""
 
     def mark(self, edges: Iterable[Edge] | None) -> Mark:
         """Scores one answer and classifies its wrong edges. `edges` is None if there was no usable reply."""
@@ -95,10 +105,6 @@ class Marker:
         """The kind of a variant, and the key of its original."""
         kind = self.answered.variant
         return (kind, self.answered.key.rpartition(VARIANT_MARK)[0]) if kind else None
-
-    def spelt(self, node: str) -> str:
-        """A node as the profile spells it."""
-        return spelling(node, self.answered.language, self._profile) or node
 
     @cached_property
     def _classifier(self) -> Classifier:

@@ -98,9 +98,10 @@ class Tally:
         self.counts.add(marker.program, _rows(marker, marks))
         for mark in filter(None, marks):
             self._examples.setdefault(mark.score.signature, mark.score)
-            self.missed.update(map(mark.kinds.__getitem__, mark.missed))
-            self.invented.update(map(mark.kinds.__getitem__, mark.invented))
-            self.causes.update(marker.causes(mark))
+            if mark.kinds:
+                self.missed.update(map(mark.kinds.__getitem__, mark.missed))
+                self.invented.update(map(mark.kinds.__getitem__, mark.invented))
+                self.causes.update(marker.causes(mark))
             self.set_aside += len(mark.score.set_aside)
 
     def _add_variant(self, kind: str, original_key: str, variant: Marker, marks: Marks) -> None:
@@ -125,7 +126,7 @@ def _rows(marker: Marker, marks: Marks) -> list[Sequence[int]]:
             mark.score.tp,
             mark.score.fp,
             mark.score.fn,
-            *mark.counts(lambda edge: edge[0] in library),
+            *mark.counts_from(library),
             mark.answered and not mark.kinds,
             1,
         )
