@@ -1,5 +1,6 @@
 """`datasheet`: what a corpus holds, counted from the corpus itself."""
 
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from typing import Any
 
@@ -9,13 +10,23 @@ from traceeval.building.summary import read_summaries
 from traceeval.common.progress import progress
 from traceeval.corpus.corpus import Corpus
 from traceeval.corpus.instance import Instance
-from traceeval.corpus.layout import VARIANT_KINDS
+from traceeval.corpus.layout import VARIANT_KINDS, VARIANT_MARK
+from traceeval.corpus.record import corpus_hash
+from traceeval.curation.problems import Problems
 from traceeval.curation.split import left_out_of
 from traceeval.program import count_lines
 from traceeval.scoring.contrast import contested_edges
 
 FORMAT = 1
 _FAMILY_COUNTS = ("families", "contested_families", "contested_instances", "contested_edges")
+_LENGTHS = (
+    (0, "under 10"),
+    (10, "10 to 99"),
+    (100, "100 to 999"),
+    (1000, "1,000 to 9,999"),
+    (10_000, "10,000 or more"),
+)
+"""The fewest calls of each group of runs, and its name."""
 
 
 class _Counts:
@@ -25,6 +36,8 @@ class _Counts:
         self.repositories: dict[str, set[str]] = defaultdict(set)
         self.sources: Counter[tuple[str, str, str, str, str]] = Counter()
         self.labels: Counter[tuple[str, str, str, str, str]] = Counter()
+        self.problems = Problems()
+        self.hashes: list[tuple[str, str]] = []
         self.with_requirements = 0
         self.in_place = 0
 
@@ -36,6 +49,10 @@ class _Counts:
         sizes["edges"].append(len(graph.edges))
         if instance.hardness is not None:
             sizes["hardness"].append(instance.hardness)
+        if instance.call_count is not None:
+            sizes["calls"].append(instance.call_count)
+        self.problems.add(instance, split)
+        self.hashes.append((instance.key, instance.content_hash))
         self.splits[language][split or "unassigned"] += 1
         self.repositories[language].add(instance.repository)
         if record is None:
@@ -86,8 +103,10 @@ def describe(corpus: Corpus) -> dict[str, Any]:
     functions = sum(one.functions for one in built)
     return {
         "format": FORMAT,
-        "hash": corpus.hash,
+        "hash": corpus_hash(counts.hashes),
         "instances": len(corpus),
+        "problems": counts.problems.count(),
+        "problems_by_split": counts.problems.by_split(),
         "in_place": counts.in_place,
         **{name: sum(each[name] for each in families.values()) for name in _FAMILY_COUNTS},
         "variants": {kind: len(corpus.select(variants=kind)) - len(corpus) for kind in VARIANT_KINDS},
@@ -98,17 +117,39 @@ def describe(corpus: Corpus) -> dict[str, Any]:
             language: {
                 "instances": len(sizes["lines"]),
                 "repositories": len(counts.repositories[language]),
+                "problems": counts.problems.count(language),
                 **families[language],
                 "splits": dict(sorted(counts.splits[language].items())),
                 "sizes": {measure: _spread(values) for measure, values in sizes.items()},
+                "run_lengths": _run_lengths(sizes.get("calls", []), len(sizes["lines"])),
                 "rejected": dict(rejected[language].most_common()),
             }
             for language, sizes in counts.sizes.items()
         },
+        "rungs": _rungs(corpus),
         "sources": _rows(counts.sources, ("language", "name", "version", "repository", "licence")),
         "licences": dict(licences.most_common()),
         "labels": _rows(counts.labels, ("language", "harness", "runs", "runtime", "confinement")),
     }
+
+
+def _run_lengths(calls: list[float], instances: int) -> dict[str, int]:
+    """How many runs there are of each length, in calls."""
+    places = Counter(bisect_right(_LENGTHS, count, key=lambda length: length[0]) - 1 for count in calls)
+    known = {label: places[place] for place, (_, label) in enumerate(_LENGTHS)}
+    return known | {"unknown": instances - len(calls)}
+
+
+def _rungs(corpus: Corpus) -> list[dict[str, Any]]:
+    """For each language and rung, how many ladders have it, and the calls that they really make."""
+    calls: defaultdict[tuple[str, int], list[float]] = defaultdict(list)
+    for one in corpus.select(variants="longer"):
+        if VARIANT_MARK in one.id and one.rung and one.call_count is not None:
+            calls[one.language, one.rung].append(one.call_count)
+    return [
+        {"language": language, "rung": rung, "ladders": len(counts), "calls": _spread(counts)}
+        for (language, rung), counts in sorted(calls.items())
+    ]
 
 
 def _spread(values: list[float]) -> dict[str, float]:

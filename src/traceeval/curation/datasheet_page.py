@@ -32,9 +32,12 @@ def as_markdown(sheet: dict[str, Any]) -> str:
     sections = {
         "Composition": f"{_table(['language', 'instances', 'repositories', *splits], composition)}\n\n"
         + _asides(sheet),
+        "Distinct problems": _problems(sheet),
         **({"Families": _families(languages)} if sheet["families"] else {}),
         "Sizes": "The median, then the range. Hardness is one minus the static baseline's F1.\n\n"
         + _table(["language", *measures], sizes),
+        "Lengths of runs": _lengths(languages, sheet["rungs"]),
+        **({"Baselines": _baselines(sheet["baselines"])} if "baselines" in sheet else {}),
         "Sources": _records(sheet["sources"]),
         "Licences": _table(["licence", "instances"], sheet["licences"].items()),
         "Funnel": _funnel(languages),
@@ -58,8 +61,60 @@ def _records(records: list[dict[str, Any]]) -> str:
 def _spread(spread: dict[str, float] | None) -> str:
     if spread is None:
         return "unknown"
-    median, least, most = (f"{round(spread[name], 2):g}" for name in ("median", "least", "most"))
+    median, least, most = (f"{round(spread[name], 2):,.12g}" for name in ("median", "least", "most"))
     return f"{median} ({least} to {most})"
+
+
+def _problems(sheet: dict[str, Any]) -> str:
+    groups = {language: one["problems"] for language, one in sheet["languages"].items()}
+    groups |= {f"{split} split": figures for split, figures in sheet["problems_by_split"].items()}
+    rows = (
+        [name, one["instances"], one["distinct"], f"{one['effective']:,.1f}", one["largest"]]
+        for name, one in [*groups.items(), ("all", sheet["problems"])]
+    )
+    return (
+        "Instances are one problem if they are in one family, or have the same edges between library nodes, "
+        "or if a chain of such pairs joins them. The effective number allows for problems of uneven size: it "
+        "is one over the chance that two instances drawn at random are of one problem.\n\n"
+        + _table(["", "instances", "problems", "effective number", "instances in the largest"], rows)
+    )
+
+
+def _lengths(languages: dict[str, Any], rungs: list[dict[str, Any]]) -> str:
+    groups = next((list(one["run_lengths"]) for one in languages.values()), [])
+    rows = (
+        [language, _spread(one["sizes"].get("calls")), *one["run_lengths"].values()]
+        for language, one in languages.items()
+    )
+    text = (
+        "The calls that a run makes: the median and range, then how many runs make so many. The length is "
+        "unknown where no call log was taken, or where it differs from run to run.\n\n"
+        + _table(["language", "calls", *groups], rows)
+    )
+    if not rungs:
+        return text
+    steps = ([one["language"], one["rung"], one["ladders"], _spread(one["calls"])] for one in rungs)
+    table = _table(["language", "rung", "ladders", "calls"], steps)
+    return f"{text}\n\nThe longer runs, by the rung that they are meant to be near:\n\n{table}"
+
+
+def _baselines(scores: list[dict[str, Any]]) -> str:
+    rows = (
+        [
+            *(one[name] for name in ("split", "question", "baseline", "instances")),
+            *(
+                "-" if one[name] is None else f"{100 * one[name]:.1f}"
+                for name in ("contrast", "f1", "accuracy")
+            ),
+        ]
+        for one in scores
+    )
+    return (
+        "In percent, as means over languages, under the `resolved` profile. Accuracy is the share of graphs "
+        "that are exact, or of items that are right. The static baseline's answers are those that the build "
+        "stored.\n\n"
+        + _table(["split", "question", "baseline", "instances", "contrast", "F1", "accuracy"], rows)
+    )
 
 
 def _families(languages: dict[str, Any]) -> str:
