@@ -86,6 +86,7 @@ class Cost(NamedTuple):
 def measure(*arguments: object) -> Cost:
     """Runs Python with these arguments."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("OPENAI_")}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package is not compiled at each start.
     with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+") as stderr:
         started = time.perf_counter()
         child = subprocess.Popen(
