@@ -16,11 +16,12 @@ from traceeval.answering.prompts.prompter import Prompter
 from traceeval.backend import SuiteReport
 from traceeval.backend.sources import open_source
 from traceeval.building.gate import reasons
-from traceeval.building.in_place import gate
-from traceeval.building.in_place.reasons import FAILS_ALONE, LARGE_DATA, OF_INFLUENCE
+from traceeval.building.in_place import gate, language_build
+from traceeval.building.in_place.reasons import FAILS_ALONE, LARGE_DATA, OF_INFLUENCE, OF_VERDICT
 from traceeval.corpus.record import content_hash
 from traceeval.recording.checking import check_recorder
-from traceeval.recording.running import SUITE_LIMITS
+from traceeval.recording.log import SuiteLog
+from traceeval.recording.running import KEEPS_HANGING, SUITE_LIMITS
 from traceeval.tracing.settings import RunSettings
 from traceeval_python.recording.suite import PytestSuite
 
@@ -236,3 +237,49 @@ def test_a_project_may_use_syntax_that_is_newer_than_our_python(tmp_path, monkey
     )
     monkeypatch.setattr("traceeval_python.parsing.newer_syntax._trees", {})
     assert traceeval.evaluate(corpus, "baseline:static").summary().f1 > 0.5
+
+
+def many_files(*bodies):
+    """A library, and a test file for each body, with three tests that reach their own functions."""
+    files = {"lib.py": "".join(f"def in{n}(): pass\ndef out{n}(): in{n}()\n" for n in range(3 * len(bodies)))}
+    for number, body in enumerate(bodies):
+        tests = (f"def test_{n}(): lib.out{n}(); {body}\n" for n in range(3 * number, 3 * number + 3))
+        files[f"test_{number}.py"] = "import lib, random, time\n" + "".join(tests)
+    return files
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize(
+    ("first", "files_run", "chosen"), [("pass", 1, "test_0.py"), ("random.random()", 2, "test_1.py")]
+)
+def test_under_a_cap_later_files_run_only_if_the_first_give_too_little(
+    python, tmp_path, monkeypatch, first, files_run, chosen
+):
+    monkeypatch.setattr(language_build, "_FEWEST_TESTS", 2)
+    monkeypatch.setattr(language_build, "_TESTS_PER_PLACE", 1)
+    logged, add = set(), SuiteLog.add
+    monkeypatch.setattr(SuiteLog, "add", lambda log, seen: logged.add(seen.test.file) or add(log, seen))
+    source = write(tmp_path / "source", many_files(first, "pass"))
+    [instance] = traceeval.build(
+        source, tmp_path / "corpus", in_place=True, limit=1, jobs=1, environments=python
+    )
+    assert (len(logged), instance.record.origin.file) == (files_run, chosen)
+
+
+@pytest.mark.heavy
+def test_a_file_whose_tests_keep_hanging_is_passed_over(python, tmp_path):
+    source = write(tmp_path / "source", many_files("time.sleep(60)", "pass"))
+    flags = (
+        "--in-place",
+        "--limit",
+        1,
+        "--timeout",
+        3,
+        "--python",
+        python["python"],
+        "--log",
+        tmp_path / "log",
+    )
+    assert command("build", source, "-o", tmp_path / "corpus", *flags).exit_code == 0
+    lost = [json.loads(line)["reason"] for line in (tmp_path / "log").read_text().splitlines()]
+    assert sorted(lost) == sorted([KEEPS_HANGING, *[OF_VERDICT["timeout"]] * 2])

@@ -4,16 +4,23 @@ from pathlib import Path
 
 import attrs
 
+from traceeval.backend import SuiteFacts
 from traceeval.common.languages import canonical_language
 from traceeval.common.shapes import plain, structured
 from traceeval.common.textfiles.json_text import json_bytes
 from traceeval.common.textfiles.versions import read_stored
 from traceeval.common.textfiles.whole import write_whole
+from traceeval.curation.split import SIDES
 from traceeval.errors import InputError
 
-FORMAT = 1
+FORMAT = 2
 REFERENCE = Path(__file__).with_name("reference.json")
 REFERENCE_SHORT = REFERENCE.with_name("reference-short.json")
+_KINDS = {
+    **dict.fromkeys(("limit", "max_lines", "instances", "renamed", "ladders"), int),
+    **dict.fromkeys(("in_place", "families_only"), bool),
+    **dict.fromkeys(("tests", "slow", "suites"), list),
+}
 
 
 @attrs.frozen(kw_only=True)
@@ -24,11 +31,25 @@ class Entry:
     language: str | None = None
     limit: int | None = None
     max_lines: int | None = None
+    in_place: bool = False
+    tests: tuple[str, ...] = ()
+    """Patterns, as for `--tests`."""
+    families_only: bool = False
+    repository: str | None = None
+    split: str | None = None
+    """The side that all its instances are on."""
+    renamed: int = 0
+    ladders: int = 0
+    """Like `renamed`, of how many instances this variant is tried."""
     checksum: str | None = None
     """Of the download. A source that has another is not built."""
     instances: int | None = None
     hash: str | None = None
-    """Of its instances' content hashes."""
+    """Of the content hashes of its instances and their variants."""
+    slow: tuple[str, ...] = ()
+    """The keys of the programs that timed out. They are not run again."""
+    suites: tuple[SuiteFacts, ...] = ()
+    """In place, the suites that gave instances, with the version of every package."""
 
 
 @attrs.frozen(kw_only=True)
@@ -38,6 +59,8 @@ class Manifest:
     runtimes: dict[str, str] = attrs.Factory(dict)
     split: dict[str, float] | None = None
     """The `test`, `val` and `seed` to split with."""
+    timeout: float | None = None
+    """For a program of a source that has no hash yet. Once it has, a run gets ten times as long."""
     sources: tuple[Entry, ...]
 
 
@@ -52,10 +75,16 @@ def read_manifest(path: Path) -> Manifest:
         place = f"{path}, in source {number},"
         _check_fields(entry, set(attrs.fields_dict(Entry)), place)
         for name, value in entry.items():
-            kind = int if name in ("limit", "max_lines", "instances") else str
+            kind = _KINDS.get(name, str)
             if type(value) is not kind and (value is not None or name == "source"):
                 raise InputError(f"{place} has {value!r:.40} as its {name}; write a {kind.__name__}.")
             entry[name] = value.strip() if isinstance(value, str) else value
+        if entry.get("split") not in (None, *SIDES):
+            raise InputError(
+                f"{place} has {entry['split']!r:.40} as its split; write one of {', '.join(SIDES)}."
+            )
+    if len({entry.get("split") is None for entry in stored["sources"]}) > 1:
+        raise InputError(f"{path} gives only some sources a split; give one to all, or to none.")
     manifest = structured(stored, Manifest, str(path))
     runtimes = {
         canonical_language(language): runtime.strip() for language, runtime in manifest.runtimes.items()

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import attrs
 
+from traceeval.backend import SuiteFacts
 from traceeval.common.dates import as_date
 from traceeval.errors import InputError
 from traceeval.models import Budget, Model
@@ -41,6 +42,12 @@ class BuildOptions:
     tests: str | None = None
     """A regular expression for the ids of the tests to run in place."""
     test_command: str | None = None
+    families_only: bool = False
+    """Leaves out the tests that find no family. Like the next two, it comes only from a manifest."""
+    slow: tuple[str, ...] | None = None
+    """The programs that are known to time out. With a list, the summary names all that did."""
+    suites: tuple[SuiteFacts, ...] = ()
+    """The only suites to set up, with these very versions."""
 
     def __attrs_post_init__(self) -> None:
         for name in ("limit", "max_lines", "min_edges", "min_calls"):

@@ -64,7 +64,7 @@ class SourceBuild:
         return short_hash(
             (installed().releases, source_digest(self._source), self._languages),
             (options.limit, options.max_lines, options.repository, options.tests, options.test_command),
-            (options.min_edges, options.min_calls, *filter(None, [options.since])),
+            (options.min_edges, options.min_calls, *filter(None, [options.since, options.families_only])),
             (options.settings.limits, options.settings.confine, sorted(options.settings.environments)),
             model and (model.name, dict(model.identity), model.settings.shaping, options.repairs),
         )

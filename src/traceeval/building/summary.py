@@ -60,6 +60,8 @@ class SourceSummary:
     model: ModelYield | None = None
     families: int = 0
     in_place: bool = False
+    slow: tuple[str, ...] = ()
+    """What timed out: tests in place by their ids, and under a manifest, programs by their keys."""
 
     @property
     def lost_to_conversion(self) -> bool:

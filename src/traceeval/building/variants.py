@@ -16,6 +16,7 @@ from traceeval.backend.registry import installed
 from traceeval.building.gate import gate, reasons
 from traceeval.building.gate.gate import Rejection, Screened, Task
 from traceeval.building.gate.journal import Journal
+from traceeval.building.gate.slow import SlowPrograms
 from traceeval.building.ladders.asking import from_reply, ladder_request
 from traceeval.building.ladders.climbing import Climb, from_own_driver, rungs_within
 from traceeval.building.questions import add_items
@@ -59,6 +60,7 @@ class _Job:
     reply: Reply | None = None
     """For a ladder whose driver a model was asked for."""
     model: str = ""
+    is_pinned: bool = False
 
     def folder(self, rung: int | None = None) -> str:
         return f"{VARIANTS}/{self.record.language}/{variant_id(self.id, self.kind, rung)}"
@@ -69,8 +71,12 @@ class _Job:
         return self.folder(rungs_within(self.settings.limits)[-1] if self.kind == "longer" else None)
 
     @property
+    def key(self) -> str:
+        return short_hash(self.kind, self.id)
+
+    @property
     def climb(self) -> Climb:
-        return Climb(self.id, self.record, self.program, self.graph.edges, self.settings)
+        return Climb(self.id, self.record, self.program, self.graph.edges, self.settings, self.is_pinned)
 
 
 def add_variants(
@@ -80,12 +86,14 @@ def add_variants(
     workers: Workers,
     model: Model | None = None,
     budget: Budget | None = None,
+    slow: SlowPrograms | None = None,
 ) -> dict[VariantKind, Counter[str]]:
     """Makes the missing variants of these kinds for each instance of a corpus.
 
     Returns for each kind how many instances have one, under `MADE`, and why the others do not.
 
     A `model` is asked for the driver of each ladder that the instance's own driver does not give.
+    Under a manifest, `slow` has the variants to pass over, and gets those that time out.
     """
     counts: dict[VariantKind, Counter[str]] = {kind: Counter() for kind in kinds}
     _check_backends(corpus, counts, settings, has_model=model is not None)
@@ -115,17 +123,21 @@ def add_variants(
                 for job in (_job(instance, kind, settings) for kind in counts):
                     if (writer.root / job.last_folder).exists():
                         count(job.kind, MADE)
+                    elif slow and job.key in slow.listed:
+                        reject(job, slow.noted(job.key).reason)
                     elif reason := journal.recall(short_hash(job.last_folder, settings)):
                         reject(job, reason)
                     else:
-                        yield job
+                        yield attrs.evolve(job, is_pinned=slow is not None)
 
         def work_through(jobs: Iterable[_Job]) -> None:
             for job, result in workers.map(_vary, jobs):
                 if not (rejection := result if isinstance(result, Rejection) else _store(result, writer)):
                     count(job.kind, MADE)
                     continue
-                if not rejection.doubt and job.reply is None:
+                if slow and rejection.timed_out:
+                    slow.noted(job.key)
+                elif not rejection.doubt and job.reply is None:
                     journal.note(short_hash(job.last_folder, settings), rejection.reason)
                 reject(job, rejection.reason)
 
@@ -203,6 +215,8 @@ def _copy(job: _Job) -> _Folders | Rejection:
     for program, paths in islice(_copies(job, installed().rewriters[job.record.language]), _MOST_TRIES):
         if not isinstance(attempt := _try(job, program, paths), Rejection):
             return {job.folder(): attempt}
+        if job.is_pinned and attempt.timed_out:
+            return attempt
         if rejection.reason != GRAPH_UNCHANGED:
             rejection = attempt
     return rejection

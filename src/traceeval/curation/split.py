@@ -20,7 +20,7 @@ from traceeval.curation.balance import balance
 from traceeval.curation.survey import Survey, survey
 from traceeval.errors import InputError
 
-_SIDES = ("test", "val", "train")
+SIDES = ("test", "val", "train")
 """Of near-duplicates that would straddle, those on the earliest side are kept."""
 _STATE = "split.json"
 _FAR_OFF = 0.1
@@ -82,10 +82,13 @@ class SplitSummary:
         return "\n".join(lines)
 
 
-def split_corpus(path: StrPath, chosen: Mapping[str, Any], *, reset: bool = False) -> SplitSummary:
+def split_corpus(
+    path: StrPath, chosen: Mapping[str, Any], *, reset: bool = False, sides: Mapping[Key, str] | None = None
+) -> SplitSummary:
     """Splits a corpus by repository, and stores the result in it.
 
     `chosen` holds the `SplitSettings` that the user gave; the rest stay as they were last time.
+    The instances in `sides` go where it says, unless they are left out as near-duplicates.
     """
     corpus = load(path)
     if not corpus:
@@ -102,10 +105,12 @@ def split_corpus(path: StrPath, chosen: Mapping[str, Any], *, reset: bool = Fals
         seen = survey(corpus, settings.repositories)
         is_afresh = reset or is_changed
         settled = {} if is_afresh else _settled(corpus)
-        assigned = _assign(seen, settled, settings)
+        assigned = _assign(seen, {**(sides or {}), **settled}, settings)
         left_out = _leave_out(seen, assigned, settled)
         filled = set(assigned.values())
-        if empty := [side for side, share in settings.shares.items() if share and side not in filled]:
+        if empty := [
+            side for side, share in settings.shares.items() if share and side not in filled and not sides
+        ]:
             fix = "add --reset to split afresh" if settled else "add sources from other repositories"
             raise EmptySideError(
                 f"Whole repositories leave nothing for {' or '.join(empty)}, so no split was written; {fix}."
@@ -124,7 +129,7 @@ def split_corpus(path: StrPath, chosen: Mapping[str, Any], *, reset: bool = Fals
         side: {name: len(ids) for name, ids in by_language.items()} for side, by_language in members.items()
     }
     summary = SplitSummary(counts, left_out)
-    for language in summary.languages:
+    for language in () if sides else summary.languages:
         if any(
             abs(summary.share(side, language) - share) > _FAR_OFF for side, share in settings.shares.items()
         ):
@@ -169,15 +174,15 @@ def _assign(seen: Survey, settled: Mapping[Key, str], settings: SplitSettings) -
         sizes[leader[repository]][language] += 1
     rows = {name: [counts[language] for language in languages] for name, counts in sorted(sizes.items())}
     if new := [name for name in rows if name not in side_of]:
-        placed = np.zeros((len(_SIDES), len(languages)))
+        placed = np.zeros((len(SIDES), len(languages)))
         for name in rows.keys() & side_of.keys():
-            if side_of[name] in _SIDES:
-                placed[_SIDES.index(side_of[name])] += rows[name]
+            if side_of[name] in SIDES:
+                placed[SIDES.index(side_of[name])] += rows[name]
         kept = (placed.sum(axis=0) + np.sum([rows[name] for name in new], axis=0)) > 0
         groups = np.array([rows[name] for name in new], float)
-        shares = np.array([settings.shares[side] for side in _SIDES])
+        shares = np.array([settings.shares[side] for side in SIDES])
         sides = balance(groups[:, kept], placed[:, kept], shares, settings.seed)
-        side_of |= {name: _SIDES[side] for name, side in zip(new, sides, strict=True)}
+        side_of |= {name: SIDES[side] for name, side in zip(new, sides, strict=True)}
     return {key: side_of[leader[name]] for key, name in zip(seen.keys, seen.repositories, strict=True)}
 
 
@@ -199,7 +204,7 @@ def _follow_forks(seen: Survey, side_of: Mapping[str, str]) -> dict[str, str]:
 
 def _leave_out(seen: Survey, assigned: dict[Key, str], settled: Mapping[Key, str]) -> dict[str, str]:
     """Removes from `assigned` the new instances whose near-duplicates are on another side."""
-    rank = {side: position for position, side in enumerate(_SIDES)}
+    rank = {side: position for position, side in enumerate(SIDES)}
     left_out = {}
     for cluster in seen.clusters:
         keys = [seen.keys[position] for position in cluster]

@@ -3,6 +3,7 @@
 import contextlib
 import re
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
 SUITE_LIMITS = Limits(timeout=60.0, memory_mib=4096, processes=256, file_mib=1024)
 """The timeout is one test's. The others hold for the runner with all that it starts."""
 RUNNER_FAILED = "the test runner failed"
+KEEPS_HANGING = "the rest of a file whose tests keep timing out"
 
 
 @attrs.frozen
@@ -73,8 +75,22 @@ def suites_of(
         yield registry.recorders[language].suites(source, options, sandbox)
 
 
-def run_together(suite: Suite, pattern: str | None, settings: RunSettings, log: SuiteLog) -> None:
-    """Runs the tests that the log lacks in the runner's own order, as a user would, and adds them to it."""
+def run_together(
+    suite: Suite,
+    pattern: str | None,
+    settings: RunSettings,
+    log: SuiteLog,
+    *,
+    most_hung: int | None = None,
+    enough: int | None = None,
+) -> None:
+    """Runs the tests that the log lacks in the runner's own order, as a user would, and adds them to it.
+
+    Once `most_hung` tests of a file have timed out, the rest of that file is passed over. Once `enough`
+    tests have passed with edges, it stops before the next file, and the log stays incomplete.
+    """
+    files = {test.file for test in log.tests}
+    useful = sum(map(_is_useful, log.tests.values()))
     unloadable: set[SuiteTest] = set()
     with progress(None, f"test {suite.facts.name}".strip(), unit="test") as bar:
         while not log.is_complete:
@@ -82,15 +98,29 @@ def run_together(suite: Suite, pattern: str | None, settings: RunSettings, log: 
             started_at = bar.n
 
             def add(witnessed: WitnessedTest) -> None:
+                nonlocal useful
+                if enough is not None and useful >= enough and witnessed.test.file not in files:
+                    raise _EnoughError
                 if report.expected is not None:  # noqa: B023
                     bar.total = started_at + report.expected  # noqa: B023
                 if pattern is None or re.search(pattern, witnessed.test.id):
                     log.add(witnessed)
+                    files.add(witnessed.test.file)
+                    useful += _is_useful(witnessed)
                     bar.update()
 
             report = SuiteReport(suite.nodes, add)
-            _run(suite, SuiteRequest(engine=suite.engines[0], pattern=pattern, done=done), settings, report)
+            request = SuiteRequest(engine=suite.engines[0], pattern=pattern, done=done)
+            try:
+                _run(suite, request, settings, report)
+            except _EnoughError:
+                log.include(report)
+                return
             unloadable |= report.unloadable
+            hung = Counter(test.file for test, seen in log.tests.items() if seen.verdict == "timeout")
+            for file in (file for file, count in hung.items() if most_hung and count >= most_hung):
+                unloadable.add(SuiteTest(file, file))
+                report.problems.append(Skipped(reason=KEEPS_HANGING, file=file))
             is_stuck = bool(report.cut_short) and done == unloadable.union(log.tests)
             if is_stuck:
                 failure = Skipped(reason=RUNNER_FAILED, file=suite.facts.name, detail=report.cut_short or "")
@@ -100,6 +130,14 @@ def run_together(suite: Suite, pattern: str | None, settings: RunSettings, log: 
                 return
             if not report.cut_short:
                 log.complete()
+
+
+class _EnoughError(Exception):
+    """Stops a runner whose further tests are not needed."""
+
+
+def _is_useful(witnessed: WitnessedTest) -> bool:
+    return witnessed.verdict == "passed" and len(witnessed.edges or ()) > 1
 
 
 def run_alone(

@@ -79,10 +79,9 @@ class PythonTracer:
                 return Observation(execution=execution, failure=_memory_failure(execution))
             payload = _payload(program, options, workspace, sandbox)
             env |= _settings(interpreter, payload)
-            kind = (interpreter.executable, "TRACEEVAL_PURE_PROBE" in env)
+            kind = (interpreter.executable, "TRACEEVAL_PURE_PROBE" in env, options.logs_calls)
             # A run under a later seed gives no label either: it has only to agree with one.
-            is_plain_probe = payload["engine"] == "probe" and not options.logs_calls
-            if reuses := bool(options.is_scouting or options.seed) and is_plain_probe:
+            if reuses := bool(options.is_scouting or options.seed) and payload["engine"] == "probe":
                 payload["compiled"] = _compiled.recall(kind, payload["sources"])
             fork = Fork(interpreter.executable, _SHIM, payload, env, interpreter.readable)
             execution = _scrubbed(sandbox.run(fork, workspace), workspace)

@@ -38,6 +38,7 @@ class Rules:
     suffixes: tuple[str, ...]
     support_files: tuple[str, ...]
     max_lines: int
+    families_only: bool = False
 
 
 @attrs.frozen(eq=False)
@@ -67,7 +68,8 @@ class Admission:
     @cached_property
     def harvest(self) -> Harvest:
         """The part that handles candidates which come with a whole library, still to be cut."""
-        return Harvest(self._rules.language, self._checker, self.stored, self._rules.max_lines)
+        rules = self._rules
+        return Harvest(rules.language, self._checker, self.stored, rules.max_lines, rules.families_only)
 
     @property
     def room(self) -> int:

@@ -33,10 +33,12 @@ _Member = tuple[Driver, Candidate, Screened, Confirmed]
 class Harvest:
     """Groups the drivers of one source and language into families, cuts their library and stores them."""
 
-    def __init__(self, language: str, checker: Checker, stored: StoredInstances, budget: int) -> None:
+    def __init__(
+        self, language: str, checker: Checker, stored: StoredInstances, budget: int, families_only: bool
+    ) -> None:
         self._language, self._checker, self._stored, self._budget = language, checker, stored, budget
         self._open = functools.lru_cache(_LIBRARIES_KEPT)(self._read_library)
-        self._novelty = Novelty()
+        self._novelty = Novelty(families_only=families_only)
         self._held: defaultdict[tuple[str, str], list[frozenset[Edge]]] = defaultdict(list)
         for instance in map(stored.instance, stored.ids):
             assert instance.record is not None
@@ -175,6 +177,9 @@ class _Batch:
         if members := self._from_inputs(driver):
             return members
         if not self._is_new(driver, alone=True):
+            return []
+        if self._novelty.families_only:
+            self.settle(driver, Rejection(reasons.NO_FAMILY))
             return []
         members, rejections = self._make([driver], 1)
         if rejections:

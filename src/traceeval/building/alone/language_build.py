@@ -14,6 +14,7 @@ from traceeval.building.alone.written import WrittenDrivers
 from traceeval.building.gate.checker import Checker
 from traceeval.building.gate.gate import Least, Rejection
 from traceeval.building.gate.journal import Journal
+from traceeval.building.gate.slow import SlowPrograms
 from traceeval.building.options import BuildOptions
 from traceeval.building.storage.rejections import Rejections
 from traceeval.building.storage.stored_instances import Describe, StoredInstances
@@ -58,7 +59,8 @@ class LanguageBuild:
             (one.default_max_lines for one in generators), DEFAULT_MAX_LINES
         )
         support = tuple(name for one in generators for name in getattr(one, "support_files", ()))
-        self._rules = Rules(language, self._tracer.suffixes, support, max_lines)
+        self._rules = Rules(language, self._tracer.suffixes, support, max_lines, options.families_only)
+        self._slow = None if options.slow is None else SlowPrograms(options.slow)
         self._harness = HarnessOptions(
             max_lines=max_lines, environment=options.settings.environments.get(language)
         )
@@ -102,7 +104,8 @@ class LanguageBuild:
             writer, self._source, self.language, self._options.repository, journal, fingerprint
         )
         least = Least(self._options.min_edges or 0, self._options.min_calls or 0)
-        checker = Checker(self.language, self._runtime, self._options.settings, self._workers, journal, least)
+        settings = self._options.settings
+        checker = Checker(self.language, self._runtime, settings, self._workers, journal, least, self._slow)
         self._admission = Admission(checker, stored, self._rules)
         self._steps = self._work(checker)
         self.is_exhausted = not self.has_candidates
@@ -115,7 +118,8 @@ class LanguageBuild:
 
     def summarize(self, fingerprint: str) -> SourceSummary:
         summary = self._admission.stored.summarize(self._runtime, fingerprint, self._rejections.counts)
-        return attrs.evolve(summary, model=self._writing.summarize() if self._writing else None)
+        slow = tuple(sorted(self._slow.met)) if self._slow else ()
+        return attrs.evolve(summary, model=self._writing.summarize() if self._writing else None, slow=slow)
 
     def _from_first_candidate(
         self, generator: HarnessGenerator

@@ -9,6 +9,7 @@ from traceeval.backend.registry import installed
 from traceeval.building.gate import gate
 from traceeval.building.gate.gate import Confirmed, Least, Passed, Rejection, Scouted, Screened, Task
 from traceeval.building.gate.journal import Journal
+from traceeval.building.gate.slow import TOO_SLOW, SlowPrograms
 from traceeval.building.workers.readiness import Needs
 from traceeval.building.workers.workers import Workers
 from traceeval.common.shapes import plain, structured
@@ -28,7 +29,9 @@ class Checker:
         workers: Workers,
         journal: Journal,
         least: Least,
+        slow: SlowPrograms | None = None,
     ) -> None:
+        self._slow = slow
         self.least = least
         self._needs = Needs(language, runtime, settings)
         self._conditions = short_hash(language, runtime, settings, least, installed().releases)
@@ -56,7 +59,19 @@ class Checker:
         work: Iterable[tuple[Candidate, object]],
     ) -> Iterator[tuple[Candidate, Passed | Rejection]]:
         """Yields each candidate with its verdict, in the order given, whether that is recalled or new."""
-        waiting: deque[tuple[Candidate, str]] = deque()
+        for candidate, verdict in self._verdicts(step, passed, work):
+            if self._slow and isinstance(verdict, Rejection) and verdict.timed_out:
+                yield candidate, self._slow.noted(_slow_key(passed, candidate))
+            else:
+                yield candidate, verdict
+
+    def _verdicts(
+        self,
+        step: Callable[[Any], Passed | Rejection],
+        passed: type[Passed],
+        work: Iterable[tuple[Candidate, object]],
+    ) -> Iterator[tuple[Candidate, Passed | Rejection]]:
+        waiting: deque[tuple[Candidate, str, Any]] = deque()
 
         def unknown() -> Iterator[object]:
             for candidate, argument in work:
@@ -64,20 +79,26 @@ class Checker:
                 key = short_hash(
                     passed.__name__, self._conditions, hash_files(candidate.program.files), roles
                 )
-                waiting.append((candidate, key))
-                if self._journal.recall(key) is None:
+                is_listed = self._slow and _slow_key(passed, candidate) in self._slow.listed
+                stored = plain(TOO_SLOW) if is_listed else self._journal.recall(key)
+                waiting.append((candidate, key, stored))
+                if stored is None:
                     yield argument
 
         def recalled() -> Iterator[tuple[Candidate, Passed | Rejection]]:
-            while waiting and (stored := self._journal.recall(waiting[0][1])) is not None:
+            while waiting and (stored := waiting[0][2]) is not None:
                 is_rejection = "reason" in stored
                 verdict = Rejection(**stored) if is_rejection else structured(stored, passed, "The journal")
                 yield waiting.popleft()[0], verdict
 
         for verdict in self._workers.map(step, unknown()):
             yield from recalled()
-            candidate, key = waiting.popleft()
+            candidate, key, _ = waiting.popleft()
             if not (isinstance(verdict, Rejection) and verdict.doubt):
                 self._journal.note(key, plain(verdict))
             yield candidate, verdict
         yield from recalled()
+
+
+def _slow_key(passed: type, candidate: Candidate) -> str:
+    return short_hash(passed.__name__, hash_files(candidate.program.files))

@@ -20,7 +20,7 @@ from traceeval.corpus.writer import short_hash
 from traceeval.errors import TraceEvalError, UnavailableError
 from traceeval.graph import CallGraph, Edge
 from traceeval.index import ProgramIndex
-from traceeval.sandbox import Outcome, Sandbox, pool
+from traceeval.sandbox import Limits, Outcome, Sandbox, pool
 from traceeval.tracing.result import Trace
 from traceeval.tracing.settings import RunSettings
 from traceeval.tracing.witness import witness_in_full
@@ -72,6 +72,8 @@ class Rejection:
     detail: str = ""
     doubt: str = ""
     """Why the machine, and not the program, may be to blame. Such a verdict is never remembered."""
+    timed_out: bool = False
+    """Whether a run was stopped by the clock, so that a faster machine might have another verdict."""
 
 
 @attrs.frozen
@@ -164,8 +166,14 @@ def _verdict(task: Task, step: Callable[[], Passed], *, is_retry: bool = False) 
 def _rejection(task: Task, reason: str, detail: str, trace: Trace | None) -> Rejection:
     if reason in _OF_THE_GRAPH_ALONE:
         return Rejection(reason, detail)
+    return rejection_of_run(reason, detail, task.settings.limits, trace)
+
+
+def rejection_of_run(reason: str, detail: str, limits: Limits, trace: Trace | None) -> Rejection:
+    """Turns a program away, and says what part the machine may have had in that."""
     machine.require_room()
-    return Rejection(reason, detail, machine.doubt(task.settings.limits, trace))
+    timed_out = trace is not None and trace.outcome is Outcome.TIMEOUT
+    return Rejection(reason, detail, machine.doubt(limits, trace), timed_out)
 
 
 def _scout(task: Task) -> Scouted:

@@ -16,7 +16,8 @@ Made = TypeVar("Made")
 class Novelty:
     """Remembers the library edges of the accepted instances of one source."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, families_only: bool = False) -> None:
+        self.families_only = families_only
         self._signatures: set[str] = set()
         self._accepted: list[frozenset[Edge]] = []
 

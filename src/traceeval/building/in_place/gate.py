@@ -59,7 +59,7 @@ def confirm_alone(
 
 def _objection(seen: WitnessedTest) -> Rejection | None:
     if seen.verdict in ("timeout", "untraced"):
-        return Rejection(OF_VERDICT[seen.verdict], seen.detail)
+        return Rejection(OF_VERDICT[seen.verdict], seen.detail, timed_out=seen.verdict == "timeout")
     if seen.verdict != "passed":
         return Rejection(FAILS_ALONE, seen.detail)
     return Rejection(OF_INFLUENCE[seen.influences[0]]) if seen.influences else None
@@ -67,7 +67,8 @@ def _objection(seen: WitnessedTest) -> Rejection | None:
 
 def _disagreement(first: WitnessedTest, later: WitnessedTest, *, is_probe: bool) -> Rejection | None:
     if later.verdict != "passed":
-        return Rejection(reasons.UNSTABLE if is_probe else reasons.SECOND_ENGINE_FAILED, later.detail)
+        reason = reasons.UNSTABLE if is_probe else reasons.SECOND_ENGINE_FAILED
+        return Rejection(reason, later.detail, timed_out=later.verdict == "timeout")
     if changes := changes_between(CallGraph(first.edges or (), first.entered), later):
         return Rejection(reasons.UNSTABLE if is_probe else reasons.ENGINES_DISAGREE, changes)
     if is_probe and (later.parameters, later.reads) != (first.parameters, first.reads):

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import islice
 
 from traceeval.backend import SuiteTest, WitnessedTest
 from traceeval.backend.reasons import TOO_LONG
@@ -35,6 +36,7 @@ class Harvest:
         confirm: Confirm,
         reject: Callable[[SuiteTest, Rejection], None],
         changes: Changes | None = None,
+        families_only: bool = False,
     ) -> None:
         self._maker, self._log, self._confirm, self._reject = maker, log, confirm, reject
         self._codebase = maker.scissors.codebase
@@ -43,8 +45,11 @@ class Harvest:
         library = (node for node in maker.suite.nodes if node.name in self._codebase.library)
         self._changed = changes.functions(code, library) if changes else None
         self._tests = {test.id: test for test in log.tests}
-        self._novelty = Novelty()
+        self._novelty = Novelty(families_only=families_only)
         self._left_over: deque[Run] = deque()
+        self._due: list[SuiteTest] = []
+        """The members of the families that there is room for, if none of them fails."""
+        self._verdicts: dict[SuiteTest, Isolated | Rejection] = {}
 
     def families(self, held: Collection[str], room: Callable[[], int]) -> Iterator[list[Member]]:
         """Each family, and then each lone instance. The corpus already has the tests whose ids are `held`.
@@ -56,10 +61,14 @@ class Harvest:
             self._accept(run)
         fresh = [[run for run in group if run.name not in held] for group in groups]
         drafts = families.draft_families(fresh, self._maker.scissors, self._maker.budget)
+        members = (self._tests[run.name] for draft in drafts for run in draft.members)
+        self._due = list(islice(members, room()))
         yield from families_first(drafts, room, self._left_over, self._family, self._lone)
 
     def _lone(self, run: Run) -> list[Member]:
-        if self._is_new(run, alone=True) and self._may_fit(run):
+        if self._novelty.families_only:
+            self._reject(self._tests[run.name], Rejection(reasons.NO_FAMILY))
+        elif self._is_new(run, alone=True) and self._may_fit(run):
             for test in self._labelled([run]):
                 if self._is_new(test.run, alone=True):
                     return self._cut([test])
@@ -83,7 +92,9 @@ class Harvest:
 
     def _objection(self, witnessed: WitnessedTest) -> Rejection | None:
         if witnessed.verdict != "passed":
-            return Rejection(OF_VERDICT[witnessed.verdict], witnessed.detail)
+            return Rejection(
+                OF_VERDICT[witnessed.verdict], witnessed.detail, timed_out=witnessed.verdict == "timeout"
+            )
         if witnessed.test.file in self._library_files:
             return Rejection(IN_LIBRARY)
         reason = too_little(witnessed.edges or (), self._codebase.library)
@@ -119,8 +130,13 @@ class Harvest:
         return []
 
     def _labelled(self, runs: Sequence[Run]) -> Iterator[Labelled]:
-        for test, verdict in self._confirm([self._tests[run.name] for run in runs], self._screen).items():
-            if isinstance(verdict, Rejection):
+        tests = [self._tests[run.name] for run in runs]
+        if any(test not in self._verdicts for test in tests):
+            # Most of the cost is starting the runner, so the file's later families come along.
+            batch = dict.fromkeys([*tests, *(test for test in self._due if test.file == tests[0].file)])
+            self._verdicts |= self._confirm([one for one in batch if one not in self._verdicts], self._screen)
+        for test in tests:
+            if isinstance(verdict := self._verdicts[test], Rejection):
                 self._reject(test, verdict)
             else:
                 yield self._maker.label(verdict)

@@ -19,7 +19,6 @@ from traceeval.building.in_place.harvest import Harvest
 from traceeval.building.in_place.inputs import Inputs
 from traceeval.building.in_place.members import FamilyMaker, Member
 from traceeval.building.in_place.projects import StoredSuite, store_project, without_secrets
-from traceeval.building.in_place.reasons import OF_VERDICT
 from traceeval.building.options import BuildOptions
 from traceeval.building.storage.rejections import Rejections
 from traceeval.building.storage.stored_instances import StoredInstances
@@ -42,6 +41,9 @@ from traceeval.source.copying import source_digest
 DEFAULT_MAX_LINES = 3000
 GENERATOR = "in place"
 _UNLIMITED = 1 << 30
+_TESTS_PER_PLACE, _FEWEST_TESTS = 20, 300
+_MOST_HUNG = 2
+"""In one file. Its other tests are then likely to wait for the same thing, such as the network."""
 
 
 class InPlaceLanguageBuild:
@@ -68,11 +70,13 @@ class InPlaceLanguageBuild:
         self._rejections = Rejections(source.origin.name, options.log)
         self._logs: list[Path] = []
         self._limit = _UNLIMITED
-        suites = self._set_up(
-            cleanup.enter_context(
-                suites_of(self._source, language, options.settings, command=options.test_command)
-            )
+        self._slow: set[str] = set()
+        self._rejected: set[SuiteTest] = set()
+        wanted = (
+            suites_of(self._source, language, options.settings, command=options.test_command, again=facts)
+            for facts in options.suites or (None,)
         )
+        suites = self._set_up(chain.from_iterable(map(cleanup.enter_context, wanted)))
         first = next(suites, None)
         self._suites = chain([first], suites) if first else None
         if first and language not in installed().cutters:
@@ -120,7 +124,8 @@ class InPlaceLanguageBuild:
             log.unlink(missing_ok=True)
         environment = self._options.settings.environments.get(self.language)
         runtime = installed().tracer(self.language).runtime(environment) if self.has_candidates else ""
-        return self._stored.summarize(runtime, fingerprint, self._rejections.counts)
+        summary = self._stored.summarize(runtime, fingerprint, self._rejections.counts)
+        return attrs.evolve(summary, slow=tuple(sorted(self._slow)))
 
     def _set_up(self, found: Iterator[Suite | Skipped]) -> Iterator[Suite]:
         for suite in found:
@@ -136,8 +141,7 @@ class InPlaceLanguageBuild:
         """Pauses whenever the cap is reached."""
         while self._room() <= 0:
             yield True
-        for suite in self._suites or ():
-            harvest = self._harvest(suite)
+        for suite, harvest in ((one, each) for one in self._suites or () for each in self._harvests(one)):
             stored = None
             with progress(None, self._source.origin.name, total=self._options.limit, unit="instance") as bar:
                 for members in harvest.families(self._stored.tests, self._room):
@@ -154,16 +158,28 @@ class InPlaceLanguageBuild:
     def _room(self) -> int:
         return self._limit - self.count
 
-    def _harvest(self, suite: Suite) -> Harvest:
-        options, registry = self._options, installed()
+    def _harvests(self, suite: Suite) -> Iterator[Harvest]:
+        """Under a cap, a large suite's first files are tried before the rest is run."""
+        options = self._options
         name = log_name(
             suite, source_digest(self._source), options.settings, options.tests, options.test_command
         )
         self._logs.append(self._writer.work / name)
         log = SuiteLog(self._logs[-1], suite.nodes)
-        run_together(suite, options.tests, options.settings, log)
-        for problem in log.problems:
-            self._reject_as(problem, Rejection(problem.reason, problem.detail))
+        first = max(_TESTS_PER_PLACE * options.limit, _FEWEST_TESTS) if options.limit else None
+        for enough in (first, None):
+            known = set(log.tests), list(log.problems)
+            run_together(suite, options.tests, options.settings, log, most_hung=_MOST_HUNG, enough=enough)
+            for problem in log.problems:
+                if problem not in known[1]:
+                    self._reject_as(problem, Rejection(problem.reason, problem.detail))
+            if enough == first or log.tests.keys() != known[0]:
+                yield self._harvest(suite, log, name)
+            if log.is_complete or enough is None:
+                return
+
+    def _harvest(self, suite: Suite, log: SuiteLog, name: str) -> Harvest:
+        options, registry = self._options, installed()
         codebase = Codebase(suite.code, suite.nodes, suite.test_files, registry.cutters[self.language])
         with pool.borrow(options.settings.limits, confine=options.settings.confine) as sandbox:
             had = sandbox.confinement_for(Access.SUITE)
@@ -175,7 +191,8 @@ class InPlaceLanguageBuild:
             options.max_lines or DEFAULT_MAX_LINES,
             had,
         )
-        return Harvest(maker, log, partial(self._confirm, suite, name), self._reject, self._source.changes)
+        confirm = partial(self._confirm, suite, name)
+        return Harvest(maker, log, confirm, self._reject, self._source.changes, options.families_only)
 
     def _confirm(
         self, suite: Suite, conditions: str, tests: Sequence[SuiteTest], screen: Screen
@@ -204,13 +221,17 @@ class InPlaceLanguageBuild:
             )
 
     def _reject(self, test: SuiteTest, rejection: Rejection) -> None:
+        if test in self._rejected:
+            return
+        self._rejected.add(test)
+        if rejection.timed_out:
+            self._slow.add(test.id)
         self._reject_as(Skipped(reason=rejection.reason, file=test.file, test=test.id), rejection)
 
     def _reject_as(self, skipped: Skipped, rejection: Rejection) -> None:
         if rejection.detail:
             machine.require_room()
-            timed_out = rejection.reason == OF_VERDICT["timeout"]
-            doubt = machine.doubt(self._options.settings.limits, None, timed_out=timed_out)
+            doubt = machine.doubt(self._options.settings.limits, None, timed_out=rejection.timed_out)
             rejection = attrs.evolve(rejection, doubt=doubt)
         self._rejections.add(skipped, rejection)
 

@@ -57,13 +57,18 @@ def store_project(writer: Writer, source: Source, suite: StoredSuite) -> InPlace
     return stored
 
 
+def read_suite(path: Path) -> StoredSuite:
+    """Reads the facts that `store_project` saved."""
+    return structured(read_stored(path, FORMAT), StoredSuite, str(path))
+
+
 @contextlib.contextmanager
 def stored_project(root: Path, stored: InPlace) -> Iterator[tuple[Source, StoredSuite]]:
     """Unpacks the project into a temporary folder."""
     for path in (stored.project, stored.suite):
         if not is_own_file(root, path):
             raise InputError(f"{root} lacks {path}, which its test needs; restore it, or build again.")
-    suite = structured(read_stored(root / stored.suite, FORMAT), StoredSuite, str(root / stored.suite))
+    suite = read_suite(root / stored.suite)
     with tempfile.TemporaryDirectory(prefix="traceeval-source-") as scratch:
         unpack(root / stored.project, Path(scratch), name=str(root / stored.project))
         yield Source(Path(scratch), list_source(Path(scratch)), suite.origin), suite

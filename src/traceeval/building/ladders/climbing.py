@@ -9,7 +9,7 @@ import attrs
 
 from traceeval.backend import Candidate, LoopWriter, Program, RunOptions
 from traceeval.backend.registry import installed
-from traceeval.building.gate import gate, machine, reasons
+from traceeval.building.gate import gate, reasons
 from traceeval.building.gate.gate import RejectedError, Rejection
 from traceeval.building.gate.logs import NOT_REPEATABLE
 from traceeval.building.ladders.drafts import Drafts, with_turns
@@ -59,6 +59,8 @@ class Climb:
     program: Program
     edges: frozenset[Edge]
     settings: RunSettings
+    is_pinned: bool = False
+    """Whether a manifest vouches for the result, which must then not be a second try after a timeout."""
 
     def files(self, *roles: Role) -> dict[str, bytes]:
         """Returns the original's files that have one of these roles."""
@@ -89,6 +91,8 @@ def from_own_driver(climb: Climb) -> Rungs | Rejection:
         try:
             trial = _trial(climb, program, wanted)
         except RejectedError as error:
+            if climb.is_pinned and error.reason == _TIMED_OUT:
+                return _rejection(climb, error)
             # An input may make the library go on for ever, but if fewer inputs do too, the test is slow.
             if error.reason in (TURN_TOO_LONG, _TIMED_OUT) and (hung := hung + 1) == _MOST_HUNG:
                 return _rejection(climb, error)
@@ -209,8 +213,7 @@ def _run(climb: Climb, draft: Program, turns: int, most: int, rung: int = _TRIAL
 
 
 def _rejection(climb: Climb, error: RejectedError) -> Rejection:
-    machine.require_room()
-    return Rejection(error.reason, error.detail, machine.doubt(climb.settings.limits, error.trace))
+    return gate.rejection_of_run(error.reason, error.detail, climb.settings.limits, error.trace)
 
 
 def _instance(

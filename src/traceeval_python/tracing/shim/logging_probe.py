@@ -104,6 +104,11 @@ class LoggingProbe:
             self._sites.setdefault(placeholder_of(name), site)
 
     def compile(self, tree: ast.Module, filename: str, module: str, functions: list[Definition]) -> CodeType:
+        return self.bind(self.instrument(tree, filename, module, functions), filename, module, [])
+
+    @staticmethod
+    def instrument(tree: ast.Module, filename: str, module: str, functions: list[Definition]) -> CodeType:
+        """The code with a placeholder for each node, which can be stored."""
         hand_over_generators(tree)
         quoted = quoted_annotations(tree)
         for function in functions:
@@ -116,10 +121,12 @@ class LoggingProbe:
                     ast.Or(), [method_call(placeholder, "enter", [], at), syntax.body], **at
                 )
         _insert_call(tree.body, placeholder_of(module), "load")
-        code = compile(tree, filename, "exec", dont_inherit=True)
-        return self._bound(code, self._sites[placeholder_of(module)])
+        return compile(tree, filename, "exec", dont_inherit=True)
 
-    def _bound(self, code: CodeType, around: Site) -> CodeType:
+    def bind(self, code: CodeType, filename: str, module: str, names: list[str]) -> CodeType:
+        return self._bound(code, filename, self._sites[placeholder_of(module)])
+
+    def _bound(self, code: CodeType, filename: str, around: Site) -> CodeType:
         """Swaps placeholders for their sites. Code with none of its own belongs to the code around it."""
         own = next((self._sites[c] for c in code.co_consts if type(c) is bytes and c in self._sites), None)
         site = own or around
@@ -127,10 +134,11 @@ class LoggingProbe:
         def bound(value: Any) -> Any:
             if type(value) is bytes and (value == ADOPTER or value in self._sites):
                 return site
-            return self._bound(value, site) if type(value) is CodeType else value
+            return self._bound(value, filename, site) if type(value) is CodeType else value
 
         has_a_call = own is not None or code.co_name == generator_expressions.CODE_NAME
-        return code.replace(co_consts=(*map(bound, code.co_consts), site if has_a_call else _Part(site)))
+        constants = (*map(bound, code.co_consts), site if has_a_call else _Part(site))
+        return code.replace(co_consts=constants, co_filename=filename)
 
     def start(self, sources: list[bytes]) -> None:
         observers.hide_shim_from(sources)

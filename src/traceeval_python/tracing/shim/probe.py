@@ -43,10 +43,10 @@ class Probe:
 
     def compile(self, tree: ast.Module, filename: str, module: str, functions: list[Definition]) -> CodeType:
         names = [function.name for function in functions]
-        return self.bind(self.instrument(tree, filename, functions), filename, module, names)
+        return self.bind(self.instrument(tree, filename, module, functions), filename, module, names)
 
     @staticmethod
-    def instrument(tree: ast.Module, filename: str, functions: list[Definition]) -> CodeType:
+    def instrument(tree: ast.Module, filename: str, module: str, functions: list[Definition]) -> CodeType:
         """The code with a placeholder for each node, which can be stored."""
         has_lambda = any(isinstance(function.syntax, ast.Lambda) for function in functions)
         quoted = quoted_annotations(tree) if has_lambda else set()

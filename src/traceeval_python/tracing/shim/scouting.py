@@ -5,6 +5,7 @@ import os
 from types import CodeType
 
 from .loading import Engine, SourceFile
+from .logging_probe import LoggingProbe
 from .naming import Namer, module_name
 from .probe import Probe
 from .report import COMPILED_FILE
@@ -20,7 +21,7 @@ class ScoutedFile(SourceFile):
         super().__init__(folder, path, source)
         self._place = place
         self._stored: tuple[list[str], bytes] | None = marshal.loads(stored) if stored else None
-        self._probe: Probe | None = None
+        self._probe: Probe | LoggingProbe | None = None
 
     def parse(self, namer: Namer) -> None:
         if self._stored is None:
@@ -30,14 +31,15 @@ class ScoutedFile(SourceFile):
         return self._stored[0] if self._stored else super().names()
 
     def compile(self, engine: Engine) -> None:
-        assert isinstance(engine, Probe)
+        assert isinstance(engine, Probe | LoggingProbe)
         self._probe = engine
         if self._stored is None:
             super().compile(engine)
 
     def _compiled(self, engine: Engine) -> CodeType:
         assert self.tree is not None
-        unbound = Probe.instrument(self.tree, self.filename, self.functions)
+        assert self._probe is not None
+        unbound = self._probe.instrument(self.tree, self.filename, module_name(self.path), self.functions)
         self._stored = self.names(), marshal.dumps(unbound)
         # A run may be stopped at any moment, and must leave no half of a file.
         with open(f"{self._place}.new", "wb") as stream:
