@@ -36,7 +36,7 @@ assert run.summary().f1 == 1
 
 
 def steps(folder: Path) -> dict[str, tuple[object, ...]]:
-    """In an order that works: `export` needs `split`, and `resume`, `report` and `page` need `eval`."""
+    """In an order that works: `export` needs `split`, and `resume` and the reports need `eval`."""
     corpus, run, command = folder / "corpus", folder / "run", ("-m", "traceeval")
     asking = ("-c", INSTANT_MODEL, corpus, run, folder / "replies.json", REPLY)
     return {
@@ -46,6 +46,7 @@ def steps(folder: Path) -> dict[str, tuple[object, ...]]:
         "eval": asking,
         "resume": asking,
         "report": (*command, "report", run),
+        "alone": (*command, "report", run, "--no-baselines"),
         "page": (*command, "report", run, "-o", folder / "report.html"),
         "datasheet": (*command, "datasheet", corpus),
     }

@@ -86,8 +86,10 @@ class CallGraph:
     def to_dict(self) -> dict[str, list[str]]:
         """The layout of `callgraph.json`: every node is a key, and everything is sorted."""
         callees: dict[str, list[str]] = {node: [] for node in sorted(self.nodes)}
-        for caller, callee in sorted(self.edges):
+        for caller, callee in self.edges:
             callees[caller].append(callee)
+        for own in callees.values():
+            own.sort()
         return callees
 
     def to_networkx(self) -> "networkx.DiGraph[str]":

@@ -1,3 +1,4 @@
+import json
 import sys
 
 import pytest
@@ -158,3 +159,16 @@ def test_the_papers_parser_cleans_nothing():
     first = [("main", name) for name in ("`b`", "C:m(int, Map<K, V>)", "d>", "e.")]
     assert parse_paper_reply(reply, NODES) == (*first, ("main.g", "f"), ("main.g", "f"))
     assert parse_paper_reply(f"{JSON}\n{'1' * 5000}. a", NODES) is None
+
+
+_ODD_NODES = ["main", "a.<lambda1>", 'b["{"]', "c\\d", "none", "2", "caf\u00e9"]
+_ODD_NAMES = st.sampled_from([*_ODD_NODES, "`main`", "1", "other", ""])
+
+
+@given(
+    st.dictionaries(_ODD_NAMES, st.lists(_ODD_NAMES | st.none(), max_size=3) | _ODD_NAMES, max_size=3),
+    st.sampled_from([None, 2]),
+)
+def test_plain_json_is_read_as_it_is_among_prose(graph, indent):
+    written = json.dumps({"main": ["2"]} | graph, indent=indent)
+    assert parse_reply(written, _ODD_NODES) == parse_reply(f"Here it is.\n{written}", _ODD_NODES)

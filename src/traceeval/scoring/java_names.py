@@ -109,8 +109,15 @@ class JavaNames:
 
     @cached_property
     def _classes(self) -> set[str]:
-        owners = {node.partition(":")[0] for node in self._nodes}
-        return {name for owner in owners for name in _owners(owner)}
+        """`_owners` of all nodes. Most classes share their package, so each package is split only once."""
+        parts = [
+            owner.replace("$", ".").rpartition(".")
+            for owner in {node.partition(":")[0] for node in self._nodes}
+        ]
+        names = {own for _, _, own in parts}
+        for outer in {outer for outer, dot, _ in parts if dot}:
+            names.update(_owners(f"{outer}.")[:-1])
+        return names
 
     def _candidate(self, spelling: str) -> tuple[str, _Name]:
         return spelling if spelling in self._nodes else self._aliases[spelling], _parse(_tidy(spelling))

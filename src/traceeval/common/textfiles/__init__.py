@@ -12,11 +12,22 @@ from traceeval.errors import InputError
 
 StrPath = str | os.PathLike[str]
 
+_BLOCK = 1 << 16
+
 
 def read_bytes(path: StrPath) -> bytes:
-    """A file's content. For small files it takes a third of the time of `Path.read_bytes`."""
-    with io.FileIO(path) as stream:
-        return stream.readall()
+    """A file's content, with fewer system calls than `Path.read_bytes` makes."""
+    descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+    try:
+        blocks = []
+        while block := os.read(descriptor, _BLOCK):
+            blocks.append(block)
+        return b"".join(blocks)
+    except OSError as error:
+        error.filename = os.fspath(path)
+        raise
+    finally:
+        os.close(descriptor)
 
 
 def read_text(path: StrPath) -> str:

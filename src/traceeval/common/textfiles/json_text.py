@@ -19,6 +19,20 @@ _SLIPS = {
 }
 
 
+class _RepeatedKeyError(Exception):
+    pass
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        raise _RepeatedKeyError
+    return members
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats)
+
+
 def read_json(path: StrPath) -> Any:
     """Reads a JSON file, however it was saved. Raises `InputError`, with the line, if it is not valid."""
     return parse_json(read_text(path), str(path))
@@ -32,23 +46,19 @@ def parse_json(text: str, place: str, *, first_line: int = 1) -> Any:
         column = position - text.rfind("\n", 0, position)
         return f"at line {line}, column {column}"
 
-    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        members = dict(pairs)
-        if len(members) < len(pairs):
-            key, position = next(_repeated_keys(text))
-            raise InputError(f"{place} has the key {key!r} twice, {at(position)}; merge the two entries.")
-        return members
-
-    if not text.strip():
+    if not text or text.isspace():
         raise InputError(f"{place} is empty; it should hold JSON.")
     try:
-        return json.loads(text, object_pairs_hook=without_repeats)
+        return _DECODER.decode(text)
+    except _RepeatedKeyError:
+        key, position = next(_repeated_keys(text))
+        raise InputError(
+            f"{place} has the key {key!r} twice, {at(position)}; merge the two entries."
+        ) from None
     except json.JSONDecodeError as error:
         raise InputError(f"{place} {_fault(error)} {at(error.pos)}; repair it or write it again.") from None
     except RecursionError:
         raise InputError(f"{place} is nested too deeply to be one of our files; check the path.") from None
-    except InputError:
-        raise
     except ValueError:
         raise InputError(
             f"{place} holds a number of thousands of digits; repair it or write it again."

@@ -1,5 +1,6 @@
 """The default parser: finds the final answer in a reply, whatever its layout."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -15,6 +16,7 @@ _ANSWER_HEADING = re.compile(
 _LINE_END = re.compile(r"[ \t`.]*+(?:[\r\n]|\Z)")
 _GAP = re.compile(r"[\s,]*+")
 _LOOK_BACK = 8
+_AS_PAIRS = json.JSONDecoder(object_pairs_hook=tuple)
 
 
 def parse_reply(reply: str, nodes: Sequence[str] = ()) -> tuple[Edge, ...] | None:
@@ -36,6 +38,8 @@ def final_parts(reply: str) -> list[str]:
 
 
 def _read(text: str, names: Names, alone: bool) -> list[Edge] | None:
+    if (plain := _as_asked(text, names)) is not None:
+        return plain
     # Where each node has a heading of its own, a last `none` is about that node only.
     if alone and text.strip() and names.means_no_calls(text) and any(map(str.isalpha, text)):
         return []
@@ -53,6 +57,19 @@ def _read(text: str, names: Names, alone: bool) -> list[Edge] | None:
         strangers = [found for found in objects if found.whole and _has_only_lists(found)]
         return _edges(strangers[-1:], names) if strangers else None
     return edges
+
+
+def _as_asked(text: str, names: Names) -> list[Edge] | None:
+    """The edges of the commonest answer, read in one step: only a JSON object, with only the nodes' names."""
+    try:
+        entries = _AS_PAIRS.decode(text)
+        if type(entries) is tuple and all(key in names.nodes and type(each) is list for key, each in entries):
+            edges = [(caller, callee) for caller, callees in entries for callee in callees]
+            if edges and names.nodes.issuperset([callee for _, callee in edges]):
+                return edges
+    except (ValueError, TypeError, RecursionError):
+        pass
+    return None
 
 
 def _is_about_the_program(found: FoundObject, text: str, names: Names) -> bool:
