@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from traceeval.errors import InputError
-from traceeval.models import pretrained
+from traceeval.models import cpu, pretrained
 from traceeval.models.checkpoints import Checkpoint, find_checkpoint, first_line
 from traceeval.models.model import Model, import_extra
 from traceeval.models.records import Ending, Message, Reply, Request, Settings
@@ -57,7 +57,7 @@ class _Generator:
         self._torch = import_extra("torch", "hf")
         self._settings = settings
         try:
-            self._network = pretrained.load_network(checkpoint, **_placing(self._torch)).eval()
+            self._network = _load(self._torch, checkpoint).eval()
             self._tokenizer = pretrained.load_tokenizer(checkpoint)
         except pretrained.LOADING_ERRORS as error:
             raise InputError(
@@ -167,7 +167,11 @@ class _Generator:
         return rows
 
 
-def _placing(torch: Any) -> dict[str, Any]:
-    on_gpu = torch.cuda.is_available() or torch.backends.mps.is_available()
-    # Half precision is slow on most CPUs.
-    return {"device_map": "auto", "dtype": "auto"} if on_gpu else {"dtype": torch.float32}
+def _load(torch: Any, checkpoint: Checkpoint) -> Any:
+    if torch.cuda.is_available() or torch.backends.mps.is_available():
+        return pretrained.load_network(checkpoint, device_map="auto", dtype="auto")
+    if not cpu.uses_bf16():
+        return pretrained.load_network(checkpoint, dtype=torch.float32)
+    network = pretrained.load_network(checkpoint, dtype=torch.bfloat16)
+    cpu.speed_up_attention(network)
+    return network

@@ -7,6 +7,7 @@ from typing import Any
 
 from traceeval.common.progress import note, progress
 from traceeval.errors import InputError, TraceEvalError
+from traceeval.models import cpu
 from traceeval.models.checkpoints import Checkpoint, first_line
 from traceeval.models.pretrained import load_network
 from traceeval.training.folder import OutputFolder, Record, write_record
@@ -37,7 +38,7 @@ def make_trainer(
     torch, trl, datasets = library("torch"), library("trl"), library("datasets")
     cuda = torch.cuda.is_available()
     on_cpu = not cuda and not torch.backends.mps.is_available()
-    bf16 = cuda and torch.cuda.is_bf16_supported(including_emulation=False)
+    bf16 = cpu.uses_bf16() if on_cpu else cuda and torch.cuda.is_bf16_supported(including_emulation=False)
     seed, alone = record["plan"]["seed"], record["plan"]["processes"] == 1
     # Before the network is loaded, so that DeepSpeed and FSDP can shard it as it comes in.
     arguments = trl.SFTConfig(
@@ -71,6 +72,8 @@ def make_trainer(
     library("transformers").set_seed(seed)
     with loading(checkpoint):
         network = load_network(checkpoint, **placing)
+    if on_cpu and bf16:
+        cpu.speed_up_attention(network)
     adapter = library("peft").LoraConfig(
         task_type="CAUSAL_LM",
         r=recipe.rank,
