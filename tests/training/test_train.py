@@ -15,6 +15,7 @@ from tests.answering.helpers import LIBRARY, PERFECT
 from tests.support import command, spawn, wait_until
 from tests.training.helpers import add_instance, write_splits
 from traceeval.models.checkpoints import TRAINING_FILE, find_checkpoint
+from traceeval.models.cpu import PRECISION_VARIABLE
 from traceeval.training import graph_reward, reward_rows, train, tuning
 from traceeval.training.tokens import IGNORED, Encoder
 
@@ -110,10 +111,13 @@ def test_a_trained_model_loads_answers_and_stops(base, corpus, tmp_path, method)
     assert find_checkpoint(str(model)).fingerprint == weights
 
 
-def test_the_loss_covers_the_answer_and_its_end_and_nothing_is_cut(base, corpus, tmp_path, trainers):
+def test_the_loss_covers_the_answer_and_its_end_and_nothing_is_cut(
+    base, corpus, tmp_path, trainers, monkeypatch
+):
     import torch
     import trl
 
+    monkeypatch.setenv(PRECISION_VARIABLE, "fp32")
     add_instance(corpus, "long_0", library="x" * 1500)
     add_instance(corpus, "longer_0", library="x" * 2500)
     write_splits(corpus, train=["a_0", "long_0", "longer_0"])
@@ -139,6 +143,46 @@ def test_the_loss_covers_the_answer_and_its_end_and_nothing_is_cut(base, corpus,
             assert compute_loss(trainer, trainer.model, dict(batch), **twice).item() == pytest.approx(
                 expected / 2, rel=1e-4
             )
+
+
+@pytest.mark.parametrize("full", [False, True])
+def test_a_cpu_learns_in_bf16_as_in_fp32_and_keeps_what_learns_in_fp32(
+    base, corpus, tmp_path, trainers, monkeypatch, full
+):
+    import torch
+
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    monkeypatch.setattr("torch.backends.mps.is_available", lambda: False)
+    losses = {}
+    for precision in ("fp32", "bf16"):
+        monkeypatch.setenv(PRECISION_VARIABLE, precision)
+        recipe = QUICK | {"max_steps": 10, "learning_rate": 0.01, "full": full}
+        record = train(corpus, f"hf:{base}", tmp_path / precision, **recipe)
+        assert record["precision"] == precision
+        losses[precision] = record["losses"]
+    assert losses["bf16"] != losses["fp32"]
+    assert losses["bf16"] == pytest.approx(losses["fp32"], rel=0.05)
+    types = {(each.requires_grad, each.dtype) for each in trainers[1].model.parameters()}
+    assert types == {(True, torch.float32)} | (set() if full else {(False, torch.bfloat16)})
+
+
+def test_rewritten_examples_are_taught_if_they_still_score_one(base, corpus, tmp_path, trainers):
+    def replying(text):
+        return lambda instance, _: [
+            {"role": "user", "content": instance.repository},
+            {"role": "assistant", "content": text},
+        ]
+
+    reordered = '{"main": ["lib.f"], "lib.f": ["lib.g"]}'
+    model = tmp_path / "model"
+    train(corpus, f"hf:{base}", model, rewrite=replying(reordered), **QUICK)
+    taught = trainers[0].processing_class.decode(trainers[0].train_dataset[0]["input_ids"])
+    assert taught == f"user: a{END}\nassistant: {reordered}{END}"
+    assert "does not apply" in (model / "README.md").read_text()
+    with pytest.raises(traceeval.TraceEvalError, match="another rewrite"):
+        train(corpus, f"hf:{base}", model, **QUICK)
+    with pytest.raises(traceeval.TraceEvalError, match="python/a_0 does not score 1"):
+        train(corpus, f"hf:{base}", tmp_path / "wrong", rewrite=replying('{"main": ["lib.f"]}'), **QUICK)
 
 
 def test_several_gpus_with_no_launcher_are_refused(base, corpus, tmp_path, monkeypatch):
@@ -201,7 +245,9 @@ def test_a_reply_ends_once_with_the_token_that_closes_a_turn(base, tmp_path):
     assert Encoder(find_checkpoint(str(model)), 99).reply("a")[-1] == 1
 
 
-def test_a_killed_training_ends_as_one_that_was_left_alone(base, corpus, tmp_path):
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_a_killed_training_ends_as_one_that_was_left_alone(base, corpus, tmp_path, monkeypatch, precision):
+    monkeypatch.setenv(PRECISION_VARIABLE, precision)
     (template := tmp_path / "prompt.txt").write_text("$sources")
     flags = ("--model", f"hf:{base}", "--template", template, "--max-steps", 60, "--accumulate", 2)
     killed, whole = tmp_path / "killed", tmp_path / "whole"

@@ -20,7 +20,7 @@ Evaluate it from this folder, under the prompt that it was trained with:
 ```
 traceeval eval CORPUS --model hf:.{flags} -o RUN
 ```
-
+{rewritten}
 A score on the `repositories` below flatters it. Their licences and the base model's may bind its use.
 
 ## Training
@@ -29,6 +29,7 @@ A score on the `repositories` below flatters it. Their licences and the base mod
 {facts}
 ```
 """
+_REWRITTEN = "\nIts examples went through the `rewrite` named below, which that command does not apply.\n"
 
 
 def model_card(record: Record) -> str:
@@ -50,7 +51,12 @@ def model_card(record: Record) -> str:
         prompt.get("examples") and f" --examples {prompt['examples']} --seed {prompt['examples_seed']}",
         prompt.get("template") and f" --template {TEMPLATE_FILE}",
     )
-    return _CARD.format(header=_yaml(header), flags="".join(filter(None, flags)), facts=_yaml(facts))
+    return _CARD.format(
+        header=_yaml(header),
+        flags="".join(filter(None, flags)),
+        rewritten=_REWRITTEN if "rewrite" in plan else "",
+        facts=_yaml(facts),
+    )
 
 
 def _yaml(fields: Record) -> str:

@@ -1,21 +1,25 @@
 """Turns examples into tokens and labels, in a file that is mapped rather than read into memory."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import attrs
 
+from traceeval.corpus.instance import Instance
 from traceeval.errors import InputError
 from traceeval.models import Message
 from traceeval.models.checkpoints import Checkpoint
 from traceeval.models.pretrained import end_tokens, fit_to_template, load_tokenizer, prompt_tokens
-from traceeval.training.examples import ExampleSet
+from traceeval.training.examples import Example, ExampleSet
 from traceeval.training.libraries import library, loading
 
 IGNORED = -100
 """The label of a token that the loss leaves out."""
+
+Rewrite = Callable[[Instance, list[Message]], list[Message]]
+"""From an instance and its example's messages, of which the last is the reply, to the messages to teach."""
 
 _ROWS_AT_ONCE = 128
 
@@ -34,7 +38,8 @@ class Census:
 class Encoder:
     """Gives a prompt the tokens that `eval` gives it, and ends a reply with a token that `eval` stops at."""
 
-    def __init__(self, checkpoint: Checkpoint, max_length: int) -> None:
+    def __init__(self, checkpoint: Checkpoint, max_length: int, rewrite: Rewrite | None = None) -> None:
+        self._rewrite = rewrite
         transformers = library("transformers")
         with loading(checkpoint):
             self.tokenizer = load_tokenizer(checkpoint)
@@ -72,7 +77,7 @@ class Encoder:
             contextlib.closing(chosen.examples(replies)) as examples,
         ):
             for example in examples:
-                prompt, reply = self.prompt(example.prompt), self.reply(example.reply)
+                prompt, reply = self._encode(example, chosen)
                 if (length := len(prompt) + len(reply)) > self.max_length:
                     chosen.left_out[too_long] += 1
                     continue
@@ -90,6 +95,16 @@ class Encoder:
             fix = "raise --max-length" if self._has_more_room else "use a model with a longer context"
             raise chosen.none_left(fix if chosen.left_out[too_long] else "")
         return census
+
+    def _encode(self, example: Example, chosen: ExampleSet) -> tuple[list[int], list[int]]:
+        if not self._rewrite:
+            return self.prompt(example.prompt), self.reply(example.reply)
+        instance, kind = example.instance, chosen.prompter.kind
+        *prompt, reply = self._rewrite(instance, example.messages)
+        parsed = chosen.prompter.parse_about(instance, reply["content"])
+        if parsed is None or kind.score(parsed, kind.gold_of(instance), "exact") != 1:
+            raise InputError(f"The rewritten reply for {instance.key} does not score 1; correct `rewrite`.")
+        return self.prompt(prompt), self.reply(reply["content"])
 
     def _after_a_reply(self) -> list[int]:
         if not self.tokenizer.chat_template:

@@ -20,7 +20,7 @@ from traceeval.training.examples import ExampleSet, describe
 from traceeval.training.folder import OutputFolder, Record, read_record, write_record
 from traceeval.training.recipe import Recipe
 from traceeval.training.teacher import FAILED
-from traceeval.training.tokens import Encoder
+from traceeval.training.tokens import Encoder, Rewrite
 from traceeval.training.trainer import check_devices, fit, make_trainer
 from traceeval.version import __version__
 
@@ -41,11 +41,13 @@ def is_leading() -> bool:
     return os.environ.get("RANK", "0") == "0"
 
 
-def train(corpus: Corpus | StrPath, model: str, output: StrPath, **options: Any) -> Record:
+def train(
+    corpus: Corpus | StrPath, model: str, output: StrPath, *, rewrite: Rewrite | None = None, **options: Any
+) -> Record:
     """Fine-tunes `hf:NAME` into the folder `output`, and gives the record that is stored with it.
 
     Calling again goes on from the latest checkpoint. The options are those of `traceeval train`, and
-    docs/training.md describes them.
+    docs/training.md describes them. `rewrite` changes each example's messages before they are taught.
     """
     recipe = Recipe(**{name: options.pop(name) for name in attrs.fields_dict(Recipe) if name in options})
     location = _location(model)
@@ -55,7 +57,7 @@ def train(corpus: Corpus | StrPath, model: str, output: StrPath, **options: Any)
     held_out = _held_out(corpus, chosen, recipe.validate, options) if recipe.validate else None
     libraries.require()
     checkpoint = find_checkpoint(location)
-    plan = _plan(checkpoint, chosen, recipe)
+    plan = _plan(checkpoint, chosen, recipe, rewrite)
     folder, leading = OutputFolder(Path(output).expanduser()), is_leading()
     with folder.claimed(leading=leading), naming(folder.path):
         if finished := folder.finished(plan):
@@ -63,7 +65,7 @@ def train(corpus: Corpus | StrPath, model: str, output: StrPath, **options: Any)
             folder.tidy()
             return finished
         check_devices(plan["processes"])
-        encoder = Encoder(checkpoint, recipe.max_length)
+        encoder = Encoder(checkpoint, recipe.max_length, rewrite)
         record = folder.prepared(plan, lambda: _prepare(checkpoint, encoder, chosen, held_out, folder))
         if leading:
             for sentence in chosen.selection.notes:
@@ -103,7 +105,7 @@ def _held_out(
     return ExampleSet(corpus, **options | changed)
 
 
-def _plan(checkpoint: Checkpoint, chosen: ExampleSet, recipe: Recipe) -> Record:
+def _plan(checkpoint: Checkpoint, chosen: ExampleSet, recipe: Recipe, rewrite: Rewrite | None) -> Record:
     """All that must stay the same for a training to be resumed, as it reads when it has been stored."""
     plan = {
         "model": checkpoint.location,
@@ -118,6 +120,8 @@ def _plan(checkpoint: Checkpoint, chosen: ExampleSet, recipe: Recipe) -> Record:
         "seed": chosen.options.seed,
         "processes": int(os.environ.get("WORLD_SIZE", 1)),
     }
+    if rewrite:
+        plan["rewrite"] = getattr(rewrite, "__name__", type(rewrite).__name__)
     return dict(json.loads(json.dumps(plan)))
 
 
