@@ -1,192 +1,211 @@
-"""Fine-tunes a small model on one core, and scores it before and after on repositories that it never saw.
+"""Fine-tunes a small model on one core, and scores it on repositories that it never saw.
 
-Usage: python benchmarks/finetune.py CORPUS -o FOLDER [--stop-before-test]
+Usage: python benchmarks/finetune.py CORPUS -o FOLDER [--tokens N] [--test]
 
-CORPUS has train, val and test splits, and renamed copies of the first two.
-Each step's result stays in FOLDER, so running again goes on.
-docs/training.md describes the design.
+CORPUS has train, val and test splits, and is only read. Each step's result stays in FOLDER, so running
+again goes on. Only --test asks about the test split. docs/training.md has the recipe and its budget.
 """
 
 import argparse
 import json
 import os
-import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+
+import attrs
+import finetune_programs as programs
+from finetune_messages import TEMPLATE, answer_from_entry, as_taught, without_prose
+from finetune_programs import Measured, lesson_tokens, measured, only, prompt_tokens
 
 import traceeval
 from traceeval import Corpus, Instance, Run
 from traceeval.answering.baselines import BASELINES
-from traceeval.answering.prompts import Prompter
+from traceeval.common.textfiles.whole import write_whole
 from traceeval.corpus.layout import VARIANT_MARK
+from traceeval.models import Reply, Request, Settings
 from traceeval.models.checkpoints import find_checkpoint
+from traceeval.models.local import LocalModel
 from traceeval.reporting import report, save
-from traceeval.reporting.figures import difference
+from traceeval.reporting.entries import Entry
+from traceeval.reporting.figures import contrast_difference, difference
 from traceeval.reporting.statistics import FN, FP, LIBRARY_FN, LIBRARY_FP, LIBRARY_TP, TP
 from traceeval.reporting.tally import Counts
 from traceeval.training import train
 from traceeval.training.tokens import Encoder
 
-NAMES_ONLY = (
-    "Nodes:\n$nodes\n\n"
-    'Which nodes call which when the program runs? Reply with only JSON: {"caller": ["callee", "another"]}'
-)
-WITH_SOURCE = f"$sources\n\n{NAMES_ONLY}"
-LEARNING_RATES = (3e-4, 1e-3)
+BLIND = "baseline:blind"
+TUNED = "tuned"
+LEAST_TEST_REPOSITORIES = 10
+LIBRARY_F1_TARGET = 0.25
+F1S = ("f1", "library_f1")
+RECIPE = ("model", "tokens", "stages", "learning_rate", "rank", "rename_every", "max_tokens", "seed")
+"""The flags that a folder is bound to, beside those that choose its questions."""
 
 
-def lists_library_first(instance: Instance) -> bool:
-    return instance.nodes[0] in (instance.library_nodes or ())
+class AskedWithoutProse(LocalModel):
+    """An `hf:` model that sees programs as `as_taught` shows them."""
+
+    def complete_batch(self, requests: Sequence[Request]) -> list[Reply]:
+        shortened = [attrs.evolve(each, messages=without_prose(each.messages)) for each in requests]
+        return super().complete_batch(shortened)
 
 
 class Experiment:
     def __init__(self, arguments: argparse.Namespace) -> None:
         self.arguments = arguments
         self.folder: Path = arguments.output
-        originals = traceeval.load(arguments.corpus).select(languages=arguments.languages)
-        self.corpus = originals.select(variants="renamed")
-        if len(self.corpus) == len(originals):
-            raise SystemExit("The corpus has no renamed copies; run `traceeval vary --kind renamed` on it.")
-        self.encoder = Encoder(find_checkpoint(arguments.model), max_length=10**6)
-        self._clock_file = self.folder / "cpu-seconds.json"
+        self.corpus = traceeval.load(arguments.corpus).select(languages=arguments.languages)
+        self.encoder = Encoder(find_checkpoint(arguments.model), programs.MOST_TOKENS)
         self.folder.mkdir(parents=True, exist_ok=True)
+        self._clock_file = self.folder / "cpu-seconds.json"
         self.clock = Counter(json.loads(self._clock_file.read_text()) if self._clock_file.exists() else {})
 
     @contextmanager
     def timed(self, step: str) -> Iterator[None]:
-        started = time.process_time()
+        started = sum(os.times()[:4])
         try:
             yield
         finally:
-            self.clock[step] += time.process_time() - started
-            self._clock_file.write_text(json.dumps(self.clock))
+            self.clock[step] += sum(os.times()[:4]) - started
+            write_whole(self._clock_file, json.dumps(self.clock).encode())
 
-    def prompt_tokens(self, instance: Instance, template: str = WITH_SOURCE) -> int:
-        return len(self.encoder.prompt(Prompter(template=template).messages(instance)))
+    def decided(
+        self, name: str, flags: Sequence[str], choose: Callable[[], list[Measured]]
+    ) -> list[Measured]:
+        """Chooses programs once for a folder, and refuses other flags from then on."""
+        path = self.folder / f"{name}.json"
+        settings = {flag: getattr(self.arguments, flag) for flag in ("languages", *flags)}
+        if not path.exists():
+            with self.timed("choosing and renaming"):
+                write_whole(path, json.dumps({"settings": settings, "programs": choose()}).encode())
+        stored = json.loads(path.read_text())
+        if stored["settings"] != settings:
+            raise SystemExit(f"{path} was made with {stored['settings']}; give those, or a new folder.")
+        return [Measured(*fields) for fields in stored["programs"]]
 
-    def answer_tokens(self, instance: Instance) -> int:
-        return len(self.encoder.reply(Prompter().ideal_answer(instance)))
+    def measure(self, split: str, tokens: Callable[[Instance], float]) -> list[Measured]:
+        """Tests in place are left out: they have rules of their own, and no renamed copies."""
+        return [measured(one, tokens(one)) for one in self.corpus.select(split=split) if not one.in_place]
 
-    def programs(self, split: str) -> Iterator[Instance]:
-        """Nodes are listed in sorted order, and a few libraries may all sort to one side of the driver.
+    def prompts(self, split: str) -> list[Measured]:
+        return self.measure(split, lambda one: prompt_tokens(one, self.encoder, programs.MOST_PROMPT_TOKENS))
 
-        A model then learns places in the list. So outside `test`, a renamed copy that sorts to the other
-        side stands in for its original.
-        """
-        chosen = self.corpus.select(split=split)
-        copies = {one.key: one for one in chosen if one.variant and split != "test"}
-        for original in (one for one in chosen if not one.variant):
-            copy = copies.get(f"{original.key}{VARIANT_MARK}renamed", original)
-            yield copy if lists_library_first(copy) != lists_library_first(original) else original
+    def lessons(self) -> list[Measured]:
+        budget, every = self.arguments.tokens, self.arguments.rename_every
+        candidates = self.measure("train", lambda one: lesson_tokens(one, self.encoder))
+        if not (chosen := programs.choose_lessons(candidates, budget)):
+            raise SystemExit("No program of the train split fits in the budget; raise --tokens.")
+        keys = [one.key for one in chosen]
+        copied = programs.copy_lessons(self.corpus, keys, keys[::every], self.folder / "lessons")
+        copies = {
+            one.key.rpartition(VARIANT_MARK)[0]: measured(one, lesson_tokens(one, self.encoder))
+            for one in copied
+            if one.variant
+        }
+        lessons = []
+        for original in chosen:
+            copy = copies.get(original.key, original)
+            lesson = copy if copy.tokens <= programs.MOST_TOKENS else original
+            if lesson.tokens <= budget:
+                budget -= lesson.tokens
+                lessons.append(lesson)
+        return lessons
 
-    def shortest(
-        self, split: str, length: Callable[[Instance], int], most_each: int
-    ) -> list[tuple[int, str]]:
-        """Lengths and keys, with at most so many from one repository, lest it drown the others."""
-        measured = [(length(one), one.key, one.repository) for one in self.programs(split)]
-        taken: Counter[str] = Counter()
-        chosen = []
-        for tokens, key, repository in sorted(measured):
-            taken[repository] += 1
-            if taken[repository] <= most_each:
-                chosen.append((tokens, key))
-        return chosen
-
-    def lessons(self, template: str, tokens: int, most_each: int, split: str = "train") -> set[str]:
-        keys = set()
-        for length, key in self.shortest(
-            split, lambda one: self.prompt_tokens(one, template) + self.answer_tokens(one), most_each
-        ):
-            if (tokens := tokens - length) < 0:
-                break
-            keys.add(key)
-        return keys
-
-    def questions(self, split: str, each_language: int, most_each: int) -> Corpus:
-        """Chosen by the prompt alone, so that the gold has no say."""
-        keys = [key for _, key in self.shortest(split, self.prompt_tokens, most_each)]
-        by_language = ([key for key in keys if key.startswith(f"{name}/")] for name in self.corpus.languages)
-        return self.only({key for some in by_language for key in some[:each_language]})
-
-    def only(self, keys: set[str]) -> Corpus:
-        return self.corpus.filter(lambda one: one.key in keys)
-
-    def train(self, name: str, start: str, keys: set[str], template: str, **recipe: object) -> dict:
-        with self.timed(name):
-            record = train(
-                self.only(keys),
-                f"hf:{start}",
-                self.folder / name,
-                template=template,
-                accumulate=1,
-                save_steps=10,
-                **recipe,
-            )
-        val_loss = f", loss on val {record['val_loss']:.4f}" if record["val_loss"] else ""
-        print(
-            f"{name}: {record['examples']} examples, {record['tokens']:,} tokens, "
-            f"{len(record['repositories'])} repositories{val_loss}",
-            flush=True,
-        )
-        return record
-
-    def ask(self, split: str, programs: Corpus, name: str, model: object) -> Run:
-        with self.timed(f"{split} {name}"):
+    def ask(self, split: str, questions: Corpus, name: str, model: str) -> Run:
+        # Drafts from the prompt are checked, so replies stay greedy. On a CPU that beats batching.
+        settings = Settings(max_tokens=self.arguments.max_tokens, extra={"prompt_lookup_num_tokens": 10})
+        with self.timed(f"asking {split}"):
             return traceeval.evaluate(
-                programs,
-                f"hf:{model}",
+                questions,
+                AskedWithoutProse(model, settings),
                 self.folder / split / name,
                 name=name,
                 split=split,
-                template=WITH_SOURCE,
-                max_tokens=self.arguments.max_tokens,
-                # Drafts from the prompt are checked, so replies stay greedy. On a CPU that beats batching.
+                template=TEMPLATE,
                 jobs=1,
-                extra={"prompt_lookup_num_tokens": 7},
             )
 
-    def fine_tune(self) -> None:
-        arguments, model = self.arguments, self.arguments.model
-        with self.timed("choosing programs"):
-            names = self.lessons(NAMES_ONLY, arguments.names_tokens, most_each=50)
-            sources = self.lessons(WITH_SOURCE, arguments.source_tokens, most_each=50)
-            held_out = self.lessons(NAMES_ONLY, arguments.val_tokens, most_each=15, split="val")
-        pilot = {"max_steps": arguments.pilot_steps, "validate": len(held_out)}
-        val_losses = {
-            rate: self.train(
-                f"pilot-{rate}", model, names | held_out, NAMES_ONLY, learning_rate=rate, **pilot
-            )["val_loss"]
-            for rate in LEARNING_RATES
-        }
-        rate = min(val_losses, key=val_losses.__getitem__)
-        print(f"The learning rate is {rate}.", flush=True)
-        self.train("names-only", model, names, NAMES_ONLY, learning_rate=rate)
-        self.train("after", self.folder / "names-only", sources, WITH_SOURCE, learning_rate=rate / 2)
-
-    def validate(self) -> None:
-        programs = self.only({one.key for one in self.programs("val")})
-        runs = {"after": self.ask("val", programs, "after", self.folder / "after")}
-        runs["baseline:blind"] = traceeval.evaluate(programs, "baseline:blind", split="val")
-        for name, run in runs.items():
-            summary = run.summary()
-            renamed = summary.variants["renamed"]["average"]["f1"]
-            print(f"On val, {name} has an F1 of {100 * summary.f1:.1f}, and {100 * renamed:.1f} if renamed.")
-
-    def test(self) -> None:
-        with self.timed("choosing programs"):
-            programs = self.questions("test", self.arguments.test_programs, self.arguments.most_each)
-        runs = [traceeval.evaluate(programs, name, split="test") for name in BASELINES]
-        runs.append(self.ask("test", programs, "after", self.folder / "after"))
-        runs.append(self.ask("test", programs, "before", self.arguments.model))
-        lengths = sorted(map(self.prompt_tokens, programs))
-        too_long = sum(self.answer_tokens(one) > self.arguments.max_tokens for one in programs)
-        print(
-            f"\n{programs.languages} of {dict(Counter(one.repository for one in programs))}\n"
-            f"Prompts have {lengths[0]:,} to {lengths[-1]:,} tokens. Answers over the limit: {too_long}."
+    def fine_tune(self) -> tuple[str, set[str]]:
+        """Trains each stage and asks `val` after it. Gives the last model, and the repositories it saw."""
+        arguments = self.arguments
+        lessons = self.decided("lessons", RECIPE, self.lessons)
+        held_out = self.decided(
+            "val",
+            ["val_programs"],
+            lambda: programs.choose_singles(self.prompts("val"), arguments.val_programs),
         )
-        show(runs, self.folder)
+        print(f"Lessons: {describe(lessons)}\nVal: {describe(held_out)}", flush=True)
+        copied = traceeval.load(self.folder / "lessons")
+        questions = only(self.corpus, (one.key for one in held_out))
+        curve: list[dict] = []
+
+        def add_point(name: str, tokens: int | None, run: Run) -> None:
+            entry = next(each for each in report([run]).entries if each.role == "run")
+            scores = {"f1": entry.macro.f1, "library_f1": entry.macro.library_f1, "failed": entry.failed}
+            curve.append({"model": name, "tokens": tokens} | scores)
+            write_whole(self.folder / "curve.json", json.dumps(curve, indent=1).encode())
+            print(f"| {name} | {'' if tokens is None else f'{tokens:,}'} | {cells(entry, F1S)} |", flush=True)
+
+        print(heading("On val", "Tokens", "F1", "F1 on library edges", "No usable reply"))
+        add_point(BLIND, None, traceeval.evaluate(questions, BLIND, split="val"))
+        model, tokens = arguments.model, 0
+        if arguments.untuned:
+            add_point("untuned", tokens, self.ask("val", questions, "untuned", model))
+        stages = programs.in_stages(lessons, arguments.stages)
+        for number, stage in enumerate(stages, 1):
+            name = f"stage-{number}"
+            with self.timed("training"):
+                record = train(
+                    only(copied, (one.key for one in stage)),
+                    f"hf:{model}",
+                    self.folder / name,
+                    template=TEMPLATE,
+                    rewrite=as_taught,
+                    learning_rate=arguments.learning_rate,
+                    rank=arguments.rank,
+                    seed=arguments.seed + number,
+                    accumulate=1,
+                    save_steps=20,
+                )
+            model, tokens = str(self.folder / name), tokens + record["tokens"]
+            add_point(name, tokens, self.ask("val", questions, name, model))
+        print(f"\nIn {record['precision']}, {tokens / self.clock['training']:.0f} tokens a core-second.")
+        return model, set(record["repositories"])
+
+    def test_programs(self, seen: set[str]) -> list[Measured]:
+        unseen = [one for one in self.prompts("test") if one.repository not in seen]
+        chosen = programs.choose_families(unseen, self.arguments.test_tokens)
+        if (count := len({one.repository for one in chosen})) < LEAST_TEST_REPOSITORIES:
+            raise SystemExit(
+                f"The test would have {count} unseen repositories, and needs {LEAST_TEST_REPOSITORIES}; "
+                "raise --test-tokens, or use a corpus with short families in more of them."
+            )
+        return chosen
+
+    def test(self, model: str, seen: set[str]) -> None:
+        chosen = self.decided("test", ["test_tokens"], lambda: self.test_programs(seen))
+        questions = only(self.corpus, (one.key for one in chosen))
+        most = self.arguments.max_tokens
+        too_long = sum(len(self.encoder.reply(answer_from_entry(one))) > most for one in questions)
+        print(f"\nTest: {describe(chosen)} Gold answers over --max-tokens: {too_long}.", flush=True)
+        runs = [traceeval.evaluate(questions, name, split="test") for name in BASELINES]
+        if self.arguments.untuned:
+            runs.append(self.ask("test", questions, "untuned", self.arguments.model))
+        show([self.ask("test", questions, TUNED, model), *runs], self.folder)
+
+
+def describe(chosen: list[Measured]) -> str:
+    languages = ", ".join(f"{count} {name}" for name, count in Counter(x.language for x in chosen).items())
+    families = Counter((one.language, one.family) for one in chosen if one.family)
+    lengths = [one.tokens for one in chosen]
+    return (
+        f"{len(chosen)} programs ({languages}) from {len({one.repository for one in chosen})} repositories; "
+        f"{sum(size for size in families.values() if size > 1)} with another of their family, and "
+        f"{sum(one.key.endswith(f'{VARIANT_MARK}renamed') for one in chosen)} renamed. "
+        f"{sum(lengths):,} tokens, from {min(lengths):,} to {max(lengths):,} each."
+    )
 
 
 def on_library_edges(counts: Counts) -> Counts:
@@ -207,55 +226,79 @@ def points(value: float, interval: tuple[float, float] | None, sign: str = "") -
     return f"{100 * value:{sign}.1f}{around}"
 
 
+def heading(*titles: str) -> str:
+    return f"\n| {' | '.join(titles)} |\n|{' --- |' * len(titles)}"
+
+
+def cells(entry: Entry, measures: Sequence[str]) -> str:
+    values = ((getattr(entry.macro, name), entry.macro.intervals.get(name)) for name in measures)
+    scores = ("undefined" if value is None else points(value, interval) for value, interval in values)
+    return " | ".join([*scores, str(entry.failed or 0)])
+
+
 def show(runs: list[Run], folder: Path) -> None:
     result = report(runs)
     save(result, folder / "report.html")
     save(result, folder / "report.json")
     entries = {entry.name: entry for entry in result.entries}
-    print("\n| Model | F1 | F1 on library edges | No usable reply |\n| --- | --- | --- | --- |")
+    print(heading("On test", "F1", "F1 on library edges", "Contrast", "No usable reply"))
     for name, entry in entries.items():
-        macro = entry.macro
-        scores = (
-            points(getattr(macro, each) or 0, macro.intervals.get(each)) for each in ("f1", "library_f1")
-        )
-        print(f"| {name} | {' | '.join(scores)} | {entry.failed or 0} |")
-    print("\n| After, less | All edges | Library edges |\n| --- | --- | --- |")
-    after = entries.pop("after").counts
+        print(f"| {name} | {cells(entry, (*F1S, 'contrast'))} |")
+    tuned = entries.pop(TUNED)
+    print(f"\nContrast is on {tuned.macro.contested_edges} edges of {tuned.macro.families} families.")
+    print(heading("Tuned, less", "F1", "F1 on library edges", "Contrast"))
     for name, entry in entries.items():
-        sides = ((after, entry.counts), (on_library_edges(after), on_library_edges(entry.counts)))
-        paired = (difference(*pair, result.profile) for pair in sides)
-        cells = (
-            f"{points(one.difference, one.interval, '+')}, p = {one.p_value and round(one.p_value, 4)}"
-            for one in paired
+        paired = (
+            difference(tuned.counts, entry.counts, result.profile),
+            difference(on_library_edges(tuned.counts), on_library_edges(entry.counts), result.profile),
+            contrast_difference(tuned.counts, entry.counts),
         )
-        print(f"| {name} | {' | '.join(cells)} |")
+        gaps = (points(one.difference, one.interval, "+") if one else "undefined" for one in paired)
+        print(f"| {name} | {' | '.join(gaps)} |")
+    interval = difference(tuned.counts, entries[BLIND].counts, result.profile).interval
+    targets = {
+        f"A paired interval above 0 against {BLIND}": interval and interval[0] > 0,
+        f"{100 * LIBRARY_F1_TARGET:.0f} F1 on library edges": tuned.macro.library_f1 >= LIBRARY_F1_TARGET,
+    }
+    print("", *(f"{target}: {'met' if met else 'missed'}." for target, met in targets.items()), sep="\n")
+
+
+def positive(text: str) -> int:
+    if (number := int(text)) < 1:
+        raise argparse.ArgumentTypeError("give 1 or more")
+    return number
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("corpus")
     parser.add_argument("--output", "-o", type=Path, required=True)
+    parser.add_argument("--test", action="store_true", help="After training, asks about the test split.")
+    parser.add_argument("--untuned", action="store_true", help="Also asks the model as it was before.")
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--languages", nargs="+", default=["python"])
-    parser.add_argument("--names-tokens", type=int, default=42_000, help="Of the first stage.")
-    parser.add_argument("--source-tokens", type=int, default=105_000, help="Of the second stage.")
-    parser.add_argument("--pilot-steps", type=int, default=32, help="For each learning rate.")
-    parser.add_argument("--val-tokens", type=int, default=6_000, help="That the pilots are judged on.")
-    parser.add_argument("--test-programs", type=int, default=60, help="In each language.")
-    parser.add_argument("--most-each", type=int, default=30, help="Test programs from one repository.")
-    parser.add_argument("--max-tokens", type=int, default=256, help="Of a reply.")
-    parser.add_argument("--stop-before-test", action="store_true", help="For trying settings on val.")
+    parser.add_argument("--languages", nargs="+", help="All, unless given.")
+    parser.add_argument("--learning-rate", type=float, default=1e-3)
+    parser.add_argument("--seed", type=int, default=0)
+    for flag, default, meaning in (
+        ("--tokens", 360_000, "The budget of training, prompts and answers together."),
+        ("--stages", 3, "Each has twice the tokens of the last, and gives a point of the curve."),
+        ("--rank", 16, "Of each stage's adapter."),
+        ("--rename-every", 10, "One lesson in so many is a renamed copy."),
+        ("--val-programs", 5, "In each language."),
+        ("--test-tokens", 64_000, "The budget of the test's prompts."),
+        ("--max-tokens", 512, "Of a reply."),
+    ):
+        parser.add_argument(flag, type=positive, default=default, help=f"{meaning} [default: {default:,}]")
     arguments = parser.parse_args()
     os.environ |= {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
-    os.environ |= {"TRANSFORMERS_SDPA_FORCE_GQA": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
+    os.environ |= {"HF_HUB_DISABLE_TELEMETRY": "1"}
 
     experiment = Experiment(arguments)
-    experiment.fine_tune()
-    experiment.validate()
-    if not arguments.stop_before_test:
-        experiment.test()
+    model, seen = experiment.fine_tune()
+    if arguments.test:
+        experiment.test(model, seen)
     steps = ", ".join(f"{step} {seconds / 60:.1f}" for step, seconds in experiment.clock.items())
-    print(f"\nMinutes of CPU: {experiment.clock.total() / 60:.1f} ({steps})")
+    print(f"\nCore-minutes: {steps}.")
 
 
 if __name__ == "__main__":
