@@ -10,7 +10,7 @@ from traceeval.common.shapes import plain, structured
 from traceeval.common.textfiles.json_text import json_bytes
 from traceeval.common.textfiles.versions import read_stored
 from traceeval.common.textfiles.whole import write_whole
-from traceeval.curation.split import SIDES
+from traceeval.corpus.splits import SIDES
 from traceeval.errors import InputError
 
 FORMAT = 2

@@ -10,7 +10,8 @@ from traceeval.building.rebuild import rebuild
 from traceeval.building.workers.cluster import workers_for
 from traceeval.cli.options import jobs_option, json_option, print_json, run_options, scheduler_option, show
 from traceeval.common.progress import note
-from traceeval.curation.split import SIDES, EmptySideError, split_corpus
+from traceeval.corpus.splits import SIDES
+from traceeval.curation.split import EmptySideError, split_corpus
 from traceeval.errors import InputError
 from traceeval.tracing.settings import RunSettings
 

@@ -10,6 +10,8 @@ from traceeval.errors import InputError
 
 Key = tuple[str, str]
 """A language and an id."""
+SIDES = ("test", "val", "train")
+"""The splits that traceeval makes. Of near-duplicates that would straddle, those on the earliest are kept."""
 
 
 def read_splits(layout: Layout) -> dict[str, frozenset[Key]]:

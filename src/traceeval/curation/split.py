@@ -14,14 +14,12 @@ from traceeval.common.textfiles import StrPath
 from traceeval.common.textfiles.json_text import json_bytes
 from traceeval.corpus.corpus import Corpus, load
 from traceeval.corpus.layout import SPLITS, STATE
-from traceeval.corpus.splits import Key
+from traceeval.corpus.splits import SIDES, Key
 from traceeval.corpus.writer import read_state, writing
 from traceeval.curation.balance import balance
 from traceeval.curation.survey import Survey, survey
 from traceeval.errors import InputError
 
-SIDES = ("test", "val", "train")
-"""Of near-duplicates that would straddle, those on the earliest side are kept."""
 _STATE = "split.json"
 _FAR_OFF = 0.1
 
