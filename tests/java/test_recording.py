@@ -22,6 +22,7 @@ needs_maven = pytest.mark.skipif(not shutil.which("mvn"), reason="needs Maven")
 
 TILL = Path(__file__).parent / "projects" / "till"
 SETTINGS = RunSettings.of(300, SUITE_LIMITS, True, None)
+STALE = "checks/src/test/java/till/StaleTest.java"
 TOTAL = "core:till.TillTest#total(int, java.lang.String)"
 
 
@@ -69,10 +70,14 @@ def junit():
 @needs_maven
 class TestMaven:
     def test_a_module_that_does_not_build_is_reported_and_the_others_go_on(self, till):
-        assert set(till) == {"broken", "core", "checks"}
+        assert set(till) == {"broken", "core", "checks", STALE}
         assert "broken/src/main/java/till/Broken.java" in till["broken"].detail
         assert till["checks"].facts.runner == "JUnit 4.13.2, TestNG 7.5.1"
         assert "mockito-core 5.20.0" in till["core"].facts.dependencies
+
+    def test_a_test_with_several_errors_is_left_out_and_told_each(self, till):
+        assert "halved()" in till[STALE].detail
+        assert "rounded()" in till[STALE].detail
 
     def test_every_framework_gives_its_own_results(self, together):
         by_verdict = {}

@@ -9,6 +9,7 @@ import java.util.List;
 import org.apache.maven.artifact.DependencyResolutionRequiredException;
 import org.apache.maven.eventspy.AbstractEventSpy;
 import org.apache.maven.execution.ExecutionEvent;
+import org.apache.maven.plugin.AbstractMojoExecutionException;
 import org.apache.maven.project.MavenProject;
 import traceeval.agent.runner.Json;
 
@@ -30,7 +31,7 @@ public final class Extension extends AbstractEventSpy {
         write(describe(module));
         break;
       case ProjectFailed:
-        write(failure(module, String.valueOf(event.getException().getMessage())));
+        write(failure(module, explain(event.getException())));
         break;
       case ProjectSkipped:
         write(failure(module, "It needs a module that does not build."));
@@ -68,6 +69,18 @@ public final class Extension extends AbstractEventSpy {
         "excludes", surefire.list("excludes"),
         "tags", surefire.list("groups"),
         "excluded_tags", surefire.list("excludedGroups"));
+  }
+
+  /** A compiler that finds several errors lists them only in its long message. */
+  private static String explain(Exception error) {
+    String message = String.valueOf(error.getMessage());
+    if (error.getCause() instanceof AbstractMojoExecutionException) {
+      String detail = ((AbstractMojoExecutionException) error.getCause()).getLongMessage();
+      if (detail != null && !message.contains(detail.strip())) {
+        return message + "\n" + detail;
+      }
+    }
+    return message;
   }
 
   private static String failure(MavenProject module, String cause) {
