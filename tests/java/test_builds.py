@@ -142,11 +142,11 @@ UNRESOLVED = "Failed to execute goal on project s: Could not resolve dependencie
 
 
 def build_in_turns(tmp_path, monkeypatch, failures):
-    """What Maven's builds end with if they fail like this, and what each was told to leave out."""
+    """What Maven's builds end with if they fail like this, and what each was told to add and leave out."""
     told, left = [], iter(failures)
 
     def build(tool, command, *_):
-        told.append(command.args[-1])
+        told.append(command.args[-2:])
         cause = next(left, None)
         return [module(tmp_path, **({"failure": cause} if cause else {}))]
 
@@ -175,7 +175,7 @@ def build_in_turns(tmp_path, monkeypatch, failures):
 def test_maven_builds_again_without_a_dependency_that_cannot_be_had(tmp_path, monkeypatch, cause, without):
     [built], told = build_in_turns(tmp_path, monkeypatch, [UNRESOLVED + cause])
     assert isinstance(built, Module)
-    assert told == [[], without]
+    assert told == [([], []), ([], without)]
 
 
 @pytest.mark.parametrize("goal", ["compile", "testCompile"])
@@ -189,3 +189,11 @@ def test_a_test_that_does_not_compile_is_left_out_but_library_code_is_not(tmp_pa
         assert found == [Unbuilt(tmp_path / "copy", missing)]
     else:
         assert (found[0], type(found[1])) == (Unbuilt(path, broken), Module)
+
+
+def test_a_test_that_needs_a_package_of_java_8_gets_it_and_stays(tmp_path, monkeypatch):
+    path = write(tmp_path, {"copy/src/A.java": ""}) / "copy/src/A.java"
+    cause = f"maven-compiler-plugin:3:testCompile: {path}:[3,1] package javax.xml.bind.util does not exist"
+    [built], told = build_in_turns(tmp_path, monkeypatch, [cause])
+    assert (type(built), path.exists()) == (Module, True)
+    assert told == [([], []), (["org.glassfish.jaxb:jaxb-runtime:2.3.2"], [])]

@@ -3,6 +3,7 @@ package till;
 import lombok.Value;
 
 @Value
+@javax.annotation.Generated("as on Java 8")
 public class Item {
   String name;
   Price price;

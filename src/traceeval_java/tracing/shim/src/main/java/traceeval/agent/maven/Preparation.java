@@ -29,6 +29,10 @@ final class Preparation {
   private static final List<String> FAILED =
       List.of(System.getProperty("traceeval.without", "").split(","));
 
+  /** The releases, as group:artifact:version, of packages that the JDK no longer has. */
+  private static final List<String> STAND_INS =
+      List.of(System.getProperty("traceeval.with", "").split(","));
+
   /** Older ones cannot start on Java 17. */
   private static final String OLDEST_JACOCO = "0.8.7";
 
@@ -64,6 +68,7 @@ final class Preparation {
             .setProperty("maven.compiler." + name, supported(level == null ? "5" : level));
       }
     }
+    STAND_INS.forEach(each -> addDependency(module, each.split(":")));
     module
         .getDependencies()
         .removeIf(each -> FAILED.contains(each.getGroupId() + ":" + each.getArtifactId()));
@@ -72,6 +77,18 @@ final class Preparation {
       if (dependency.getArtifactId().equals("lombok")) {
         dependency.setVersion(workingLombok(dependency.getVersion()));
       }
+    }
+  }
+
+  private static void addDependency(MavenProject module, String[] release) {
+    if (release.length == 3
+        && module.getDependencies().stream().noneMatch(d -> d.getArtifactId().equals(release[1]))) {
+      Dependency dependency = new Dependency();
+      dependency.setGroupId(release[0]);
+      dependency.setArtifactId(release[1]);
+      dependency.setVersion(release[2]);
+      dependency.setScope("compile");
+      module.getDependencies().add(dependency);
     }
   }
 
