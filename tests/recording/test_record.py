@@ -11,7 +11,11 @@ import traceeval
 from tests.recording.helpers import edges
 from tests.support import command, snapshot, spawn, wait_until, write
 from traceeval import InputError, Recording
+from traceeval.backend import SuiteTest
+from traceeval.backend.sources import open_source
 from traceeval.recording import selection
+from traceeval.recording.running import SUITE_LIMITS, run_alone, suites_of
+from traceeval.tracing.settings import RunSettings
 
 SHOP = {
     "pyproject.toml": """
@@ -210,3 +214,29 @@ def test_patterns_are_text_and_stars(pattern, chosen):
     assert (
         "".join(key for key, id in ids.items() if re.search(selection.tests_pattern(pattern), id)) == chosen
     )
+
+
+@pytest.mark.parametrize("engine", ["probe", "settrace"])
+def test_lambdas_in_an_assert_keep_their_names_where_pytest_moves_them(tmp_path, python, engine):
+    files = {
+        "conftest.py": """
+            import ast
+            from _pytest.assertion.rewrite import AssertionRewriter
+
+            def as_pytest_7_does(rewriter, statement, visit=AssertionRewriter.visit_Assert):
+                made = visit(rewriter, statement)
+                for node in (node for each in made for node in ast.walk(each)):
+                    ast.copy_location(node, statement)
+                return made
+
+            AssertionRewriter.visit_Assert = as_pytest_7_does
+        """,
+        "lib.py": "def second(_, function): return function()",
+        "test_it.py": "import lib\ndef test_a():\n    assert lib.second(lambda: 1, lambda: 1)",
+    }
+    test = SuiteTest("test_it.py::test_a", "test_it.py")
+    settings = RunSettings.of(60, SUITE_LIMITS, True, python)
+    with open_source(write(tmp_path, files)) as source, suites_of(source, "python", settings) as suites:
+        [suite] = suites
+        seen = run_alone(suite, [test], settings, engine=engine)[test].witnessed
+    assert set(seen.edges) == edges("test_it.test_a -> lib.second\nlib.second -> test_it.test_a.<lambda2>")

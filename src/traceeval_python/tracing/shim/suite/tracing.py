@@ -24,6 +24,7 @@ from ..settrace import SetTrace
 
 _ROOM_TO_COMPILE = 5000
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+_WRITTEN_AT = "_traceeval_written_at"
 _FUTURE_FLAGS = 0x1FE0000
 _get_code = SourceFileLoader.get_code
 _frame_at = sys._getframe
@@ -106,7 +107,10 @@ class Tracing:
                 and (code := self._traced(source, fsdecode(filename)))
             ):
                 return code
-            return compile(source, filename, mode, flags, True, *rest, **options)
+            made = compile(source, filename, mode, flags, True, *rest, **options)
+            if isinstance(made, ast.Module) and self._has_own_lambdas(source, fsdecode(filename)):
+                _note_places_of_lambdas(made)
+            return made
 
         def get_code(loader: SourceFileLoader, fullname: str) -> CodeType | None:
             if realpath(loader.path) not in self.files:
@@ -116,6 +120,15 @@ class Tracing:
         builtins.compile = compile_traced
         SourceFileLoader.get_code = get_code  # type: ignore[assignment]
         copyreg.pickle(Mark, _idle_mark)
+
+    def _has_own_lambdas(self, source: Any, filename: str) -> bool:
+        """Whether this is the whole text of a file of the project, and may have a lambda."""
+        if not isinstance(source, bytes) or b"lambda" not in source:
+            return False
+        if (real := realpath(filename)) not in self.files:
+            return False
+        with open(real, "rb") as stream:
+            return source == stream.read()
 
     def _traced(self, source: Any, filename: str) -> CodeType | None:
         """Compiles a file with the engine. Gives None if it is not the project's, or if Python will refuse
@@ -153,6 +166,7 @@ class Tracing:
             raise ValueError("it has been changed")
         if source is not tree and source != written:
             given = source if is_tree else compile(source, filename, "exec", ast.PyCF_ONLY_AST, True)
+            _put_lambdas_back(given)
             places = {_place(node): node for node in ast.walk(given) if isinstance(node, _FUNCTIONS)}
             found = [places.get(_place(one.syntax)) for one in functions]
             if not any(found):
@@ -168,6 +182,18 @@ class Tracing:
 
 def _functions(path: str, written: bytes, tree: ast.Module) -> list[Definition]:
     return [one for one in Namer().definitions(path, written, tree) if isinstance(one.syntax, _FUNCTIONS)]
+
+
+def _note_places_of_lambdas(tree: ast.Module) -> None:
+    """Older versions of pytest give everything in an `assert` the place of the whole statement."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Lambda):
+            vars(node)[_WRITTEN_AT] = {name: getattr(node, name) for name in node._attributes}
+
+
+def _put_lambdas_back(tree: ast.AST) -> None:
+    for node in ast.walk(tree):
+        vars(node).update(vars(node).get(_WRITTEN_AT, ()))
 
 
 def _place(node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda | ast.ClassDef) -> tuple[object, ...]:
