@@ -49,7 +49,7 @@ final class TestNg implements IMethodInterceptor, IInvokedMethodListener, ITestL
     if (!request.all("not tag").isEmpty()) {
       runner.setExcludedGroups(String.join(",", request.all("not tag")));
     }
-    runner.addListener((ITestNGListener) this);
+    listenTo(runner);
     try {
       runner.run();
     } catch (TestNGException error) {
@@ -57,6 +57,15 @@ final class TestNg implements IMethodInterceptor, IInvokedMethodListener, ITestL
     }
     journal.tornDown(null);
     journal.flush();
+  }
+
+  @SuppressWarnings("deprecation")
+  private void listenTo(TestNG runner) {
+    try {
+      runner.addListener((ITestNGListener) this);
+    } catch (NoSuchMethodError inEarlyTestNg6) {
+      runner.addListener((Object) this);
+    }
   }
 
   @Override
