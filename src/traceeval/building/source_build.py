@@ -162,7 +162,7 @@ class SourceBuild:
             for error in lacking:
                 note(f"Part of {origin.name} was not looked at. {error}")
         elif built:
-            message = f"No program of {origin.name} was accepted; --log FILE gives the evidence."
+            message = f"No program of {origin.name} was accepted; `build --log FILE` gives the evidence."
             if any(one.lost_to_conversion for one in built):
                 message += f" {IN_PLACE_ADVICE}"
             self._failures.append(TraceEvalError(message))
