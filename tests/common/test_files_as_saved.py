@@ -212,7 +212,7 @@ def test_a_string_where_a_record_has_a_list_is_refused(built, tmp_path):
 
 def test_a_format_version_in_quotes_is_named(tmp_path):
     write(tmp_path, {"manifest.json": '{"format": "1"}'})
-    with pytest.raises(InputError, match="""'1' as its format version; write "format": 1"""):
+    with pytest.raises(InputError, match="""'1' as its format version; write "format": 2"""):
         read_manifest(tmp_path / "manifest.json")
 
 

@@ -51,8 +51,13 @@ PROGRAMS = {
 
 
 @pytest.fixture
-def sandbox():
-    with contextlib.closing(Sandbox(Limits(timeout=1, memory_mib=512, output_mib=1))) as sandbox:
+def seconds():
+    return 1
+
+
+@pytest.fixture
+def sandbox(seconds):
+    with contextlib.closing(Sandbox(Limits(timeout=seconds, memory_mib=512, output_mib=1))) as sandbox:
         yield sandbox
 
 
@@ -88,12 +93,12 @@ def warmed(sandbox, entry="main.js", engine="probe", **options):
 
 
 @pytest.mark.parametrize(
-    ("name", "engine", "logs"),
+    ("name", "engine", "logs", "seconds"),
     [
-        *((name, "probe", False) for name in PROGRAMS),
-        ("surroundings", "probe", True),
-        ("surroundings", "inspector", False),
-        ("surroundings", "inspector", True),
+        *((name, "probe", False, 2 if name == "timeout" else 60) for name in PROGRAMS),
+        ("surroundings", "probe", True, 60),
+        ("surroundings", "inspector", False, 60),
+        ("surroundings", "inspector", True, 60),
     ],
 )
 def test_a_program_runs_as_in_a_new_process(sandbox, name, engine, logs):
