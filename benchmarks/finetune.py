@@ -280,12 +280,12 @@ def main() -> None:
     parser.add_argument("--learning-rate", type=float, default=1e-3)
     parser.add_argument("--seed", type=int, default=0)
     for flag, default, meaning in (
-        ("--tokens", 360_000, "The budget of training, prompts and answers together."),
+        ("--tokens", 200_000, "The budget of training, prompts and answers together."),
         ("--stages", 3, "Each has twice the tokens of the last, and gives a point of the curve."),
         ("--rank", 16, "Of each stage's adapter."),
         ("--rename-every", 10, "One lesson in so many is a renamed copy."),
         ("--val-programs", 5, "In each language."),
-        ("--test-tokens", 64_000, "The budget of the test's prompts."),
+        ("--test-tokens", 72_000, "The budget of the test's prompts."),
         ("--max-tokens", 512, "Of a reply."),
     ):
         parser.add_argument(flag, type=positive, default=default, help=f"{meaning} [default: {default:,}]")
