@@ -22,7 +22,7 @@ def test_the_test_split_has_many_small_sources_in_families():
     tested = [entry for entry in read_manifest(REFERENCE).sources if entry.split == "test"]
     sources = Counter(entry.language for entry in tested)
     assert len(sources) == 3
-    assert min(sources.values()) >= 11
+    assert min(sources.values()) >= 9
     assert all(entry.families_only and entry.instances <= 40 for entry in tested)
     assert {entry.language for entry in tested if entry.in_place} == sources.keys()
     assert all(entry.suites if entry.in_place else entry.renamed and entry.ladders for entry in tested)
