@@ -14,6 +14,7 @@ from traceeval.backend import Program, count_lines
 from traceeval.cutting.codebase import Codebase
 from traceeval.cutting.cut import Scissors, TooLongError
 from traceeval.cutting.families import draft_families
+from traceeval.cutting.needs import Loading, Needs
 from traceeval.cutting.runs import Run
 from traceeval_python.analysis.indexer import PythonIndexer
 from traceeval_python.cutting.cutter import PythonCutter
@@ -172,3 +173,19 @@ def test_a_test_file_shows_the_test_and_the_helpers_that_it_mentions():
     run = Run(name="", edges=frozenset(), entered=frozenset({"test.test_one"}))
     (excerpt,) = scissors({"test.py": tests}).cut([run], 3000)
     assert re.findall(r"def (\w+)", excerpt.files["test.py"].decode()) == ["stream", "test_one"]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_helper_is_shown_whether_it_is_mentioned_before_or_after_its_class_comes_into_sight(order):
+    tests = """
+        class Fake:
+            def start(self): ...
+            def close(self): ...
+            def other(self): ...
+        def test_one(thing): thing.close()
+    """
+    codebase = scissors({"test.py": tests}).codebase
+    needs = Needs(codebase, Loading(codebase, ()))
+    for name in ["test.test_one", "test.Fake.start"][::order]:
+        needs.add(codebase.parts_of[name])
+    assert {part.name for part in needs.parts} == {"Fake", "start", "close", "test_one"}

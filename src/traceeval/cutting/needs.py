@@ -2,7 +2,7 @@
 
 import copy
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from traceeval.backend import Part
 from traceeval.cutting.codebase import Codebase
@@ -27,7 +27,11 @@ class Loading:
 
 
 class Needs:
-    """The parts that must be shown. It always includes all the top-level code that its parts use."""
+    """The parts that must be shown. It always includes all the top-level code that its parts use.
+
+    Parts arrive in the order of sets, which differs from process to process. So a rule with two conditions
+    is applied where each of them comes true.
+    """
 
     def __init__(self, codebase: Codebase, loading: Loading) -> None:
         self.parts: set[Part] = set()
@@ -72,7 +76,7 @@ class Needs:
         self._show_file(codebase.file[part])
         if parent := codebase.parent[part]:
             self._pending.append(parent)
-        self._pending += (child for child in part.children if child.is_always_shown)
+        self._come_into_sight(part.children)
         for symbol in part.uses - self.used:
             self.used.add(symbol)
             self._show_variable(symbol)
@@ -84,12 +88,20 @@ class Needs:
     def _show_file(self, path: str) -> None:
         if path not in self._files:
             self._files.add(path)
-            self._pending += (part for part in self._codebase.outline.get(path, ()) if part.is_always_shown)
+            self._come_into_sight(self._codebase.outline.get(path, ()))
             self._pending += (
                 part
                 for part in self._codebase.parts_in(path)
                 if any(self._is_one_of_few(part, symbol) for symbol in part.registers & self.used)
             )
+
+    def _come_into_sight(self, parts: Sequence[Part]) -> None:
+        """Shows those that are due among the parts of a class or file that has just been shown."""
+        self._pending += (
+            part
+            for part in parts
+            if part.is_always_shown or (self._is_helper(part) and not self.used.isdisjoint(part.defines))
+        )
 
     def _show_variable(self, symbol: str) -> None:
         """Shows where a symbol gets its value, and whatever added to that while files were loaded."""

@@ -2,7 +2,7 @@
 
 import enum
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property, lru_cache
 from weakref import WeakKeyDictionary
 
@@ -130,15 +130,6 @@ class _ProgramNeeds(Needs):
             self._show_variable(symbol)
         return super().add_run(run)
 
-    def _show(self, part: Part) -> None:
-        super()._show(part)
-        self._keep(part.children)
-
-    def _show_file(self, path: str) -> None:
-        if path not in self._files:
-            super()._show_file(path)
-            self._keep(self._codebase.outline.get(path, ()))
-
     def _show_variable(self, symbol: str) -> None:
         super()._show_variable(symbol)
         parents = self._codebase.parent
@@ -146,8 +137,9 @@ class _ProgramNeeds(Needs):
             if part.is_function and (parents[part] is None or parents[part] in self.parts):
                 self._make_exist(part)
 
-    def _keep(self, parts: Iterable[Part]) -> None:
-        """Keeps those that must exist among the parts of a class or file that has just been shown."""
+    def _come_into_sight(self, parts: Sequence[Part]) -> None:
+        """Also keeps those that must exist."""
+        super()._come_into_sight(parts)
         for part in parts:
             is_required = part.stub is not None and part.stub.is_required
             is_used = part.is_function and not self.used.isdisjoint(part.defines)
