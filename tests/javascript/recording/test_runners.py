@@ -50,6 +50,16 @@ def test_every_runner_gives_the_same_graphs(tmp_path, case):
     check_alone(tmp_path, recording)
 
 
+def test_an_early_mocha_that_notes_no_file_on_its_tests(tmp_path):
+    code = "describe('group', () => describe('inner', () => it('one', function check() { a(); })));"
+    files = {"lib.js": "exports.a = function a() {};"}
+    files |= {f"test/{name}.js": f"const {{ a }} = require('../lib');{code}" for name in "xy"}
+    recording = traceeval.record(project(tmp_path, files, "mocha", {"mocha": "1.4.3"}), isolate=True)
+    assert {id: brief(test.edges) for id, test in recording.tests.items()} == {
+        f"test/{name}.js::group > inner > one": spelt("check: a") for name in "xy"
+    }
+
+
 @pytest.mark.parametrize("runner", ["jest", "vitest"])
 def test_mocks_snapshots_tables_and_fake_timers(tmp_path, runner):
     code = """

@@ -89,6 +89,18 @@ function follow(session, runner) {
   });
 }
 
+/**
+ * Tells the groups and tests that were just declared which file they are from, as early versions of mocha do not.
+ * @type {(suite: any, path: string) => void}
+ */
+function noteFile(suite, path) {
+  for (const runnable of suite.tests) runnable.file ??= path;
+  for (const group of suite.suites.filter((/** @type {any} */ each) => !each.file)) {
+    group.file = path;
+    noteFile(group, path);
+  }
+}
+
 /** @param {Session} session */
 module.exports = function followMocha(session) {
   // A test may run a mocha of its own, so only the first is followed.
@@ -105,6 +117,9 @@ module.exports = function followMocha(session) {
           mocha.files = mocha.files.filter((/** @type {string} */ path) => isNeeded(resolve(path)));
           mocha.suite.on('pre-require', (/** @type {unknown} */ _, /** @type {string} */ path) => {
             if (path) session.at(resolve(path));
+          });
+          mocha.suite.on('post-require', (/** @type {unknown} */ _, /** @type {string} */ path) => {
+            if (path) noteFile(mocha.suite, resolve(path));
           });
           session.open();
         }
