@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -26,6 +27,8 @@ _PATIENCE_BETWEEN_TESTS = 10
 """Loading a large suite may take this many times as long as one test."""
 _NO_TIMEOUT = 1e9
 _DETAIL_CHARACTERS = 1000
+_STACK = re.compile(r"^([ \t]+at .*)(?:\n[ \t]+at .*)+", re.MULTILINE)
+"""As Node and Java print one. Only its first frame is kept, or it would crowd out the message above it."""
 
 
 class SuiteReport:
@@ -92,7 +95,8 @@ class SuiteReport:
         self._log_files.clear()
 
     def _blame(self, execution: Execution, workspace: Workspace, timeout: float) -> None:
-        said = workspace.scrub(f"{execution.stdout}\n{execution.stderr}").strip()[-_DETAIL_CHARACTERS:]
+        output = _STACK.sub(r"\1", f"{execution.stdout}\n{execution.stderr}")
+        said = workspace.scrub(output).strip()[-_DETAIL_CHARACTERS:]
         verdict: Verdict = "crashed"
         self.cut_short = f"The runner ended ({execution.outcome}, status {execution.exit_code}). {said}"
         if execution.outcome is Outcome.TIMEOUT:

@@ -138,3 +138,13 @@ def test_a_project_says_which_node_it_needs(tmp_path, monkeypatch):
     monkeypatch.setenv("TRACEEVAL_NODE", str(tmp_path / "nothing"))
     with pytest.raises(TraceEvalError, match="TRACEEVAL_NODE is"):
         traceeval.record(folder, languages="javascript")
+
+
+def test_a_long_stack_does_not_hide_why_a_file_could_not_be_loaded(tmp_path):
+    code = """
+        Error.stackTraceLimit = 100;
+        (function down(n) { if (n) down(n - 1); else throw new Error(['no', 'settings'].join(' ')); })(80);
+    """
+    recording = traceeval.record(toy(tmp_path, {"broken": code, "fine": "it('a', () => a());"}))
+    (problem,) = recording.problems
+    assert "Error: no settings" in problem.detail
