@@ -3,7 +3,7 @@ package till;
 import org.testng.annotations.*;
 
 public class TaxTest {
-  @DataProvider(name = "amounts")
+  @DataProvider(name = "amounts", parallel = true)
   Object[][] provide() {
     return new Object[][] {{100}, {new Price(200).cents()}};
   }
@@ -14,7 +14,8 @@ public class TaxTest {
   }
 
   @Test(dataProvider = "amounts")
-  public void fifth(int cents) {
+  public void fifth(int cents) throws InterruptedException {
+    Thread.sleep(50); // Long enough for cases that run side by side to meet.
     assert Tax.on(cents) == cents / 5;
   }
 }

@@ -42,6 +42,7 @@ final class TestNg implements IMethodInterceptor, IInvokedMethodListener, ITestL
     journal.enter(type.getName());
     TestNG runner = new TestNG(false);
     runner.setVerbose(0);
+    runner.setDataProviderThreadCount(1); // Cases are told apart by the order in which they start.
     runner.setTestClasses(new Class<?>[] {type});
     if (!request.all("tag").isEmpty()) {
       runner.setGroups(String.join(",", request.all("tag")));
