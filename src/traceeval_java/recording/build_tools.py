@@ -37,7 +37,6 @@ _BUILD_FILE = re.compile(r"(^|/)(pom\.xml|[^/]*\.gradle(\.kts)?|gradle\.properti
 _WANTED_JAVA = re.compile(
     r"(?:release version|invalid (?:source|target) release:?|Java compilation initialization error\D*) (\d+)"
 )
-_MOST_CHARACTERS = 900
 
 
 @attrs.frozen
@@ -143,11 +142,9 @@ def _attempt(
 
 
 def _readable(cause: str, project: Project) -> str:
-    """Shortens a build's error for the user, dropping colours, the copy's path and
-    repositories' addresses.
-    """
+    """A build's error in one line, without colours, the copy's path and repositories' addresses."""
     plain = re.sub(r"\x1b\[[\d;]*m|\[ERROR\]|\(?\w+://[^\s)]+\)?", "", cause).replace(f"{project.root}/", "")
-    return " ".join(plain.split())[:_MOST_CHARACTERS]
+    return " ".join(plain.split())
 
 
 def _cache_of(project: Project) -> Path:

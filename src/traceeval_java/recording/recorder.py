@@ -23,6 +23,7 @@ NO_FRAMEWORK = "its tests are not for JUnit or TestNG"
 _NO_BUILD = "It has no pom.xml or build.gradle; give its dependencies with --classpath."
 _GRADLE_FILES = ("settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts")
 _BUILD_FILES = ("pom.xml", *_GRADLE_FILES)
+_DETAIL_CHARACTERS = 900
 
 
 class JavaRecorder:
@@ -52,9 +53,8 @@ class JavaRecorder:
         for modules in builds:
             for module in modules:
                 if isinstance(module, Unbuilt):
-                    yield Skipped(
-                        reason=DOES_NOT_BUILD, file=project.name_of(module.folder), detail=module.cause
-                    )
+                    detail = module.cause[:_DETAIL_CHARACTERS]
+                    yield Skipped(reason=DOES_NOT_BUILD, file=project.name_of(module.folder), detail=detail)
                 elif wanted in (None, module.folder):
                     yield from _suite(project, module, modules, options, sandbox)
 
