@@ -273,3 +273,16 @@ def test_the_pins_of_a_requirements_file_hold_for_a_package_too(source_of):
 )
 def test_poetrys_constraints_are_translated(poetry, standard):
     assert specifiers(poetry) == standard
+
+
+@pytest.mark.parametrize(
+    ("code", "expected"),
+    [
+        ("import pkg_resources", ["setuptools<81"]),
+        ("from pkg_resources import resource_string", ["setuptools<81"]),
+        ("__import__('pkg_resources').declare_namespace(__name__)", ["setuptools<81"]),
+        ("try:\n    import pkg_resources\nexcept ImportError:\n    pass", []),
+    ],
+)
+def test_code_that_needs_pkg_resources_gets_a_setuptools_that_has_it(source_of, code, expected):
+    assert wanted(source_of({"pyproject.toml": PROJECT, "lib/__init__.py": code, **TESTS})) == expected

@@ -13,6 +13,7 @@ from traceeval_python.recording.environments.locks import locked_versions
 from traceeval_python.recording.environments.manifest import Manifest, read_manifest
 from traceeval_python.recording.environments.projects import own_modules, project_folders
 from traceeval_python.recording.environments.requirements import (
+    LAST_WITH_PKG_RESOURCES,
     Constraint,
     Dependency,
     Local,
@@ -88,6 +89,8 @@ def find_needs(folder: Folder, markers: Mapping[str, str], describe: Callable[[F
     for one in (*likely, *map(Requirement, sorted(plug_ins | usage.well_known))):
         if not _GIGABYTES.fullmatch(name_of(one)) and name_of(one) not in map(name_of, wanted):
             wanted.append(one)
+    if usage.needs_pkg_resources:
+        wanted.append(Requirement(LAST_WITH_PKG_RESOURCES))
     pinned = [
         Requirement(f"{one.name}{one.specifier}")
         for one in walk.expand(groups.main, only_if=usage.uses)

@@ -12,6 +12,8 @@ from packaging.utils import canonicalize_name
 
 from traceeval_python.recording.environments.folders import Folder, string, strings
 
+LAST_WITH_PKG_RESOURCES = "setuptools<81"
+
 _COMMENT_OR_OPTION = re.compile(r"(^|\s)#.*|\s--(hash|config-settings|\w+-option)\b.*")
 _INCLUDE = re.compile(r"(-r|--requirement|-c|--constraint)[\s=]*(\S+)")
 _PATH = re.compile(r"(?:file:/*)?([^\[\]\s:;@]+)(?:\[(.*)\])?")

@@ -13,6 +13,7 @@ _IMPORT = re.compile(
     r"^([ \t]*)(?:import|from)[ \t]+([A-Za-z_][\w.]*)(?:[ \t]+import[ \t]+(\w+))?", re.MULTILINE
 )
 _IMPORT_OR_SKIP = re.compile(r"""importorskip\(\s*["']([\w.]+)""")
+_IMPORTS_PKG_RESOURCES = re.compile(r"""^(?:import |from |__import__\(["'])pkg_resources\b""", re.MULTILINE)
 _PLUG_INS = {
     "pytest-asyncio": r"mark\.asyncio|asyncio[_-]mode|pytest_asyncio",
     "pytest-mock": r"[(,]\s*mocker\s*[,):]",
@@ -63,6 +64,7 @@ class Usage:
         )
         self.plug_ins = set(self.configured_plug_ins)
         self.test_words: set[str] = set()
+        self.needs_pkg_resources = False
         self._anywhere: set[str] = set()
         self._by_tests: set[str] = set()
         """These are imported by a test, or by another module whenever it is loaded."""
@@ -77,6 +79,7 @@ class Usage:
                     self._by_tests |= names if is_test or not indent else set()
                     # A package is trusted to have declared what its own modules need.
                     unconditional |= {top} if not indent and (is_test or not is_package) else set()
+            self.needs_pkg_resources |= bool(_IMPORTS_PKG_RESOURCES.search(text))
             if is_test:
                 self.plug_ins |= _found(_PLUG_INS, text)
                 self.test_words.update(re.findall(r"[a-z]+\d?", text.lower()))

@@ -11,6 +11,7 @@ import pyproject_hooks
 
 from traceeval.backend import INSTALL_LIMITS, Access, Command, Outcome, Sandbox, Workspace
 from traceeval_python.recording.environments.folders import Folder, string, strings, table
+from traceeval_python.recording.environments.requirements import LAST_WITH_PKG_RESOURCES
 from traceeval_python.toolchain.interpreter import Interpreter
 
 _LIMITS = attrs.evolve(INSTALL_LIMITS, timeout=600)
@@ -18,7 +19,6 @@ _VERSION_VARIABLES = (
     *("SETUPTOOLS_SCM_PRETEND_VERSION", "PDM_BUILD_SCM_VERSION", "PBR_VERSION"),
     *("POETRY_DYNAMIC_VERSIONING_BYPASS", "UV_DYNAMIC_VERSIONING_BYPASS"),
 )
-_LAST_WITH_PKG_RESOURCES = "setuptools<81"
 
 
 class BuildError(Exception):
@@ -39,7 +39,7 @@ def build_wheel(
     system = table(folder.toml(), "build-system")
     requires = strings(system, "requires") if "requires" in system else ["setuptools", "wheel"]
     if "pkg_resources" in folder.text("setup.py"):
-        requires.append(_LAST_WITH_PKG_RESOURCES)
+        requires.append(LAST_WITH_PKG_RESOURCES)
     python = provide(requires)
 
     def run(
