@@ -12,17 +12,19 @@ def test_the_reference_recipe_is_pinned_large_and_broad():
         libraries[entry.language] += 1
         programs[entry.language] += entry.instances
     assert libraries.keys() == manifest.runtimes.keys() == {"python", "javascript", "java"}
-    assert programs.total() >= 3800
-    assert min(programs.values()) >= 450
-    assert min(libraries.values()) >= 20
-    assert max(entry.instances for entry in manifest.sources) <= programs.total() / 25
+    assert programs.total() >= 10_583
+    assert libraries.total() >= 100
+    assert sum(entry.instances for entry in manifest.sources if entry.in_place) >= 2000
+    assert min(programs.values()) >= 1500
+    assert min(libraries.values()) >= 25
+    assert max(entry.instances for entry in manifest.sources) <= 0.03 * programs.total()
 
 
 def test_the_test_split_has_many_small_sources_in_families():
     tested = [entry for entry in read_manifest(REFERENCE).sources if entry.split == "test"]
     sources = Counter(entry.language for entry in tested)
     assert len(sources) == 3
-    assert min(sources.values()) >= 9
+    assert min(sources.values()) >= 12
     assert all(entry.families_only and entry.instances <= 40 for entry in tested)
     assert {entry.language for entry in tested if entry.in_place} == sources.keys()
     assert all(entry.suites if entry.in_place else entry.renamed and entry.ladders for entry in tested)
