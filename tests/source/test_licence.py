@@ -20,6 +20,7 @@ BSD = "Redistribution and use in source\nand binary forms, with or without modif
         ("BSD", [], "NOASSERTION"),
         ("BSD", [BSD], "BSD-2-Clause"),
         ("BSD", [BSD + " ... may be used to endorse or promote"], "BSD-3-Clause"),
+        ("ZPL 2.1", [f"Zope Public License (ZPL) Version 2.1 {BSD} to endorse or promote"], "ZPL-2.1"),
         (None, [MIT], "MIT"),
         (MIT, [], "MIT"),
         (None, [MIT + "shall be used for Good, not Evil."], "JSON"),

@@ -34,6 +34,8 @@ _BY_TEXT = (
     ("EPL-1.0", r"^.{0,300}eclipse public license v 1 0"),
     ("Apache-2.0", r"^.{0,600}apache licen[cs]e version 2 0"),
     ("PSF-2.0", r"^.{0,600}python software foundation license version 2"),
+    ("ZPL-2.1", r"^.{0,300}zope public license zpl version 2 1"),
+    ("ZPL-2.0", r"^.{0,300}zope public license zpl version 2 0"),
     ("CC0-1.0", r"^.{0,300}cc0 1 0 universal"),
     ("Unlicense", r"free and unencumbered software released into the public domain"),
     ("JSON", r"permission is hereby granted free of charge.*used for good not evil"),
