@@ -1,4 +1,4 @@
-"""Fine-tunes a small model on one core, and scores it on repositories that it never saw.
+"""Fine-tunes a small model on a CPU, and scores it on repositories that it never saw.
 
 Usage: python benchmarks/finetune.py CORPUS -o FOLDER [--tokens N] [--test]
 
@@ -16,7 +16,7 @@ from pathlib import Path
 
 import attrs
 import finetune_programs as programs
-from finetune_messages import TEMPLATE, answer_from_entry, as_taught, without_prose
+from finetune_messages import answer, as_taught, in_node_names, prompt
 from finetune_programs import Measured, lesson_tokens, measured, only, prompt_tokens
 
 import traceeval
@@ -24,7 +24,7 @@ from traceeval import Corpus, Instance, Run
 from traceeval.answering.baselines import BASELINES
 from traceeval.common.textfiles.whole import write_whole
 from traceeval.corpus.layout import VARIANT_MARK
-from traceeval.models import Reply, Request, Settings
+from traceeval.models import Ending, Reply, Request, Settings
 from traceeval.models.checkpoints import find_checkpoint
 from traceeval.models.local import LocalModel
 from traceeval.reporting import report, save
@@ -44,12 +44,24 @@ RECIPE = ("model", "tokens", "stages", "learning_rate", "rank", "rename_every", 
 """The flags that a folder is bound to, beside those that choose its questions."""
 
 
-class AskedWithoutProse(LocalModel):
-    """An `hf:` model that sees programs as `as_taught` shows them."""
+class AskedInLabels(LocalModel):
+    """An `hf:` model that sees programs as `as_taught` shows them. Its own words are kept as `reasoning`."""
+
+    def __init__(self, name: str, settings: Settings, questions: Corpus) -> None:
+        super().__init__(name, settings)
+        self._questions = questions
 
     def complete_batch(self, requests: Sequence[Request]) -> list[Reply]:
-        shortened = [attrs.evolve(each, messages=without_prose(each.messages)) for each in requests]
-        return super().complete_batch(shortened)
+        instances = [self._questions[request.label] for request in requests]
+        asked = [attrs.evolve(each, messages=prompt(self._questions[each.label])) for each in requests]
+        return [
+            attrs.evolve(
+                reply,
+                text=in_node_names(instance, reply.text) if reply.ending is Ending.DONE else "",
+                reasoning=reply.text,
+            )
+            for instance, reply in zip(instances, super().complete_batch(asked), strict=True)
+        ]
 
 
 class Experiment:
@@ -119,11 +131,10 @@ class Experiment:
         with self.timed(f"asking {split}"):
             return traceeval.evaluate(
                 questions,
-                AskedWithoutProse(model, settings),
+                AskedInLabels(model, settings, questions),
                 self.folder / split / name,
                 name=name,
                 split=split,
-                template=TEMPLATE,
                 jobs=1,
             )
 
@@ -161,8 +172,8 @@ class Experiment:
                     only(copied, (one.key for one in stage)),
                     f"hf:{model}",
                     self.folder / name,
-                    template=TEMPLATE,
                     rewrite=as_taught,
+                    restore=in_node_names,
                     learning_rate=arguments.learning_rate,
                     rank=arguments.rank,
                     seed=arguments.seed + number,
@@ -188,7 +199,7 @@ class Experiment:
         chosen = self.decided("test", ["test_tokens"], lambda: self.test_programs(seen))
         questions = only(self.corpus, (one.key for one in chosen))
         most = self.arguments.max_tokens
-        too_long = sum(len(self.encoder.reply(answer_from_entry(one))) > most for one in questions)
+        too_long = sum(len(self.encoder.reply(answer(one))) > most for one in questions)
         print(f"\nTest: {describe(chosen)} Gold answers over --max-tokens: {too_long}.", flush=True)
         runs = [traceeval.evaluate(questions, name, split="test") for name in BASELINES]
         if self.arguments.untuned:
@@ -280,18 +291,19 @@ def main() -> None:
     parser.add_argument("--learning-rate", type=float, default=1e-3)
     parser.add_argument("--seed", type=int, default=0)
     for flag, default, meaning in (
-        ("--tokens", 200_000, "The budget of training, prompts and answers together."),
-        ("--stages", 3, "Each has twice the tokens of the last, and gives a point of the curve."),
+        ("--tokens", 600_000, "The budget of training, prompts and answers together."),
+        ("--stages", 4, "Each has twice the tokens of the last, and gives a point of the curve."),
         ("--rank", 16, "Of each stage's adapter."),
         ("--rename-every", 10, "One lesson in so many is a renamed copy."),
-        ("--val-programs", 5, "In each language."),
-        ("--test-tokens", 72_000, "The budget of the test's prompts."),
-        ("--max-tokens", 512, "Of a reply."),
+        ("--val-programs", 8, "In each language."),
+        ("--test-tokens", 150_000, "The budget of the test's prompts."),
+        ("--max-tokens", 320, "Of a reply."),
+        ("--threads", 1, "More finish sooner on idle cores, and cost more core-minutes."),
     ):
         parser.add_argument(flag, type=positive, default=default, help=f"{meaning} [default: {default:,}]")
     arguments = parser.parse_args()
-    os.environ |= {"OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1", "TOKENIZERS_PARALLELISM": "false"}
-    os.environ |= {"HF_HUB_DISABLE_TELEMETRY": "1"}
+    os.environ |= dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS"), str(arguments.threads))
+    os.environ |= {"TOKENIZERS_PARALLELISM": "false", "HF_HUB_DISABLE_TELEMETRY": "1"}
 
     experiment = Experiment(arguments)
     model, seen = experiment.fine_tune()

@@ -1,19 +1,20 @@
-"""How `finetune.py` words a program and its answer, so that a small model learns the most from a token."""
+"""How `finetune.py` words a program and its answer, so that a small model learns the most from a token.
+
+Each node gets a short label, which stands in brackets above its definition and starts its line of the answer.
+Labels come from the source alone.
+"""
 
 import json
 import re
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from pathlib import PurePosixPath
 
 from traceeval import Instance
+from traceeval.index import Node
 from traceeval.models import Message
 
-TEMPLATE = (
-    "$sources\n\nNodes:\n$nodes\n\n"
-    'Which nodes call which when the program runs? Reply with only JSON: {"caller": ["callee", "another"]}'
-)
+QUESTION = "Which calls happen when this runs?"
 
-_FILE = re.compile(r"^(?P<fence>`{3,})(?P<language>\w+)\n(?P<text>.*?)^(?P=fence)$", re.MULTILINE | re.DOTALL)
 _PYTHON_PROSE = re.compile(
     r"""
     ^[ \t]*(?:\#.*|\.\.\.[ ]+\#[ ]left[ ]out.*)\n
@@ -25,26 +26,63 @@ _PYTHON_PROSE = re.compile(
 _OTHER_PROSE = re.compile(
     r"^[ \t]*(?://.*|/\*(?:(?!\*/)[\s\S])*+\*/[ \t]*)\n|(?P<value>`[^`\n]*\n[^`]*`|`[^`\n]*`)", re.MULTILINE
 )
-_BLANK_LINES = re.compile(r"^\s*\n", re.MULTILINE)
+_JAVA_CEREMONY = re.compile(r"^[ \t]*(?:(?:package|import) .*;|@\w+)[ \t]*\n", re.MULTILINE)
+_BLANK_OR_LEFT_OUT = re.compile(r"""^(?:\s*|.*["']left out["'].*)\n""", re.MULTILINE)
+_NOT_IN_A_LABEL = re.compile(r"[\s\[\]#]")
+_ANSWER_LINE = re.compile(r"^\[(\S+)\](.*)", re.MULTILINE)
 
 
-def without_prose(messages: Sequence[Message]) -> list[Message]:
-    """Drops each file's blank lines, and the comments and docstrings that have lines to themselves."""
+def only_code(text: str, language: str) -> str:
+    """Drops blank lines, functions that were left out, and comments and docstrings on lines of their own.
 
-    def shorten(file: re.Match[str]) -> str:
-        prose = _PYTHON_PROSE if file["language"] == "python" else _OTHER_PROSE
-        code = _BLANK_LINES.sub("", prose.sub(lambda found: found["value"] or "", file["text"]))
-        return f"{file['fence']}{file['language']}\n{code}{file['fence']}"
-
-    return [{**message, "content": _FILE.sub(shorten, message["content"])} for message in messages]
-
-
-def answer_from_entry(instance: Instance) -> str:
-    """The gold graph, depth first from the driver, with a node's callees in the order that it names them.
-
-    So each key is a name that the reply has already written. In sorted order, the first key would
-    take the whole run to work out.
+    Java also loses its package, imports and bare annotations.
     """
+    prose = _PYTHON_PROSE if language == "python" else _OTHER_PROSE
+    code = prose.sub(lambda found: found["value"] or "", text)
+    return _BLANK_OR_LEFT_OUT.sub("", _JAVA_CEREMONY.sub("", code) if language == "java" else code)
+
+
+def files_in_order(instance: Instance) -> list[str]:
+    """The driver's files come last, next to the answer that starts from them."""
+    return sorted(instance.texts, key=lambda path: instance.record.files.get(path) != "library")
+
+
+def nodes_in_order(instance: Instance) -> list[Node]:
+    files, listed = files_in_order(instance), set(instance.nodes)
+    nodes = (node for node in instance.index.nodes if node.name in listed)
+    return sorted(nodes, key=lambda node: (files.index(node.file), node.spans[0].first if node.spans else 0))
+
+
+def labels_of(instance: Instance) -> dict[str, str]:
+    """Each node's label: the word that calls it, or its file's name. A word's second use is `word#2`."""
+    labels, uses = {}, Counter()
+    for node in nodes_in_order(instance):
+        if node.name not in labels:
+            word = PurePosixPath(node.file).name if node.kind == "top_level" else node.called_as or "lambda"
+            uses[word := _NOT_IN_A_LABEL.sub("_", word)] += 1
+            labels[node.name] = word if uses[word] == 1 else f"{word}#{uses[word]}"
+    return labels
+
+
+def prompt(instance: Instance) -> list[Message]:
+    labels, above = labels_of(instance), defaultdict(str)
+    for node in nodes_in_order(instance):
+        for line in [span.first for span in node.spans] or [1]:
+            above[node.file, line] += f"[{labels[node.name]}]\n"
+    files = []
+    for path in files_in_order(instance):
+        lines = enumerate(instance.texts[path].split("\n"), 1)
+        marked = "".join(f"{above[path, number]}{line}\n" for number, line in lines)
+        files.append(only_code(marked, instance.language))
+    return [{"role": "user", "content": "\n".join([*filter(None, files), QUESTION])}]
+
+
+def answer(instance: Instance) -> str:
+    """The gold graph, breadth first from the driver, with a node's callees in the order of its call sites.
+
+    So each line starts with the next label that the reply has already written, until none is left.
+    """
+    labels = labels_of(instance)
     called_as = {node.name: node.called_as for node in instance.index.nodes}
     places: dict[tuple[str, str], int] = {}
     for site in instance.index.call_sites:
@@ -55,15 +93,26 @@ def answer_from_entry(instance: Instance) -> str:
     for caller, names in callees.items():
         names.sort(key=lambda name: places.get((caller, called_as.get(name)), len(places)))
     called = {callee for _, callee in instance.graph.edges}
-    waiting = sorted(callees, key=lambda node: (node in called, node in instance.library_nodes))
-    ordered = {}
-    while waiting:
-        if (caller := waiting.pop(0)) in callees and caller not in ordered:
-            ordered[caller] = callees[caller]
-            waiting[:0] = callees[caller]
-    return json.dumps(ordered, ensure_ascii=False)
+    lines = {}
+    for start in sorted(callees, key=lambda node: (node in called, node in instance.library_nodes)):
+        waiting = [start]
+        while waiting:
+            if (caller := waiting.pop(0)) not in lines:
+                lines[caller] = " ".join([f"[{labels[caller]}]", *map(labels.get, callees[caller])])
+                waiting += callees[caller]
+    return "\n".join(lines.values())
 
 
-def as_taught(instance: Instance, messages: list[Message]) -> list[Message]:
+def as_taught(instance: Instance, _: list[Message]) -> list[Message]:
     """The `rewrite` that `train` is given."""
-    return [*without_prose(messages[:-1]), {"role": "assistant", "content": answer_from_entry(instance)}]
+    return [*prompt(instance), {"role": "assistant", "content": answer(instance)}]
+
+
+def in_node_names(instance: Instance, reply: str) -> str:
+    """A reply as the JSON that `eval` reads. A label that no node has is kept, so that it costs precision."""
+    nodes = {label: name for name, label in labels_of(instance).items()}
+    graph = defaultdict(list)
+    for caller, callees in _ANSWER_LINE.findall(reply):
+        names = [nodes.get(label, f"?{label}?") for label in (caller, *callees.split())]
+        graph[names[0]] += names[1:]
+    return json.dumps(graph) if graph else ""

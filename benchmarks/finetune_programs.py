@@ -9,11 +9,10 @@ from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
-from finetune_messages import TEMPLATE, answer_from_entry, without_prose
+from finetune_messages import answer, prompt
 
 import traceeval
 from traceeval import Corpus, Instance
-from traceeval.answering.prompts import Prompter
 from traceeval.building.options import BUILD_LIMITS
 from traceeval.building.variants import add_variants
 from traceeval.building.workers.workers import Workers
@@ -25,7 +24,6 @@ MOST_TOKENS = 2048
 """Of a lesson with its answer. Above this, `train` takes a third longer for each token."""
 MOST_PROMPT_TOKENS = 3000
 _MOST_CHARACTERS_A_TOKEN = 5
-_PROMPTER = Prompter(template=TEMPLATE)
 
 
 class Measured(NamedTuple):
@@ -38,14 +36,14 @@ class Measured(NamedTuple):
 
 def prompt_tokens(instance: Instance, encoder: Encoder, most: float = math.inf) -> float:
     """Infinite for a prompt with so many characters that it is not worth counting against `most`."""
-    messages = without_prose(_PROMPTER.messages(instance))
+    messages = prompt(instance)
     too_long = len(messages[0]["content"]) > most * _MOST_CHARACTERS_A_TOKEN
     return math.inf if too_long else len(encoder.prompt(messages))
 
 
 def lesson_tokens(instance: Instance, encoder: Encoder) -> float:
     tokens = prompt_tokens(instance, encoder, MOST_TOKENS)
-    return tokens if tokens > MOST_TOKENS else tokens + len(encoder.reply(answer_from_entry(instance)))
+    return tokens if tokens > MOST_TOKENS else tokens + len(encoder.reply(answer(instance)))
 
 
 def measured(instance: Instance, tokens: float) -> Measured:

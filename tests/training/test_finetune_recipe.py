@@ -1,6 +1,5 @@
 """How `benchmarks/finetune.py` words programs, and which it chooses."""
 
-import json
 from collections import Counter
 from importlib import import_module
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import traceeval
-from tests.training.helpers import add_instance
+from tests.support import write
 
 PYTHON = '''\
 """Of the module."""
@@ -36,6 +35,9 @@ def f():
 '''
 SCRIPT = "/**\n * Of f.\n */\n/* a */ f(`\n// kept\n`);\n\n  // A comment.\ng('/*');\nh('*/');\n"
 SCRIPT_CODE = "/* a */ f(`\n// kept\n`);\ng('/*');\nh('*/');\n"
+JAVA = 'package p;\nimport q.R;\n@Override\nint f() { return 1; }\nint g() { throw new Error("left out"); }\n'
+JAVA_CODE = "int f() { return 1; }\n"
+LIBRARY = "def run(f): f()\nclass A:\n    def __init__(self): ...\n    def run(self): run(lambda: 1)\n"
 
 
 @pytest.fixture(autouse=True)
@@ -49,24 +51,43 @@ def program(name, tokens, family=None, language="python"):
 
 
 @pytest.mark.parametrize(
-    ("language", "text", "code"), [("python", PYTHON, PYTHON_CODE), ("javascript", SCRIPT, SCRIPT_CODE)]
+    ("language", "text", "code"),
+    [("python", PYTHON, PYTHON_CODE), ("javascript", SCRIPT, SCRIPT_CODE), ("java", JAVA, JAVA_CODE)],
 )
 def test_prose_goes_and_code_stays(language, text, code):
-    def prompt(source):
-        return [{"role": "user", "content": f"File a\n```{language}\n{source}```\n\n# Nodes\n\n1. main"}]
-
-    assert import_module("finetune_messages").without_prose(prompt(text)) == prompt(code)
+    assert import_module("finetune_messages").only_code(text, language) == code
 
 
-def test_an_answer_starts_at_the_driver_and_loses_no_edge(tmp_path):
-    gold = {"lib": ["lib.h"], "lib.f": ["lib.f", "lib.g"], "lib.g": ["lib.f"], "lib.h": [], "main": ["lib.f"]}
-    [instance] = traceeval.load(add_instance(tmp_path, "a_0", gold=gold))
-    assert list(json.loads(import_module("finetune_messages").answer_from_entry(instance)).items()) == [
-        ("main", ["lib.f"]),
-        ("lib.f", ["lib.g", "lib.f"]),
-        ("lib.g", ["lib.f"]),
-        ("lib", ["lib.h"]),
-    ]
+@pytest.fixture(scope="module")
+def instance(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("labels")
+    write(folder / "lib", {"lib.py": LIBRARY, "test_lib.py": "import lib\ndef test_it(): lib.A().run()\n"})
+    [built] = traceeval.build(folder / "lib", folder / "corpus", jobs=1, limit=1)
+    return built
+
+
+def test_every_node_is_labelled_where_it_is_defined(instance):
+    messages = import_module("finetune_messages")
+    text = messages.prompt(instance)[0]["content"]
+    assert text.startswith("[lib.py]\n[run]\ndef run(f): f()\nclass A:\n[A]\n    def __init__(self): ...\n")
+    assert "[run#2]\n[lambda]\n    def run(self)" in text
+    labels = messages.labels_of(instance)
+    assert (sorted(labels), len(set(labels.values()))) == (list(instance.nodes), len(labels))
+
+
+def test_an_answer_starts_at_the_driver_and_reads_back_as_the_gold(instance):
+    messages = import_module("finetune_messages")
+    answer = messages.answer(instance)
+    assert answer == "[main.py] test_it\n[test_it] run#2 A\n[run#2] run\n[A]\n[run] lambda\n[lambda]"
+    assert set(traceeval.parse_reply(messages.in_node_names(instance, answer))) == instance.graph.edges
+
+
+def test_a_label_that_no_node_has_costs_precision(instance):
+    read = import_module("finetune_messages").in_node_names
+    edges = traceeval.parse_reply(read(instance, "[main.py] test_it lib.run"), instance.nodes)
+    assert traceeval.score(traceeval.CallGraph(edges), instance.graph).precision == 0.5
+    assert ("main", "lib.run") not in edges
+    assert traceeval.parse_reply(read(instance, "I cannot tell."), instance.nodes) is None
 
 
 def test_lessons_fit_the_budget_and_are_shared_among_languages_and_repositories():

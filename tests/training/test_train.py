@@ -184,6 +184,14 @@ def test_rewritten_examples_are_taught_if_they_still_score_one(base, corpus, tmp
     with pytest.raises(traceeval.TraceEvalError, match="python/a_0 does not score 1"):
         train(corpus, f"hf:{base}", tmp_path / "wrong", rewrite=replying('{"main": ["lib.f"]}'), **QUICK)
 
+    own_layout = {"rewrite": replying(reordered[::-1]), **QUICK}
+    train(corpus, f"hf:{base}", tmp_path / "own", restore=lambda _, reply: reply[::-1], **own_layout)
+    assert reordered[::-1] in trainers[-1].processing_class.decode(trainers[-1].train_dataset[0]["input_ids"])
+    with pytest.raises(traceeval.TraceEvalError, match="does not score 1"):
+        train(corpus, f"hf:{base}", tmp_path / "lossy", restore=lambda *_: "{}", **own_layout)
+    with pytest.raises(traceeval.TraceEvalError, match="give both"):
+        train(corpus, f"hf:{base}", tmp_path / "half", restore=lambda _, reply: reply, **QUICK)
+
 
 def test_several_gpus_with_no_launcher_are_refused(base, corpus, tmp_path, monkeypatch):
     monkeypatch.setattr("torch.cuda.device_count", lambda: 2)

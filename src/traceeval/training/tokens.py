@@ -20,6 +20,8 @@ IGNORED = -100
 
 Rewrite = Callable[[Instance, list[Message]], list[Message]]
 """From an instance and its example's messages, of which the last is the reply, to the messages to teach."""
+Restore = Callable[[Instance, str], str]
+"""From an instance and a reply in the layout that a `Rewrite` teaches, to a reply that `eval` reads."""
 
 _ROWS_AT_ONCE = 128
 
@@ -38,8 +40,14 @@ class Census:
 class Encoder:
     """Gives a prompt the tokens that `eval` gives it, and ends a reply with a token that `eval` stops at."""
 
-    def __init__(self, checkpoint: Checkpoint, max_length: int, rewrite: Rewrite | None = None) -> None:
-        self._rewrite = rewrite
+    def __init__(
+        self,
+        checkpoint: Checkpoint,
+        max_length: int,
+        rewrite: Rewrite | None = None,
+        restore: Restore | None = None,
+    ) -> None:
+        self._rewrite, self._restore = rewrite, restore
         transformers = library("transformers")
         with loading(checkpoint):
             self.tokenizer = load_tokenizer(checkpoint)
@@ -101,7 +109,8 @@ class Encoder:
             return self.prompt(example.prompt), self.reply(example.reply)
         instance, kind = example.instance, chosen.prompter.kind
         *prompt, reply = self._rewrite(instance, example.messages)
-        parsed = chosen.prompter.parse_about(instance, reply["content"])
+        readable = self._restore(instance, reply["content"]) if self._restore else reply["content"]
+        parsed = chosen.prompter.parse_about(instance, readable)
         if parsed is None or kind.score(parsed, kind.gold_of(instance), "exact") != 1:
             raise InputError(f"The rewritten reply for {instance.key} does not score 1; correct `rewrite`.")
         return self.prompt(prompt), self.reply(reply["content"])

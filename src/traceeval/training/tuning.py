@@ -20,7 +20,7 @@ from traceeval.training.examples import ExampleSet, describe
 from traceeval.training.folder import OutputFolder, Record, read_record, write_record
 from traceeval.training.recipe import Recipe
 from traceeval.training.teacher import FAILED
-from traceeval.training.tokens import Encoder, Rewrite
+from traceeval.training.tokens import Encoder, Restore, Rewrite
 from traceeval.training.trainer import check_devices, fit, make_trainer
 from traceeval.version import __version__
 
@@ -42,13 +42,22 @@ def is_leading() -> bool:
 
 
 def train(
-    corpus: Corpus | StrPath, model: str, output: StrPath, *, rewrite: Rewrite | None = None, **options: Any
+    corpus: Corpus | StrPath,
+    model: str,
+    output: StrPath,
+    *,
+    rewrite: Rewrite | None = None,
+    restore: Restore | None = None,
+    **options: Any,
 ) -> Record:
     """Fine-tunes `hf:NAME` into the folder `output`, and gives the record that is stored with it.
 
     Calling again goes on from the latest checkpoint. The options are those of `traceeval train`, and
     docs/training.md describes them. `rewrite` changes each example's messages before they are taught.
+    If it gives replies a layout of its own, `restore` turns one back, so that it can be checked.
     """
+    if restore and not rewrite:
+        raise InputError("`restore` reads the replies that `rewrite` writes; give both, or leave it out.")
     recipe = Recipe(**{name: options.pop(name) for name in attrs.fields_dict(Recipe) if name in options})
     location = _location(model)
     chosen = ExampleSet(corpus, **options)
@@ -65,7 +74,7 @@ def train(
             folder.tidy()
             return finished
         check_devices(plan["processes"])
-        encoder = Encoder(checkpoint, recipe.max_length, rewrite)
+        encoder = Encoder(checkpoint, recipe.max_length, rewrite, restore)
         record = folder.prepared(plan, lambda: _prepare(checkpoint, encoder, chosen, held_out, folder))
         if leading:
             for sentence in chosen.selection.notes:
