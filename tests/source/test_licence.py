@@ -7,7 +7,11 @@ from traceeval.backend.sources import open_source
 from traceeval.source.licence import identify, is_allowed, notice_files
 
 MIT = (Path(__file__).parents[2] / "LICENSE").read_text()
-BSD = "Redistribution and use in source\nand binary forms, with or without modification"
+BSD = """Redistribution and use in source
+and binary forms ... 1. Redistributions of source code must retain ...
+2. Redistributions in binary form must reproduce ... provided with the distribution.
+{} THIS SOFTWARE IS PROVIDED"""
+THIRD = "3. Neither ... to endorse or promote ... prior written permission."
 
 
 @pytest.mark.parametrize(
@@ -18,9 +22,12 @@ BSD = "Redistribution and use in source\nand binary forms, with or without modif
         ("License :: OSI Approved :: MIT License", [], "MIT"),
         ("(MIT OR GPL-3.0-or-later)", [], "MIT OR GPL-3.0-or-later"),
         ("BSD", [], "NOASSERTION"),
-        ("BSD", [BSD], "BSD-2-Clause"),
-        ("BSD", [BSD + " ... may be used to endorse or promote"], "BSD-3-Clause"),
-        ("ZPL 2.1", [f"Zope Public License (ZPL) Version 2.1 {BSD} to endorse or promote"], "ZPL-2.1"),
+        ("BSD", [BSD.format("")], "BSD-2-Clause"),
+        ("BSD", [BSD.format(THIRD)], "BSD-3-Clause"),
+        ("BSD", [BSD.format(f"3. All advertising materials ... {THIRD}")], "BSD-4-Clause"),
+        ("BSD", [BSD.format("3. It is not for sale.")], "NOASSERTION"),
+        (None, [BSD.format(f"{THIRD} 4. Changed files must say so.")], "NOASSERTION"),
+        ("ZPL 2.1", [f"Zope Public License (ZPL) Version 2.1 {BSD.format(THIRD)}"], "ZPL-2.1"),
         (None, [MIT], "MIT"),
         (MIT, [], "MIT"),
         (None, [MIT + "shall be used for Good, not Evil."], "JSON"),

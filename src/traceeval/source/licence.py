@@ -17,6 +17,15 @@ _NOTICE = re.compile(
 )
 _CODE = (".py", ".js", ".mjs", ".cjs", ".ts", ".java", ".json", ".class")
 
+_BSD = r"redistribution and use in source and binary forms"
+# BSD's conditions and then its disclaimer, with no room between them for a condition of anyone's own.
+_TWO_CLAUSES = (
+    _BSD + r".{0,200}?redistributions? (of|in) source code must retain.{0,160}?"
+    r"redistributions? in binary form must reproduce.{0,220}?provided with the distribution"
+)
+_NO_ENDORSEMENT = r".{0,200}?to endorse or promote.{0,100}?prior written permission"
+_DISCLAIMER = r" (disclaimer )?th(is|e) (\w+ ){0,3}is provided"
+
 # Tried in order on a notice's words. A licence's title outranks the licences that its text mentions.
 _BY_TEXT = (
     (UNKNOWN, r"commons clause license condition"),
@@ -43,9 +52,13 @@ _BY_TEXT = (
     ("MIT", r"permission is hereby granted free of charge to any person obtaining a copy of this software"),
     ("ISC", r"distribute this software for any purpose with or without fee is hereby granted provided"),
     ("0BSD", r"distribute this software for any purpose with or without fee is hereby granted"),
-    ("BSD-4-Clause", r"redistribution and use in source and binary forms.*all advertising materials"),
-    ("BSD-3-Clause", r"redistribution and use in source and binary forms.*to endorse or promote"),
-    ("BSD-2-Clause", r"redistribution and use in source and binary forms"),
+    (
+        "BSD-4-Clause",
+        _TWO_CLAUSES + r".{0,4}all advertising materials.{0,300}?" + _NO_ENDORSEMENT + _DISCLAIMER,
+    ),
+    ("BSD-3-Clause", _TWO_CLAUSES + _NO_ENDORSEMENT + _DISCLAIMER),
+    ("BSD-2-Clause", _TWO_CLAUSES + _DISCLAIMER),
+    (UNKNOWN, _BSD),
     ("Zlib", r"altered source versions must be plainly marked as such"),
 )
 _BY_NAME = (
