@@ -16,7 +16,7 @@ from pathlib import Path
 
 import attrs
 import finetune_programs as programs
-from finetune_messages import answer, as_taught, in_node_names, prompt
+from finetune_messages import answer, as_taught, in_node_names, prompt, starts_over
 from finetune_programs import Measured, lesson_tokens, measured, only, prompt_tokens
 
 import traceeval
@@ -46,6 +46,8 @@ RECIPE = ("model", "tokens", "stages", "learning_rate", "rank", "rename_every", 
 
 class AskedInLabels(LocalModel):
     """An `hf:` model that sees programs as `as_taught` shows them. Its own words are kept as `reasoning`."""
+
+    is_finished = staticmethod(starts_over)
 
     def __init__(self, name: str, settings: Settings, questions: Corpus) -> None:
         super().__init__(name, settings)

@@ -108,11 +108,19 @@ def as_taught(instance: Instance, _: list[Message]) -> list[Message]:
     return [*prompt(instance), {"role": "assistant", "content": answer(instance)}]
 
 
+def starts_over(reply: str) -> bool:
+    """Whether a label has got a second line. No gold answer has one, so the reply ends there."""
+    callers = [caller for caller, _ in _ANSWER_LINE.findall(reply)]
+    return len(set(callers)) < len(callers)
+
+
 def in_node_names(instance: Instance, reply: str) -> str:
     """A reply as the JSON that `eval` reads. A label that no node has is kept, so that it costs precision."""
     nodes = {label: name for name, label in labels_of(instance).items()}
-    graph = defaultdict(list)
+    graph = {}
     for caller, callees in _ANSWER_LINE.findall(reply):
-        names = [nodes.get(label, f"?{label}?") for label in (caller, *callees.split())]
-        graph[names[0]] += names[1:]
+        name, *called = (nodes.get(label, f"?{label}?") for label in (caller, *callees.split()))
+        if name in graph:
+            break
+        graph[name] = called
     return json.dumps(graph) if graph else ""

@@ -58,6 +58,15 @@ def test_a_batch_answers_as_each_prompt_would_alone(folder):
     assert max(len(text.split()) for text, _, _ in batched) > CONTEXT - 44
 
 
+def test_a_model_may_have_its_own_rule_for_where_a_reply_ends(folder):
+    [(whole, _, _)] = replies(folder, ["b"])
+    model = open_model(f"hf:{folder}", Settings())
+    model.is_finished = lambda text: len(text.split()) == 2
+    reply = model.complete(Request([{"role": "user", "content": "b"}]))
+    assert (reply.text.split(), reply.ending) == (whole.split()[:2], Ending.DONE)
+    assert len(whole.split()) > 2
+
+
 def test_the_end_token_ends_a_reply_and_sampling_is_seeded(folder):
     sampled = replies(folder, ["b"] * 8, temperature=5)
     assert sampled == replies(folder, ["b"] * 8, temperature=5)

@@ -90,6 +90,12 @@ def test_a_label_that_no_node_has_costs_precision(instance):
     assert traceeval.parse_reply(read(instance, "I cannot tell."), instance.nodes) is None
 
 
+def test_a_reply_ends_where_a_label_gets_a_second_line(instance):
+    messages, reply = import_module("finetune_messages"), "[main.py] test_it\n[A]\n[A] run\n[run] lambda"
+    assert [messages.starts_over(reply[:end]) for end in (len(reply), reply.rindex("A"))] == [True, False]
+    assert traceeval.parse_reply(messages.in_node_names(instance, reply)) == (("main", "main.test_it"),)
+
+
 def test_lessons_fit_the_budget_and_are_shared_among_languages_and_repositories():
     programs = import_module("finetune_programs")
     many = [program(f"a{number}", 100) for number in range(50)]

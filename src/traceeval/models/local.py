@@ -3,7 +3,7 @@
 import functools
 import re
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from traceeval.errors import InputError
@@ -25,6 +25,8 @@ class LocalModel(Model):
     """A Hugging Face model that runs in this process. Its weights are loaded on the first request."""
 
     batches = True
+    is_finished: Callable[[str], bool] | None = None
+    """For a subclass whose replies may be over before their end token. It is given the text so far."""
 
     def __init__(self, name: str, settings: Settings) -> None:
         super().__init__(f"hf:{name}", settings)
@@ -45,7 +47,7 @@ class LocalModel(Model):
 
     def complete_batch(self, requests: Sequence[Request]) -> list[Reply]:
         with self._lock:
-            self._generator = self._generator or _Generator(self.checkpoint, self.settings)
+            self._generator = self._generator or _Generator(self.checkpoint, self.settings, self.is_finished)
             return self._generator.replies(requests)
 
     def close(self) -> None:
@@ -53,7 +55,10 @@ class LocalModel(Model):
 
 
 class _Generator:
-    def __init__(self, checkpoint: Checkpoint, settings: Settings) -> None:
+    def __init__(
+        self, checkpoint: Checkpoint, settings: Settings, is_finished: Callable[[str], bool] | None
+    ) -> None:
+        self._is_finished = is_finished
         self._torch = import_extra("torch", "hf")
         self._settings = settings
         try:
@@ -151,6 +156,13 @@ class _Generator:
         tokens = [[self._padding] * (width - len(prompt)) + prompt for prompt in prompts]
         mask = [[0] * (width - len(prompt)) + [1] * len(prompt) for prompt in prompts]
         options = {"eos_token_id": self._ends or None, "pad_token_id": self._padding} | self._options
+        if is_finished := self._is_finished:
+
+            def finished_rows(rows: Any, *_: Any, **__: Any) -> Any:
+                texts = self._tokenizer.batch_decode(rows[:, width:])
+                return torch.tensor(list(map(is_finished, texts)), device=device)
+
+            options["stopping_criteria"] = [finished_rows]
         with torch.inference_mode(), torch.random.fork_rng():
             torch.manual_seed(int(seed[:15], 16))
             try:
