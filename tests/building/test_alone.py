@@ -164,7 +164,8 @@ def test_a_graph_that_hangs_on_the_time_or_place_is_rejected(tmp_path):
         "hour": "time.localtime().tm_hour > 11",
         "language": "locale.getdefaultlocale()[0] == 'tr_TR'",
         "order": "next(iter({'left', 'right'})) == 'left'",
-        "sound": "time.time() > 0",
+        "punctual": "-time.perf_counter() + (time.sleep(0.001) or time.perf_counter()) < 0.2",
+        "sound": "-time.monotonic() + (time.sleep(0.001) or time.monotonic()) > 0 < time.time()",
     }
     library = "import datetime, locale, time\ndef yes(): ...\ndef no(): ...\n"
     library += "".join(f"def {name}(): yes() if {text} else no()\n" for name, text in conditions.items())

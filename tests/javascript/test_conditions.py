@@ -24,6 +24,15 @@ def test_a_seed_sets_the_clock_the_locale_and_the_time_zone():
     assert (locale.replace("-", "_"), zone, rest) == (expected.locale, expected.time_zone, ["true", "5"])
 
 
+def test_under_a_seed_the_clock_shows_that_a_timeout_came_late():
+    source = """const start = Date.now();
+        for (let i = 0; i < 399; i++) setTimeout(() => {}, 1);
+        setTimeout((word) => console.log(word, Date.now() - start >= 100_000), 1, 'late');
+        clearTimeout(setTimeout(() => {}, 1e9));
+        require('util').promisify(setTimeout)(1);"""
+    assert [run(source, seed=seed).stdout.strip() for seed in (0, 1)] == ["late false", "late true"]
+
+
 @pytest.mark.parametrize(
     ("source", "seeds"),
     [

@@ -32,6 +32,8 @@ class Conditions:
     locale: str
     """Language and country: `tr_TR`."""
     time_zone: str
+    oversleep: float = 0.25
+    """Seconds that its clocks gain whenever it has slept, as if a busy machine had woken it late."""
 
     @classmethod
     def of(cls, seed: int | None) -> Self | None:

@@ -64,6 +64,7 @@ def program_command(
             language, country = conditions.locale.split("_")
             argv += [f"-Duser.language={language}", f"-Duser.country={country}"]
             argv += [f"-Duser.timezone={conditions.time_zone}", f"-Dtraceeval.clock={conditions.clock}"]
+            argv.append(f"-Dtraceeval.oversleep={round(conditions.oversleep * 1000)}")
         if options.counts_calls:
             argv.append("-Dtraceeval.counts=true")
         if options.logs_calls:

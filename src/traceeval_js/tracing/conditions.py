@@ -17,7 +17,7 @@ def variables_for(seed: int | None) -> dict[str, str]:
     if (conditions := Conditions.of(seed)) is None:
         return {"TRACEEVAL_CLOCK": ""}
     return {
-        "TRACEEVAL_CLOCK": str(conditions.clock * 1000),
+        "TRACEEVAL_CLOCK": f"{conditions.clock * 1000} {round(conditions.oversleep * 1000)}",
         "TZ": conditions.time_zone,
         **dict.fromkeys(("LANG", "LC_ALL"), f"{conditions.locale}.UTF-8"),
     }

@@ -113,7 +113,7 @@ def _payload(program: Program, options: RunOptions, workspace: Workspace, sandbo
         "engine": "counting" if options.counts_calls else options.engine,
         "most_calls": sandbox.limits.calls if options.logs_calls else None,
         "compiled": None,
-        "conditions": conditions and (conditions.clock, conditions.locale, conditions.time_zone),
+        "conditions": conditions and attrs.astuple(conditions),
         "seed": options.seed,
         "file_bytes": int(sandbox.limits.file_mib * 2**20),
     }

@@ -104,6 +104,21 @@ def test_the_seed_sets_the_clock_the_locale_and_the_zone():
     assert seen.seeds == SEEDS_FOR_THE_CLOCK
 
 
+def test_under_a_seed_the_clocks_show_that_a_sleep_ended_late():
+    code = main_with("""
+        long millis = System.currentTimeMillis(), nanos = System.nanoTime();
+        try {
+            for (int i = 0; i < 200; i++) {
+                Thread.sleep(0);
+                java.util.concurrent.TimeUnit.NANOSECONDS.sleep(1);
+            }
+        } catch (InterruptedException e) { }
+        System.out.print((System.currentTimeMillis() - millis >= 100_000) + " "
+            + (System.nanoTime() - nanos >= 1e11));
+    """)
+    assert [observe(code, seed=seed).execution.stdout for seed in (0, 1)] == ["false false", "true true"]
+
+
 def test_calls_are_counted():
     seen = observe(main_with("for (int i = 0; i < 7; i++) f();", "static void f() { }"), counts_calls=True)
     assert (seen.calls, seen.seeds) == (8, FEWEST_SEEDS)

@@ -192,7 +192,8 @@ function start(engine) {
   const clock = process.env.TRACEEVAL_CLOCK;
   delete process.env.TRACEEVAL_CLOCK;
   if (clock !== undefined) {
-    replaced.set(...require('./conditions.cjs')(witness, clock ? Number(clock) : undefined, replaceMethod));
+    const [start, oversleep] = clock ? clock.split(' ').map(Number) : [];
+    replaced.set(...require('./conditions.cjs')(witness, start, oversleep, replaceMethod));
   }
   process.execArgv.length = 0;
   watchForProcesses(witness);

@@ -11,17 +11,18 @@ from typing import Any
 from .report import READ_THE_CLOCK, Witness
 
 _real_ns, _localtime = time.time_ns, time.localtime
+_sleep, _monotonic_ns, _counter_ns = time.sleep, time.monotonic_ns, time.perf_counter_ns
 _GIGA = 10**9
 
 
-def impose(conditions: tuple[int, str, str] | None, report: Witness) -> None:
+def impose(conditions: tuple[int, str, str, float] | None, report: Witness) -> None:
     """Gives the program another clock, locale and time zone.
 
     Without `conditions`, it only watches the clock.
     """
-    shift, has_noted = 0, False
+    shift, late, has_noted = 0, 0, False
     if conditions:
-        clock, locale, zone = conditions
+        clock, locale, zone, oversleep = conditions
         shift = clock * _GIGA - _real_ns()
         os.environ.update(TZ=zone, LANG=f"{locale}.UTF-8", LC_ALL=f"{locale}.UTF-8", LANGUAGE=locale)
         time.tzset()
@@ -31,13 +32,18 @@ def impose(conditions: tuple[int, str, str] | None, report: Witness) -> None:
         if not has_noted:
             has_noted = True
             report.note(READ_THE_CLOCK)
-        return _real_ns() + shift
+        return _real_ns() + shift + late
 
     def now() -> float:
         return now_ns() / _GIGA
 
     def of_seconds(convert: Callable[[float], Any]) -> Callable[..., Any]:
         return lambda seconds=None, /: convert(now() if seconds is None else seconds)
+
+    def sleep_late(seconds: float, /) -> None:
+        nonlocal late
+        _sleep(seconds)
+        late += round(oversleep * _GIGA)
 
     asctime, strftime = time.asctime, time.strftime
     replacements: dict[str, Callable[..., Any]] = {
@@ -47,6 +53,14 @@ def impose(conditions: tuple[int, str, str] | None, report: Witness) -> None:
         "strftime": lambda layout, *moment: strftime(layout, *(moment or [_localtime(now())])),
         **{name: of_seconds(getattr(time, name)) for name in ("localtime", "gmtime", "ctime")},
     }
+    if conditions:
+        replacements |= {
+            "sleep": sleep_late,
+            "monotonic": lambda: (_monotonic_ns() + late) / _GIGA,
+            "monotonic_ns": lambda: _monotonic_ns() + late,
+            "perf_counter": lambda: (_counter_ns() + late) / _GIGA,
+            "perf_counter_ns": lambda: _counter_ns() + late,
+        }
     for name, function in replacements.items():
         setattr(time, name, _BuiltIn(name, function))
 

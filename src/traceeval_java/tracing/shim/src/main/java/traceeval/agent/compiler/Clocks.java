@@ -13,7 +13,7 @@ import org.objectweb.asm.tree.MethodInsnNode;
 import org.objectweb.asm.tree.MethodNode;
 import traceeval.agent.runtime.Time;
 
-/** Makes a program's own readings of the clock go through {@link Time}. */
+/** Makes a program's own sleeps and readings of the clock go through {@link Time}. */
 final class Clocks {
   private static final String CLOCK = "Ljava/time/Clock;";
   private static final String ZONE = "Ljava/time/ZoneId;";
@@ -47,6 +47,10 @@ final class Clocks {
     String target = call.owner + "." + call.name + call.desc;
     if (target.equals(MILLIS)) {
       code.set(call, Engines.call(Time.class, "millis", "()J"));
+    } else if (target.equals("java/lang/System.nanoTime()J")) {
+      code.set(call, Engines.call(Time.class, "nanos", "()J"));
+    } else if (call.name.equals("sleep")) {
+      code.insert(call, Engines.call(Time.class, "wakeLate", "()V"));
     } else if (target.equals("java/util/Date.<init>()V")) {
       code.insertBefore(call, Engines.call(Time.class, "millis", "()J"));
       call.desc = "(J)V";

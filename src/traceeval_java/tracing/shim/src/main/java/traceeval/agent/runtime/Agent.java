@@ -27,7 +27,7 @@ public final class Agent {
     Report.open(new File(folder, "report"));
     Long clock = Long.getLong("traceeval.clock");
     if (clock != null) {
-      Time.startAt(clock);
+      Time.startAt(clock, Long.getLong("traceeval.oversleep"));
     }
     if (Boolean.getBoolean("traceeval.counts")) {
       Report.countCalls();
