@@ -47,7 +47,8 @@ module.exports = function setConditions(witness, start, oversleep, replaceMethod
     // Timeouts of one length fire in order, so the program's own callback needs no wrapper.
     replaceMethod(globalThis, 'setTimeout', (setTimeout, receiver, args) => {
       const delay = args[1];
-      if (typeof delay === 'number' && delay > 0 && delay <= LONGEST_DELAY) setTimeout(wakeLate, delay).unref();
+      if (typeof delay === 'number' && delay > 0 && delay <= LONGEST_DELAY)
+        setTimeout(wakeLate, delay).unref();
       return apply(setTimeout, receiver, args);
     });
   }
