@@ -13,7 +13,7 @@ from tests.recording.helpers import EXAMPLE, edges
 from tests.support import command, write
 from traceeval.answering.baselines import blind_answer
 from traceeval.answering.prompts.prompter import Prompter
-from traceeval.backend import SuiteReport
+from traceeval.backend import SuiteReport, SuiteTest, WitnessedTest
 from traceeval.backend.sources import open_source
 from traceeval.building.gate import reasons
 from traceeval.building.in_place import gate, language_build
@@ -162,6 +162,37 @@ def test_tests_whose_label_would_not_follow_from_the_prompt_are_counted(python, 
         "set_order": reasons.UNSTABLE,
         "own_trace_function": reasons.SECOND_ENGINE_FAILED,
     }
+
+
+@pytest.mark.parametrize(
+    ("mark", "draw"),
+    [
+        ("", "random.random()"),
+        ("", "random.Random()"),
+        ("@lambda test: setattr(test, 'is_hypothesis_test', True) or test", "0"),
+    ],
+)
+def test_a_test_that_draws_at_random_changes_nothing_that_is_built(python, tmp_path, mark, draw):
+    library = "def run(f):\n    return f()\n\ndef usual():\n    pass\n"
+    steady = "import lib\ndef test_steady():\n    lib.run(lib.usual)\n"
+    drawing = "import lib, random, other\n" + "".join(
+        f"{mark}\ndef test_{name}():\n    {draw}\n    lib.run({module}.{name})\n"
+        for module, name in (("lib", "usual"), ("other", "rare"))
+    )
+    files = {"lib.py": library, "other.py": "def rare():\n    pass\n", "test_steady.py": steady}
+    options = {"in_place": True, "environments": python, "jobs": 1}
+    without, together = (
+        traceeval.build(write(tmp_path / name, files | more), tmp_path / f"{name}-corpus", **options)
+        for name, more in (("without", {}), ("with", {"test_drawing.py": drawing}))
+    )
+    assert len(without) == 1
+    assert [one.texts for one in together] == [one.texts for one in without]
+
+
+def test_a_resumed_build_still_knows_which_tests_drew_at_random(tmp_path):
+    seen = WitnessedTest(test=SuiteTest("a::b", "a"), verdict="passed", influences=("random data",))
+    SuiteLog(tmp_path / "log", []).add(seen)
+    assert SuiteLog(tmp_path / "log", []).tests == {seen.test: seen}
 
 
 def test_a_test_over_the_budget_is_run_once_and_told_the_lines_that_it_needs(python, tmp_path, monkeypatch):

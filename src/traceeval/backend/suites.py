@@ -102,8 +102,9 @@ class WitnessedTest:
     parameters: str = ""
     """The values that the runner passed to it, as a reader would write them."""
     reads: tuple[str, ...] = ()
-    """The source's files that it read as data. Needed only from isolated runs, like `influences`."""
+    """The source's files that it read as data. Needed only from isolated runs."""
     influences: tuple[Influence, ...] = ()
+    """Needed from isolated runs. Report random data from the whole suite's too, and builds will repeat."""
     detail: str = ""
     """Why it did not pass."""
 

@@ -69,8 +69,14 @@ def as_event(witnessed: WitnessedTest, numbers: Mapping[str, int]) -> dict[str, 
         "verdict": witnessed.verdict,
         "edges": numbered(witnessed.edges or (), numbers),
         "entered": [numbers[name] for name in witnessed.entered],
+        "influences": list(witnessed.influences),
         "detail": witnessed.detail,
     }
+
+
+def is_left_to_chance(witnessed: WitnessedTest) -> bool:
+    """Whether it drew random data. Its calls may differ next time, so a build must choose nothing by them."""
+    return "random data" in witnessed.influences
 
 
 def numbered(edges: Iterable[Edge], numbers: Mapping[str, int]) -> list[tuple[int, int]]:

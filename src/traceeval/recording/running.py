@@ -26,7 +26,7 @@ from traceeval.backend.registry import installed
 from traceeval.common.progress import progress
 from traceeval.errors import UnavailableError
 from traceeval.graph import Edge
-from traceeval.recording.log import SuiteLog
+from traceeval.recording.log import SuiteLog, is_left_to_chance
 from traceeval.sandbox import Limits, pool
 from traceeval.tracing.settings import RunSettings
 
@@ -137,7 +137,9 @@ class _EnoughError(Exception):
 
 
 def _is_useful(witnessed: WitnessedTest) -> bool:
-    return witnessed.verdict == "passed" and len(witnessed.edges or ()) > 1
+    return (
+        witnessed.verdict == "passed" and len(witnessed.edges or ()) > 1 and not is_left_to_chance(witnessed)
+    )
 
 
 def run_alone(

@@ -1,12 +1,15 @@
 """One small library with one set of tests, spelt for each runner, and the graphs that they must give."""
 
 import json
+import tempfile
+from pathlib import Path
 
 from tests.support import write
 from traceeval.backend import SuiteTest
 from traceeval.backend.sources import open_source
 from traceeval.building.in_place.gate import confirm_alone
-from traceeval.recording.running import SUITE_LIMITS, suites_of
+from traceeval.recording.log import SuiteLog, is_left_to_chance
+from traceeval.recording.running import SUITE_LIMITS, run_together, suites_of
 from traceeval.tracing.settings import RunSettings
 
 LIBRARY = """
@@ -117,6 +120,18 @@ def through_gate(folder, tests, command=None):
         (suite,) = suites
         results = confirm_alone(suite, tests, lambda _: None, settings, jobs=1)
     return [getattr(results[test], "witnessed", results[test]) for test in tests]
+
+
+def check_chance(folder):
+    """The run of the whole suite already tells which tests draw at random."""
+    settings = RunSettings.of(None, SUITE_LIMITS, True, None)
+    with open_source(folder) as source, suites_of(source, "javascript", settings) as suites:
+        (suite,) = suites
+        with tempfile.TemporaryDirectory() as work:
+            log = SuiteLog(Path(work, "log"), suite.nodes)
+            run_together(suite, None, settings, log)
+    drawing = [test.id for test, seen in log.tests.items() if is_left_to_chance(seen)]
+    assert [id.rpartition("::")[2] for id in drawing] == ["draws"]
 
 
 def check_alone(folder, recording, titles=tuple(ALONE)):

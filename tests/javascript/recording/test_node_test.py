@@ -7,6 +7,7 @@ from tests.javascript.recording.support import (
     brief,
     by_title,
     check_alone,
+    check_chance,
     check_together,
     project,
     scenario,
@@ -33,6 +34,7 @@ def test_each_test_has_its_graph_in_the_suite_and_alone(tmp_path):
     recording = traceeval.record(folder)
     check_together(recording)
     check_alone(folder, recording, ["box > is used"])
+    check_chance(folder)
     assert recording.nodes["src.toy.Box.value"].file == "src/toy.js"
     assert snapshot(folder) == before
 

@@ -12,6 +12,7 @@ from tests.javascript.recording.support import (
     brief,
     by_title,
     check_alone,
+    check_chance,
     check_together,
     project,
     scenario,
@@ -48,6 +49,7 @@ def test_every_runner_gives_the_same_graphs(tmp_path, case):
     recording = traceeval.record(project(tmp_path, files, script, dependencies))
     check_together(recording)
     check_alone(tmp_path, recording)
+    check_chance(tmp_path)
 
 
 def test_an_early_mocha_that_notes_no_file_on_its_tests(tmp_path):

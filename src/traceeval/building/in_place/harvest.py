@@ -11,12 +11,12 @@ from traceeval.building.gate.gate import RejectedError, Rejection, library_signa
 from traceeval.building.gate.picking import Novelty, families_first
 from traceeval.building.in_place.gate import Screen
 from traceeval.building.in_place.members import FamilyMaker, Labelled, Member
-from traceeval.building.in_place.reasons import IN_LIBRARY, OF_VERDICT
+from traceeval.building.in_place.reasons import IN_LIBRARY, OF_INFLUENCE, OF_VERDICT
 from traceeval.cutting import families
 from traceeval.cutting.cut import TooLongError
 from traceeval.cutting.runs import Run
 from traceeval.graph import Edge
-from traceeval.recording.log import SuiteLog
+from traceeval.recording.log import SuiteLog, is_left_to_chance
 from traceeval.recording.running import Isolated, by_file
 from traceeval.source.changes import Changes
 
@@ -97,6 +97,8 @@ class Harvest:
             )
         if witnessed.test.file in self._library_files:
             return Rejection(IN_LIBRARY)
+        if is_left_to_chance(witnessed):
+            return Rejection(OF_INFLUENCE["random data"])
         reason = too_little(witnessed.edges or (), self._codebase.library)
         ran = (name for edge in witnessed.edges or () for name in edge)
         if self._changed is not None and self._changed.isdisjoint(ran):

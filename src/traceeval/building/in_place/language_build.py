@@ -32,7 +32,7 @@ from traceeval.corpus.writer import Writer, short_hash
 from traceeval.cutting.codebase import Codebase
 from traceeval.cutting.cut import Scissors
 from traceeval.errors import UnavailableError
-from traceeval.recording.log import SuiteLog
+from traceeval.recording.log import SuiteLog, is_left_to_chance
 from traceeval.recording.record import log_name
 from traceeval.recording.running import Isolated, run_together, suites_of
 from traceeval.sandbox import Access, pool
@@ -183,10 +183,11 @@ class InPlaceLanguageBuild:
         codebase = Codebase(suite.code, suite.nodes, suite.test_files, registry.cutters[self.language])
         with pool.borrow(options.settings.limits, confine=options.settings.confine) as sandbox:
             had = sandbox.confinement_for(Access.SUITE)
+        steady = (test for test in log.tests.values() if not is_left_to_chance(test))
         maker = FamilyMaker(
             self.language,
             suite,
-            Scissors(codebase, (edge for test in log.tests.values() for edge in test.edges or ())),
+            Scissors(codebase, (edge for test in steady for edge in test.edges or ())),
             Inputs(self._source, suite, codebase, registry.tracer(self.language).suffixes),
             options.max_lines or DEFAULT_MAX_LINES,
             had,

@@ -182,6 +182,13 @@ module.exports = function createFrames(plan, request, onNews) {
     noteForGood,
     walk,
 
+    /** @type {(influence: string, above: Function) => void} Notes an influence if a node brought it about. */
+    notice(influence, above) {
+      if (seen.influences?.has(influence)) return;
+      const { node, isLoading } = walk(above);
+      if (node !== 0 && !isLoading) note('influences', influence);
+    },
+
     /** @param {Uint8Array} written The table in which inserted code finds the edges of this test. */
     useCache: (written) => void (cache = written),
 

@@ -69,29 +69,25 @@ function watchFiles(frames, request) {
 /** @type {(frames: Frames, request: Request) => void} */
 module.exports = function watchInfluences(frames, request) {
   watchFiles(frames, request);
+  /** @type {(influence: string, holder: object, keys: string[]) => void} */
+  const watch = (influence, holder, keys) => {
+    for (const key of keys) {
+      replaceMethod(holder, key, (original, receiver, args, self) => {
+        frames.notice(influence, self);
+        return apply(original, receiver, args);
+      });
+    }
+  };
+  const crypto = require('node:crypto');
+  watch('random data', crypto, ['randomBytes', 'randomFill', 'randomFillSync', 'randomInt', 'randomUUID']);
+  watch('random data', Object.getPrototypeOf(crypto.webcrypto), ['getRandomValues', 'randomUUID']);
   if (request.alone.length > 0) {
-    /** @type {(influence: string, above: Function) => void} */
-    const notice = (influence, above) => {
-      const { node, isLoading } = frames.walk(above);
-      if (node !== 0 && !isLoading) frames.note('influences', influence);
-    };
-    /** @type {(influence: string, holder: object, keys: string[]) => void} */
-    const watch = (influence, holder, keys) => {
-      for (const key of keys) {
-        replaceMethod(holder, key, (original, receiver, args, self) => {
-          notice(influence, self);
-          return apply(original, receiver, args);
-        });
-      }
-    };
-    const [processes, crypto] = [require('node:child_process'), require('node:crypto')];
+    const processes = require('node:child_process');
     watch('subprocess', processes, ['spawnSync', 'execSync', 'execFileSync']);
     watch('subprocess', processes.ChildProcess.prototype, ['spawn']);
     require('node:diagnostics_channel').subscribe('worker_threads', function onWorker() {
-      notice('subprocess', onWorker);
+      frames.notice('subprocess', onWorker);
     });
-    watch('random data', crypto, ['randomBytes', 'randomFill', 'randomFillSync', 'randomInt', 'randomUUID']);
-    watch('random data', Object.getPrototypeOf(crypto.webcrypto), ['getRandomValues', 'randomUUID']);
   }
   syncBuiltinESMExports();
 };

@@ -72,9 +72,8 @@ function probeFor(frames) {
  * Lets a context's functions print as they were written, and notices its random numbers.
  * @param {any} realm Its global object.
  * @param {Frames} frames
- * @param {Request} request
  */
-function watchBuiltIns(realm, frames, request) {
+function watchBuiltIns(realm, frames) {
   const { handle } = frames.plan;
   const mark = handle.replaceAll('$', '\\$');
   // An arrow's own text ends before the last mark does.
@@ -94,10 +93,8 @@ function watchBuiltIns(realm, frames, request) {
     }
     return text;
   });
-  if (request.alone.length === 0) return;
   replaceMethod(realm.Math, 'random', (random, receiver, _, self) => {
-    const { node, isLoading } = frames.walk(self);
-    if (node !== 0 && !isLoading) frames.note('influences', 'random data');
+    frames.notice('random data', self);
     return apply(random, receiver, []);
   });
 }
@@ -112,6 +109,6 @@ module.exports = function expose(frames, request) {
       `(probe) => { ${handle} = probe; ${handle}written = probe.written; return { Function, Math }; }`,
   );
   // Under jest, what runs outside a context is part of the runner, such as a transformer of the project's.
-  if (request.runner !== 'jest') watchBuiltIns(declaration.runInThisContext()(probe), frames, request);
-  inEveryContext((run) => watchBuiltIns(run(declaration)(probe), frames, request));
+  if (request.runner !== 'jest') watchBuiltIns(declaration.runInThisContext()(probe), frames);
+  inEveryContext((run) => watchBuiltIns(run(declaration)(probe), frames));
 };

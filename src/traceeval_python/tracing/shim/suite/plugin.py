@@ -13,6 +13,7 @@ from typing import Any
 
 import pytest
 
+from .randomness import Randomness
 from .surroundings import Surroundings
 from .tracing import Tracing
 from .values import written
@@ -125,19 +126,19 @@ class Plugin:
         test = {"test": self._ids[item], "file": self._from_root(item.path)}
         self._say("start", **test)
         self._reports, self._was_called = [], False
-        shown = self._inputs(item) if self._surroundings else {}
+        shown = {"parameters": self._parameters(item)} if self._surroundings else {}
         if self._surroundings:
             self._surroundings.start_test()
+        randomness = Randomness(self._tracing.files)
         self._tracing.take()
         log = self._tracing.start_log(self._plan["alone"].index(test["test"])) if self._surroundings else {}
         outcome = yield
         self._tracing.end_log()
         seen = self._tracing.take() | log
-        if self._surroundings:
-            touched = self._surroundings.end_test()
-            shown |= touched | {"influences": touched["influences"] + shown["influences"]}
+        touched = self._surroundings.end_test() if self._surroundings else {"influences": []}
+        touched["influences"] += _influences(item, has_drawn=randomness.stop())
         if outcome.excinfo is None:
-            self._say("end", **test, **seen, **shown, **self._verdict())
+            self._say("end", **test, **seen, **shown, **touched, **self._verdict())
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_call(self) -> Generator[None, Any, None]:
@@ -168,15 +169,9 @@ class Plugin:
         doubt = self._tracing.doubt() if self._was_called else "A plug-in ran it in another process."
         return {"verdict": "untraced", "detail": doubt} if doubt else {"verdict": "passed"}
 
-    def _inputs(self, item: pytest.Item) -> dict[str, Any]:
+    def _parameters(self, item: pytest.Item) -> str:
         parameters = getattr(getattr(item, "callspec", None), "params", {})
-        influences = []
-        if not isinstance(item, pytest.Function):
-            influences.append("generated code")  # A doctest, or a plug-in's own kind of test.
-        elif hasattr(item.function, "is_hypothesis_test") or "faker" in item.fixturenames:
-            influences.append("random data")
-        text = ", ".join(f"{name}={written(value)}" for name, value in parameters.items())
-        return {"parameters": self._scrubbed(text), "influences": influences}
+        return self._scrubbed(", ".join(f"{name}={written(value)}" for name, value in parameters.items()))
 
     def _from_root(self, path: object) -> str:
         return str(path).removeprefix(self._plan["root"] + "/")
@@ -190,3 +185,12 @@ class Plugin:
             descriptor = open_descriptor(self._plan["events"], os.O_WRONLY | os.O_APPEND)
             write(descriptor, (_encode({"event": event, **fields}) + "\n").encode())
             close(descriptor)
+
+
+def _influences(item: pytest.Item, *, has_drawn: bool) -> list[str]:
+    influences = []
+    if not isinstance(item, pytest.Function):
+        influences.append("generated code")  # A doctest, or a plug-in's own kind of test.
+    elif hasattr(item.function, "is_hypothesis_test") or "faker" in item.fixturenames:
+        has_drawn = True
+    return [*influences, "random data"] if has_drawn else influences

@@ -1,9 +1,8 @@
-"""Watches what an isolated test touches besides code: data files, other processes and random numbers."""
+"""Watches what an isolated test touches besides code: data files and other processes."""
 
 import os
-import random
 import sys
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Container, Iterator
 from os import fsdecode
 from os.path import realpath
 from types import FrameType
@@ -31,43 +30,26 @@ class Surroundings:
         """Whether the copy of the project, or the home folder, may no longer be as it was."""
         self._root, self._home, self._code = root + os.sep, home + os.sep, code
         self._reads: set[str] = set()
-        self._influences: set[str] = set()
+        self._started_a_process = False
         self._is_testing = False
-        self._random_states: list[object] = []
         sys.addaudithook(self._audit)
 
     def start_test(self) -> None:
         self._is_testing, self.has_written = True, False
         self._had_children = has_had_children()
-        self._random_states = _random_states()
-        random.Random.__init__ = self._noting(random.Random.__init__)  # type: ignore[method-assign]
-        if numpy_random := sys.modules.get("numpy.random"):
-            numpy_random.default_rng = self._noting(numpy_random.default_rng)  # type: ignore[attr-defined]
 
     def end_test(self) -> dict[str, Any]:
         """What it touched, as fields of an event."""
         self._is_testing = False
-        if any(before != after for before, after in zip(self._random_states, _random_states(), strict=False)):
-            self._influences.add("random data")
-        if has_had_children() and not self._had_children:
-            self._influences.add("subprocess")
-        self.has_written |= "subprocess" in self._influences
-        return {"reads": sorted(self._reads), "influences": sorted(self._influences)}
-
-    def _noting(self, make_generator: Callable[..., Any]) -> Callable[..., Any]:
-        def noted(*arguments: Any, **keywords: Any) -> Any:
-            if _frame_at(1).f_code.co_filename in self._code:
-                self._influences.add("random data")
-            return make_generator(*arguments, **keywords)
-
-        return noted
+        self._started_a_process |= has_had_children() and not self._had_children
+        self.has_written |= self._started_a_process
+        return {"reads": sorted(self._reads), "influences": ["subprocess"] if self._started_a_process else []}
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event not in _WATCHED:
             return
         if event in _STARTS_PROCESS:
-            if self._is_testing:
-                self._influences.add("subprocess")
+            self._started_a_process |= self._is_testing
             return
         # A move changes two places.
         for place in arguments[: 2 if event in ("os.rename", "os.symlink") else 1]:
@@ -106,11 +88,3 @@ def _frames() -> Iterator[FrameType]:
     while frame is not None:
         yield frame
         frame = frame.f_back
-
-
-def _random_states() -> list[object]:
-    states: list[object] = [random.getstate()]
-    if numpy_random := sys.modules.get("numpy.random"):
-        _, keys, position, *_ = numpy_random.get_state()
-        states.append((keys.tobytes(), position))
-    return states
