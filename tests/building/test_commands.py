@@ -86,7 +86,8 @@ def test_a_manifest_rebuilds_and_notices_a_change(built, tmp_path):
     shutil.copytree(built[0] / "sums", tmp_path / "sums")
     manifest = tmp_path / "manifest.json"
     manifest.write_text(json.dumps({"format": 1, "sources": [{"source": " sums ", "limit": 2}]}), "utf-16")
-    assert command("rebuild", manifest, "-o", tmp_path / "a", "-j", 1, "--update").exit_code == 0
+    first = command("rebuild", manifest, "-o", tmp_path / "a", "-j", 1, "--update")
+    assert (first.exit_code, first.stdout) == (0, "2 instances from 1 sources; 0 differ.\n")
     assert json.loads(manifest.read_text())["sources"][0]["instances"] == 2
     assert command("rebuild", manifest, "-o", tmp_path / "b", "-j", 1).exit_code == 0
     library_file = tmp_path / "sums" / "sums.py"
@@ -94,6 +95,9 @@ def test_a_manifest_rebuilds_and_notices_a_change(built, tmp_path):
     changed = command("rebuild", manifest, "-o", tmp_path / "c", "-j", 1, "--json")
     assert changed.exit_code == 1
     assert "other content" in json.loads(changed.stdout)["differing"]["sums"]
+    replaced = command("rebuild", manifest, "-o", tmp_path / "c", "-j", 1, "--update", "--json")
+    assert (replaced.exit_code, list(json.loads(replaced.stdout)["differing"])) == (0, ["sums"])
+    assert command("rebuild", manifest, "-o", tmp_path / "c", "-j", 1).exit_code == 0
 
 
 @pytest.mark.parametrize(

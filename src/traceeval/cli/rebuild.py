@@ -59,10 +59,13 @@ def command(
             note(f"Warning: {error}")  # The instances are what a manifest vouches for, and they are there.
     if update and not rebuilt.failures:
         write_manifest(path, rebuilt.found)
-        rebuilt.differences.clear()
+        note(f"Recorded what came out in {path}.")
+        for entry in recipe.sources:
+            if entry.hash is None:  # A first hash differs from nothing, but a replaced one is worth knowing.
+                rebuilt.differences.pop(entry.source, None)
     if as_json:
         print_json(rebuilt.to_dict())
     else:
         show(rebuilt)
-    if rebuilt.failures or rebuilt.differences:
+    if rebuilt.failures or (rebuilt.differences and not update):
         raise click.exceptions.Exit(1)
