@@ -43,6 +43,11 @@ def test_a_terminal_gets_a_bar_with_its_label_spelt_out(monkeypatch):
     assert sys.stderr.getvalue().startswith("\r\\x1b]0;title\\x07")
 
 
+def test_resumed_work_is_not_shown_as_starting_over(capsys):
+    progress(None, "train", total=9, done=4, unit="step").close()
+    assert capsys.readouterr().err.startswith("train: 4 of 9 steps")
+
+
 def on_a_terminal(*arguments):
     """Elsewhere click strips some escapes itself."""
     return CliRunner().invoke(cli, list(map(str, arguments)), color=True, catch_exceptions=False).output

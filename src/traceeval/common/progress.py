@@ -15,7 +15,7 @@ _LOG_INTERVAL = 60
 
 
 def progress(
-    items: Iterable[Any] | None, label: str, *, total: int | None = None, unit: str = "program"
+    items: Iterable[Any] | None, label: str, *, total: int | None = None, done: int = 0, unit: str = "program"
 ) -> "tqdm[Any]":
     """Shows how far some work is. Iterate over it, or give no items and call its `update`."""
     from tqdm import tqdm
@@ -31,7 +31,7 @@ def progress(
         layout = "{desc}: " + counts + "{unit} in {elapsed}{postfix}"
         style = {"file": _Log(), "bar_format": layout, "position": 0, "mininterval": _LOG_INTERVAL}
     units = f" {unit[:-1]}ies" if unit.endswith("y") else f" {unit}s"
-    return tqdm(items, desc=printable(label), total=total, unit=units, miniters=1, **style)
+    return tqdm(items, desc=printable(label), total=total, initial=done, unit=units, miniters=1, **style)
 
 
 def note(message: str) -> None:

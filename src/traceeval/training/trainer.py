@@ -156,8 +156,7 @@ def _watcher(folder: OutputFolder, record: Record) -> Any:
 
         def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
             if state.is_world_process_zero:
-                self.bar = progress(None, "train", total=state.max_steps, unit="step")
-                self.bar.n = self.bar.initial = self.bar.last_print_n = state.global_step
+                self.bar = progress(None, "train", total=state.max_steps, done=state.global_step, unit="step")
 
         def on_log(self, args: Any, state: Any, control: Any, logs: dict[str, float], **_: Any) -> None:
             if "loss" not in logs:
